@@ -1,0 +1,102 @@
+"""What a reader finds on a page. The text layer and OCR both yield this, so one layout analysis serves both."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from typing import NamedTuple
+
+from leanpage.document.geometry import Affine, Box
+from leanpage.document.model import Mark, Reader
+
+ASCENT = 0.8  # a word's box reaches this share of its font size above the baseline, and the rest below
+TICKED, UNTICKED = "[x]", "[ ]"
+
+Color = tuple[int, int, int]
+
+
+class Origin(Enum):
+    """Which reader gave a word, and why that one."""
+
+    TEXT_LAYER = (Reader.TEXT, "text layer")
+    FORM_FIELD = (Reader.TEXT, "form field")
+    HIDDEN_LAYER = (Reader.TEXT, "hidden text that agrees with the scan")
+    UNCHECKED_LAYER = (Reader.TEXT, "hidden text in a script that OCR cannot check")
+    SCAN = (Reader.OCR, "scanned page")
+    PICTURE = (Reader.OCR, "text inside a picture")
+    GARBLED = (Reader.OCR, "garbled font")
+    OUTLINES = (Reader.OCR, "text drawn as outlines")
+
+    def __init__(self, reader: Reader, reason: str) -> None:
+        self.reader = reader
+        self.reason = reason
+
+
+class Font(NamedTuple):
+    name: str = ""
+    bold: bool = False
+    italic: bool = False
+    monospace: bool = False
+    math: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Word:
+    text: str
+    box: Box
+    size: float  # the em, in page units
+    font: Font = Font()  # noqa: RUF009 - immutable
+    color: Color = (0, 0, 0)
+    origin: Origin = Origin.TEXT_LAYER
+    confidence: float | None = None
+    turns: int = 0  # quarter turns clockwise from upright
+    scripts: tuple[Mark, ...] = ()  # raised or lowered stretches of `text`
+    link: str | None = None
+
+    @property
+    def baseline(self) -> float:
+        return self.box.top + ASCENT * self.size
+
+    def moved(self, frame: Affine) -> Word:
+        return replace(self, box=frame.box(self.box), size=self.size * frame.scale)
+
+
+class Fill(NamedTuple):
+    box: Box
+    color: Color
+
+
+@dataclass(slots=True)
+class Graphics:
+    rules: list[Box] = field(default_factory=list)  # level or plumb lines
+    fills: list[Fill] = field(default_factory=list)  # shaded rectangles
+    drawings: list[Box] = field(default_factory=list)  # curves, slopes and other artwork
+    pictures: list[Box] = field(default_factory=list)
+
+    def add(self, other: Graphics, frame: Affine) -> None:
+        self.rules += map(frame.box, other.rules)
+        self.fills += (Fill(frame.box(fill.box), fill.color) for fill in other.fills)
+        self.drawings += map(frame.box, other.drawings)
+        self.pictures += map(frame.box, other.pictures)
+
+
+@dataclass(slots=True)
+class PageContent:
+    """An upright, straightened page."""
+
+    width: float
+    height: float
+    words: list[Word] = field(default_factory=list)
+    graphics: Graphics = field(default_factory=Graphics)
+
+    @property
+    def box(self) -> Box:
+        return Box(0, 0, self.width, self.height)
+
+
+class OutlineEntry(NamedTuple):
+    """A bookmark of a PDF."""
+
+    title: str
+    level: int  # from 1
+    page: int | None  # from 1

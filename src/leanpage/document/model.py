@@ -1,0 +1,143 @@
+"""The result of a conversion. These classes are also the stored format: see docs/output.md."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from leanpage.document.geometry import Box
+
+
+class Reader(StrEnum):
+    TEXT = "text"
+    OCR = "ocr"
+
+
+class Kind(StrEnum):
+    HEADING = "heading"
+    PARAGRAPH = "paragraph"
+    LIST_ITEM = "list_item"
+    TABLE = "table"
+    FIGURE = "figure"
+    CAPTION = "caption"
+    FOOTNOTE = "footnote"
+    CODE = "code"
+    HEADER = "header"
+    FOOTER = "footer"
+
+
+class Status(StrEnum):
+    OK = "ok"
+    BLANK = "blank"
+    DEGRADED = "degraded"
+    FAILED = "failed"
+
+
+class MarkStyle(StrEnum):
+    LINK = "link"
+    BOLD = "bold"
+    ITALIC = "italic"
+    SUPERSCRIPT = "superscript"
+    SUBSCRIPT = "subscript"
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """A style on `text[start:end]`."""
+
+    start: int
+    end: int
+    style: MarkStyle
+    url: str | None = None
+
+    def shifted(self, offset: int) -> "Mark":
+        return Mark(self.start + offset, self.end + offset, self.style, self.url)
+
+
+@dataclass(slots=True)
+class Cell:
+    row: int  # from 0
+    column: int  # from 0
+    text: str
+    box: Box
+    row_span: int = 1
+    column_span: int = 1
+    marks: tuple[Mark, ...] = ()
+
+
+@dataclass(slots=True)
+class Table:
+    """Cells in row order. They cover the grid exactly once."""
+
+    rows: int
+    columns: int
+    cells: list[Cell]
+    header_rows: int = 1
+
+    def by_row(self) -> list[list[Cell]]:
+        """The cells that start in each row."""
+        rows: list[list[Cell]] = [[] for _ in range(self.rows)]
+        for cell in self.cells:
+            rows[cell.row].append(cell)
+        return rows
+
+    def header_texts(self) -> list[str]:
+        return [cell.text for cell in self.cells if cell.row < self.header_rows]
+
+
+@dataclass(slots=True)
+class Image:
+    """A figure's pixels: in memory, in a file beside the saved document, or both."""
+
+    media_type: str
+    data: bytes | None = field(default=None, repr=False)
+    path: str | None = None
+
+
+@dataclass(slots=True)
+class Block:
+    kind: Kind
+    text: str
+    box: Box
+    reader: Reader
+    confidence: float | None = None  # None where the reader gives none
+    reason: str | None = None  # why this reader
+    level: int | None = None  # of a heading, or the depth of a list item; from 1
+    marker: str | None = None  # a list item's bullet, number or checkbox
+    continues: bool = False  # carries on the last paragraph or table, from an earlier column or page
+    marks: tuple[Mark, ...] = ()
+    table: Table | None = None
+    image: Image | None = None
+
+    @property
+    def is_furniture(self) -> bool:
+        return self.kind in (Kind.HEADER, Kind.FOOTER)
+
+
+@dataclass(slots=True)
+class Page:
+    number: int  # from 1
+    width: float
+    height: float
+    status: Status
+    blocks: list[Block] = field(default_factory=list)
+    reason: str | None = None  # why it is degraded or failed
+    unit: str = "pt"
+    rotation: int = 0  # degrees clockwise by which the page, as a viewer shows it, was turned to stand upright
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Usage:
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float = 0
+
+
+@dataclass
+class DocumentData:
+    """A document without its ways of rendering, which live a layer above."""
+
+    source: str
+    pages: list[Page]
+    usage: Usage = field(default_factory=Usage)
+    include_headers_footers: bool = False  # whether renderings show them unless told otherwise
+    notes: list[str] = field(default_factory=list)

@@ -1,0 +1,49 @@
+"""Facts about characters, and the joining of text that a line, column or page has cut."""
+
+import re
+import unicodedata
+
+SOFT_HYPHEN = "\u00ad"
+_UNSPACED = "\u2e80-\u303f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
+UNSPACED = re.compile(f"[{_UNSPACED}]")  # Chinese and Japanese, written without spaces
+RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_SENTENCE_END = re.compile(r"[.!?:。！？：…][\"'”’)\]»」]*\d{0,3}$")
+_ADDRESS = re.compile(r"://|^www\.|@")
+
+
+def visual_length(text: str) -> int:
+    """The length in Latin letters: an ideograph is as wide as two."""
+    return len(text) if text.isascii() else len(text) + len(UNSPACED.findall(text))
+
+
+def ends_sentence(text: str) -> bool:
+    return bool(_SENTENCE_END.search(text[-12:]))
+
+
+def folded(text: str) -> str:
+    """Letters and digits alone, without case or accents, for comparing two readings."""
+    return "".join(char for char in unicodedata.normalize("NFKD", text.casefold()) if char.isalnum())
+
+
+def line_joint(before: str, after: str, compounds: frozenset[str] = frozenset()) -> tuple[int, str]:
+    """How two lines join: the number of characters to drop from the first, and what to put between.
+
+    `compounds` holds hyphenated words, in lower case, that were seen whole elsewhere.
+    """
+    if not before or not after:
+        return 0, ""
+    if before[-1] == SOFT_HYPHEN:
+        return 1, ""
+    head = before[-80:].rsplit(" ", 1)[-1]
+    if head[-1:] in ("-", "‐") and head[-2:-1].isalnum():
+        tail = after.split(" ", 1)[0].rstrip(".,;:)!?")
+        if tail in ("and", "or", "und", "oder"):  # "pre- and post-war"
+            return 0, " "
+        whole = "-" in head[:-1] or "-" in tail or _ADDRESS.search(head) or (head + tail).lower() in compounds
+        same_case = after[0].islower() or (len(head) > 4 and head.isupper() and tail.isupper() and tail.isalpha())
+        return int(head[-2].isalpha() and same_case and not whole), ""
+    if UNSPACED.match(before[-1]) and UNSPACED.match(after[0]):
+        return 0, ""
+    if len(head) > 1 and (head[-1] in "–—" or (head[-1] in "/_" and _ADDRESS.search(head))):
+        return 0, ""
+    return 0, " "

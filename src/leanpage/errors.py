@@ -1,0 +1,38 @@
+"""Every error that leanpage raises on purpose, with the exit status it leads to."""
+
+from enum import IntEnum
+
+
+class ExitStatus(IntEnum):
+    OK = 0
+    NOTHING_USABLE = 1
+    WRONG_USAGE = 2
+    PARTIAL = 3
+
+
+class LeanpageError(Exception):
+    """The base of the family. Its message is one line that names the cause."""
+
+    exit_status = ExitStatus.NOTHING_USABLE
+
+
+class UsageError(LeanpageError):
+    """An option or setting is wrong, whatever the input."""
+
+    exit_status = ExitStatus.WRONG_USAGE
+
+
+class InputError(LeanpageError):
+    """A file cannot be read as a document."""
+
+
+class PasswordError(InputError):
+    """A PDF is encrypted, and the password is missing or wrong."""
+
+
+class OutputError(LeanpageError):
+    """A result cannot be written."""
+
+
+class PageError(LeanpageError):
+    """One page cannot be read. The pipeline records it as failed and goes on."""

@@ -1,0 +1,1 @@
+"""Pixels to words, rules and artwork, with PP-OCR's line detector and recogniser on OpenVINO."""

@@ -1,0 +1,134 @@
+"""Finds lines of text in a picture, at the lowest resolution that suits its print."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from leanpage.document.geometry import Affine, Box
+from leanpage.document.pixels import Pixels
+from leanpage.ocr.networks import DetectorNetwork
+
+FIRST_PASS_PIXELS = 950_000  # enough for ordinary print on a whole page
+MAX_PASS_PIXELS = 16_000_000
+MIN_LINE_HEIGHT, GOOD_LINE_HEIGHT = 11.5, 17.0  # detector pixels; under the first, lines run together or are missed
+GOOD_LETTER_HEIGHT = 7.0
+MAX_ENLARGEMENT = 2.5
+TILE, TILE_OVERLAP = 1536, 64  # bounds the network's memory
+CORE_THRESHOLD, LINE_THRESHOLD = 0.3, 0.5
+UNCLIP = 1.6  # the network marks a line's core; this grows it back, as in training
+
+
+class TextLine(NamedTuple):
+    """A slanted rectangle in picture pixels."""
+
+    x: float
+    y: float
+    length: float
+    height: float
+    angle: float  # of the reading direction, radians clockwise
+
+    @property
+    def frame(self) -> Affine:
+        """From distances along and across the line, measured from its middle, to the picture."""
+        return Affine.rotation(self.angle, 0, 0).then(Affine.scaling(1, self.x, self.y))
+
+    @property
+    def box(self) -> Box:
+        return self.frame.box(Box(-self.length / 2, -self.height / 2, self.length / 2, self.height / 2))
+
+    def reversed(self) -> "TextLine":
+        return self._replace(angle=self.angle + math.pi)
+
+    def crosswise(self) -> "TextLine":
+        return TextLine(self.x, self.y, self.height, self.length, self.angle + math.pi / 2)
+
+
+def detect_lines(
+    network: DetectorNetwork, pixels: Pixels, known: Sequence[Box] = (), scale: float | None = None
+) -> list[TextLine]:
+    """Lines outside the `known` boxes, each with its angle along its longer side."""
+    area = pixels.shape[0] * pixels.shape[1]
+    limit = min(MAX_ENLARGEMENT, math.sqrt(MAX_PASS_PIXELS / area))
+    if scale is None:
+        scale = min(math.sqrt(FIRST_PASS_PIXELS / area), 1.5)
+        if scale < 0.5:  # so much is lost that small print might not be seen at all
+            scale = max(scale, min(GOOD_LETTER_HEIGHT / _letter_height(pixels), 0.7))
+    scale = min(scale, limit)
+    lines = _lines_at(network, pixels, scale, known)
+    if lines:
+        height = float(np.percentile([line.height for line in lines], 30))
+        wanted = min(GOOD_LINE_HEIGHT / height, limit)
+        if height * scale < MIN_LINE_HEIGHT and wanted > 1.2 * scale:
+            return _lines_at(network, pixels, wanted, known)
+    return lines
+
+
+def resized(pixels: Pixels, width: int, height: int) -> Pixels:
+    """Halving first avoids both the aliasing of linear sampling and the cost of averaging areas."""
+    while pixels.shape[1] >= 2 * width and pixels.shape[0] >= 2 * height:
+        pixels = halved(pixels)
+    return np.asarray(cv2.resize(pixels, (width, height), interpolation=cv2.INTER_LINEAR))
+
+
+def halved(pixels: Pixels) -> Pixels:
+    return np.asarray(cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+
+
+def _letter_height(pixels: Pixels) -> float:
+    step = 2 if pixels.shape[0] * pixels.shape[1] > 6_000_000 else 1
+    gray = np.ascontiguousarray(pixels[::step, ::step, 1])
+    ink = cv2.adaptiveThreshold(gray, 255, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, 41, 30)
+    _, _, widths, heights, areas = cv2.connectedComponentsWithStats(ink)[2][1:].T
+    letters = heights[(heights >= 5) & (areas >= 14) & (widths < 4 * heights) & (heights < 4 * widths)]
+    return step * float(np.median(letters)) if len(letters) >= 100 else math.inf
+
+
+def _lines_at(network: DetectorNetwork, pixels: Pixels, scale: float, known: Sequence[Box]) -> list[TextLine]:
+    height, width = (max(1, round(side * scale)) for side in pixels.shape[:2])
+    small = resized(pixels, width, height)
+    # A margin lets the network find text that touches the edge.
+    margin = 8
+    paper = np.median(small[:: max(1, height // 16), :: max(1, width // 16)], axis=(0, 1)).tolist()
+    below, beside = (margin + -(side + 2 * margin) % 32 for side in (height, width))
+    padded = cv2.copyMakeBorder(small, margin, below, margin, beside, cv2.BORDER_CONSTANT, value=paper)
+    probability = _in_tiles(network, np.asarray(padded))
+    across, down = width / pixels.shape[1], height / pixels.shape[0]
+    for box in known:
+        left, top, right, bottom = (max(0, round(edge * scale) + margin) for edge in box)
+        probability[top:bottom, left:right] = 0
+    core = (probability > CORE_THRESHOLD).astype(np.uint8)
+    lines = []
+    for contour in cv2.findContours(core, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        (x, y), (length, thickness), degrees = cv2.minAreaRect(contour)
+        if thickness > length:
+            length, thickness, degrees = thickness, length, degrees + 90
+        left, top, box_width, box_height = cv2.boundingRect(contour)
+        window = (slice(top, top + box_height), slice(left, left + box_width))
+        inside = cv2.drawContours(np.zeros((box_height, box_width), np.uint8), [contour - (left, top)], 0, (1,), -1)
+        if thickness < 1.5 or cv2.mean(probability[window], inside)[0] < LINE_THRESHOLD:
+            continue
+        length, thickness = length + 1, thickness + 1
+        growth = UNCLIP * length * thickness / (length + thickness)
+        x, y = (x + 0.5 - margin) / across, (y + 0.5 - margin) / down
+        angle = math.radians((degrees + 90) % 180 - 90)
+        lines.append(TextLine(x, y, (length + growth) / scale, (thickness + growth) / scale, angle))
+    return lines
+
+
+def _in_tiles(network: DetectorNetwork, pixels: Pixels) -> NDArray[np.float32]:
+    height, width = pixels.shape[:2]
+    if height * width <= TILE * TILE:
+        return network(pixels)
+    probability = np.empty((height, width), np.float32)
+    step = TILE - 2 * TILE_OVERLAP
+    for top in range(0, height, step):
+        for left in range(0, width, step):
+            above, before = min(top, TILE_OVERLAP), min(left, TILE_OVERLAP)
+            tile = pixels[top - above : top + step + TILE_OVERLAP, left - before : left + step + TILE_OVERLAP]
+            found = network(np.ascontiguousarray(tile))
+            probability[top : top + step, left : left + step] = found[above : above + step, before : before + step]
+    return probability

@@ -1,0 +1,196 @@
+"""Measures a line's ink for what the recogniser does not give: word edges, baseline, size and weight."""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from leanpage.document.content import ASCENT, Color, Font, Origin, Word
+from leanpage.document.geometry import Affine, Box
+from leanpage.document.text import UNSPACED
+from leanpage.ocr.recognition import STRIP_HEIGHT, Reading
+
+CAPITAL_HEIGHT, SMALL_HEIGHT, IDEOGRAPH_HEIGHT = 0.72, 0.49, 0.92  # ems, in a typical face
+MISSED_SPACE = 0.62  # ems of white that part words even where no space was read
+INK = 0.45
+BOLD = 1.19  # strokes this much thicker than the page's usual ones
+SAME_SIZE = 0.07
+
+_TALL = frozenset("bdfhkl()[]/?!%&#$£€")
+_WIDTHS = {
+    **dict.fromkeys("iljI.,:;'’|! ", 0.27), **dict.fromkeys("ftr()[]-/", 0.35), **dict.fromkeys("mwMW%@—", 0.82),
+    **dict.fromkeys("ABCDEFGHKLNOPQRSTUVXYZ&", 0.68), **dict.fromkeys("acesz", 0.46),
+}  # fmt: skip
+
+
+@dataclass(slots=True)
+class MeasuredLine:
+    words: list[Word]
+    strokes: list[float]  # the stroke width of each word, in page units
+
+
+def measure(reading: Reading, to_page: Affine, origin: Origin) -> MeasuredLine:
+    line, (ink, color) = reading.line, _ink(reading.strip)
+    along, across = line.length / ink.shape[1], line.height / STRIP_HEIGHT
+    top, small_top, baseline = _heights(ink)
+    size = _size_from_height(reading.text, baseline - top, baseline - small_top) * across
+    size = min(max(size, 0.4 * line.height), 1.3 * line.height)
+    band = ink[int(top) : min(STRIP_HEIGHT, math.ceil(baseline) + 2)]
+    pieces = _pieces(reading, band.max(axis=0) > INK, size / along)
+    monospace = _is_monospace(reading)
+    if len(pieces) > 1 and not monospace:
+        size = _refined_by_width(size, reading.text, pieces, along)
+    frame = line.frame.then(to_page)
+    turns = round(math.atan2(frame.b, frame.a) / (math.pi / 2)) % 4
+    word_top = baseline * across - line.height / 2 - ASCENT * size
+    # Words of one line share its middle, so that what slope remains cannot pull them apart.
+    level = turns == 0 and abs(frame.b / frame.a) * line.length < 0.6 * size
+    middle = frame.point(0, word_top + size / 2)[1]
+    measured, em = MeasuredLine([], []), size * frame.scale
+    for start, end, left, right in pieces:
+        box = frame.box(Box(left * along - line.length / 2, word_top, right * along - line.length / 2, word_top + size))
+        if turns == 0:
+            y = middle if level else box.center_y
+            box = Box(box.left, y - em / 2, box.right, y + em / 2)
+        confidence = sum(reading.probabilities[start:end]) / (end - start)
+        font = Font(monospace=monospace)
+        measured.words.append(Word(reading.text[start:end], box, em, font, color, origin, confidence, turns))
+        measured.strokes.append(_stroke(ink[int(small_top) : math.ceil(baseline), left:right]) * along * frame.scale)
+    return measured
+
+
+def settle_styles(lines: list[MeasuredLine]) -> list[Word]:
+    """Measurements are noisy, and layout compares them. Snap sizes to the page's usual ones, and decide on bold."""
+    words = [word for line in lines for word in line.words]
+    if not words:
+        return []
+    usual_size = median(word.size for word in words)
+    usual_stroke = median(stroke for line in lines for stroke in line.strokes) or 1.0
+    for line in lines:
+        size = line.words[0].size if line.words else usual_size
+        # Blur widens every stroke alike, so measured strokes grow more slowly than the size.
+        expected = usual_stroke * (size / usual_size) ** 0.65
+        weights = [stroke / expected for stroke in line.strokes]
+        for word, bold in zip(line.words, _bold_words(line.words, weights), strict=True):
+            word.font = word.font._replace(bold=bold)
+            if word.turns == 0 and abs(size / usual_size - 1) < SAME_SIZE:
+                top = word.baseline - ASCENT * usual_size
+                word.size, word.box = usual_size, Box(word.box.left, top, word.box.right, top + usual_size)
+    return words
+
+
+def _bold_words(words: list[Word], weights: list[float]) -> list[bool]:
+    """A line is bold as a whole, up to a point (a run-in heading), or not at all."""
+    best, best_count, total = 0.0, 0, 0.0
+    for count, (word, weight) in enumerate(zip(words, weights, strict=True), 1):
+        total += len(word.text) * min(max(weight - BOLD, -0.2), 0.2)
+        if total > best:
+            best, best_count = total, count
+    if best > 0 and total > best - 0.45:
+        best_count = len(words)
+    return [place < best_count and (best > 0.5 or best_count == len(words)) for place in range(len(words))]
+
+
+def _ink(strip: NDArray[np.uint8]) -> tuple[NDArray[np.float32], Color]:
+    """Each pixel from 0 for paper to 1 for ink, whichever of the two is darker."""
+    gray = cv2.cvtColor(strip, cv2.COLOR_RGB2GRAY)
+    shares = np.cumsum(np.bincount(gray.ravel(), minlength=256)) / gray.size
+    darkest, dark, light, lightest = (int(value) for value in np.searchsorted(shares, (0.02, 0.35, 0.65, 0.98)))
+    edge = float(np.median(gray[(0, 1, -2, -1), :]))
+    paper, full = (light, darkest) if edge - darkest >= lightest - edge else (dark, lightest)
+    ink = np.clip((gray.astype(np.float32) - paper) / ((full - paper) or 1), 0, 1)
+    ink[(ink > INK).mean(axis=1) > (0.92 if ink.shape[1] > 2 * STRIP_HEIGHT else 1)] = 0  # an underline or a rule
+    ink[:, (ink > INK).mean(axis=0) > 0.95] = 0
+    return ink, (full, full, full)
+
+
+def _heights(ink: NDArray[np.float32]) -> tuple[float, float, float]:
+    """The rows of the tops of tall letters, the tops of small ones, and the baseline."""
+    profile = np.maximum(ink - 0.3, 0).sum(axis=1)
+    middle = STRIP_HEIGHT // 2
+    body = float(np.median(profile[middle - 5 : middle + 6]))
+    if body <= 0:
+        return 0.2 * STRIP_HEIGHT, 0.35 * STRIP_HEIGHT, 0.8 * STRIP_HEIGHT
+
+    def reach(step: int, level: float) -> float:
+        row = middle
+        while 0 < row < STRIP_HEIGHT - 1 and (profile[row + step] > level or abs(row - middle) < 4):
+            row += step
+        inside, outside = profile[row], profile[min(max(row + step, 0), STRIP_HEIGHT - 1)]
+        return row + 0.5 + step * min(max(float((inside - level) / max(inside - outside, 1e-6)), 0), 1)
+
+    small_top = reach(-1, 0.55 * body)
+    # Descenders of the line above may reach into the strip: tall letters end where the ink is thinnest.
+    floor = float(profile[: int(small_top) + 1].min())
+    return min(reach(-1, floor + 0.04 * body), small_top), small_top, reach(1, 0.5 * body)
+
+
+def _size_from_height(text: str, tall: float, small: float) -> float:
+    if 2 * len(UNSPACED.findall(text)) > len(text):
+        return tall / IDEOGRAPH_HEIGHT
+    tall_letters = sum(char in _TALL or char.isupper() or char.isdigit() for char in text)
+    return tall / CAPITAL_HEIGHT if tall_letters else small / SMALL_HEIGHT
+
+
+def _refined_by_width(size: float, text: str, pieces: list[tuple[int, int, int, int]], along: float) -> float:
+    """Heights are measured to a pixel or so; the widths of many letters average out better."""
+    letters = "".join(text[start:end] for start, end, _, _ in pieces)
+    if len(letters) < 8 or sum(map(str.isalnum, letters)) < 0.7 * len(letters) or UNSPACED.search(letters):
+        return size
+    ems = sum(_WIDTHS.get(char, 0.52) for char in letters) - 0.06 * len(pieces)
+    by_width = along * sum(right - left for _, _, left, right in pieces) / ems
+    return math.sqrt(size * min(max(by_width, size / 1.3), size * 1.3))
+
+
+def _pieces(reading: Reading, inked: NDArray[np.bool_], em: float) -> list[tuple[int, int, int, int]]:
+    """Each word's start and end in the text, and its left and right in the strip."""
+    text, places, width = reading.text, reading.places, len(inked)
+    printed = [index for index, char in enumerate(text) if char != " "]
+    if not printed:
+        return []
+    edges = np.flatnonzero(np.diff(inked, prepend=True, append=True))
+    gap_starts, gap_ends = edges[0::2], edges[1::2]
+    gap_widths = (gap_ends - gap_starts).tolist()
+    after = np.searchsorted((gap_starts + gap_ends) / 2, places).tolist()
+    first = int(gap_ends[0]) if len(edges) and gap_starts[0] == 0 else 0
+    last = int(gap_starts[-1]) if len(edges) and gap_ends[-1] == width else width
+    pieces, start, left = [], printed[0], max(first, int(places[printed[0]] - 0.8 * em))
+    for before, index in pairwise(printed):
+        widest = max(range(after[before], after[index]), key=gap_widths.__getitem__, default=None)
+        spaced = index > before + 1
+        if not spaced:
+            ideographs = UNSPACED.match(text[before]) or UNSPACED.match(text[index])
+            wide = 1.1 if ideographs else MISSED_SPACE if (text[before] + text[index]).isalpha() else 0.85
+            if widest is None or gap_widths[widest] < wide * em:
+                continue
+        middle = (places[before] + places[index]) / 2
+        end, begin = (middle - 1, middle + 1) if widest is None else (gap_starts[widest], gap_ends[widest])
+        pieces.append((start, before + 1, left, int(min(end, places[before] + em))))
+        start, left = index, int(max(begin, places[index] - em))
+    pieces.append((start, printed[-1] + 1, left, min(last, int(places[printed[-1]] + 0.8 * em))))
+    return [(start, end, min(left, width - 1), max(right, left + 1)) for start, end, left, right in pieces]
+
+
+def _is_monospace(reading: Reading) -> bool:
+    """In a typewriter face, narrow letters are as far apart as wide ones."""
+    text, places = reading.text, reading.places
+    steps = [(text[at : at + 2], places[at + 1] - places[at]) for at in range(len(text) - 1)]
+    if len(steps) < 12 or UNSPACED.search(text):
+        return False
+    widths = np.array([sum(_WIDTHS.get(char, 0.52) for char in pair) for pair, _ in steps if " " not in pair])
+    distances = np.array([step for pair, step in steps if " " not in pair])
+    if len(widths) < 10 or widths.std() < 0.13:
+        return False
+    slope = float(np.cov(widths, distances)[0, 1] / widths.var(ddof=1))
+    return bool(slope * widths.mean() / distances.mean() < 0.15)
+
+
+def _stroke(ink: NDArray[np.float32]) -> float:
+    """The mean width of the strokes that a horizontal line through a word crosses."""
+    ink = ink[len(ink) // 5 : len(ink) - len(ink) // 5]
+    crossings = float(np.abs(np.diff(ink, axis=1, prepend=0, append=0)).sum()) / 2 if ink.size else 0.0
+    return float(ink.sum()) / crossings if crossings else 0.0

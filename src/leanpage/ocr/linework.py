@@ -1,0 +1,136 @@
+"""Rules, checkboxes and artwork, from the pixels of a straightened page that its words leave over."""
+
+from collections.abc import Sequence
+from statistics import median
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from leanpage.document.content import TICKED, UNTICKED, Graphics, Origin, Word
+from leanpage.document.geometry import Affine, Box
+from leanpage.document.pixels import Pixels
+from leanpage.document.spatial import BoxIndex
+from leanpage.ocr.detection import resized
+
+WORKING_EM = 18.0  # pixels; the page is scaled so that its usual print has about this size
+MAX_WORKING_PIXELS = 9_000_000
+EDGE = 9  # grey levels across an edge, after smoothing along it
+ARTWORK_EDGE = 26
+MIN_LEVEL_RULE, MIN_PLUMB_RULE = 2.0, 1.15  # ems
+PHOTO_DENSITY = 0.1  # the share of a region's pixels that lie on an edge
+
+Plane = NDArray[Any]
+
+
+def find_linework(
+    pixels: Pixels, to_page: Affine, width: float, height: float, words: Sequence[Word], origin: Origin
+) -> tuple[Graphics, list[Word]]:
+    """The graphics, and a word for each checkbox, in the frame of the page."""
+    size = median(word.size for word in words) if words else max(width, height) / 80
+    scale = min(WORKING_EM / size, 1.0, (MAX_WORKING_PIXELS / (width * height)) ** 0.5)
+    gray = _straightened(pixels, to_page, width, height, scale)
+    em, back = max(size * scale, 6.0), Affine.scaling(1 / scale)
+    text = np.zeros_like(gray)
+    for word in words:
+        left, top, right, bottom = (max(0, round(edge * scale)) for edge in word.box.grown(0.12 * word.size))
+        text[top:bottom, left:right] = 255
+    level, level_boxes = _rules(gray, text, round(MIN_LEVEL_RULE * em), em)
+    plumb, plumb_boxes = _rules(cv2.transpose(gray), cv2.transpose(text), round(MIN_PLUMB_RULE * em), em)
+    rules = level_boxes + [Box(box.top, box.left, box.bottom, box.right) for box in plumb_boxes]
+    explained = cv2.dilate(level | cv2.transpose(plumb) | text, np.ones((7, 7), np.uint8))
+    drawings, pictures = _artwork(gray, explained, em)
+    ticks = [(back.box(box), tick) for box, tick in _checkboxes(gray, em)]
+    checkboxes = _beside_labels(ticks, words, size, origin)
+    rules = [rule for rule in rules if not any(rule.share_inside(picture.grown(em / 3)) > 0.6 for picture in pictures)]
+    graphics = Graphics()
+    graphics.add(Graphics(rules=rules, drawings=drawings, pictures=pictures), back)
+    return graphics, checkboxes
+
+
+def _straightened(pixels: Pixels, to_page: Affine, width: float, height: float, scale: float) -> Plane:
+    gray = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
+    if scale < 1:
+        gray = resized(gray, max(1, round(gray.shape[1] * scale)), max(1, round(gray.shape[0] * scale)))
+    a, b, c, d, e, f = Affine.scaling(1 / scale, 0.5 / scale, 0.5 / scale).then(to_page).then(Affine.scaling(scale, -0.5, -0.5))
+    size = (max(1, round(width * scale)), max(1, round(height * scale)))
+    return cv2.warpAffine(gray, np.array([[a, c, e], [b, d, f]]), size, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _rules(gray: Plane, text: Plane, length: int, em: float) -> tuple[Plane, list[Box]]:
+    """Level edges that run unbroken for `length`: the sides of lines, and of shaded cells."""
+    smooth = cv2.blur(gray, (5, 1))
+    found = np.zeros_like(gray)
+    for upper, lower in ((smooth[:-2], smooth[2:]), (smooth[2:], smooth[:-2])):
+        if upper.size:
+            edge = cv2.threshold(cv2.subtract(upper, lower), EDGE, 255, cv2.THRESH_BINARY)[1]
+            found[1:-1] |= cv2.morphologyEx(edge, cv2.MORPH_OPEN, np.ones((1, length | 1), np.uint8))
+    found = cv2.morphologyEx(found, cv2.MORPH_CLOSE, np.ones((3, 5), np.uint8))
+    boxes, kept = [], np.zeros_like(gray)
+    for contour in cv2.findContours(found, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        left, top, width, height = cv2.boundingRect(contour)
+        window = (slice(top, top + height), slice(left, left + width))
+        in_text = cv2.countNonZero(text[window] & found[window]) / cv2.countNonZero(found[window])
+        thin = cv2.countNonZero(found[window]) / width < 0.7 * em and height < 0.7 * em + 0.02 * width
+        if thin and in_text < (0.5 if width < 3 * em else 0.85):
+            middle = top + height / 2
+            boxes.append(Box(left, middle - 0.5, left + width, middle + 0.5))
+            kept[window] |= found[window]
+    return kept, boxes
+
+
+def _artwork(gray: Plane, explained: Plane, em: float) -> tuple[list[Box], list[Box]]:
+    """Boxes around the edges that are neither text nor rules: sparse ones are drawings, dense ones photographs."""
+    gradient = cv2.morphologyEx(cv2.blur(gray, (3, 3)), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    edges = cv2.threshold(gradient, ARTWORK_EDGE, 255, cv2.THRESH_BINARY)[1] & ~explained
+    reach = round(0.6 * em) | 1
+    joined = cv2.dilate(edges, np.ones((reach, reach), np.uint8))
+    page = Box(0, 0, gray.shape[1], gray.shape[0])
+    drawings, pictures = [], []
+    for contour in cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        left, top, width, height = cv2.boundingRect(contour)
+        box = Box(left, top, left + width, top + height).grown(-(reach // 2))
+        if min(box.width, box.height) < 1.6 * em:
+            continue
+        density = cv2.countNonZero(edges[top : top + height, left : left + width]) / (width * height)
+        if density > PHOTO_DENSITY and min(box.width, box.height) > 4 * em:
+            pictures.append(box)
+        elif box.area < 0.6 * page.area:  # not the edge of the paper
+            drawings.append(box)
+    return drawings, pictures
+
+
+def _checkboxes(gray: Plane, em: float) -> list[tuple[Box, str]]:
+    """Small squares with four inked sides and inked corners, which no letter has."""
+    ink = cv2.adaptiveThreshold(gray, 1, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, round(2 * em) | 1, 25)
+    side = np.ones((1, round(0.6 * em) | 1), np.uint8)
+    frames = cv2.morphologyEx(ink, cv2.MORPH_OPEN, side) | cv2.morphologyEx(ink, cv2.MORPH_OPEN, side.T)
+    found = []
+    for contour in cv2.findContours(frames, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        left, top, width, height = cv2.boundingRect(contour)
+        if not (0.65 * em < min(width, height) and max(width, height) < min(2.1 * em, 1.2 * min(width, height))):
+            continue
+        if cv2.contourArea(contour, oriented=True) > -0.9 * (width - 1) * (height - 1):  # outer contours are negative
+            continue
+        inset = max(2, round(0.22 * width))
+        inside = (slice(top + inset, top + height - inset), slice(left + inset, left + width - inset))
+        if ink[inside].size and (share := float(ink[inside].mean())) < 0.9 and frames[inside].mean() < 0.5:
+            found.append((Box(left, top, left + width, top + height), TICKED if share > 0.12 else UNTICKED))
+    return found
+
+
+def _beside_labels(ticks: list[tuple[Box, str]], words: Sequence[Word], size: float, origin: Origin) -> list[Word]:
+    """A square is a checkbox if text stands on its line, and it is not itself a letter of a word."""
+    if not ticks:
+        return []
+    index = BoxIndex(((word.box, word) for word in words), 5 * size)
+    found = []
+    for box, tick in ticks:
+        under = (word for word in index.touching(box) if word.box.holds_center(box))
+        if any(len(word.text) > 1 or word.size > 2 * size for word in under):
+            continue
+        if any(word.box.overlap_y(box) > 0.4 * size for word in index.touching(box.grown(6 * size, 0))):
+            line = Box(box.left, box.center_y - size / 2, box.right, box.center_y + size / 2)
+            found.append(Word(tick, line, size, origin=origin))
+    return found

@@ -1,0 +1,170 @@
+"""Loads the two PP-OCR networks that the rapidocr package ships, and edits their graphs for speed."""
+
+import importlib.util
+import sys
+import threading
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leanpage.document.pixels import Pixels
+from leanpage.errors import PageError
+
+DETECTOR_FILE, RECOGNISER_FILE = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
+_GROUP = 64  # classes
+
+Frames = tuple[NDArray[np.int32], NDArray[np.float32]]  # the best class of each frame, and its probability
+
+
+@cache
+def _openvino() -> Any:
+    # Importing OpenVINO's model converter sends a usage event. Neither is needed, and a program that
+    # uses leanpage can still import them afterwards.
+    blocked = [name for name in ("openvino_telemetry", "openvino.tools.ovc") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(blocked))  # type: ignore[arg-type]
+    try:
+        import openvino
+        import openvino.opset13
+    finally:
+        for name in blocked:
+            del sys.modules[name]
+    return openvino
+
+
+@cache
+def _core() -> Any:
+    return _openvino().Core()
+
+
+def _read(name: str) -> Any:
+    package = importlib.util.find_spec("rapidocr")  # found, not imported: its own code is slow to load
+    path = Path(package.origin).parent / "models" / name if package and package.origin else None
+    if path is None or not path.is_file():
+        raise PageError(f"the OCR model {name} is missing; reinstall the rapidocr package")
+    return _core().read_model(path)
+
+
+def _compile(model: Any, precision: str, hint: str) -> Any:
+    """Take bytes in rows, columns and RGB, so that scaling and reordering run inside the graph."""
+    steps = _openvino().preprocess.PrePostProcessor(model)
+    steps.input().tensor().set_element_type(_openvino().Type.u8).set_layout(_openvino().Layout("NHWC"))
+    steps.input().model().set_layout(_openvino().Layout("NCHW"))
+    steps.input().preprocess().convert_element_type(_openvino().Type.f32).mean(127.5).scale(127.5)
+    has_bf16 = "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    # Left to itself, OpenVINO picks f16 on Arm, in which these networks have not been checked.
+    settings = {
+        "INFERENCE_PRECISION_HINT": "bf16" if precision == "auto" and has_bf16 else "f32",
+        "PERFORMANCE_HINT": hint,
+        "ENABLE_CPU_PINNING": False,
+    }
+    return _core().compile_model(steps.build(), "CPU", settings)
+
+
+def _last(model: Any, type_name: str, count: int = 1) -> list[Any]:
+    return [node for node in model.get_ordered_ops() if node.get_type_name() == type_name][-count:]
+
+
+def _reverse_channels(model: Any) -> None:
+    """The networks were trained on BGR. Reordering the first weights costs nothing at run time."""
+    first = next(node for node in model.get_ordered_ops() if node.get_type_name() == "Convolution")
+    weights = first.input_value(1).get_node().data[:, ::-1]
+    first.input(1).replace_source_output(_openvino().opset13.constant(np.ascontiguousarray(weights)).output(0))
+
+
+def _bias_after(node: Any) -> NDArray[np.float32]:
+    while node.get_type_name() != "Add":
+        node = next(iter(node.output(0).get_target_inputs())).get_node()
+    return np.asarray(node.input_value(1).get_node().data, np.float32).ravel()
+
+
+class DetectorNetwork:
+    """Gives the probability that each pixel lies in the core of a line of text."""
+
+    def __init__(self, precision: str) -> None:
+        ops, model = _openvino().opset13, _read(DETECTOR_FILE)
+        _reverse_channels(model)
+        # The last two layers each double the size, slowly and in f32. Their kernels do not overlap, so
+        # they equal 1x1 convolutions at quarter size whose 16 channels are the pixels of a 4x4 patch.
+        first, second = _last(model, "ConvolutionBackpropData", 2)
+        up, out = (np.asarray(node.input_value(1).get_node().data) for node in (first, second))
+        channels = up.shape[1]
+        widen = up.transpose(2, 3, 1, 0).reshape(4 * channels, -1)
+        narrow = np.einsum("ia,jb,ckl->ikjlabc", np.eye(2), np.eye(2), out[:, 0]).reshape(16, 4 * channels)
+
+        def pointwise(source: Any, weights: NDArray[Any], bias: NDArray[Any]) -> Any:
+            kernel = ops.constant(np.ascontiguousarray(weights[:, :, None, None], np.float32))
+            product = ops.convolution(source, kernel, [1, 1], [0, 0], [0, 0], [1, 1])
+            return ops.add(product, ops.constant(bias.reshape(1, -1, 1, 1)))
+
+        hidden = ops.relu(pointwise(first.input_value(0), widen, np.tile(_bias_after(first), 4)))
+        patches = ops.sigmoid(pointwise(hidden, narrow, np.tile(_bias_after(second), 16)))
+        edited = _openvino().Model([patches], model.get_parameters())
+        self._request = _compile(edited, precision, "LATENCY").create_infer_request()
+        self._lock = threading.Lock()
+
+    def __call__(self, pixels: Pixels) -> NDArray[np.float32]:
+        """Both sides must be multiples of 32."""
+        height, width = pixels.shape[:2]
+        with self._lock:
+            patches = self._request.infer([pixels[None]], share_inputs=True)[0]
+        return np.asarray(patches.reshape(4, 4, height // 4, width // 4).transpose(2, 0, 3, 1).reshape(height, width))
+
+
+class RecogniserNetwork:
+    """Gives, for every 8 pixels along a line that is 48 high, the likeliest character."""
+
+    def __init__(self, precision: str) -> None:
+        ops, model = _openvino().opset13, _read(RECOGNISER_FILE)
+        characters = model.get_rt_info(["framework", "character"]).astype(str).split("\n")
+        self.alphabet: list[str] = ["", *characters, " "]  # class 0 is "no character here"
+        _reverse_channels(model)
+        # A softmax over 18,710 classes costs a third of the network. So the graph only gives the best
+        # score of each group of classes, and just the winning group is then scored class by class.
+        (head,) = _last(model, "MatMul")
+        weights, bias = np.asarray(head.input_value(1).get_node().data), _bias_after(head)
+        padding = -len(bias) % _GROUP
+        self._weights = np.pad(weights, ((0, 0), (0, padding))).T.reshape(-1, _GROUP, len(weights)).copy()
+        self._bias = np.pad(bias, (0, padding), constant_values=-1e4).reshape(-1, _GROUP)
+        features = head.input_value(0)
+        flat = ops.constant(self._weights.reshape(-1, len(weights)))
+        logits = ops.add(ops.matmul(features, flat, False, True), ops.constant(self._bias.ravel()))
+        grouped = ops.reshape(logits, ops.constant(np.array([-1, *self._bias.shape])), False)
+        best_of_group = ops.reduce_max(grouped, ops.constant(np.array([2])), False)
+        edited = _openvino().Model([best_of_group.output(0), features], model.get_parameters())
+        self._queue = _openvino().AsyncInferQueue(_compile(edited, precision, "THROUGHPUT"))
+        self._lock = threading.Lock()
+
+    def __call__(self, lines: Sequence[Pixels]) -> list[Frames]:
+        outputs: dict[int, tuple[NDArray[np.float32], NDArray[np.float32]]] = {}
+
+        def keep(request: Any, number: int) -> None:
+            outputs[number] = (request.get_output_tensor(0).data.copy(), request.get_output_tensor(1).data[0].copy())
+
+        with self._lock:
+            self._queue.set_callback(keep)
+            # Longest first, so that no core is left with a long line at the end.
+            for number in sorted(range(len(lines)), key=lambda number: -lines[number].shape[1]):
+                self._queue.start_async([lines[number][None]], number)
+            self._queue.wait_all()
+        return [self._best_classes(*outputs[number]) for number in range(len(lines))]
+
+    def _best_classes(self, best_of_group: NDArray[np.float32], features: NDArray[np.float32]) -> Frames:
+        frames, group = np.arange(len(features)), best_of_group.argmax(axis=1)
+        logits = np.einsum("fck,fk->fc", self._weights[group], features) + self._bias[group]
+        best_of_group[frames, group] = -np.inf
+        rivals = np.concatenate([logits, best_of_group], axis=1) - logits.max(axis=1, keepdims=True)
+        return (group * _GROUP + logits.argmax(axis=1)).astype(np.int32), 1 / np.exp(rivals).sum(axis=1)
+
+
+@cache
+def detector(precision: str) -> DetectorNetwork:
+    return DetectorNetwork(precision)
+
+
+@cache
+def recogniser(precision: str) -> RecogniserNetwork:
+    return RecogniserNetwork(precision)

@@ -1,0 +1,68 @@
+"""Which way a picture's text runs. The recogniser itself is the judge: it reads nothing upside down."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from leanpage.ocr.detection import TextLine
+from leanpage.ocr.recognition import LineReader, Reading
+
+LONG = 3.0  # lengths per height, from which a line's own angle can be trusted
+SQUARISH = 1.9  # up to here, a tall box may be one upright character
+ALIGNED = math.radians(20)
+SAMPLE_LINES = 6
+SURE = 0.95
+
+
+def text_angle(lines: Sequence[TextLine], reader: LineReader) -> float:
+    """The direction in which most text is read, in radians clockwise."""
+    long = [line for line in lines if line.length > LONG * line.height]
+    long = long or [line for line in lines if line.length > SQUARISH * line.height]
+    if not long:
+        return 0.0
+    angles, lengths = np.array([line.angle for line in long]), np.array([line.length for line in long])
+    # Doubling the angles makes a line and its reverse count alike.
+    rough = math.atan2(lengths @ np.sin(2 * angles), lengths @ np.cos(2 * angles)) / 2
+    offsets = (angles - rough + math.pi / 2) % math.pi - math.pi / 2
+    order = np.argsort(offsets)
+    weight = np.cumsum(lengths[order] ** 2)
+    angle = rough + float(offsets[order][np.searchsorted(weight, weight[-1] / 2)])
+    along = sorted((line for line in long if abs(_offset(line, angle)) < ALIGNED), key=lambda line: -line.length)
+    sample = [aligned(line, angle) for line in along[:: max(1, len(along) // (2 * SAMPLE_LINES))][:SAMPLE_LINES]]
+    forwards = reader.read(sample)
+    if len(sample) > 2 and all(reading.confidence > SURE and len(reading.text) > 10 for reading in forwards):
+        return angle
+    backwards = reader.read([line.reversed() for line in sample])
+    ahead, behind = (sum(reading.evidence for reading in readings) for readings in (forwards, backwards))
+    # Pages mostly come upright, and in an unknown script neither direction reads well.
+    margin = 1.0 + 0.25 * abs(ahead) if abs(angle) < math.pi / 4 else 0.0
+    sure_enough = margin == 0 or np.mean([reading.confidence for reading in backwards]) > 0.8
+    return angle + math.pi if behind > ahead + margin and sure_enough else angle
+
+
+def aligned(line: TextLine, angle: float) -> TextLine:
+    """The line as it would be read on a page whose text runs at `angle`."""
+    if abs(_offset(line, angle)) > math.pi / 4:
+        line = line.crosswise()
+    offset = _offset(line, angle)
+    trusted = line.length > 2 * LONG * line.height or (line.length > 1.5 * line.height and abs(offset) > ALIGNED / 2)
+    return line._replace(angle=angle + offset * trusted)
+
+
+def read_all(lines: Sequence[TextLine], angle: float, reader: LineReader) -> list[Reading]:
+    """Read every line. One that stands across the rest, such as an axis label, is tried both ways."""
+    choices = []
+    for line in (aligned(line, angle) for line in lines):
+        tallness, across = line.height / line.length, line.crosswise()
+        choices.append([line] * (tallness < SQUARISH) + [across.reversed(), across] * (tallness > 1.3))
+    reader.read([line for options in choices for line in options])
+
+    def merit(reading: Reading) -> float:
+        return reading.evidence + 0.2 * (abs(_offset(reading.line, angle)) < ALIGNED)
+
+    return [max(reader.read(options), key=merit) for options in choices]
+
+
+def _offset(line: TextLine, angle: float) -> float:
+    return (line.angle - angle + math.pi / 2) % math.pi - math.pi / 2

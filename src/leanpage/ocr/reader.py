@@ -1,0 +1,101 @@
+"""The one way in to OCR."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from leanpage.document.content import Graphics, Origin, Word
+from leanpage.document.geometry import Affine, Box
+from leanpage.document.pixels import Pixels
+from leanpage.document.spatial import BoxIndex
+from leanpage.ocr import networks
+from leanpage.ocr.detection import TextLine, detect_lines
+from leanpage.ocr.lettering import measure, settle_styles
+from leanpage.ocr.linework import find_linework
+from leanpage.ocr.orientation import read_all, text_angle
+from leanpage.ocr.recognition import LineReader, Reading
+
+MIN_CONFIDENCE = 0.5
+MIN_SHORT_CONFIDENCE = 0.8  # specks and artwork pass for a character or two
+LEGIBLE_CONFIDENCE = 0.8
+MIN_SKEW = math.radians(0.08)
+
+
+@dataclass(slots=True)
+class Scan:
+    """What a picture holds, in pixels of the picture after it has been turned and straightened."""
+
+    width: float
+    height: float
+    turns: int  # the quarter turns clockwise that stood it upright
+    to_page: Affine  # from the picture as given
+    words: list[Word] = field(default_factory=list)
+    graphics: Graphics = field(default_factory=Graphics)
+    illegible: float = 0.0  # the share of the detected text that could not be read well
+
+
+@dataclass(frozen=True, slots=True)
+class Ocr:
+    """The networks load on first use, once in a process."""
+
+    precision: str = "auto"
+
+    def read(
+        self, pixels: Pixels, origin: Origin, known: Sequence[Box] = (), scale: float | None = None, orient: bool = True
+    ) -> Scan:
+        """Read the words outside the `known` boxes. `scale` sets the detector's first resolution."""
+        height, width = pixels.shape[:2]
+        lines = detect_lines(networks.detector(self.precision), pixels, known, scale)
+        if not lines:
+            return Scan(width, height, 0, Affine())
+        reader = LineReader(networks.recogniser(self.precision), pixels)
+        angle = text_angle(lines, reader) if orient else 0.0
+        turns = -round(angle / (math.pi / 2))
+        skew = angle + turns * math.pi / 2
+        to_page = Affine.quarter_turns(turns, width, height)
+        if turns % 2:
+            width, height = height, width
+        if abs(skew) > MIN_SKEW:
+            to_page = to_page.then(Affine.rotation(-skew, width / 2, height / 2))
+        readings = read_all(lines, angle, reader)
+        words = settle_styles([measure(reading, to_page, origin) for reading in readings if _is_text(reading)])
+        return Scan(width, height, turns % 4, to_page, words, illegible=_illegible_share(readings))
+
+    def add_linework(self, scan: Scan, pixels: Pixels, origin: Origin, known: Sequence[Word] = ()) -> None:
+        """Find the rules, checkboxes and artwork around a scan's words, and around `known` ones in its frame."""
+        graphics, boxes = find_linework(pixels, scan.to_page, scan.width, scan.height, [*scan.words, *known], origin)
+        plumb = (rule for rule in graphics.rules if rule.height > rule.width)
+        not_text = BoxIndex(((box, box) for box in (*plumb, *(word.box for word in boxes))), tile=200)
+        # The recogniser reads a rule as a bar, and a checkbox as one letter or another.
+        words = [
+            word
+            for word in scan.words
+            if len(word.text) > 1
+            or not any(box.width > 0.5 * word.size or word.text in "|丨" for box in not_text.touching(word.box))
+        ]
+        scan.words, scan.graphics = words + boxes, graphics
+
+    def read_boxes(self, pixels: Pixels, boxes: Sequence[Box]) -> list[str]:
+        """Read level lines whose places are known."""
+        lines = [TextLine(box.center_x, box.center_y, box.width, box.height, 0.0) for box in boxes]
+        return [reading.text for reading in LineReader(networks.recogniser(self.precision), pixels).read(lines)]
+
+    def knows(self, text: str) -> bool:
+        """Whether the recogniser has most of these letters."""
+        alphabet = set(networks.recogniser(self.precision).alphabet)
+        letters = [char for char in text if char.isalpha()]
+        return 2 * sum(char in alphabet for char in letters) >= len(letters)
+
+
+def _is_text(reading: Reading) -> bool:
+    return reading.confidence >= (MIN_CONFIDENCE if len(reading.text.strip()) > 2 else MIN_SHORT_CONFIDENCE)
+
+
+def _illegible_share(readings: list[Reading]) -> float:
+    def is_illegible(reading: Reading) -> bool:
+        # In a script that it lacks, the recogniser may read the digits and stops surely, and skip the rest.
+        return reading.confidence < LEGIBLE_CONFIDENCE or len(reading.text) < 0.4 * reading.line.length / reading.line.height
+
+    long = [reading for reading in readings if reading.line.length > 3 * reading.line.height]
+    total = sum(reading.line.length for reading in long)
+    return sum(reading.line.length for reading in long if is_illegible(reading)) / total if total else 0.0

@@ -1,0 +1,62 @@
+"""From a path, bytes or a stream to an open document of the right kind."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+from leanpage.errors import InputError, UsageError
+from leanpage.sources.formats import HEAD_BYTES, Format, recognise
+
+if TYPE_CHECKING:
+    from leanpage.sources.pdf.file import PdfFile
+    from leanpage.sources.pictures import PictureFile
+
+Source = str | os.PathLike[str] | bytes | bytearray | BinaryIO
+
+
+def name_of(source: Source) -> str:
+    name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
+    if not isinstance(name, str | os.PathLike):
+        return "<bytes>"
+    # A name that is not valid Unicode could not be written to JSON or a terminal.
+    return os.fsencode(name).decode("utf-8", "replace")
+
+
+@contextmanager
+def open_source(source: Source, password: str | None) -> Iterator[PdfFile | PictureFile]:
+    with ExitStack() as stack:
+        try:
+            stream = _seekable(source, stack)
+            head = stream.read(HEAD_BYTES)
+            stream.seek(0)
+        except OSError as error:
+            raise InputError(f"cannot be read: {(error.strerror or str(error)).lower()}") from error
+        if not head:
+            raise InputError("the file is empty")
+        format_ = recognise(head)
+        if format_ is None:
+            raise InputError("not a document that leanpage reads (PDF, PNG, JPEG, TIFF, WebP, BMP or HEIC)")
+        if format_ is Format.PDF:
+            from leanpage.sources.pdf.file import PdfFile
+
+            yield stack.enter_context(closing(PdfFile(stream, password)))
+        else:
+            from leanpage.sources.pictures import PictureFile
+
+            yield stack.enter_context(closing(PictureFile(stream, format_)))
+
+
+def _seekable(source: Source, stack: ExitStack) -> BinaryIO:
+    if isinstance(source, bytes | bytearray):
+        return io.BytesIO(source)
+    if isinstance(source, str | os.PathLike):
+        stream = stack.enter_context(Path(source).open("rb"))  # noqa: SIM115 - the stack closes it
+        return stream if stream.seekable() else io.BytesIO(stream.read())
+    if isinstance(source, io.TextIOBase) or not hasattr(source, "read"):
+        raise UsageError(f"the source must be a path, bytes or a binary stream, not {type(source).__name__}")
+    return io.BytesIO(source.read())

@@ -1,0 +1,130 @@
+"""A page's characters with their places and styles, in the order in which PDFium gives them."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from itertools import repeat
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leanpage.document.content import Color, Font
+from leanpage.document.geometry import Affine
+from leanpage.sources.pdf import fonts, native
+
+_INVISIBLE_MODES = (3, 7)  # PDF 32000-1, table 106
+_STROKE_MODES, _FILL_AND_STROKE_MODES = (1, 5), (2, 6)
+_LINE_END_HYPHEN = 2  # PDFium's code for a hyphen at the end of a line
+_SLANT = 0.15  # the shear from which upright letters pass for italics
+_MOSTLY = 0.6
+
+
+class Run(NamedTuple):
+    """The characters of one text object share all this."""
+
+    handle: int
+    font: Font
+    size: float
+    color: Color
+    invisible: bool
+    angle: float  # radians, clockwise on the unrotated page
+    origin: tuple[float, float]  # in the PDF's own frame
+
+
+@dataclass(slots=True)
+class Characters:
+    """Printing characters only; the white space before each is kept as a flag."""
+
+    texts: list[str]
+    boxes: NDArray[np.float64]  # two opposite corners of each, in the PDF's own frame
+    run_numbers: list[int]
+    after_space: list[bool]
+    after_guessed_space: list[bool]  # PDFium inferred a space or a new line here
+    unmapped: set[int]  # places in `texts` for which the font names no Unicode character
+    runs: list[Run]
+
+    def main_turns(self, shown_turns: int) -> int:
+        """The quarter turns that stand most of the text upright. In doubt, the page stays as viewers show it."""
+        counts: Counter[int] = Counter()
+        for number, count in Counter(self.run_numbers).items():
+            counts[-round(self.runs[number].angle / (math.pi / 2)) % 4] += count
+        turns, count = counts.most_common(1)[0] if counts else (shown_turns, 0)
+        return turns if count > _MOSTLY * len(self.texts) else shown_turns
+
+    def boxes_in(self, frame: Affine) -> NDArray[np.float64]:
+        xs, ys = self.boxes[:, 0::2], self.boxes[:, 1::2]
+        xs, ys = frame.a * xs + frame.c * ys + frame.e, frame.b * xs + frame.d * ys + frame.f
+        return np.stack([xs.min(axis=1), ys.min(axis=1), xs.max(axis=1), ys.max(axis=1)], axis=1)
+
+
+def read_characters(text_page: int, count: int) -> Characters:
+    found = Characters([], np.empty((0, 4)), [], [], [], set(), [])
+    indices: list[int] = []
+    run_of_object: dict[int, int] = {}
+    known_fonts: dict[int, Font] = {}
+    space = guessed_space = False
+    last_handle, number, special = 0, 0, False
+    for index, code in enumerate(map(native.char_code, repeat(text_page), range(count))):
+        if code in (32, 160, 13, 10) or 0x2000 <= code <= 0x200A or code in (9, 0x202F, 0x3000):
+            if native.char_is_generated(text_page, index):
+                guessed_space = True
+                continue
+            if code == 32 or not native.char_is_unmapped(text_page, index):
+                space = True
+                continue
+        if not (handle := native.char_object(text_page, index)):
+            continue
+        if handle != last_handle:
+            last_handle, number = handle, run_of_object.setdefault(handle, len(found.runs))
+            if number == len(found.runs):
+                found.runs.append(_describe_run(text_page, index, handle, known_fonts))
+            special = "dings" in found.runs[number].font.name
+        plain = 32 < code < 127 and not special
+        text = chr(code) if plain else _decode(code, found.runs[number].font)
+        if text == " ":
+            space = True
+            continue
+        if native.char_is_unmapped(text_page, index):
+            found.unmapped.add(len(indices))
+        indices.append(index)
+        found.texts.append(text)
+        found.run_numbers.append(number)
+        found.after_space.append(space)
+        found.after_guessed_space.append(guessed_space)
+        space = guessed_space = False
+    boxes = np.zeros((len(indices), 4), np.float32)
+    start = boxes.ctypes.data
+    for place, index in zip(range(start, start + boxes.nbytes, 16), indices, strict=True):
+        native.char_loose_box(text_page, index, place)
+    found.boxes = np.nan_to_num(boxes.astype(np.float64), posinf=0, neginf=0)
+    return found
+
+
+def _decode(code: int, font: Font) -> str:
+    if code == _LINE_END_HYPHEN:
+        return "-"
+    if symbol := fonts.symbol(font, code):
+        return symbol
+    if code in (0x200B, 0xFEFF):
+        return ""
+    return "\ufffd" if code < 32 or 0x7F <= code < 0xA0 or code in (0xFFFE, 0xFFFF) or code > 0x10FFFF else chr(code)
+
+
+def _describe_run(text_page: int, index: int, handle: int, known_fonts: dict[int, Font]) -> Run:
+    font_handle = native.text_font(handle)
+    font = known_fonts.get(font_handle) or known_fonts.setdefault(font_handle, fonts.describe(font_handle))
+    a, b, c, d, x, y = native.placement(text_page, index)
+    nominal = native.char_font_size(text_page, index)
+    if nominal < 0:
+        a, b = -a, -b
+    along = math.hypot(a, b) or 1.0
+    across = abs(a * d - b * c) / along
+    mode = native.text_render_mode(handle)
+    color, opacity = native.paint(handle, stroke=mode in _STROKE_MODES)
+    if mode in _FILL_AND_STROKE_MODES:  # how word processors embolden a font that has no bold
+        font, opacity = font._replace(bold=True), max(opacity, native.paint(handle, stroke=True)[1])
+    if abs(a * c + b * d) > _SLANT * along * across:
+        font = font._replace(italic=True)
+    invisible = mode in _INVISIBLE_MODES or opacity == 0
+    return Run(handle, font, abs(nominal) * across, color, invisible, math.atan2(-b, a), (x, y))

@@ -1,0 +1,195 @@
+"""An open PDF and its pages."""
+
+import io
+import math
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+import numpy as np
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+from leanpage.document.content import Graphics, OutlineEntry, Word
+from leanpage.document.geometry import Affine, Box
+from leanpage.document.pixels import Pixels
+from leanpage.document.spatial import BoxIndex
+from leanpage.errors import InputError, PageError, PasswordError
+from leanpage.sources.pdf import native
+from leanpage.sources.pdf.annotations import read_annotations
+from leanpage.sources.pdf.characters import read_characters
+from leanpage.sources.pdf.graphics import PlacedImage, read_painting
+from leanpage.sources.pdf.visibility import hidden_words
+from leanpage.sources.pdf.words import LayerWord, build_words
+
+_TAIL_BYTES = 65536  # some writers pad the file after its end marker
+_FLATE_STREAM = re.compile(rb"/Filter\s*\[?\s*/FlateDecode(?:(?!endobj).){0,400}?stream\r?\n", re.S)
+_MAX_INFLATED = 1 << 24
+
+
+@dataclass(slots=True)
+class Layer:
+    """All that a page states about itself, before any of it is trusted."""
+
+    visible: list[LayerWord]
+    hidden: list[Word]
+    fields: list[Word]
+    graphics: Graphics
+    images: list[PlacedImage]
+    stamps: list[Box]
+    outlines: list[tuple[Box, int]]
+
+
+class PdfPage:
+    """A page turned so that most of its text stands upright. Units are points."""
+
+    def __init__(self, document: Any, index: int) -> None:
+        self._document, self._index = document, index
+        self._page = page = document[index]
+        text_page = page.get_textpage()
+        characters = read_characters(native.address(text_page.raw), text_page.count_chars())
+        text_page.close()
+        bounds = raw.FS_RECTF()
+        raw.FPDF_GetPageBoundingBox(page, bounds)
+        width, height = bounds.right - bounds.left, bounds.top - bounds.bottom
+        if not (width > 0 and height > 0):
+            raise PageError("the page has no area")
+        shown_turns = page.get_rotation() // 90
+        turns = characters.main_turns(shown_turns)
+        self.turns = (turns - shown_turns) % 4
+        self.box = Box(0, 0, height, width) if turns % 2 else Box(0, 0, width, height)
+        frame = Affine(1, 0, 0, -1, -bounds.left, bounds.top).then(Affine.quarter_turns(turns, width, height))
+        words = [entry for entry in build_words(characters, frame, turns) if self.box.holds_center(entry.word.box)]
+        self.layer = self._read_layer(words, frame)
+
+    def render(self, area: Box, scale: float) -> Pixels:
+        """Draw part of the page, with its form fields, at `scale` pixels per point."""
+        width, height = max(1, math.ceil(area.width * scale)), max(1, math.ceil(area.height * scale))
+        pixels = np.full((height, width, 4), 255, np.uint8)
+        place = (round(-area.left * scale), round(-area.top * scale))
+        size = (round(self.box.width * scale), round(self.box.height * scale))
+        how = (*place, *size, self.turns, raw.FPDF_ANNOT | raw.FPDF_REVERSE_BYTE_ORDER)
+        with native.LOCK:
+            bitmap = raw.FPDFBitmap_CreateEx(width, height, raw.FPDFBitmap_BGRx, pixels.ctypes.data, 4 * width)
+            if not bitmap:
+                raise PageError("there is not enough memory to draw the page")
+            raw.FPDF_RenderPageBitmap(bitmap, self._page, *how)
+            if self._document.formenv:
+                raw.FPDF_FFLDraw(self._document.formenv, bitmap, self._page, *how)
+            raw.FPDFBitmap_Destroy(bitmap)
+        import cv2  # ten times faster than NumPy at dropping a channel
+
+        return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB))
+
+    def damage(self) -> str | None:
+        """Why a page that shows nothing is not truly blank. PDFium passes over broken data in silence."""
+        with native.LOCK:
+            for image in self.layer.images:
+                if not (bitmap := native.image_bitmap(image.handle)):
+                    return "a picture on the page is damaged"
+                native.destroy_bitmap(bitmap)
+            # PDFium shows no raw streams, but it copies them untouched into a new file.
+            copy, saved = pdfium.PdfDocument.new(), io.BytesIO()
+            try:
+                copy.import_pages(self._document, [self._index])
+                copy.save(saved)
+            except pdfium.PdfiumError:
+                return "the page's content is damaged"
+            finally:
+                copy.close()
+        data = saved.getvalue()
+        for match in _FLATE_STREAM.finditer(data):
+            stream = data[match.end() : data.find(b"endstream", match.end())].removesuffix(b"\r\n")
+            try:
+                zlib.decompressobj().decompress(stream, _MAX_INFLATED)
+            except zlib.error:
+                return "the page's content is damaged"
+        return None
+
+    def close(self) -> None:
+        self._page.close()
+
+    def _read_layer(self, words: list[LayerWord], frame: Affine) -> Layer:
+        painting = read_painting(native.address(self._page.raw), frame, self.box)
+        annotations = read_annotations(self._document, self._page, self._document.formenv, frame)
+        hidden = hidden_words(words, painting, self.render)
+        if annotations.links:
+            index = BoxIndex(((entry.word.box, entry.word) for entry in words), tile=60)
+            for box, url in annotations.links:
+                for word in index.touching(box):
+                    if box.holds_center(word.box):
+                        word.link = url
+        return Layer(
+            visible=[entry for entry in words if entry not in hidden],
+            hidden=[entry.word for entry in words if entry in hidden],
+            fields=[word for word in annotations.words if self.box.holds_center(word.box)],
+            graphics=painting.graphics,
+            images=painting.images,
+            stamps=[box.clipped(self.box) for box in annotations.stamps],
+            outlines=painting.outlines,
+        )
+
+
+class PdfFile:
+    def __init__(self, stream: BinaryIO, password: str | None) -> None:
+        stream.seek(max(0, stream.seek(0, io.SEEK_END) - _TAIL_BYTES))
+        tail = stream.read()
+        end = tail.rfind(b"%%EOF")
+        self.cut_short = end < 0 or b" obj" in tail[end:]
+        stream.seek(0)
+        with native.LOCK:
+            try:
+                self._document = pdfium.PdfDocument(stream, password=password)
+            except pdfium.PdfiumError as error:
+                raise self._explain(error.err_code, password) from error
+            self.page_count: int = len(self._document)
+            if raw.FPDF_GetFormType(self._document) != raw.FORMTYPE_NONE:
+                self._start_forms()
+            self.is_dynamic_form: bool = raw.FPDF_GetFormType(self._document) == raw.FORMTYPE_XFA_FULL
+
+    @contextmanager
+    def page(self, number: int) -> Iterator[PdfPage]:
+        with native.LOCK:
+            try:
+                page = PdfPage(self._document, number - 1)
+            except pdfium.PdfiumError as error:
+                raise PageError("the page is damaged or missing from the file") from error
+        try:
+            yield page
+        finally:
+            with native.LOCK:
+                page.close()
+
+    def outline(self) -> list[OutlineEntry]:
+        entries = []
+        with native.LOCK:
+            for bookmark in self._document.get_toc():
+                destination = bookmark.get_dest()
+                index = destination.get_index() if destination else None
+                try:
+                    title = bookmark.get_title()
+                except UnicodeDecodeError:
+                    continue
+                entries.append(OutlineEntry(title, bookmark.level + 1, None if index is None else index + 1))
+        return entries
+
+    def close(self) -> None:
+        with native.LOCK:
+            self._document.close()
+
+    def _start_forms(self) -> None:
+        self._document.init_forms()
+        if self._document.formenv:
+            raw.FPDF_RemoveFormFieldHighlight(self._document.formenv)
+
+    def _explain(self, code: int | None, password: str | None) -> InputError:
+        if code == raw.FPDF_ERR_PASSWORD:
+            return PasswordError("the password is wrong" if password else "the PDF is encrypted; give its --password")
+        if code == raw.FPDF_ERR_SECURITY:
+            return InputError("the PDF is locked by a scheme other than a password, which leanpage cannot open")
+        if code == raw.FPDF_ERR_SUCCESS:
+            return InputError("the PDF has no pages")
+        return InputError("the PDF is cut short" if self.cut_short else "the PDF is damaged")

@@ -1,0 +1,202 @@
+"""Characters to words. Distances are in ems."""
+
+import math
+import re
+import unicodedata
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from statistics import median
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leanpage.document.content import ASCENT, Word
+from leanpage.document.geometry import Affine, Box
+from leanpage.document.model import Mark, MarkStyle
+from leanpage.document.text import SOFT_HYPHEN, UNSPACED
+from leanpage.sources.pdf.characters import Characters
+
+WORD_GAP = 0.19  # this wide a gap parts words, with or without a space character
+GUESSED_WORD_GAP = 0.09  # enough where PDFium, too, infers a space
+IDEOGRAPH_GAP = 0.6  # justified Chinese spreads its characters
+SAME_LINE = 0.62
+DROP_CAP = 1.9  # a change of size that no word has
+SCRIPT_SIZE, RAISED, LOWERED = 0.88, 0.17, 0.08
+MAX_TRACKING = 0.65  # the widest gap between the letters of a spaced-out word
+LEVEL = math.radians(12)
+
+_PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]+")
+_ACCENTS = dict(zip("´`¨ˆ˜ˇ˘˚¸˙˝¯", "\u0301\u0300\u0308\u0302\u0303\u030c\u0306\u030a\u0327\u0307\u030b\u0304", strict=True))
+
+
+@dataclass(slots=True, eq=False)
+class LayerWord:
+    word: Word
+    handle: int  # of its text object
+    invisible: bool
+    unmapped: int  # how many of its characters have no Unicode meaning
+
+
+@dataclass(slots=True)
+class _Placed:
+    """Each character's place on the upright page, and along and across its own line."""
+
+    boxes: list[list[float]]
+    start: NDArray[np.float64]
+    end: NDArray[np.float64]
+    baseline: NDArray[np.float64]
+    size: NDArray[np.float64]
+    angle: NDArray[np.float64]
+
+
+def build_words(characters: Characters, frame: Affine, turns: int) -> list[LayerWord]:
+    if not characters.texts:
+        return []
+    placed = _place(characters, frame, turns)
+    starts = _word_starts(characters, placed)
+    sizes, baselines, angles = placed.size.tolist(), placed.baseline.tolist(), placed.angle.tolist()
+    words = []
+    for start, end in pairwise([*starts, len(characters.texts)]):
+        main, scripts = start, ()
+        if len(set(characters.run_numbers[start:end])) > 1:
+            main = _main_character(characters.texts, sizes, start, end)
+            scripts = _scripts(characters.texts, sizes, baselines, range(start, end), main)
+        text = "".join(characters.texts[start:end])
+        if not text.isascii():
+            text = _normalised(characters.texts[start:end], placed.boxes[start:end])
+            if len(text) != end - start:
+                scripts = _moved_to_end(scripts, end - start, len(text))
+            if not text:
+                continue
+        run, size = characters.runs[characters.run_numbers[main]], sizes[main]
+        lefts, tops, rights, bottoms = zip(*placed.boxes[start:end], strict=True)
+        box = Box(min(lefts), min(tops), max(rights), max(bottoms))
+        angle = angles[main]
+        if abs(angle) < 0.01:  # fonts state their heights too loosely to compare
+            box = Box(box.left, baselines[main] - ASCENT * size, box.right, baselines[main] + (1 - ASCENT) * size)
+        elif abs(angle) < LEVEL:
+            box = Box(box.left, box.center_y - size / 2, box.right, box.center_y + size / 2)
+        word = Word(text, box, size, run.font, run.color, turns=round(angle / (math.pi / 2)) % 4, scripts=scripts)
+        unmapped = len(characters.unmapped.intersection(range(start, end))) if characters.unmapped else 0
+        words.append(LayerWord(word, run.handle, run.invisible, unmapped))
+    return _without_overprints(words)
+
+
+def _place(characters: Characters, frame: Affine, turns: int) -> _Placed:
+    boxes, numbers, runs = characters.boxes_in(frame), np.array(characters.run_numbers), characters.runs
+    angle = (np.array([run.angle for run in runs])[numbers] + turns * math.pi / 2 + math.pi) % math.tau - math.pi
+    cos, sin = np.cos(angle), np.sin(angle)
+    width, height = boxes[:, 2] - boxes[:, 0], boxes[:, 3] - boxes[:, 1]
+    middle = (boxes[:, 0] + width / 2) * cos + (boxes[:, 1] + height / 2) * sin
+    reach = (width * np.abs(cos) + height * np.abs(sin)) / 2
+    origins = np.array([frame.point(*run.origin) for run in runs])[numbers]
+    baseline = origins[:, 1] * cos - origins[:, 0] * sin
+    size = np.array([run.size for run in runs])[numbers]
+    # A Type 3 font may keep its real scale in a matrix of its own, which PDFium does not show.
+    drawn = np.where(np.abs(cos) > 0.7, height, width)
+    names = np.unique([run.font.name for run in runs], return_inverse=True)[1][numbers]
+    for name in np.unique(names):
+        of_font = names == name
+        ratio = float(np.percentile(drawn[of_font] / np.maximum(size[of_font], 1e-6), 80))
+        if ratio > 4.5 or 0 < ratio < 0.3:
+            size[of_font] *= ratio
+    # Vertical writing moves down the page within one object, so the object's origin says nothing about a character.
+    adrift = (np.abs(angle) < 0.01) & ((baseline < boxes[:, 1] - size) | (baseline > boxes[:, 3] + size))
+    baseline[adrift] = (boxes[:, 3] - (1 - ASCENT) * size)[adrift]
+    return _Placed(boxes.tolist(), middle - reach, middle + reach, baseline, np.maximum(size, 0.01), angle)
+
+
+def _word_starts(characters: Characters, placed: _Placed) -> list[int]:
+    em = np.maximum(placed.size[1:], placed.size[:-1])
+    # Right-to-left text runs backwards, so measure the gap on either side.
+    gap = np.maximum(placed.start[1:] - placed.end[:-1], placed.start[:-1] - placed.end[1:]) / em
+    apart = (
+        (np.abs(np.diff(placed.baseline)) > SAME_LINE * em)
+        | (np.abs(np.diff(placed.angle)) > 0.3)
+        | (em > DROP_CAP * np.minimum(placed.size[1:], placed.size[:-1])) & (np.diff(placed.baseline) < -0.25 * em)
+        | np.array(characters.after_space[1:], bool)
+        | np.diff(np.array([run.invisible for run in characters.runs])[characters.run_numbers])
+    )
+    spaced = gap > np.where(characters.after_guessed_space[1:], GUESSED_WORD_GAP, WORD_GAP)
+    texts = characters.texts
+    for place in np.flatnonzero(spaced & ~apart & (gap < IDEOGRAPH_GAP)).tolist():
+        if not texts[place].isascii() and UNSPACED.match(texts[place]) and UNSPACED.match(texts[place + 1]):
+            spaced[place] = False
+    _close_tracking(texts, gap, spaced, apart | (gap > MAX_TRACKING))
+    return [0, *(np.flatnonzero(apart | spaced) + 1).tolist()]
+
+
+def _close_tracking(
+    texts: list[str], gap: NDArray[np.float64], spaced: NDArray[np.bool_], apart: NDArray[np.bool_]
+) -> None:
+    """In s p a c e d   o u t text, only the gaps that are clearly wider than the rest part words."""
+    for before, last in pairwise([-1, *np.flatnonzero(apart).tolist(), len(gap)]):
+        inner = slice(before + 1, last)
+        if last - before < 3 or 2 * np.count_nonzero(spaced[inner]) < last - before - 1:
+            continue
+        letters = "".join(texts[before + 1 : last + 1])
+        if sum(char.isalpha() and char < "\u0250" for char in letters) >= 0.7 * len(letters) and (
+            len(letters) > 4 or letters.isupper()
+        ):
+            spaced[inner] = gap[inner] > median(gap[inner].tolist()) + WORD_GAP
+
+
+def _main_character(texts: list[str], sizes: list[float], start: int, end: int) -> int:
+    """The character whose font stands for the word: a letter or digit of the largest size."""
+    largest = max(sizes[start:end])
+    full = [place for place in range(start, end) if sizes[place] > SCRIPT_SIZE * largest]
+    return next((place for place in full if texts[place].isalnum()), full[0])
+
+
+def _scripts(texts: list[str], sizes: list[float], baselines: list[float], places: range, main: int) -> tuple[Mark, ...]:
+    def style(place: int) -> MarkStyle | None:
+        rise = (baselines[main] - baselines[place]) / sizes[main]
+        if sizes[place] > SCRIPT_SIZE * sizes[main] or -LOWERED < rise < RAISED:
+            return None
+        return MarkStyle.SUPERSCRIPT if rise > 0 else MarkStyle.SUBSCRIPT
+
+    marks, offset = [], 0
+    for found, group in groupby(places, style):
+        length = sum(len(texts[place]) for place in group)
+        if found and length:
+            marks.append(Mark(offset, offset + length, found))
+        offset += length
+    return tuple(marks)
+
+
+def _moved_to_end(scripts: tuple[Mark, ...], old_length: int, new_length: int) -> tuple[Mark, ...]:
+    """Normalising changed the length; only a mark at the end of the word can still be placed."""
+    shift = new_length - old_length
+    return tuple(mark.shifted(shift) for mark in scripts if mark.end == old_length and mark.start + shift >= 0)
+
+
+def _normalised(texts: list[str], boxes: list[list[float]]) -> str:
+    for place, text in enumerate(texts):
+        if text in _ACCENTS:  # TeX prints an accent as a character of its own, over its letter
+            middle = (boxes[place][0] + boxes[place][2]) / 2
+            for other in (place + 1, place - 1):
+                if 0 <= other < len(texts) and texts[other].isalpha() and boxes[other][0] < middle < boxes[other][2]:
+                    texts[place], texts[other] = "", texts[other].replace("ı", "i") + _ACCENTS[text]
+                    break
+    # PDFium gives characters beyond the basic plane as surrogate pairs.
+    text = "".join(texts).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    text = _PRESENTATION_FORMS.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
+    return unicodedata.normalize("NFC", text.replace(SOFT_HYPHEN, "-"))
+
+
+def _without_overprints(words: list[LayerWord]) -> list[LayerWord]:
+    """Shadows and imitation bold print a word twice, a hair apart. The later one lies on top."""
+    seen: dict[tuple[str, bool, int, int], Box] = {}
+    kept = []
+    for entry in reversed(words):
+        text, box, size = entry.word.text, entry.word.box, entry.word.size
+        column, row, near = int(box.left // size), int(box.top // size), min(0.15 * size, 0.4 * box.width)
+        twins = (
+            seen.get((text, entry.invisible, x, y))
+            for x in {int((box.left - near) // size), int((box.left + near) // size)}
+            for y in {int((box.top - near) // size), int((box.top + near) // size)}
+        )
+        if not any(twin and abs(twin.left - box.left) <= near and abs(twin.top - box.top) <= near for twin in twins):
+            seen[text, entry.invisible, column, row] = box
+            kept.append(entry)
+    return kept[::-1]

@@ -1,0 +1,99 @@
+"""Picture files as pages of 8-bit RGB pixels, as a viewer would show them."""
+
+import math
+import warnings
+from typing import BinaryIO
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from leanpage.document.pixels import Pixels
+from leanpage.errors import InputError, PageError
+from leanpage.sources.formats import Format
+
+MAX_PIXELS = 175_000_000  # A0 at 300 dpi has 140 million; Pillow itself refuses 179 million
+_TIFF_SUBFILE_TYPE = 254
+_TOO_LARGE = f"the picture has more than {MAX_PIXELS // 10**6} million pixels; scale it down"
+
+
+class PictureFile:
+    """One page, or a TIFF's several. Further frames of other formats are previews or animation."""
+
+    def __init__(self, stream: BinaryIO, format_: Format) -> None:
+        if format_ is Format.HEIF:
+            import pi_heif
+
+            pi_heif.register_heif_opener()
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                self._image = Image.open(stream, formats=[format_.value])
+                self._frames = self._tiff_frames() if format_ is Format.TIFF else [self._image.tell()]
+        except Image.DecompressionBombError:
+            raise InputError(_TOO_LARGE) from None
+        except Exception as error:  # Pillow's parsers raise nearly anything on damaged bytes
+            raise InputError(f"the {format_} file is damaged or cut short") from error
+
+    @property
+    def page_count(self) -> int:
+        return len(self._frames)
+
+    def pixels(self, number: int) -> Pixels:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                self._image.seek(self._frames[number - 1])
+                if math.prod(self._image.size) > MAX_PIXELS:
+                    raise Image.DecompressionBombError
+                return np.asarray(_square_pixels(_as_rgb(ImageOps.exif_transpose(self._image)), self._image))
+        except Image.DecompressionBombError:
+            raise PageError(_TOO_LARGE) from None
+        except Exception as error:
+            raise PageError(f"the picture is damaged or cut short ({error})") from error
+
+    def close(self) -> None:
+        self._image.close()
+
+    def _tiff_frames(self) -> list[int]:
+        frames, frame = [], 0
+        while True:
+            try:
+                self._image.seek(frame)
+            except EOFError:
+                return frames or [0]
+            except Exception:  # the next page's directory is lost: list the page, so that it is reported as failed
+                return [*frames, frame]
+            is_thumbnail = self._image.getexif().get(_TIFF_SUBFILE_TYPE, 0) & 1
+            if not is_thumbnail:
+                frames.append(frame)
+            frame += 1
+
+
+def _as_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith(("I", "F")):
+        # Pillow would clip deep pixels to white. Stretching also suits 12 bits stored in 16.
+        values = np.nan_to_num(np.asarray(image, np.float32))
+        values -= min(float(values.min()), 0.0)
+        values *= 255 / max(float(values.max()), 1e-6)
+        image = Image.fromarray(values.round().astype(np.uint8))
+    if image.has_transparency_data:
+        image = image.convert("RGBA")
+        image = Image.alpha_composite(Image.new("RGBA", image.size, _backdrop(image)), image)
+    return image.convert("RGB")
+
+
+def _backdrop(image: Image.Image) -> str:
+    """White, unless all that is drawn is so light that it would vanish there."""
+    sample = np.asarray(image.reduce(max(1, max(image.size) // 1000)))
+    drawn = sample[..., 3] > 64
+    light_ink = 0 < drawn.mean() < 0.5 and np.percentile(sample[drawn][:, :3].min(axis=1), 5) > 200
+    return "black" if light_ink else "white"
+
+
+def _square_pixels(image: Image.Image, original: Image.Image) -> Image.Image:
+    """A fax has half as many dots down as across."""
+    across, down = (float(value) for value in original.info.get("dpi", (0, 0)))
+    if not (across > 0 and down > 0 and 1.3 < max(across / down, down / across) < 4.5):
+        return image
+    if image.size != original.size:
+        across, down = down, across
+    finest = max(across, down)
+    return image.resize((round(image.width * finest / across), round(image.height * finest / down)))
