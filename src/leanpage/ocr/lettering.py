@@ -38,7 +38,7 @@ def measure(reading: Reading, to_page: Affine, origin: Origin) -> MeasuredLine:
     along, across = line.length / ink.shape[1], line.height / STRIP_HEIGHT
     top, small_top, baseline = _heights(ink)
     size = _size_from_height(reading.text, baseline - top, baseline - small_top) * across
-    size = min(max(size, 0.4 * line.height), 1.3 * line.height)
+    size = min(max(size, 0.4 * line.height), 1.15 * line.height)
     band = ink[int(top) : min(STRIP_HEIGHT, math.ceil(baseline) + 2)]
     pieces = _pieces(reading, band.max(axis=0) > INK, size / along)
     monospace = _is_monospace(reading)
@@ -72,12 +72,14 @@ def settle_styles(lines: list[MeasuredLine]) -> list[Word]:
     usual_stroke = median(stroke for line in lines for stroke in line.strokes) or 1.0
     for line in lines:
         size = line.words[0].size if line.words else usual_size
+        length = sum(len(word.text) for word in line.words)
+        tolerance = SAME_SIZE if length > 7 else 2 * SAME_SIZE if length > 3 else 5 * SAME_SIZE
         # Blur widens every stroke alike, so measured strokes grow more slowly than the size.
         expected = usual_stroke * (size / usual_size) ** 0.65
         weights = [stroke / expected for stroke in line.strokes]
         for word, bold in zip(line.words, _bold_words(line.words, weights), strict=True):
             word.font = word.font._replace(bold=bold)
-            if word.turns == 0 and abs(size / usual_size - 1) < SAME_SIZE:
+            if word.turns == 0 and abs(size / usual_size - 1) < tolerance:
                 top = word.baseline - ASCENT * usual_size
                 word.size, word.box = usual_size, Box(word.box.left, top, word.box.right, top + usual_size)
     return words
@@ -99,11 +101,10 @@ def _ink(strip: NDArray[np.uint8]) -> tuple[NDArray[np.float32], Color]:
     """Each pixel from 0 for paper to 1 for ink, whichever of the two is darker."""
     gray = cv2.cvtColor(strip, cv2.COLOR_RGB2GRAY)
     shares = np.cumsum(np.bincount(gray.ravel(), minlength=256)) / gray.size
-    darkest, dark, light, lightest = (int(value) for value in np.searchsorted(shares, (0.02, 0.35, 0.65, 0.98)))
-    edge = float(np.median(gray[(0, 1, -2, -1), :]))
-    paper, full = (light, darkest) if edge - darkest >= lightest - edge else (dark, lightest)
+    darkest, dark, usual, light, lightest = np.searchsorted(shares, (0.02, 0.35, 0.5, 0.65, 0.98)).tolist()
+    paper, full = (light, darkest) if usual - darkest >= lightest - usual else (dark, lightest)
     ink = np.clip((gray.astype(np.float32) - paper) / ((full - paper) or 1), 0, 1)
-    ink[(ink > INK).mean(axis=1) > (0.92 if ink.shape[1] > 2 * STRIP_HEIGHT else 1)] = 0  # an underline or a rule
+    ink[(ink > INK).mean(axis=1) > 0.92] = 0  # an underline or a rule
     ink[:, (ink > INK).mean(axis=0) > 0.95] = 0
     return ink, (full, full, full)
 
@@ -183,10 +184,10 @@ def _is_monospace(reading: Reading) -> bool:
         return False
     widths = np.array([sum(_WIDTHS.get(char, 0.52) for char in pair) for pair, _ in steps if " " not in pair])
     distances = np.array([step for pair, step in steps if " " not in pair])
-    if len(widths) < 10 or widths.std() < 0.13:
+    if len(widths) < 14 or widths.std() < 0.13:
         return False
     slope = float(np.cov(widths, distances)[0, 1] / widths.var(ddof=1))
-    return bool(slope * widths.mean() / distances.mean() < 0.15)
+    return bool(slope * widths.mean() / distances.mean() < 0.12 and distances.std() < 0.3 * distances.mean())
 
 
 def _stroke(ink: NDArray[np.float32]) -> float:

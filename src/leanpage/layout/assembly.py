@@ -1,0 +1,102 @@
+"""Lines of words to one text with its marks, and to a block that says who read it."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from leanpage.document.content import Origin, Word
+from leanpage.document.geometry import Box
+from leanpage.document.model import Block, Kind, Mark, MarkStyle, Reader
+from leanpage.document.text import RIGHT_TO_LEFT, UNSPACED, line_joint
+from leanpage.layout.lines import Line
+
+
+@dataclass(frozen=True, slots=True)
+class Assembler:
+    compounds: frozenset[str] = frozenset()  # hyphenated words that the page prints whole
+
+    @staticmethod
+    def for_page(words: Iterable[Word]) -> "Assembler":
+        return Assembler(frozenset(word.text.strip(".,;:()\"'").lower() for word in words if "-" in word.text[1:-1]))
+
+    def text(self, lines: Iterable[Sequence[Word]]) -> tuple[str, tuple[Mark, ...]]:
+        pieces: list[str] = []
+        spans: list[tuple[Word, int, int]] = []
+        length = 0
+        for line in lines:
+            before: Word | None = None
+            for word in _in_logical_order(line):
+                drop, joint = 0, ""
+                if before:
+                    joint = _space_between(before, word)
+                elif pieces:
+                    drop, joint = line_joint(pieces[-1], word.text, self.compounds)
+                if drop:
+                    pieces[-1] = pieces[-1][:-drop]
+                    length -= drop
+                    spans[-1] = (*spans[-1][:2], length)
+                pieces += (joint, word.text)
+                length += len(joint) + len(word.text)
+                spans.append((word, length - len(word.text), length))
+                before = word
+        return "".join(pieces), _marks(spans)
+
+    def block(self, kind: Kind, lines: Sequence[Line]) -> Block:
+        text, marks = self.text(line.words for line in lines)
+        block = block_of(kind, text, [word for line in lines for word in line.words])
+        block.marks = marks
+        return block
+
+
+def block_of(kind: Kind, text: str, words: Sequence[Word], box: Box | None = None) -> Block:
+    """A block counts as OCR's if OCR read any of it, since that is the part that may be wrong."""
+    origins = Counter(word.origin for word in words)
+    origin = max(origins, key=lambda origin: (origin.reader is Reader.OCR, origins[origin]), default=None)
+    scored = [(word.confidence, len(word.text)) for word in words if word.confidence is not None]
+    confidence = round(sum(c * n for c, n in scored) / sum(n for _, n in scored), 3) if scored else None
+    box = box or Box.around(word.box for word in words)
+    return Block(kind, text, box, origin.reader if origin else Reader.TEXT, confidence, origin.reason if origin else None)
+
+
+def _space_between(before: Word, word: Word) -> str:
+    if before.text.isascii() and word.text.isascii():
+        return " "
+    gap = -before.box.overlap_x(word.box) / word.size
+    fields = Origin.FORM_FIELD in (before.origin, word.origin)
+    return "" if not fields and gap < 0.4 and UNSPACED.match(before.text[-1]) and UNSPACED.match(word.text[0]) else " "
+
+
+def _in_logical_order(words: Sequence[Word]) -> Sequence[Word]:
+    """Right-to-left words are read from the right; runs of Latin words among them keep their order."""
+    if all(word.text.isascii() for word in words):
+        return words
+    leftward = [bool(RIGHT_TO_LEFT.search(word.text)) for word in words]
+    if not any(leftward):
+        return words
+    rightward = [not left and any(map(str.isalpha, word.text)) for word, left in zip(words, leftward, strict=True)]
+    from_right = sum(leftward) >= sum(rightward)
+    against = rightward if from_right else leftward
+    runs = [(key, [word for word, _ in run]) for key, run in groupby(zip(words, against, strict=True), lambda pair: pair[1])]
+    if from_right:
+        return [word for key, run in reversed(runs) for word in (run if key else reversed(run))]
+    return [word for key, run in runs for word in (reversed(run) if key else run)]
+
+
+def _marks(spans: list[tuple[Word, int, int]]) -> tuple[Mark, ...]:
+    marks = [mark.shifted(start) for word, start, end in spans for mark in word.scripts if start + mark.end <= end]
+    # Weight measured from pixels is good enough to find headings, but not to emphasise single words.
+    keys = {
+        MarkStyle.BOLD: [word.font.bold and word.confidence is None for word, _, _ in spans],
+        MarkStyle.ITALIC: [word.font.italic and not word.font.math for word, _, _ in spans],
+        MarkStyle.LINK: [word.link for word, _, _ in spans],
+    }
+    for style, values in keys.items():
+        place = 0
+        for value, run in groupby(values):  # type: ignore[call-overload]
+            count = len(list(run))
+            if value:
+                url = value if style is MarkStyle.LINK else None
+                marks.append(Mark(spans[place][1], spans[place + count - 1][2], style, url))
+            place += count
+    return tuple(sorted(marks, key=lambda mark: (mark.start, -mark.end)))

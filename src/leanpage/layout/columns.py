@@ -1,0 +1,235 @@
+"""Reading order: cuts a page at its gutters into zones, each of which is read from top to bottom."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
+
+from leanpage.document.geometry import Box
+from leanpage.document.text import RIGHT_TO_LEFT
+from leanpage.layout.draft import Draft
+from leanpage.layout.lines import Line, rows_of
+from leanpage.layout.patterns import is_marker, is_numeric, runs_on
+
+MIN_GUTTER = 0.55
+SECTION_GAP = 3.2  # white across all columns, after which they start afresh
+MAX_CANDIDATES = 40  # gutters examined for one cut, tallest first
+
+Item = Line | Draft  # text, or a table or figure that is already settled
+Span = tuple[float, float]
+
+
+@dataclass(slots=True)
+class _Strip:
+    """Items that no level line can part."""
+
+    items: list[Item]
+    top: float
+    bottom: float
+    gaps: list[Span]  # free stretches, including those before the first item and after the last
+
+
+@dataclass(frozen=True, slots=True)
+class _Gutter:
+    x: float
+    first: int
+    last: int
+
+
+def zones_of(items: Sequence[Item], em: float) -> list[list[Item]]:
+    zones: list[list[Item]] = []
+    pending = [list(items)]
+    while pending:
+        if not (region := pending.pop()):
+            continue
+        parts = _cut(region, em)
+        if parts:
+            pending += reversed(parts)
+        else:
+            zones.append(region)
+    return zones
+
+
+def _cut(items: list[Item], em: float) -> list[list[Item]] | None:
+    """What lies above the tallest true gutter, on each side of it, and below."""
+    strips = _strips(items, em)
+    gutters = sorted(_gutters(strips, em), key=lambda gutter: strips[gutter.first].top - strips[gutter.last].bottom)
+    for gutter in gutters[:MAX_CANDIDATES]:
+        beside = [item for strip in strips[gutter.first : gutter.last + 1] for item in strip.items]
+        left = [item for item in beside if item.box.center_x < gutter.x]
+        right = [item for item in beside if item.box.center_x >= gutter.x]
+        if are_columns(left, right, em):
+            above = [item for strip in strips[: gutter.first] for item in strip.items]
+            below = [item for strip in strips[gutter.last + 1 :] for item in strip.items]
+            lines = [item for item in beside if isinstance(item, Line)]
+            from_right = 2 * sum(bool(RIGHT_TO_LEFT.search(line.text)) for line in lines) > len(lines)
+            return [above, right, left, below] if from_right else [above, left, right, below]
+    return None
+
+
+def _strips(items: list[Item], em: float) -> list[_Strip]:
+    strips: list[_Strip] = []
+    for item in sorted(items, key=lambda item: item.box.top):
+        if strips and item.box.top < strips[-1].bottom - 0.15 * em:
+            strips[-1].items.append(item)
+            strips[-1].bottom = max(strips[-1].bottom, item.box.bottom)
+        else:
+            strips.append(_Strip([item], item.box.top, item.box.bottom, []))
+    whole = Box.around(item.box for item in items).grown(2 * em)
+    for strip in strips:
+        reached = whole.left
+        for box in sorted(item.box for item in strip.items):
+            if box.left - reached >= MIN_GUTTER * em:
+                strip.gaps.append((reached, box.left))
+            reached = max(reached, box.right)
+        strip.gaps.append((reached, whole.right))
+    return strips
+
+
+def _gutters(strips: list[_Strip], em: float) -> Iterator[_Gutter]:
+    """Follow each gap between two items up and down for as long as it stays open."""
+    followed: list[list[float]] = [[] for _ in strips]
+    for seed, strip in enumerate(strips):
+        for span in strip.gaps[1:-1]:
+            if any(span[0] <= x <= span[1] for x in followed[seed]):
+                continue
+            last, span = _follow(strips, seed, 1, span, em)
+            first, span = _follow(strips, seed, -1, span, em)
+            x = (span[0] + span[1]) / 2
+            for number in range(first, last + 1):
+                followed[number].append(x)
+            yield _trimmed(strips, _Gutter(x, first, last), em)
+
+
+def _follow(strips: list[_Strip], at: int, step: int, span: Span, em: float) -> tuple[int, Span]:
+    while 0 <= at + step < len(strips):
+        upper, lower = strips[min(at, at + step)], strips[max(at, at + step)]
+        pieces = ((max(span[0], start), min(span[1], end)) for start, end in strips[at + step].gaps)
+        widest = max(pieces, key=lambda piece: piece[1] - piece[0])
+        if widest[1] - widest[0] < MIN_GUTTER * em:
+            break
+        if lower.top - upper.bottom > SECTION_GAP * em and _shifts(upper, lower, widest, em):
+            break
+        at, span = at + step, widest
+    return at, span
+
+
+def _shifts(upper: _Strip, lower: _Strip, span: Span, em: float) -> bool:
+    """Whether columns start afresh after a band of white: they do unless both go on at the same edges."""
+
+    def starts(strip: _Strip) -> list[float]:
+        return [end for _, end in strip.gaps[:-1]]
+
+    kept = sum(any(abs(x - other) < 1.6 * em for other in starts(upper)) for x in starts(lower))
+    return kept < 2 or lower.top - upper.bottom > 2 * SECTION_GAP * em or span[1] - span[0] > 12 * em
+
+
+def _trimmed(strips: list[_Strip], gutter: _Gutter, em: float) -> _Gutter:
+    """Leave out one-sided strips at the ends that belong to the text above or below."""
+
+    def sides(number: int) -> set[bool]:
+        return {item.box.center_x < gutter.x for item in strips[number].items}
+
+    both = [number for number in range(gutter.first, gutter.last + 1) if len(sides(number)) == 2]
+    if not both:
+        return gutter
+    first, last = both[0], both[-1]
+    while first > gutter.first and sides(first - 1) == {False} and strips[first].top - strips[first - 1].bottom < 2 * em:
+        first -= 1
+    for number in range(last + 1, gutter.last + 1):
+        # A lone line at the end, after white space, heads the full-width text that follows.
+        is_tail = number >= gutter.last - 1 and gutter.last + 1 < len(strips)
+        if is_tail and sides(number) == {True} and strips[number].top - strips[number - 1].bottom > 0.9 * em:
+            break
+        last = number
+    return _Gutter(gutter.x, first, last)
+
+
+def are_columns(left: Sequence[Item], right: Sequence[Item], em: float) -> bool:
+    """Whether two sides are read one after the other. If not, they are read across, like a table."""
+    if not left or not right:
+        return False
+    height = Box.around(item.box for item in (*left, *right)).height
+    for side in (left, right):
+        if sum(item.box.height for item in side if isinstance(item, Draft)) > 0.35 * height:
+            return True
+    left_rows, right_rows = (rows_of(item for item in side if isinstance(item, Line)) for side in (left, right))
+    if min(len(left_rows), len(right_rows)) < 2:
+        return False
+    before, after = [row[-1] for row in left_rows], [row[0] for row in right_rows]
+    pairs = _level_pairs(before, after)
+    level = len(pairs) / min(len(before), len(after))
+    prose = is_prose(before), is_prose(after)
+    if all(prose):
+        return not _start_together(before, after, em)
+    if all(sum(is_marker(line.words[0].text) and len(line.words) > 1 for line in side) > 0.4 * len(side) for side in (before, after)):
+        return True
+    if not any(prose):
+        single = len(left_rows) + len(right_rows) > 0.8 * (len(left) + len(right))
+        wordy = all(2 * sum(is_numeric(line.text) for line in side) < len(side) for side in (before, after))
+        return single and wordy and (level < 0.5 or (min(len(before), len(after)) > 12 and _are_lists(before, after)))
+    text, paired = (before, {i for i, _ in pairs}) if prose[0] else (after, {j for _, j in pairs})
+    # Beside a table's cell, the entries of other columns stand where a sentence starts or ends.
+    amid = sum(runs_on(text[at].text) and runs_on(text[at + 1].text) for at in paired if at + 1 < len(text))
+    return (level < 0.45 and not _centred_on_paragraphs(text, after if prose[0] else before, em)) or (
+        amid >= 2 and amid > 0.42 * len(paired)
+    )
+
+
+def is_prose(lines: Sequence[Line]) -> bool:
+    """Long lines of words, most of which fill their column."""
+    if len(lines) < 2:
+        return False
+    lengths = sorted(line.length for line in lines)
+    long = lengths[(2 * len(lengths)) // 3]
+    text = "".join(line.text for line in lines[:60])
+    if long < 17 or sum(map(str.isalpha, text)) < 0.55 * len(text):
+        return False
+    widths = sorted(line.box.width for line in lines)
+    full = sum(width > 0.72 * widths[(9 * len(widths)) // 10] for width in widths) / len(widths)
+    flowing = sum(runs_on(line.text) or not (line.text[0].isupper() or line.text[0].isdigit()) for line in lines)
+    return (full >= 0.4 and flowing >= 0.3 * len(lines)) or (long >= 38 and full >= 0.62 and len(lines) > 5)
+
+
+def _level_pairs(before: list[Line], after: list[Line]) -> list[tuple[int, int]]:
+    pairs, j = [], 0
+    for i, line in enumerate(before):
+        while j < len(after) and after[j].baseline < line.baseline - 0.25 * line.size:
+            j += 1
+        if j < len(after) and after[j].baseline < line.baseline + 0.25 * line.size:
+            pairs.append((i, j))
+    return pairs
+
+
+def _paragraphs(lines: list[Line], em: float) -> list[Span]:
+    leading = min((b.baseline - a.baseline for a, b in pairwise(lines)), default=em)
+    spans = [(lines[0].box.top, lines[0].box.bottom)]
+    for above, line in pairwise(lines):
+        if line.baseline - above.baseline > min(leading, 1.5 * em) + 0.35 * em:
+            spans.append((line.box.top, line.box.bottom))
+        else:
+            spans[-1] = (spans[-1][0], line.box.bottom)
+    return spans
+
+
+def _start_together(before: list[Line], after: list[Line], em: float) -> bool:
+    """Wrapped cells of a table start level with each other, row after row; the paragraphs of columns do not."""
+    sides = [_paragraphs(side, em) for side in (before, after)]
+    if min(map(len, sides)) < 3 or any(len(spans) > 0.75 * len(side) for spans, side in zip(sides, (before, after), strict=True)):
+        return False
+    shared = sum(any(abs(top - other) < 0.3 * em for other, _ in sides[1]) for top, _ in sides[0])
+    return shared >= 3 and shared > 0.85 * max(map(len, sides))
+
+
+def _centred_on_paragraphs(text: list[Line], labels: list[Line], em: float) -> bool:
+    middles = [(top + bottom) / 2 for top, bottom in _paragraphs(text, em)]
+    spans = _paragraphs(labels, em)
+    centred = sum(any(abs((top + bottom) / 2 - middle) < 0.3 * em for middle in middles) for top, bottom in spans)
+    return centred >= 2 and centred > 0.7 * len(spans)
+
+
+def _are_lists(before: list[Line], after: list[Line]) -> bool:
+    """Two columns of an index: both run through the alphabet, and the second starts where the first ends."""
+    initials = [line.text[0].casefold() for line in (*before, *after)]
+    ordered = sum(a <= b for a, b in pairwise(initials)) > 0.8 * len(initials)
+    return ordered and median(map(ord, initials[: len(before)])) < median(map(ord, initials[len(before) :]))

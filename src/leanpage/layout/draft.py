@@ -1,0 +1,45 @@
+"""A page's blocks, with the few facts that decisions about the whole document still need."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from leanpage.document.geometry import Box
+from leanpage.document.model import Block, Kind, Page
+from leanpage.layout.lines import Style
+
+
+@dataclass(slots=True, eq=False)
+class Draft:
+    block: Block
+    style: Style | None = None  # None for tables and figures
+    lines: int = 1
+    space_above: float = 0.0  # white space, in the page's ems
+    space_below: float = 0.0
+    indent: float = 0.0  # from the left of its column, in page units
+    indented: bool = False  # its first line starts further in than the rest
+    runs_to_edge: bool = False  # its last line is full
+    opens_column: bool = False
+    in_margin: bool = False  # it may be a header or a footer
+    is_entry: bool = False  # a line of a table of contents
+    is_math: bool = False
+
+    @property
+    def box(self) -> Box:
+        return self.block.box
+
+    @property
+    def printed_text(self) -> str:
+        return f"{self.block.marker} {self.block.text}" if self.block.marker else self.block.text
+
+    def become(self, kind: Kind) -> None:
+        """Take another kind. What passed for a list marker goes back into the text."""
+        block, text = self.block, self.printed_text
+        block.marks = tuple(mark.shifted(len(text) - len(block.text)) for mark in block.marks)
+        block.kind, block.text, block.marker = kind, text, None
+
+
+@dataclass(slots=True)
+class PageDraft:
+    page: Page
+    drafts: list[Draft] = field(default_factory=list)
+    styles: Counter[Style] = field(default_factory=Counter)  # characters of running text in each style

@@ -1,0 +1,92 @@
+"""How blocks hang together across columns and pages: list depth, and paragraphs and tables that go on."""
+
+from collections.abc import Sequence
+
+from leanpage.document.model import Kind, Status, Table
+from leanpage.document.text import UNSPACED, ends_sentence
+from leanpage.layout.draft import Draft, PageDraft
+from leanpage.layout.patterns import is_numeric, runs_on
+
+NESTING = 0.7  # the indent from which an item lies inside the one before
+SAME_COLUMN = 0.06  # of the table's width
+_ASIDES = (Kind.HEADER, Kind.FOOTER, Kind.FOOTNOTE)
+_FLOATS = (Kind.FIGURE, Kind.CAPTION, Kind.TABLE)
+
+
+def nest_lists(pages: Sequence[PageDraft]) -> None:
+    indents: list[float] = []  # of the open levels, outermost first
+    shift = 0.0
+    levels_of_markers: dict[str, int] = {}
+    for draft in (draft for page in pages for draft in page.drafts if draft.block.kind not in _ASIDES):
+        if draft.block.kind is not Kind.LIST_ITEM or draft.style is None:
+            if not draft.block.continues:
+                indents, shift, levels_of_markers = [], 0.0, {}
+            continue
+        step, shape = NESTING * draft.style.size, _shape(draft.block.marker or "")
+        if draft.opens_column and indents:  # margins differ between columns: go by the kind of marker
+            known = [level for level in [levels_of_markers.get(shape)] if level and level <= len(indents)]
+            shift = indents[known[0] - 1] - draft.box.left if known else indents[0] - draft.box.left
+        left = draft.box.left + shift
+        while indents and left < indents[-1] - step:
+            indents.pop()
+        if not indents or left > indents[-1] + step:
+            indents.append(left)
+        draft.block.level = len(indents)
+        levels_of_markers.setdefault(shape, len(indents))
+
+
+def _shape(marker: str) -> str:
+    return "".join(dict.fromkeys("0" if char.isdigit() else "a" if char.islower() else "A" if char.isupper() else char for char in marker))
+
+
+def link_continuations(pages: Sequence[PageDraft]) -> None:
+    text: Draft | None = None  # the last running text
+    last: Draft | None = None  # the last block of any kind in the body
+    number = 0
+    for page in pages:
+        if page.page.number != number + 1 or page.page.status is Status.FAILED:
+            text = last = None
+        number = page.page.number
+        body = [draft for draft in page.drafts if draft.block.kind not in _ASIDES]
+        for draft in body:
+            block = draft.block
+            if block.table and last and last.block.table and draft is body[0]:
+                block.continues = _table_goes_on(last.block.table, block.table) and last.box.bottom > 0.6 * page.page.height
+            if block.kind is Kind.PARAGRAPH and text and (draft.opens_column or last is not text):
+                block.continues = _text_goes_on(text, draft)
+            if block.kind not in _FLOATS:
+                text = draft if block.kind in (Kind.PARAGRAPH, Kind.LIST_ITEM) else None
+            last = draft
+
+
+def _text_goes_on(before: Draft, after: Draft) -> bool:
+    if not before.style or not after.style or abs(before.style.size - after.style.size) > 0.1 * after.style.size:
+        return False
+    if ends_sentence(before.block.text) or not before.runs_to_edge or before.is_entry or len(before.block.text) < 30:
+        return False
+    unindented = not after.indented and before.lines > 1
+    return runs_on(after.block.text) or (unindented and bool(UNSPACED.match(after.block.text)))
+
+
+def _table_goes_on(before: Table, after: Table) -> bool:
+    """The same columns, under the same headings or under none."""
+    if before.columns != after.columns:
+        return False
+    if before.header_texts() == after.header_texts():
+        return True
+    first = [cell for cell in after.by_row()[0] if cell.text]
+    ending = {cell.column: cell for cell in before.by_row()[-1]}
+    # A first row of words above columns of figures is a new table's header.
+    if any(is_numeric(ending[cell.column].text) and not is_numeric(cell.text) for cell in first if cell.column in ending):
+        return False
+    (left, width), (other_left, other_width) = _extent(before), _extent(after)
+    edges = {cell.column: cell.box.left - left for cell in before.cells}
+    tolerance = SAME_COLUMN * width
+    return abs(width - other_width) < tolerance and all(
+        abs(edges.get(cell.column, cell.box.left - other_left) - (cell.box.left - other_left)) < tolerance for cell in first
+    )
+
+
+def _extent(table: Table) -> tuple[float, float]:
+    left = table.cells[0].box.left
+    return left, max(cell.box.right for cell in table.cells) - left

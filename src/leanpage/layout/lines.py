@@ -1,0 +1,225 @@
+"""Words to fragments, the unbroken stretches of a line, and fragments to rows."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple, Protocol, TypeVar
+
+from leanpage.document.content import Color, Origin, Word
+from leanpage.document.geometry import Box
+from leanpage.document.spatial import BoxIndex
+from leanpage.document.text import visual_length
+from leanpage.layout.patterns import is_bullet, is_marker
+
+WORD_SPACE = 0.72  # the widest gap that is surely a space
+STRETCHED_SPACE = 2.6  # justification can widen one to this
+MARKER_GAP = 3.2
+
+
+class Style(NamedTuple):
+    size: float
+    font: str
+    bold: bool
+    italic: bool
+    monospace: bool
+    color: Color
+    measured: bool  # estimated from pixels, and so less exact
+
+
+def style_of(words: Iterable[Word]) -> Style:
+    """The size and font of most characters. Bold, italic and monospace need nearly all of them."""
+    counts: Counter[tuple[float, str, Color]] = Counter()
+    total = bold = italic = monospace = measured = 0
+    for word in words:
+        length, font = len(word.text), word.font
+        counts[word.size, font.name, word.color] += length
+        if font.math or (length == 1 and not word.text.isalnum()):
+            continue
+        total += length
+        bold += length * font.bold
+        italic += length * font.italic
+        monospace += length * font.monospace
+        measured += length * (word.confidence is not None)
+    size, name, color = max(counts, key=counts.__getitem__)
+    most = 0.85 * total
+    return Style(size, name, bold > most, italic > most, monospace > most, color, 2 * measured > total)
+
+
+def body_style(styles: Counter[Style]) -> Style:
+    """The commonest style, unless that is the small print of notes under a fair amount of larger text."""
+    if not styles:
+        return Style(10.0, "", False, False, False, (0, 0, 0), False)
+    counts: Counter[Style] = Counter()
+    for style, count in styles.items():
+        counts[style._replace(color=(0, 0, 0)) if style.measured else style] += count
+    commonest, most = counts.most_common(1)[0]
+    larger = [
+        style
+        for style, count in counts.items()
+        if count > max(0.4 * most, 250) and commonest.size < style.size < 1.5 * commonest.size and not style.bold
+    ]
+    return max(larger, key=counts.__getitem__, default=commonest)
+
+
+def usual_size(words: Sequence[Word]) -> float:
+    """The median size by characters: the em that a page's distances are measured in."""
+    counts: Counter[float] = Counter()
+    for word in words:
+        counts[word.size] += len(word.text)
+    remaining = counts.total() / 2
+    for size in sorted(counts):
+        if (remaining := remaining - counts[size]) <= 0:
+            return size
+    return 10.0
+
+
+class Line:
+    """Words side by side, from left to right."""
+
+    def __init__(self, words: list[Word]) -> None:
+        self.words = words
+        main = max(words, key=lambda word: len(word.text))
+        self.size, self.baseline = main.size, main.baseline
+        # Subscripts and tall symbols are left out of the height, so that lines do not overlap.
+        self.box = Box(words[0].box.left, main.box.top, max(word.box.right for word in words), main.box.bottom)
+
+    @staticmethod
+    def joining(lines: Iterable[Line]) -> Line:
+        return Line(sorted((word for line in lines for word in line.words), key=lambda word: word.box.left))
+
+    @cached_property
+    def text(self) -> str:
+        return " ".join(word.text for word in self.words)
+
+    @cached_property
+    def style(self) -> Style:
+        return style_of(self.words)
+
+    @property
+    def length(self) -> int:
+        return visual_length(self.text)
+
+    def __repr__(self) -> str:
+        return f"Line({self.text!r})"
+
+
+class Placed(Protocol):
+    @property
+    def box(self) -> Box: ...
+
+
+P = TypeVar("P", bound=Placed)
+
+
+def rows_of(items: Iterable[P]) -> list[list[P]]:
+    """Group what stands on one line, top to bottom, each row from left to right."""
+    rows: list[list[P]] = []
+    top = bottom = -math.inf
+    for item in sorted(items, key=lambda item: item.box.top + item.box.bottom):
+        box = item.box
+        if min(bottom, box.bottom) - max(top, box.top) > 0.52 * min(bottom - top, box.height):
+            rows[-1].append(item)
+            if 1.15 * (bottom - top) < box.height < 1.8 * (bottom - top):  # the row began with a superscript
+                top, bottom = box.top, box.bottom
+        else:
+            rows.append([item])
+            top, bottom = box.top, box.bottom
+    for row in rows:
+        row.sort(key=lambda item: item.box.left)
+    return rows
+
+
+def fragments_of(words: Sequence[Word], em: float) -> list[Line]:
+    fragments = [Line(chain) for chain in _chains(words, em)]
+    index = BoxIndex(((fragment.box, fragment) for fragment in fragments), tile=8 * em)
+    joined: list[Line] = []
+    taken: set[Line] = set()
+    for fragment in fragments:
+        if fragment in taken:
+            continue
+        parts = [fragment]
+        while (following := _continuation(parts, index)) and following not in taken:
+            parts.append(following)
+            taken.add(following)
+        joined.append(Line.joining(parts) if len(parts) > 1 else fragment)
+    return joined
+
+
+def _chains(words: Sequence[Word], em: float) -> list[list[Word]]:
+    """Sweep from the left, adding each word to a chain that ends just before it."""
+    chains: list[list[Word]] = []
+    ends: list[Box] = []  # each chain's right edge, at the height of its last full-sized word
+    by_height: defaultdict[int, list[int]] = defaultdict(list)
+    for word in sorted(words, key=lambda word: word.box.left):
+        left, top, right, bottom = word.box
+        size, best, best_share = bottom - top, None, 0.5
+        bands = range(int(top // em), int(bottom // em) + 1)
+        for band in bands:
+            for number in by_height[band][-6:]:
+                _, end_top, end_right, end_bottom = ends[number]
+                smaller, larger = sorted((size, end_bottom - end_top))
+                if left - end_right <= WORD_SPACE * smaller and larger < 2.3 * smaller:
+                    share = (min(bottom, end_bottom) - max(top, end_top)) / smaller
+                    if share > best_share:
+                        best, best_share = number, share
+        if best is None:
+            best = len(chains)
+            chains.append([])
+            ends.append(word.box)
+        end = ends[best]
+        chains[best].append(word)
+        reach = max(right, end.right)
+        ends[best] = Box(left, top, reach, bottom) if size > 0.85 * end.height else end._replace(right=reach)
+        for band in bands:
+            if best not in by_height[band][-6:]:
+                by_height[band].append(best)
+    return chains
+
+
+def _continuation(parts: list[Line], index: BoxIndex[Line]) -> Line | None:
+    """The next fragment, if only a list marker's tab or a stretched space lies before it."""
+    last = parts[-1]
+    box, size = last.box, last.size
+    beyond = Box(box.right, box.center_y - 0.2 * size, box.right + MARKER_GAP * size, box.center_y + 0.2 * size)
+    ahead = [other for other in index.touching(beyond) if other.box.left > box.right]
+    if not ahead:
+        return None
+    following = min(ahead, key=lambda other: other.box.left)
+    if len(parts) == len(last.words) == 1 and is_marker(last.text):
+        has_words = sum(map(str.isalpha, following.text)) > 1 and not is_marker(following.text)
+        return following if has_words and (last.text not in "-–*" or following.box.left - box.right < 2 * size) else None
+    gap = Box(box.right, box.top, following.box.left, box.bottom)
+    if gap.width > STRETCHED_SPACE * size or abs(following.baseline - last.baseline) > 0.2 * size:
+        return None
+    if is_bullet(following.words[0].text):
+        return None
+
+    def is_bridged(direction: int) -> bool:
+        y = box.center_y + direction * 1.3 * size
+        near = index.touching(Box(gap.left, y - 0.3 * size, gap.right, y + 0.3 * size))
+        return any(other.box.overlap_x(gap) > gap.width - 0.5 * size for other in near)
+
+    # A gap between columns stays open in the line above or the line below.
+    return following if is_bridged(-1) and is_bridged(1) else None
+
+
+def with_drop_caps_joined(words: list[Word], em: float) -> list[Word]:
+    """A large initial belongs to the first word of the top line beside it."""
+    initials = [word for word in words if word.size > 1.9 * em and len(word.text) == 1 and word.text.isupper()]
+    for initial in initials[:20]:
+        box = initial.box
+        beside = [
+            word
+            for word in words
+            if -0.4 * em < word.box.left - box.right < 1.2 * em
+            and box.top < word.box.center_y < initial.baseline
+            and word.size < initial.size / 1.8
+        ]
+        if len(beside) > 1 and (first := min(beside, key=lambda word: word.box.top)).origin is not Origin.FORM_FIELD:
+            whole = replace(first, text=initial.text + first.text, box=first.box._replace(left=box.left), scripts=())
+            words = [whole if word is first else word for word in words if word is not initial]
+    return words

@@ -1,0 +1,133 @@
+"""One page's content to its blocks, in reading order."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby, pairwise
+
+from leanpage.document.content import Origin, PageContent, Word
+from leanpage.document.geometry import Affine, Box
+from leanpage.document.model import Kind
+from leanpage.layout.assembly import Assembler, block_of
+from leanpage.layout.checkboxes import with_marks_as_words
+from leanpage.layout.columns import Item, zones_of
+from leanpage.layout.draft import Draft
+from leanpage.layout.figures import Figure, find_figures
+from leanpage.layout.footnotes import label_footnotes
+from leanpage.layout.furniture import margin_rows
+from leanpage.layout.lines import Line, Style, body_style, fragments_of, rows_of, usual_size, with_drop_caps_joined
+from leanpage.layout.paragraphs import Setting, paragraphs_of, usual_leading
+from leanpage.layout.tables.aligned import split_at_tables
+from leanpage.layout.tables.blocks import table_block
+from leanpage.layout.tables.grid import Grid
+from leanpage.layout.tables.ruled import RuledTables
+from leanpage.layout.tables.rules import Rules, rules_of
+
+
+def lay_out(content: PageContent) -> tuple[list[Draft], Counter[Style]]:
+    """The page's blocks, and how many characters of running text it has in each style."""
+    own = [word for word in content.words if word.origin is not Origin.PICTURE]
+    em = usual_size(own or content.words) if content.words else max(content.width, content.height) / 80
+    upright = with_marks_as_words([word for word in content.words if not word.turns], content.graphics, em)
+    words = with_drop_caps_joined(upright, em) + _turned_lines([word for word in content.words if word.turns], em)
+    assembler = Assembler.for_page(words)
+    rules = rules_of(content.graphics, words, em)
+    ruled = RuledTables([word for word in words if word.origin is not Origin.PICTURE], rules, content.graphics, em)
+    loose = [word for word in words if word not in ruled.taken]
+    lines = fragments_of([word for word in loose if not word.turns], em)
+    turned = [Line([word]) for word in loose if word.turns]
+    tables = [Draft(table_block(grid, assembler)) for grid in ruled.grids]
+    figures = find_figures(content.graphics, ruled.charts, [table.box for table in tables], lines + turned, content.box, em)
+    labels = {line for figure in figures for line in figure.labels}
+    floats = tables + [_figure_draft(figure, assembler) for figure in figures]
+    lines = [line for line in lines if line not in labels]
+    top, bottom = margin_rows(lines, [draft.box for draft in floats], content.box, em)
+    margins = {line for row in (*top, *bottom) for line in row}
+    body: list[Item] = [line for line in lines if line not in margins]
+    zones = [_zone_items(zone, rules, assembler, em) for zone in zones_of(body + list(floats), em)]
+    columns = [[item for item in zone if isinstance(item, Line)] for zone in zones]
+    styles: Counter[Style] = Counter()
+    for line in (line for column in columns for line in column):
+        styles[line.style._replace(size=round(line.style.size, 1))] += len(line.text)
+    setting = Setting(body_style(styles), usual_leading(columns), assembler)
+    drafts = []
+    for zone in zones:
+        column = _zone_drafts(zone, setting)
+        column[0].opens_column = True
+        label_footnotes(column, rules.level, setting.body.size, content.height)
+        drafts += column
+    asides = [Draft(assembler.block(Kind.PARAGRAPH, [line])) for line in turned if line not in labels]
+    header, footer = _margin_drafts(top, setting), _margin_drafts(bottom, setting)
+    label_footnotes([draft for draft in footer if len(draft.block.text) > 12][-1:] if len(bottom) > 1 else [], rules.level, setting.body.size, content.height)
+    _measure_spaces([*header, *drafts, *footer], em)
+    drafts.sort(key=lambda draft: draft.block.kind is Kind.FOOTNOTE)
+    return [*header, *drafts, *asides, *footer], styles
+
+
+def _turned_lines(words: Sequence[Word], em: float) -> list[Word]:
+    """Each line that runs up, down or upside down, as one word: it can label a chart or head a table's column."""
+    found = []
+    for turns, group in groupby(sorted(words, key=lambda word: word.turns), lambda word: word.turns):
+        upright = Affine.quarter_turns(-turns, 0, 0)
+        fragments = fragments_of([word.moved(upright) for word in group], em)
+        for line in (line for row in rows_of(fragments) for line in row):
+            box = upright.inverse().box(Box.around(word.box for word in line.words))
+            found.append(replace(line.words[0], text=Assembler().text([line.words])[0], box=box, scripts=()))
+    return found
+
+
+def _figure_draft(figure: Figure, assembler: Assembler) -> Draft:
+    # A line that runs up the page counts as standing where it starts, not on every row that it passes.
+    level = [line for line in figure.labels if not line.words[0].turns]
+    rows = [Line.joining(row) for row in rows_of(level)] + [line for line in figure.labels if line.words[0].turns]
+    text = "\n".join(assembler.text([row.words])[0] for row in sorted(rows, key=lambda row: row.box.center_y))
+    return Draft(block_of(Kind.FIGURE, text, [word for line in rows for word in line.words], figure.box))
+
+
+def _zone_items(zone: Sequence[Item], rules: Rules, assembler: Assembler, em: float) -> list[Item]:
+    """A zone from top to bottom: whole lines, and the tables and figures among them."""
+    items: list[Item] = [item for item in zone if isinstance(item, Draft)]
+    for found in split_at_tables(rows_of(item for item in zone if isinstance(item, Line)), rules, em):
+        items.append(Draft(table_block(found, assembler)) if isinstance(found, Grid) else Line.joining(found))
+    return sorted(items, key=lambda item: item.box.center_y if isinstance(item, Line) else item.box.top + 0.5 * em)
+
+
+def _zone_drafts(zone: Sequence[Item], setting: Setting) -> list[Draft]:
+    drafts: list[Draft] = []
+    lines: list[Line] = []
+    for item in zone:
+        if isinstance(item, Line):
+            lines.append(item)
+        else:
+            drafts += [*paragraphs_of(lines, setting), item]
+            lines = []
+    return drafts + paragraphs_of(lines, setting)
+
+
+def _margin_drafts(rows: list[list[Line]], setting: Setting) -> list[Draft]:
+    if all(len(row) == 1 for row in rows):
+        drafts = paragraphs_of([row[0] for row in rows], setting)
+    else:
+        drafts = [draft for row in rows for line in _spaced_out(row) for draft in paragraphs_of([line], setting)]
+    for draft in drafts:
+        draft.in_margin = True
+    return drafts
+
+
+def _spaced_out(row: list[Line]) -> list[Line]:
+    """The parts of a header that stand well apart."""
+    parts = [[row[0]]]
+    for before, line in pairwise(row):
+        if line.box.left - before.box.right > 3 * line.size:
+            parts.append([])
+        parts[-1].append(line)
+    return [Line.joining(part) for part in parts]
+
+
+def _measure_spaces(drafts: Sequence[Draft], em: float) -> None:
+    """The top of a column, and its foot, count as wide spaces."""
+    for draft in drafts:
+        draft.space_above = draft.space_below = 3.0
+    for above, below in pairwise(drafts):
+        if below.box.top > above.box.center_y:
+            above.space_below = below.space_above = (below.box.top - above.box.bottom) / em

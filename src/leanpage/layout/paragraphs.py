@@ -1,0 +1,206 @@
+"""The lines of one zone to paragraphs, list items, captions and code."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from statistics import median
+
+from leanpage.document.geometry import Box
+from leanpage.document.model import Block, Kind
+from leanpage.document.text import ends_sentence
+from leanpage.layout.assembly import Assembler, block_of
+from leanpage.layout.draft import Draft
+from leanpage.layout.lines import Line, Style, style_of
+from leanpage.layout.patterns import (
+    LEADER,
+    is_bullet,
+    is_caption,
+    is_checkbox,
+    is_marker,
+    is_page_number,
+    is_source_note,
+    runs_on,
+    section_number,
+)
+
+PARAGRAPH_GAP = 0.3  # beyond the usual leading
+INDENT = 0.6
+CODE_SIGNS = frozenset("{}()[]=;<>_#$\\")
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """How a page's running text is set."""
+
+    body: Style
+    leading: float  # from baseline to baseline, in ems
+    assembler: Assembler
+
+
+def usual_leading(columns: Sequence[Sequence[Line]]) -> float:
+    """Measured where a sentence runs on, so that a page of one-line paragraphs does not set it."""
+    pairs = [(a, b) for lines in columns for a, b in pairwise(lines) if abs(a.size - b.size) < 0.1 * a.size]
+    steps = [((b.baseline - a.baseline) / a.size, runs_on(b.text) and a.length > 20) for a, b in pairs]
+    steps = [(step, flowing) for step, flowing in steps if 0.8 < step < 3.2]
+    flowing_steps = [step for step, flowing in steps if flowing]
+    if len(flowing_steps) >= 2:
+        return median(flowing_steps)
+    return min(median(step for step, _ in steps), 1.6) if steps else 1.25
+
+
+def paragraphs_of(lines: Sequence[Line], setting: Setting) -> list[Draft]:
+    if not lines:
+        return []
+    column = Box.around(line.box for line in lines)
+    groups = [[lines[0]]]
+    for at in range(1, len(lines)):
+        near = lines[max(0, at - 4) : at + 3]
+        if _starts_block(groups[-1], lines[at], lines[at + 1] if at + 1 < len(lines) else None, near, setting):
+            groups.append([])
+        groups[-1].append(lines[at])
+    return [_draft(group, column, setting) for group in groups]
+
+
+def _starts_block(group: list[Line], line: Line, following: Line | None, near: Sequence[Line], setting: Setting) -> bool:
+    above = group[-1]
+    size = max(above.size, line.size)
+    step = (line.baseline - above.baseline) / size
+    if _is_code(above, setting) and _is_code(line, setting):
+        return step > 2 * setting.leading + PARAGRAPH_GAP
+    if line.box.overlap_x(above.box) < 0 or _is_entry(above) or _is_spaced(group, line, following, setting):
+        return True
+    right = max(other.box.right for other in near)
+    left = min(other.box.left for other in near)
+    centred = abs(line.box.center_x - above.box.center_x) < 0.4 * size and abs(line.box.left - above.box.left) > 0.4 * size
+    room = right - above.box.right + (above.box.left - left) * centred
+    ended_early = room > line.words[0].box.width + 1.2 * size
+    ended = ends_sentence(above.text)
+    if _changes_style(above, line, ended_early or ended):
+        return True
+    if is_caption(line.text) or is_source_note(line.text):
+        return ended or ended_early or above.style != line.style
+    if _opens_item(line, group, ended or ended_early):
+        return True
+    if runs_on(line.text) and not ended:
+        return False
+    shift = (line.box.left - above.box.left) / size
+    hangs = len(group) == 1 and (_marker(above) is not None or not (ended or ended_early))
+    if not centred and ((shift > INDENT and not hangs) or (shift < -INDENT and (len(group) > 1 or ended_early))):
+        # Text also shifts where it flows around a picture.
+        return ended or ended_early or (shift < 0 and shift > -4)
+    prominent = above.style.bold or above.size > 1.15 * setting.body.size
+    if prominent and len(group) < 3 and section_number(line.text):
+        return True
+    return ended_early and not (prominent and not ended and (centred or above.size > 1.15 * setting.body.size or above.length > 20))
+
+
+def _is_spaced(group: list[Line], line: Line, following: Line | None, setting: Setting) -> bool:
+    above = group[-1]
+    size = max(above.size, line.size)
+    step = (line.baseline - above.baseline) / size
+    leading = max(setting.leading, 1.15)
+    if len(group) > 1:
+        leading = max((above.baseline - group[0].baseline) / (len(group) - 1) / size, 1.0)
+    elif following and abs(following.size - line.size) < 0.1 * size and runs_on(following.text):
+        leading = max(min(leading + 0.4, (following.baseline - line.baseline) / size), 1.0)
+    flows = runs_on(line.text) and not ends_sentence(above.text) and above.length > 25 and len(group) == 1
+    return step > (max(leading, 2.1) if flows else leading) + PARAGRAPH_GAP
+
+
+def _changes_style(above: Line, line: Line, ended: bool) -> bool:
+    a, b = above.style, line.style
+    if abs(a.size - b.size) > (0.16 if a.measured or b.measured else 0.06) * max(a.size, b.size):
+        return ended or not runs_on(line.text) or abs(a.size - b.size) > 0.25 * max(a.size, b.size)
+    last, first = above.words[-1], line.words[0]
+    if a.bold != b.bold:
+        # A bold lead-in may fill a line and go on in the next.
+        return ended or (last.font.bold != first.font.bold and not runs_on(line.text))
+    differs = a.monospace != b.monospace or (not a.measured and (a.font != b.font or a.color != b.color))
+    return differs and ended and (last.font != first.font or last.color != first.color) and not runs_on(line.text)
+
+
+def _opens_item(line: Line, group: list[Line], ended: bool) -> bool:
+    marker = _marker(line)
+    if marker is None:
+        first = line.words[0]
+        is_note = bool(first.scripts and first.scripts[0].start == 0) or (first.size < 0.85 * line.size and first.text.isdigit())
+        return ended and (is_note or (first.text.isdigit() and group[0].words[0].text.isdigit()))
+    if is_checkbox(marker) or (is_bullet(marker) and marker not in "-–*"):
+        return True
+    # "(1)" or a dash may also just happen to start a line in the middle of a sentence.
+    in_list = _marker(group[0]) is not None and line.box.left < group[0].words[1].box.left + 4 * line.size
+    return ended or (in_list and (len(group) == 1 or abs(line.box.left - group[-1].box.left) > 0.3 * line.size or line.box.left - group[0].box.left < line.size)) or group[-1].text.endswith((";", " and", " or"))
+
+
+def _marker(line: Line) -> str | None:
+    if len(line.words) < 2:
+        return None
+    first, second = line.words[:2]
+    if first.text == "o" and second.box.left - first.box.right > 0.6 * line.size:  # a word processor's hollow bullet
+        return "◦"
+    is_initial = first.text[0].isupper() and first.text[1:] == "." and second.text[1:2] == "."
+    return first.text if is_marker(first.text) and not is_initial else None
+
+
+def _is_entry(line: Line) -> bool:
+    """A line of a table of contents: a title, and far from it a page number."""
+    last = line.words[-1]
+    if last.text[-1].isdigit() and LEADER.search(line.text[-40:]):
+        return True
+    return len(line.words) > 1 and last.box.left - line.words[-2].box.right > 2 * line.size and is_page_number(last.text)
+
+
+def _is_code(line: Line, setting: Setting) -> bool:
+    return line.style.monospace and not setting.body.monospace
+
+
+def _draft(lines: list[Line], column: Box, setting: Setting) -> Draft:
+    words = [word for line in lines for word in line.words]
+    first, last = lines[0], lines[-1]
+    style, marker = style_of(words), _marker(first)
+    if style.monospace and _reads_as_code(lines, setting):
+        block = block_of(Kind.CODE, _code_text(lines), words)
+    elif marker:
+        block = setting.assembler.block(Kind.LIST_ITEM, [Line(first.words[1:]), *lines[1:]])
+        block = replace(block, box=Box.around(word.box for word in words), marker="•" if is_bullet(marker) else marker)
+    else:
+        block = setting.assembler.block(Kind.CAPTION if is_caption(first.text) else Kind.PARAGRAPH, lines)
+    return Draft(
+        block,
+        style,
+        len(lines),
+        indent=first.box.left - column.left,
+        indented=first.box.left - (lines[1].box.left if len(lines) > 1 else column.left) > INDENT * first.size,
+        runs_to_edge=column.right - last.box.right < 4 * last.size,
+        is_entry=_is_entry(last),
+        is_math=_is_math(block, lines),
+    )
+
+
+def _reads_as_code(lines: list[Line], setting: Setting) -> bool:
+    text = "".join(line.text for line in lines)
+    signs = sum(char in CODE_SIGNS for char in text) / len(text)
+    if setting.body.monospace or lines[0].style.measured:  # a typewritten page, or a guess from pixels
+        return signs > 0.06 and len(lines) > 1
+    return len(lines) > 1 or signs > 0.03
+
+
+def _code_text(lines: list[Line]) -> str:
+    """Restore indentation and blank lines from the places of the words."""
+    pitch = median(word.box.width / len(word.text) for line in lines for word in line.words) or 1.0
+    left = min(line.box.left for line in lines)
+    leading = min((b.baseline - a.baseline for a, b in pairwise(lines)), default=0.0)
+    texts = []
+    for above, line in zip([lines[0], *lines], lines, strict=False):
+        if line.baseline - above.baseline > 1.6 * leading > 0:
+            texts.append("")
+        text = ""
+        for word in line.words:
+            text += " " * max(min(round((word.box.left - left) / pitch) - len(text), 200), bool(text)) + word.text
+        texts.append(text)
+    return "\n".join(texts)
+
+
+def _is_math(block: Block, lines: list[Line]) -> bool:
+    words = [word for line in lines for word in line.words]
+    return "=" in block.text or 3 * sum(word.font.math for word in words) > len(words)

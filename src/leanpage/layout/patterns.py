@@ -1,0 +1,70 @@
+"""What a piece of text looks like: a list marker, a number, a caption, a page number."""
+
+import re
+
+from leanpage.document.content import TICKED, UNTICKED
+
+BULLETS = "•◦▪▫■●○◆◇❖➢➤►▶▸‣⁃·∙⋅✓✔➔→★"
+_ROMAN = r"(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3})"
+_COUNTER = rf"(?:\d{{1,3}}|[a-zA-Z]|(?i:{_ROMAN}))"
+_ENUMERATOR = re.compile(rf"{_COUNTER}[.)]|\({_COUNTER}\)|\[\d{{1,3}}\]|[①-⑳]|\d{{1,2}}、|（\d{{1,2}}）")
+_SECTION_NUMBER = re.compile(r"((?:\d{1,2}|[A-Z])(?:\.\d{1,2})+|\d{1,2}|[IVX]{1,4}(?=\.)|[A-Z](?=\.))\.?(?:\s+|(?<=\.))(?=[^\W\d]|[\"“'(])")
+_NUMERIC = re.compile(r"[(\[<>≤≥~±+\-–−$€£¥#]{0,3} ?\.?\d[\d.,:/'’ %±×()\-–−+]*(?:[%‰$€£¥)\]*†‡]|[a-zA-Zµμ]{1,3}\b| ){0,4}")
+_PLACEHOLDER = re.compile(r"[-–—−‡†#*.…]{1,3}|n[./]?a\.?|\([A-Z]{1,2}\)", re.I)
+_CAPTION = re.compile(
+    r"(?i:fig(?:ure|ura|uur)?s?|tab(?:le|el|elle|la|ella|leau|ela)?|chart|diagram|graph(?:ique)?|exhibit|plate|photo|map|scheme"
+    r"|listing|illustration|abb(?:ildung)?|cuadro|gráfico|image|рис(?:унок)?|таблица)"
+    r"(?:\.? ?(?:[A-Z]{1,2}[.\-–]?)?\d+(?:[.\-–]\d+)*[a-z]?|\.? [IVX]+\b|\.? [A-Z]\b|(?=:))|[图表圖図] ?\d+(?:[.\-]\d+)*"
+)  # fmt: skip
+_SOURCE_NOTE = re.compile(r"(?:sources?|notes?|quelle|fuente|资料来源|注)\s?[:：.]", re.I)
+_PAGE_NUMBER = re.compile(
+    rf"[-–—\[(]? ?(?:(?:page|p\.|seite|página|pagina|第) ?)?(?:(?:[A-Z]{{1,2}} ?[-–] ?)?\d{{1,4}}|{_ROMAN})"
+    r"(?: ?(?:/|of|von|de|sur|di) ?\d{1,4})? ?[-–—\])页]?",
+    re.I,
+)
+LEADER = re.compile(r"(?:[.·…_] ?){4,}|…{2,}")
+CHECKBOXES = {"☐": UNTICKED, "□": UNTICKED, "❑": UNTICKED, "❒": UNTICKED, "☑": TICKED, "☒": TICKED, "⊠": TICKED}
+
+
+def is_bullet(text: str) -> bool:
+    return len(text) == 1 and (text in BULLETS or text in "-–*" or "\ue000" <= text <= "\uf8ff")
+
+
+def is_checkbox(text: str) -> bool:
+    return text in (TICKED, UNTICKED)
+
+
+def is_marker(text: str) -> bool:
+    return len(text) <= 7 and (is_bullet(text) or is_checkbox(text) or bool(_ENUMERATOR.fullmatch(text)))
+
+
+def section_number(text: str) -> str | None:
+    match = _SECTION_NUMBER.match(text)
+    return match[1] if match else None
+
+
+def is_numeric(text: str) -> bool:
+    """A figure as tables print them, or the dash that stands for a missing one."""
+    return len(text) < 30 and bool(_NUMERIC.fullmatch(text) or _PLACEHOLDER.fullmatch(text))
+
+
+def is_caption(text: str) -> bool:
+    """ "Table 2. Results" is one; "Table 2 shows" is the start of a sentence."""
+    match = _CAPTION.match(text)
+    if not match or text[0].islower():
+        return False
+    rest = text[match.end() :].lstrip()
+    return not (rest[:1].islower() or rest[:1] in (",", ")"))
+
+
+def is_source_note(text: str) -> bool:
+    return bool(_SOURCE_NOTE.match(text))
+
+
+def is_page_number(text: str) -> bool:
+    return bool(_PAGE_NUMBER.fullmatch(text))
+
+
+def runs_on(text: str) -> bool:
+    """Whether a line starts in the middle of a sentence."""
+    return text[:1].islower()

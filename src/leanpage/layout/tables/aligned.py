@@ -1,0 +1,115 @@
+"""Finds tables that have nothing but the alignment of their text."""
+
+from collections.abc import Sequence
+
+from leanpage.document.geometry import Box
+from leanpage.layout.lines import Line
+from leanpage.layout.patterns import is_caption, is_numeric
+from leanpage.layout.tables import plausibility
+from leanpage.layout.tables.grid import Grid, read_grid
+from leanpage.layout.tables.phrases import Row
+from leanpage.layout.tables.rules import Rules
+
+MIN_CHANNEL = 0.5
+MAX_ROW_GAP = 2.4
+MAX_LONE_LINES = 6  # in a row, inside a table: wrapped text or section labels
+
+Span = tuple[float, float]
+
+
+def split_at_tables(rows: Sequence[Row], rules: Rules, em: float) -> list[Row | Grid]:
+    """The rows of a zone, with each run that makes a table replaced by it."""
+    found: list[Row | Grid] = []
+    at = free_from = 0
+    while at < len(rows):
+        end, channels = _extent(rows, at, em) if len(rows[at]) > 1 else (at + 1, [])
+        start = _with_headings(rows, at, free_from, channels, em) if end - at > 1 else at
+        grid = _table(rows[start:end], rules, em) if end - at > 1 else None
+        if grid:
+            found[len(found) - (at - start) :] = [grid]
+            at = free_from = end
+        else:
+            # A run may fail for its first rows alone, but trying every start of a long one would take its square.
+            step = 1 if end - at < 12 else end - at
+            found += rows[at : at + step]
+            at += step
+    return found
+
+
+def _box(row: Row) -> Box:
+    return Box.around(line.box for line in row)
+
+
+def _gaps(row: Row) -> list[Span]:
+    return [(row[at].box.right, row[at + 1].box.left) for at in range(len(row) - 1)]
+
+
+def _narrowed(channels: list[Span], row: Row, em: float) -> list[list[Span]]:
+    """What a row leaves open of each channel. A phrase in the middle of one makes two."""
+    free = [(-float("inf"), row[0].box.left), *_gaps(row), (row[-1].box.right, float("inf"))]
+    pieces = ([(max(left, start), min(right, end)) for start, end in free] for left, right in channels)
+    return [[(left, right) for left, right in found if right - left >= MIN_CHANNEL * em] for found in pieces]
+
+
+def _extent(rows: Sequence[Row], start: int, em: float) -> tuple[int, list[Span]]:
+    """Follow the gaps of a row downwards, to the last row that they part."""
+    channels, end, box = _gaps(rows[start]), start + 1, _box(rows[start])
+    for at in range(start + 1, len(rows)):
+        row, line = rows[at], _box(rows[at])
+        gap = line.top - _box(rows[at - 1]).bottom
+        if gap > MAX_ROW_GAP * em or at - end >= MAX_LONE_LINES or plausibility.is_outside_text(row, max(box.width, line.width)) and not all(_narrowed(channels, row, em)):
+            break
+        left_open = _narrowed(channels, row, em)
+        if is_caption(row[0].text) or 2 * sum(map(bool, left_open)) < len(channels) + (len(channels) == 1):
+            break
+        if len(row) > 1:
+            channels = [piece for pieces in left_open for piece in pieces]
+            # The rows under a group's heading have more columns than it had.
+            channels += [gap for gap in _gaps(row) if at - start < 3 and not any(gap[0] < right and left < gap[1] for left, right in channels)]
+            if not any(left < right_edge and left_edge < right for left, right in _gaps(row) for left_edge, right_edge in channels):
+                break
+            end, box = at + 1, Box.around([box, line])
+        elif end == at and gap < 0.45 * em and all(left_open) and not is_numeric(row[0].text):
+            wraps = line.left > min(channels)[0] or row[0].text[0].islower()
+            end += wraps
+    return end, channels
+
+
+def _with_headings(rows: Sequence[Row], start: int, limit: int, channels: list[Span], em: float) -> int:
+    """Headings above the first full row stand clear of the first column."""
+    first_column_end = min(channels)[0] if channels else float("inf")
+    for _ in range(4):
+        if start <= limit:
+            break
+        above = _box(rows[start - 1])
+        if _box(rows[start]).top - above.bottom > 1.1 * em or above.left < first_column_end or is_caption(rows[start - 1][0].text):
+            break
+        start -= 1
+    return start
+
+
+def _table(rows: Sequence[Row], rules: Rules, em: float) -> Grid | None:
+    lines: list[Line] = [line for row in rows for line in row]
+    if sum(len(row) > 1 for row in rows) < 2:
+        return None
+    grid = read_grid([word for line in lines for word in line.words], rules, Box.around(line.box for line in lines))
+    if not grid or plausibility.is_contents(grid) or plausibility.is_list(grid) or plausibility.is_formula(grid):
+        return None
+    filled = grid.filled_rows()
+    columns, numeric = len(grid.xs) - 1, plausibility.numeric_share(grid)
+    full = sum(len(row) >= max(2, 0.6 * columns) for row in filled)
+    if full < 0.4 * len(filled) or _is_justified_text(rows, em):
+        return None
+    if columns == 2:
+        return grid if full >= (3 if numeric > 0.6 else 4) else None
+    return grid if full >= 3 or (full == 2 and numeric > 0.5 and len(filled[0]) >= columns - 1) else None
+
+
+def _is_justified_text(rows: Sequence[Row], em: float) -> bool:
+    """Stretched spaces can line up by chance, but their words run on and no edge is shared."""
+    later = [line for row in rows for line in row[1:]]
+    shared = sum(
+        any(other is not line and min(abs(other.box.left - line.box.left), abs(other.box.center_x - line.box.center_x)) < 0.15 * em for other in later[:200])
+        for line in later[:200]
+    )
+    return shared < 0.6 * len(later[:200]) and 2 * sum(line.text[0].isalpha() for line in later) > len(later)

@@ -1,0 +1,260 @@
+"""Reads the rows, columns and spanning cells of a region that is taken to be a table."""
+
+from bisect import bisect
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from leanpage.document.content import Word
+from leanpage.document.geometry import Box
+from leanpage.layout.lines import Line, usual_size
+from leanpage.layout.patterns import is_numeric, runs_on
+from leanpage.layout.tables.phrases import phrase_rows, white_borders
+from leanpage.layout.tables.rows import (
+    MAX_HEADER_LINES,
+    PrintLine,
+    body_rows,
+    header_rows,
+    holds_records,
+    unruled_header_length,
+)
+from leanpage.layout.tables.rules import Rule, Rules
+
+MIN_CELL = 0.7  # rules closer than this are a double line
+MAX_CELLS = 100_000
+
+
+@dataclass(slots=True)
+class Border:
+    at: float
+    rules: list[Rule] = field(default_factory=list)  # none where only white space parts the cells
+
+    def is_drawn(self, start: float, end: float) -> bool:
+        return sum(rule.covers(start, end) for rule in self.rules) > 0.5 * (end - start)
+
+
+@dataclass(slots=True, eq=False)
+class GridCell:
+    row: int
+    column: int
+    rows: int = 1
+    columns: int = 1
+    phrases: list[Line] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return " ".join(phrase.text for phrase in self.phrases)
+
+
+@dataclass(slots=True)
+class Grid:
+    xs: list[float]  # the edges of the columns, outer ones too
+    ys: list[float]
+    cells: list[GridCell]
+    header_rows: int
+    words: list[Word]
+
+    @property
+    def box(self) -> Box:
+        return Box(self.xs[0], self.ys[0], self.xs[-1], self.ys[-1])
+
+    def box_of(self, cell: GridCell) -> Box:
+        return Box(self.xs[cell.column], self.ys[cell.row], self.xs[cell.column + cell.columns], self.ys[cell.row + cell.rows])
+
+    def filled_rows(self) -> list[list[GridCell]]:
+        """The cells with text that start in each row."""
+        rows: list[list[GridCell]] = [[] for _ in self.ys[1:]]
+        for cell in self.cells:
+            if cell.phrases:
+                rows[cell.row].append(cell)
+        return rows
+
+
+def read_grid(words: list[Word], rules: Rules, box: Box) -> Grid | None:
+    if not words:
+        return None
+    em = usual_size(words)
+    box = Box.around([box, *(word.box for word in words)])
+    rules = rules.within(box.grown(0.3 * em))
+    printed = phrase_rows(words, rules.plumb)
+    if not printed:
+        return None
+    phrases = [phrase for row in printed for phrase in row]
+    ruled = _ruled_borders(rules.plumb, box.left, box.right, [phrase.box.center_x for phrase in phrases], 1.5 * em, em)
+    white = white_borders(printed, em, [border.at for border in ruled])
+    columns = sorted([*ruled, *map(Border, white)], key=lambda border: border.at)
+    if not columns:
+        return None
+    lines = [PrintLine.of(row, [border.at for border in columns]) for row in printed]
+    middles = [line.box.center_y for line in lines]
+    bands = _ruled_borders(rules.level, box.top, box.bottom, middles, (1.0 if ruled else 1000) * em, em)
+    xs = [box.left, *(border.at for border in columns), box.right]
+    rows, borders, header = _rows(lines, bands, xs, bool(ruled))
+    if len(rows) * len(xs) > MAX_CELLS:
+        return None
+    ys = [box.top, *(border.at for border in borders), box.bottom]
+    by_row = [_cells_of_row(number, row, columns, ys) for number, row in enumerate(rows)]
+    for number in range(header - 1):
+        _widen_group_headings(by_row[number], by_row[number + 1], borders[number], xs, em)
+    cells = _joined_downwards(by_row, borders, xs, header, bool(ruled))
+    return Grid(xs, ys, cells, max(header, 1), words)
+
+
+def _ruled_borders(rules: Sequence[Rule], start: float, end: float, texts: list[float], min_empty: float, em: float) -> list[Border]:
+    """The inner borders. Rules with no text between them are one border, unless there is room for an empty cell."""
+    texts = sorted(texts)
+
+    def one_border(before: float, at: float) -> bool:
+        empty = bisect(texts, before) == bisect(texts, at)
+        return at - before < (min_empty if empty else 0.5 * MIN_CELL * em)
+
+    borders = [Border(start)]
+    for rule in rules:
+        if not one_border(borders[-1].rules[-1].at if borders[-1].rules else start, rule.at):
+            borders.append(Border(rule.at))
+        borders[-1].rules.append(rule)
+    if len(borders) > 1 and one_border(borders[-1].rules[-1].at, end):
+        borders.pop()
+    return borders[1:]
+
+
+def _rows(
+    lines: list[PrintLine], rules: list[Border], xs: list[float], is_grid: bool
+) -> tuple[list[list[PrintLine]], list[Border], int]:
+    """The lines of each row, the borders between rows, and the number of header rows."""
+    bands: list[list[PrintLine]] = [[] for _ in range(len(rules) + 1)]
+    places = [border.at for border in rules]
+    for line in lines:
+        bands[bisect(places, line.box.center_y)].append(line)
+    widths = [0.0] * (len(xs) - 1)
+    for phrase, first, last in (entry for line in lines for entry in line.phrases):
+        if first == last:
+            widths[first] = max(widths[first], phrase.box.width)
+    header_bands = _header_bands(bands, rules, xs)
+    body = [band for band in bands[header_bands:] if band]
+    rules_each_row = len(body) >= 3 and max(map(len, body)) < 0.7 * sum(map(len, body))
+    rows: list[list[PrintLine]] = []
+    borders: list[Border] = []
+    header = 0
+    for number, band in enumerate(bands):
+        if not band:
+            parts = [band]
+        elif number < header_bands:
+            parts = [band] if is_grid and len(body) > 1 else header_rows(band)
+        elif (rules_each_row or (is_grid and _is_one_row(band))) and not holds_records(band):
+            parts = [band]
+        elif number == 0 and (length := unruled_header_length(band)):
+            parts = header_rows(band[:length])
+            header = len(parts)
+            parts += body_rows(band[length:], widths)
+        else:
+            parts = body_rows(band, widths)
+        borders += (Border((above[-1].box.center_y + below[0].box.center_y) / 2) for above, below in pairwise(parts))
+        borders += rules[number : number + 1]
+        rows += parts
+        if number < header_bands:
+            header = len(rows)
+    return rows, borders, header
+
+
+def _is_one_row(band: list[PrintLine]) -> bool:
+    """Ruled cells whose text wraps seldom have the same number of lines."""
+    counts = [sum(column in line.cells for line in band) for column in {column for line in band for column in line.cells}]
+    return len(band) < 3 or len(set(counts)) > 1
+
+
+def _header_bands(bands: list[list[PrintLine]], rules: list[Border], xs: list[float]) -> int:
+    """The header ends at the first rule that crosses every column and has no spanning heading on it."""
+    count = 0
+    for number, border in enumerate(rules):
+        count += len(bands[number])
+        if count > MAX_HEADER_LINES + 2 * number or sum(line.is_record for line in bands[number]) > 2:
+            break
+        crosses_all = all(border.is_drawn(left, right) for left, right in pairwise(xs))
+        below = bands[number + 1]
+        groups = any(first for line in bands[number] for first, _ in line.spans) and not any(line.is_record for line in below)
+        if count and crosses_all and not (groups and number < 2 and number + 1 < len(rules)):
+            return number + 1
+    return 0
+
+
+def _cells_of_row(number: int, lines: list[PrintLine], columns: list[Border], ys: list[float]) -> list[GridCell]:
+    top, bottom = ys[number], ys[number + 1]
+    entries = [entry for line in lines for entry in line.phrases]
+    drawn = [border.is_drawn(top, bottom) for border in columns]
+    joined = [False] * len(columns)
+    for _, first, last in entries:
+        for border in range(first, last):
+            joined[border] = not drawn[border]
+    # Where a rule that the table mostly draws is left out, the cells are one, unless each has its own text.
+    missing = [not drawn[at] and border.is_drawn(ys[0], ys[-1]) for at, border in enumerate(columns)]
+    for first, last in _runs([gone or crossed for gone, crossed in zip(missing, joined, strict=True)]):
+        if all(sum(first <= column <= last for column in line.cells) < 2 for line in lines):
+            joined[first:last] = [True] * (last - first)
+    cells = [GridCell(number, first, 1, last - first + 1) for first, last in _runs(joined)]
+    starts, places = [cell.column for cell in cells], [border.at for border in columns]
+    for phrase, _, _ in entries:
+        cells[bisect(starts, bisect(places, phrase.box.center_x)) - 1].phrases.append(phrase)
+    return cells
+
+
+def _runs(joined: list[bool]) -> list[tuple[int, int]]:
+    """The first and last column of each group, given which inner borders are open."""
+    ends = [at for at, is_open in enumerate([*joined, False]) if not is_open]
+    return [(before + 1, last) for before, last in pairwise([-1, *ends])]
+
+
+def _widen_group_headings(cells: list[GridCell], below: list[GridCell], under: Border, xs: list[float], em: float) -> None:
+    """A heading covers the columns of the short rule under it, or else those on which it is centred."""
+    for cell in [cell for cell in cells if cell.phrases and (cell.column or cell.columns > 1)]:
+        at = first = last = cells.index(cell)
+        while first > 0 and not cells[first - 1].phrases and cells[first - 1].column:
+            first -= 1
+        while last + 1 < len(cells) and not cells[last + 1].phrases:
+            last += 1
+        text = Box.around(phrase.box for phrase in cell.phrases)
+        rule = next((rule for rule in under.rules if rule.start < text.center_x < rule.end), None)
+
+        def extent(start: int, end: int) -> tuple[float, float]:
+            low, high = cells[start].column, cells[end].column + cells[end].columns
+            boxes = [phrase.box for other in below if low <= other.column < high for phrase in other.phrases]
+            return (min(box.left for box in boxes), max(box.right for box in boxes)) if boxes else (xs[low], xs[high])
+
+        choices = [(start, end) for start in range(first, at + 1) for end in range(at, last + 1)]
+        shared = rule and sum(rule.start < xs[other.column + 1] and xs[other.column] < rule.end - em for other in cells if other.phrases) > 1
+        if rule and not shared and rule.start > xs[0] + em:
+            fitting = [choice for choice in choices if rule.start - em < extent(*choice)[0] and extent(*choice)[1] < rule.end + em]
+        elif rule or not under.rules:
+            fitting = [choice for choice in choices if abs(sum(extent(*choice)) / 2 - text.center_x) < 1.2 * em]
+        else:
+            fitting = []
+        start, end = max(fitting, key=lambda choice: choice[1] - choice[0], default=(at, at))
+        cell.column, cell.columns = cells[start].column, cells[end].column + cells[end].columns - cells[start].column
+        cells[start : end + 1] = [cell]
+
+
+def _joined_downwards(by_row: list[list[GridCell]], borders: list[Border], xs: list[float], header: int, is_grid: bool) -> list[GridCell]:
+    cells = list(by_row[0])
+    open_cells = {(cell.column, cell.columns): cell for cell in cells}
+    for number, (border, row) in enumerate(zip(borders, by_row[1:], strict=True), 1):
+        above, open_cells = open_cells, {}
+        for cell in row:
+            place, upper = (cell.column, cell.columns), above.get((cell.column, cell.columns))
+            left_out = (number < header or (is_grid and bool(border.rules))) and not border.is_drawn(xs[cell.column], xs[sum(place)])
+            if upper and left_out and (number < header or _is_same_cell(upper, cell)):
+                upper.rows += 1
+                upper.phrases += cell.phrases
+                open_cells[place] = upper
+            else:
+                cells.append(cell)
+                open_cells[place] = cell
+    return cells
+
+
+def _is_same_cell(upper: GridCell, lower: GridCell) -> bool:
+    if not upper.phrases or not lower.phrases:
+        return True
+    above, below = upper.phrases[-1], lower.phrases[0]
+    if is_numeric(above.text) and is_numeric(below.text):
+        return False
+    return runs_on(below.text) or below.box.top - above.box.bottom < 0.4 * below.size
