@@ -1,0 +1,24 @@
+"""PDFs, scans and photos to Markdown, HTML and JSON.
+
+The names exported here are the whole public interface. Everything in the subpackages may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from leanpage.errors import InputError, LeanpageError, OutputError, PasswordError, UsageError
+
+if TYPE_CHECKING:
+    from leanpage.conversion.document import Document
+    from leanpage.conversion.pipeline import convert
+
+__all__ = ["Document", "InputError", "LeanpageError", "OutputError", "PasswordError", "UsageError", "convert"]
+
+# Loaded on first use, so that `leanpage --help` starts at once.
+_LAZY = {"Document": "leanpage.conversion.document", "convert": "leanpage.conversion.pipeline"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'leanpage' has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name]), name)

@@ -13,6 +13,7 @@ SQUARISH = 1.9  # up to here, a tall box may be one upright character
 ALIGNED = math.radians(20)
 SAMPLE_LINES = 6
 SURE = 0.95
+MOST = 0.65
 
 
 def text_angle(lines: Sequence[TextLine], reader: LineReader) -> float:
@@ -29,6 +30,8 @@ def text_angle(lines: Sequence[TextLine], reader: LineReader) -> float:
     weight = np.cumsum(lengths[order] ** 2)
     angle = rough + float(offsets[order][np.searchsorted(weight, weight[-1] / 2)])
     along = sorted((line for line in long if abs(_offset(line, angle)) < ALIGNED), key=lambda line: -line.length)
+    if sum(line.length for line in along) < MOST * lengths.sum():  # labels that run every way, as on a map
+        return 0.0
     sample = [aligned(line, angle) for line in along[:: max(1, len(along) // (2 * SAMPLE_LINES))][:SAMPLE_LINES]]
     forwards = reader.read(sample)
     if len(sample) > 2 and all(reading.confidence > SURE and len(reading.text) > 10 for reading in forwards):

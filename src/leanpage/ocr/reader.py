@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from leanpage.document.content import Graphics, Origin, Word
 from leanpage.document.geometry import Affine, Box
@@ -21,7 +21,7 @@ LEGIBLE_CONFIDENCE = 0.8
 MIN_SKEW = math.radians(0.08)
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Scan:
     """What a picture holds, in pixels of the picture after it has been turned and straightened."""
 
@@ -41,7 +41,7 @@ class Ocr:
     precision: str = "auto"
 
     def read(
-        self, pixels: Pixels, origin: Origin, known: Sequence[Box] = (), scale: float | None = None, orient: bool = True
+        self, pixels: Pixels, origin: Origin, known: Sequence[Box] = (), scale: float | None = None
     ) -> Scan:
         """Read the words outside the `known` boxes. `scale` sets the detector's first resolution."""
         height, width = pixels.shape[:2]
@@ -49,7 +49,7 @@ class Ocr:
         if not lines:
             return Scan(width, height, 0, Affine())
         reader = LineReader(networks.recogniser(self.precision), pixels)
-        angle = text_angle(lines, reader) if orient else 0.0
+        angle = text_angle(lines, reader)
         turns = -round(angle / (math.pi / 2))
         skew = angle + turns * math.pi / 2
         to_page = Affine.quarter_turns(turns, width, height)
@@ -61,7 +61,7 @@ class Ocr:
         words = settle_styles([measure(reading, to_page, origin) for reading in readings if _is_text(reading)])
         return Scan(width, height, turns % 4, to_page, words, illegible=_illegible_share(readings))
 
-    def add_linework(self, scan: Scan, pixels: Pixels, origin: Origin, known: Sequence[Word] = ()) -> None:
+    def with_linework(self, scan: Scan, pixels: Pixels, origin: Origin, known: Sequence[Word] = ()) -> Scan:
         """Find the rules, checkboxes and artwork around a scan's words, and around `known` ones in its frame."""
         graphics, boxes = find_linework(pixels, scan.to_page, scan.width, scan.height, [*scan.words, *known], origin)
         plumb = (rule for rule in graphics.rules if rule.height > rule.width)
@@ -73,12 +73,17 @@ class Ocr:
             if len(word.text) > 1
             or not any(box.width > 0.5 * word.size or word.text in "|丨" for box in not_text.touching(word.box))
         ]
-        scan.words, scan.graphics = words + boxes, graphics
+        return replace(scan, words=words + boxes, graphics=graphics)
 
-    def read_boxes(self, pixels: Pixels, boxes: Sequence[Box]) -> list[str]:
-        """Read level lines whose places are known."""
-        lines = [TextLine(box.center_x, box.center_y, box.width, box.height, 0.0) for box in boxes]
-        return [reading.text for reading in LineReader(networks.recogniser(self.precision), pixels).read(lines)]
+    def read_strips(self, strips: Sequence[Pixels]) -> list[tuple[str, float]]:
+        """The text and confidence of pictures that each show one level line."""
+        found = []
+        for strip in strips:
+            height, width = strip.shape[:2]
+            reader = LineReader(networks.recogniser(self.precision), strip)
+            (reading,) = reader.read([TextLine(width / 2, height / 2, width, height, 0.0)])
+            found.append((reading.text.strip(), reading.confidence))
+        return found
 
     def knows(self, text: str) -> bool:
         """Whether the recogniser has most of these letters."""

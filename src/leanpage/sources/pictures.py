@@ -2,11 +2,14 @@
 
 import math
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import BinaryIO
 
 import numpy as np
 from PIL import Image, ImageOps
 
+from leanpage.document.geometry import Box
 from leanpage.document.pixels import Pixels
 from leanpage.errors import InputError, PageError
 from leanpage.sources.formats import Format
@@ -14,6 +17,19 @@ from leanpage.sources.formats import Format
 MAX_PIXELS = 175_000_000  # A0 at 300 dpi has 140 million; Pillow itself refuses 179 million
 _TIFF_SUBFILE_TYPE = 254
 _TOO_LARGE = f"the picture has more than {MAX_PIXELS // 10**6} million pixels; scale it down"
+
+
+class PicturePage:
+    """Units are pixels."""
+
+    def __init__(self, pixels: Pixels) -> None:
+        self.pixels = pixels
+        self.box = Box(0, 0, pixels.shape[1], pixels.shape[0])
+
+    def render(self, area: Box, scale: float) -> Pixels:
+        left, top, right, bottom = (round(edge) for edge in area.clipped(self.box))
+        part = Image.fromarray(self.pixels[top : max(bottom, top + 1), left : max(right, left + 1)])
+        return np.asarray(part.resize((max(1, round(part.width * scale)), max(1, round(part.height * scale)))))
 
 
 class PictureFile:
@@ -37,7 +53,11 @@ class PictureFile:
     def page_count(self) -> int:
         return len(self._frames)
 
-    def pixels(self, number: int) -> Pixels:
+    @contextmanager
+    def page(self, number: int) -> Iterator[PicturePage]:
+        yield PicturePage(self._pixels(number))
+
+    def _pixels(self, number: int) -> Pixels:
         try:
             with warnings.catch_warnings(action="ignore"):
                 self._image.seek(self._frames[number - 1])

@@ -1,0 +1,3 @@
+from leanpage.cli import main
+
+main()

@@ -1,0 +1,79 @@
+"""Converts the files of a plan, one after another. One bad file does not stop the rest."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from leanpage.batch.discovery import Job
+from leanpage.batch.writing import ENDINGS, RENDERERS, write_outputs
+from leanpage.conversion.document import Document
+from leanpage.conversion.options import Options
+from leanpage.conversion.pipeline import convert_with, overlays
+from leanpage.document.model import Status
+from leanpage.errors import ExitStatus, LeanpageError, OutputError
+from leanpage.sources.opening import name_of
+
+MAX_LISTED_PAGES = 12
+
+
+@dataclass(slots=True)
+class Outcome:
+    status: ExitStatus
+    pages: int = 0
+    messages: list[str] = field(default_factory=list)  # each is one line that names the file
+
+
+@dataclass(frozen=True, slots=True)
+class Destination:
+    """A folder, or else a function that takes the one result."""
+
+    folder: Path | None
+    write: Callable[[bytes], object]
+    overlay: bool = False
+
+
+def run_job(job: Job, options: Options, destination: Destination) -> Outcome:
+    source = job.path or sys.stdin.buffer.read()
+    name = name_of(job.path) if job.path else "stdin"
+    try:
+        base = destination.folder / job.output if destination.folder else None
+        if base and job.path:
+            _refuse_to_overwrite(job.path, base, options)
+        document = convert_with(source, options, name)
+        if base:
+            write_outputs(document, base, options.to, overlays(source, options, document.pages) if destination.overlay else ())
+        else:
+            destination.write(RENDERERS[options.to[0]](document).encode())
+    except LeanpageError as error:
+        return Outcome(error.exit_status, messages=[str(error)])
+    except BrokenPipeError:
+        raise
+    except Exception as error:  # a fault of ours in one file must not cost the user the others
+        return Outcome(ExitStatus.NOTHING_USABLE, messages=[f"{name}: internal error, please report it: {error!r}"])
+    problems = _problems(document)
+    messages = [f"{name}: {message}" for message in (*document.notes, *problems)]
+    return Outcome(ExitStatus.PARTIAL if problems else ExitStatus.OK, len(document.pages), messages)
+
+
+def overall_status(statuses: Iterable[ExitStatus]) -> ExitStatus:
+    kinds = set(statuses)
+    return kinds.pop() if len(kinds) == 1 else ExitStatus.PARTIAL if kinds else ExitStatus.NOTHING_USABLE
+
+
+def _refuse_to_overwrite(source: Path, base: Path, options: Options) -> None:
+    if any(base.with_name(base.name + ENDINGS[name]).resolve() == source.resolve() for name in options.to):
+        raise OutputError(f"{source}: its output would replace it; choose another folder")
+
+
+def _problems(document: Document) -> list[str]:
+    pages: defaultdict[tuple[Status, str | None], list[str]] = defaultdict(list)
+    for page in document.pages:
+        if page.status in (Status.DEGRADED, Status.FAILED):
+            pages[page.status, page.reason].append(str(page.number))
+    return [
+        f"page{'s' * (len(numbers) > 1)} {', '.join(numbers[:MAX_LISTED_PAGES])}"
+        f"{' and more' * (len(numbers) > MAX_LISTED_PAGES)} {status}: {reason}"
+        for (status, reason), numbers in pages.items()
+    ]

@@ -1,0 +1,29 @@
+"""The command line: parse, call the library, present the result."""
+
+from typing import Annotated
+
+import typer
+
+from leanpage.cli.convert import convert
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(convert)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"leanpage {version('leanpage')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _version: Annotated[bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")] = False,
+) -> None:
+    """Turn PDFs, scans and photos into Markdown, HTML and JSON."""
+
+
+def main() -> None:
+    app(prog_name="leanpage")

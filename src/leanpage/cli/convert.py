@@ -1,0 +1,100 @@
+"""`leanpage convert`."""
+
+import logging
+import re
+import sys
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from leanpage.conversion.options import Options, resolve_options
+from leanpage.errors import ExitStatus, LeanpageError, OutputError, UsageError
+
+
+def convert(
+    inputs: Annotated[list[str], typer.Argument(metavar="INPUT...", help="Files, folders, or - for standard input.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write here, mirroring the input folders.")
+    ] = None,
+    to: Annotated[str | None, typer.Option(metavar="md,html,json,chunks", help="Formats to write. Default: md.")] = None,
+    mode: Annotated[str | None, typer.Option(metavar="fast|auto", help="Neither calls a model. Default: auto.")] = None,
+    pages: Annotated[str | None, typer.Option(metavar="1-5,9", help="Pages to read, counted from 1.")] = None,
+    include_headers_footers: Annotated[
+        bool | None,
+        typer.Option("--include-headers-footers/--no-headers-footers", help="Show them. JSON always has them."),
+    ] = None,
+    password: Annotated[str | None, typer.Option(metavar="P", help="For encrypted PDFs; or set LEANPAGE_PASSWORD.")] = None,
+    overlay: Annotated[bool, typer.Option("--overlay", help="Also draw each page with its blocks and readers.")] = False,
+    ocr_precision: Annotated[
+        str | None, typer.Option(metavar="auto|f32", help="auto uses bf16 on CPUs that have it.")
+    ] = None,
+    # Scripts pass these two to be sure of a fresh reading, which is what every run gives.
+    _no_cache: Annotated[bool, typer.Option("--no-cache", help="Reuse no earlier reading. None is kept.")] = False,
+    _force: Annotated[bool, typer.Option("--force", help="Redo files that have outputs. All are redone.")] = False,
+) -> None:
+    """Convert PDFs and pictures. With one input and no -o, the result goes to standard output.
+
+    Exit status: 0 all pages read, 1 nothing usable, 2 wrong usage, 3 partly read.
+    """
+    # Libraries warn of odd files in their own words; the user gets one line of ours.
+    logging.getLogger().addHandler(logging.NullHandler())
+    try:
+        options = resolve_options(
+            mode=mode, pages=pages, password=password, include_headers_footers=include_headers_footers, ocr_precision=ocr_precision, to=to
+        )
+        status = _run(inputs, output, options, overlay)
+    except LeanpageError as error:
+        _say(str(error))
+        status = error.exit_status
+    raise typer.Exit(status)
+
+
+def _run(inputs: list[str], output: Path | None, options: Options, overlay: bool) -> ExitStatus:
+    from leanpage.batch.discovery import plan_jobs
+    from leanpage.batch.run import Destination, overall_status, run_job
+    from leanpage.batch.writing import check_writable
+
+    started, plan = time.monotonic(), plan_jobs(inputs, output)
+    if output:
+        check_writable(output)
+    elif len(plan.jobs) > 1 or len(options.to) > 1 or overlay:
+        needs = "several files need" if len(plan.jobs) > 1 else "--overlay needs" if overlay else "several formats need"
+        raise UsageError(f"{needs} an output folder; add -o DIR")
+    for problem in plan.problems:
+        _say(problem)
+    destination, outcomes = Destination(output, _write_result, overlay), []
+    for number, job in enumerate(plan.jobs, 1):
+        _show_progress(f"{number} of {len(plan.jobs)} files" if output else "")
+        outcomes.append(run_job(job, options, destination))
+        _show_progress("")
+        for message in outcomes[-1].messages:
+            _say(message)
+    if len(plan.jobs) > 1 or plan.skipped:
+        done = sum(outcome.pages > 0 for outcome in outcomes)
+        skipped = f"; skipped {plan.skipped} that are not documents" if plan.skipped else ""
+        pages = sum(outcome.pages for outcome in outcomes)
+        _say(f"converted {done} of {len(outcomes)} files, {pages} pages, in {time.monotonic() - started:.1f} s{skipped}")
+    return overall_status([*(outcome.status for outcome in outcomes), *(ExitStatus.NOTHING_USABLE for _ in plan.problems)])
+
+
+def _write_result(data: bytes) -> None:
+    """Bytes, so that the result is UTF-8 whatever the console's encoding."""
+    try:
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise OutputError(f"standard output cannot be written: {(error.strerror or '').lower()}") from error
+
+
+def _say(message: str) -> None:
+    """One line. A file's name may hold line breaks or terminal codes."""
+    typer.echo("leanpage: " + re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "?", message), err=True)
+
+
+def _show_progress(text: str) -> None:
+    if sys.stderr.isatty():
+        typer.echo(f"\r{text:<30}\r", err=True, nl=False)

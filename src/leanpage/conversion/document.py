@@ -1,0 +1,65 @@
+"""The Document that users hold: the data, with its renderings."""
+
+import os
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Self
+
+from leanpage.document.model import DocumentData
+from leanpage.errors import InputError
+from leanpage.render.chunks import MAX_CHARACTERS, chunks_of
+from leanpage.render.html import to_html
+from leanpage.render.markdown import to_markdown
+from leanpage.render.passages import Passage, passages_of
+
+
+@dataclass
+class Document(DocumentData):
+    """A converted file. Where `include_headers_footers` is None, it is as when the file was converted."""
+
+    def to_markdown(self, *, include_headers_footers: bool | None = None) -> str:
+        return to_markdown(self._passages(include_headers_footers))
+
+    def to_html(self, *, include_headers_footers: bool | None = None) -> str:
+        """A page that needs no other file: its styles and figures are inside it."""
+        return to_html(self._passages(include_headers_footers), self.source)
+
+    def to_chunks(self, *, max_characters: int = MAX_CHARACTERS, include_headers_footers: bool | None = None) -> list[dict[str, Any]]:
+        """Pieces for retrieval, each with its heading path, pages and boxes."""
+        return chunks_of(self._passages(include_headers_footers), self.source, max_characters)
+
+    def to_json(self) -> str:
+        """Everything, headers and footers too. `Document.from_json` reads it back."""
+        from leanpage.document.storage import dump
+
+        return dump(self)
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        from leanpage.document.storage import parse
+
+        data = parse(text)
+        return cls(**{field.name: getattr(data, field.name) for field in fields(data)})
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Open a saved JSON file, with those of its figures that still lie beside it."""
+        path = Path(path)
+        try:
+            document = cls.from_json(path.read_bytes())
+        except OSError as error:
+            raise InputError(f"{path}: cannot be read: {(error.strerror or '').lower()}") from error
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+        folder = path.resolve().parent
+        for image in (block.image for page in document.pages for block in page.blocks):
+            if image and image.path and image.data is None:
+                file = (folder / image.path).resolve()
+                # A document from elsewhere must not pull the user's other files into its HTML.
+                if file.parent.parent == folder and file.parent.name.endswith("_files") and file.is_file():
+                    image.data = file.read_bytes()
+        return document
+
+    def _passages(self, include_headers_footers: bool | None) -> list[Passage]:
+        furniture = self.include_headers_footers if include_headers_footers is None else include_headers_footers
+        return passages_of(self.pages, furniture)

@@ -1,0 +1,87 @@
+"""Checks doubtful fonts and words of a text layer against what the page shows."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
+from itertools import pairwise
+
+from leanpage.conversion import trust
+from leanpage.document.content import Origin, Word
+from leanpage.document.geometry import Box
+from leanpage.ocr.reader import Ocr
+from leanpage.sources.pdf.file import PdfPage
+from leanpage.sources.pdf.fonts import is_pictorial
+from leanpage.sources.pdf.words import LayerWord
+
+SAMPLES, SAMPLE_WORDS = 3, 8
+SAMPLE_EM = 32  # pixels
+MAX_REPAIRS = 200  # words a page
+
+
+@dataclass(slots=True)
+class CheckedText:
+    trusted: list[Word] = field(default_factory=list)
+    garbled: list[Word] = field(default_factory=list)
+    partly_garbled: bool = False  # some trusted text has holes that OCR cannot fill
+
+
+def check_fonts(page: PdfPage, ocr: Ocr) -> CheckedText:
+    by_font: defaultdict[str, list[LayerWord]] = defaultdict(list)
+    for entry in page.layer.visible:
+        by_font[entry.word.font.name].append(entry)
+    checked = CheckedText()
+    for entries in by_font.values():
+        words, font = [entry.word for entry in entries], entries[0].word.font
+        if font.math or is_pictorial(font):
+            checked.trusted += words
+        elif not trust.font_suspicion(words, sum(entry.unmapped for entry in entries)):
+            checked.trusted += _repaired(words, page, ocr)
+        elif (verdict := _shows_its_text(words, page, ocr)) is False:
+            checked.garbled += words
+        else:
+            checked.trusted += _repaired(words, page, ocr)
+            checked.partly_garbled |= verdict is None and any(trust.MEANINGLESS.search(word.text) for word in words)
+    return checked
+
+
+def _shows_its_text(words: list[Word], page: PdfPage, ocr: Ocr) -> bool | None:
+    """None if OCR can read neither the sample nor the script that the layer states."""
+    runs = [[words[0]]]
+    for before, word in pairwise(words):
+        follows = abs(word.baseline - before.baseline) < 0.2 * word.size and before.box.touches(word.box, word.size)
+        if not follows or len(runs[-1]) >= SAMPLE_WORDS:
+            runs.append([])
+        runs[-1].append(word)
+    level = [run for run in runs if not run[0].turns]
+    samples = sorted(level, key=lambda run: -sum(len(word.text) for word in run))[:SAMPLES]
+    if not samples:
+        return None
+    stated = " ".join(word.text for run in samples for word in run)
+    readings = _read_again(samples, page, ocr)
+    if trust.agrees(stated, " ".join(text for text, _ in readings)):
+        return True
+    legible = sum(confidence for _, confidence in readings) > 0.9 * len(readings)
+    return False if legible or ocr.knows(stated) else None
+
+
+def _repaired(words: list[Word], page: PdfPage, ocr: Ocr) -> list[Word]:
+    """A sound font may still lack the meaning of a few glyphs, mostly ligatures: read those words again."""
+    holed = [
+        word
+        for word in words
+        if not word.text.isascii() and not word.turns and trust.MEANINGLESS.search(word.text) and any(map(str.isalpha, word.text))
+    ][:MAX_REPAIRS]
+    repairs = {}
+    for word, (text, confidence) in zip(holed, _read_again([[word] for word in holed], page, ocr), strict=True):
+        if SequenceMatcher(None, trust.MEANINGLESS.sub("", word.text), text).ratio() >= 0.5:
+            repairs[word] = replace(word, text=text, origin=Origin.GARBLED, confidence=confidence, scripts=())
+    return [repairs.get(word, word) for word in words]
+
+
+def _read_again(runs: list[list[Word]], page: PdfPage, ocr: Ocr) -> list[tuple[str, float]]:
+    strips = []
+    for run in runs:
+        size = max(word.size for word in run)
+        area = Box.around(word.box for word in run).grown(0.15 * size, 0.2 * size)
+        strips.append(page.render(area, min(SAMPLE_EM / size, 4000 / area.width)))
+    return ocr.read_strips(strips) if strips else []

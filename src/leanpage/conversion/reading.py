@@ -1,0 +1,179 @@
+"""Reads one page with the cheapest reader that can be trusted, region by region."""
+
+import hashlib
+import math
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from leanpage.conversion import trust
+from leanpage.conversion.fonts import check_fonts
+from leanpage.conversion.trust import Region
+from leanpage.document.content import Graphics, Origin, PageContent, Word
+from leanpage.document.geometry import Affine, Box
+from leanpage.document.pixels import Pixels
+from leanpage.document.spatial import BoxIndex
+from leanpage.ocr.reader import Ocr, Scan
+from leanpage.sources.pdf.file import PdfPage
+from leanpage.sources.pictures import PicturePage
+
+MIN_SCALE, PICTURE_SCALE, SCAN_SCALE, DRAWN_SCALE = 1.6, 2.8, 4.2, 2.6  # pixels per point
+DETECTION_SCALE = 1.35  # pixels per point, for the first look at a region
+MAX_PIXELS = 40_000_000
+MAX_ILLEGIBLE = 0.4
+REMEMBERED_PICTURES = 8
+
+
+@dataclass(slots=True)
+class Rendering:
+    area: Box
+    scale: float
+    pixels: Pixels
+
+
+@dataclass(slots=True)
+class PageReading:
+    content: PageContent
+    to_content: Affine = Affine()  # noqa: RUF009 - immutable; from the page as its source gives it
+    turns: int = 0  # the quarter turns in `to_content`; the rest of it removes skew
+    problems: list[str] = field(default_factory=list)  # these make the page degraded
+    notes: list[str] = field(default_factory=list)
+    renderings: list[Rendering] = field(default_factory=list)  # kept to cut figures from
+
+
+class PageReader:
+    """Serves one document."""
+
+    def __init__(self, ocr: Ocr) -> None:
+        self._ocr = ocr
+        self._scans: OrderedDict[bytes, Scan] = OrderedDict()
+
+    def read_picture(self, page: PicturePage) -> PageReading:
+        scan = self._ocr.read(page.pixels, Origin.SCAN)
+        scan = self._ocr.with_linework(scan, page.pixels, Origin.SCAN)
+        reading = PageReading(PageContent(scan.width, scan.height, scan.words, scan.graphics), scan.to_page, scan.turns)
+        _note_legibility(reading, scan)
+        return reading
+
+    def read_pdf_page(self, page: PdfPage) -> PageReading:
+        layer, checked = page.layer, check_fonts(page, self._ocr)
+        typed = checked.trusted + _not_yet_printed(layer.fields, checked.trusted)
+        pictures = trust.picture_regions([(image.box, image.pixels_per_point) for image in layer.images])
+        graphics = replace(layer.graphics, pictures=[region.box for region in pictures])
+        reading = PageReading(PageContent(page.box.width, page.box.height, list(typed), graphics))
+        stamps = [Region(box, Origin.PICTURE) for box in layer.stamps]
+        regions = [
+            *filter(trust.may_hold_text, (*pictures, *stamps)),
+            *trust.outline_regions(layer.outlines),
+            *trust.word_regions(checked.garbled, Origin.GARBLED),
+        ]
+        regions = trust.disjoint([replace(region, box=region.box.clipped(page.box)) for region in regions])
+        if trust.may_be_scan(regions, typed, page.box):
+            regions = [replace(max(regions, key=lambda region: region.box.area), box=page.box)]
+        confirmed = sum(self._read_region(page, region, typed, reading) for region in regions)
+        if checked.partly_garbled:
+            reading.problems.append("a font is partly garbled, in a script that OCR cannot read")
+        if dropped := len(layer.hidden) - confirmed:
+            reading.notes.append(f"{dropped} hidden words were left out, because the page does not show them")
+        return reading
+
+    def _read_region(self, page: PdfPage, region: Region, typed: list[Word], reading: PageReading) -> int:
+        """Add what OCR finds to the page. Returns the number of hidden words that it bears out."""
+        area, whole = region.box, region.box == page.box
+        scale = _scale_for(region, whole)
+        pixels = page.render(area, scale)
+        reading.renderings.append(Rendering(area, scale, pixels))
+        to_pixels = Affine.scaling(scale, -area.left * scale, -area.top * scale)
+        known = [word for word in typed if word.box.touches(area)]
+        boxes = [to_pixels.box(word.box.grown(0.25 * word.size, 0.1 * word.size)) for word in known]
+        scan = self._scan(pixels, region.origin, boxes, None if whole else DETECTION_SCALE / scale)
+        to_scan = to_pixels.then(scan.to_page)
+        hidden = [_straightened(word, to_scan, scan.turns) for word in page.layer.hidden if area.holds_center(word.box)]
+        outweighs = sum(len(word.text) for word in scan.words) > sum(len(word.text) for word in typed)
+        is_scan = whole and (outweighs or bool(hidden) or scan.illegible > MAX_ILLEGIBLE)
+        if is_scan or region.origin is Origin.GARBLED:
+            _note_legibility(reading, scan)
+        if region.origin is Origin.PICTURE:
+            printed = self._as_print(scan, pixels, [_straightened(word, to_scan, scan.turns) for word in known], is_scan)
+        else:
+            printed = None
+        scan = printed or scan
+        words, confirmed = trust.confirmed_by_scan(scan.words, hidden)
+        if scan.illegible > MAX_ILLEGIBLE and hidden and not self._ocr.knows("".join(word.text for word in hidden)):
+            words, confirmed = [replace(word, origin=Origin.UNCHECKED_LAYER) for word in hidden], len(hidden)
+        content = reading.content
+        if is_scan:  # the page takes the scan's frame, and what was typed on it follows
+            to_page = Affine.scaling(1 / scale)
+            reading.to_content, reading.turns = to_scan.then(to_page), scan.turns
+            if scan.turns % 2:
+                content.width, content.height = content.height, content.width
+            content.words = [_straightened(word, reading.to_content, scan.turns) for word in content.words]
+            drawn, content.graphics = content.graphics, Graphics()
+            content.graphics.add(Graphics() if printed else drawn, reading.to_content)
+        else:
+            to_page = Affine.scaling(min(area.width / scan.width, area.height / scan.height), area.left, area.top)
+        content.words += _not_yet_printed([word.moved(to_page) for word in words], content.words)
+        if printed:
+            content.graphics.pictures = [box for box in content.graphics.pictures if box.share_inside(area) < 0.9]
+            content.graphics.add(scan.graphics, to_page)
+        return confirmed
+
+    def _as_print(self, scan: Scan, pixels: Pixels, known: list[Word], is_scan: bool) -> Scan | None:
+        """The picture with its rules and artwork, if it shows print and is no mere figure."""
+        area = scan.width * scan.height
+        if not (is_scan or trust.may_be_print(scan.words, area)):
+            return None
+        scan = replace(scan, words=[replace(word, origin=Origin.SCAN) for word in scan.words])
+        scan = self._ocr.with_linework(scan, pixels, Origin.SCAN, known)
+        return scan if is_scan or trust.is_print(scan.words, scan.graphics, area) else None
+
+    def _scan(self, pixels: Pixels, origin: Origin, known: list[Box], scale: float | None) -> Scan:
+        """A logo that stands on every page is read once."""
+        digest = hashlib.sha256(pixels.data)
+        digest.update(repr((pixels.shape, origin, known)).encode())
+        if (key := digest.digest()) not in self._scans:
+            self._scans[key] = self._ocr.read(pixels, origin, known, scale)
+        self._scans.move_to_end(key)
+        if len(self._scans) > REMEMBERED_PICTURES:
+            self._scans.popitem(last=False)
+        return self._scans[key]
+
+
+def _scale_for(region: Region, whole: bool) -> float:
+    wanted = min(max(region.pixels_per_point or DRAWN_SCALE, MIN_SCALE), SCAN_SCALE if whole else PICTURE_SCALE)
+    if whole and region.pixels_per_point and region.box.area > 2e6:  # a scan stored at 72 dpi: nothing to gain
+        wanted = min(wanted, region.pixels_per_point)
+    return min(wanted, math.sqrt(MAX_PIXELS / region.box.area))
+
+
+def _straightened(word: Word, frame: Affine, turns: int) -> Word:
+    """Move a word without letting a slight rotation inflate its box."""
+    x, y = frame.point(word.box.center_x, word.box.center_y)
+    half_width, half_height = word.box.width * frame.scale / 2, word.box.height * frame.scale / 2
+    if turns % 2:
+        half_width, half_height = half_height, half_width
+    box = Box(x - half_width, y - half_height, x + half_width, y + half_height)
+    return replace(word, box=box, size=word.size * frame.scale, turns=(word.turns + turns) % 4)
+
+
+def _not_yet_printed(words: Sequence[Word], printed: Sequence[Word]) -> list[Word]:
+    """Leave out what the text layer already has: OCR's second reading of it, or a field that was also flattened."""
+    if not words or not printed:
+        return list(words)
+    index = BoxIndex(((word.box, word) for word in printed), tile=60)
+
+    def is_printed(word: Word) -> bool:
+        under = [other for other in index.touching(word.box) if other.box.overlap_y(word.box) > 0.4 * word.size]
+        if word.origin is Origin.FORM_FIELD:
+            return word.text in " ".join(other.text for other in under) and len(word.text) > 3
+        return sum(other.box.clipped(word.box).area for other in under) > 0.5 * word.box.area
+
+    return [word for word in words if not is_printed(word)]
+
+
+def _note_legibility(reading: PageReading, scan: Scan) -> None:
+    if scan.illegible > MAX_ILLEGIBLE:
+        reading.problems.append(
+            f"OCR could not read {scan.illegible:.0%} of the text: it is too unclear, or in a script other than "
+            "Latin, Greek, Chinese or Japanese"
+        )

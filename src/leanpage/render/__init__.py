@@ -1,0 +1,1 @@
+"""A document's pages to Markdown, HTML, chunks and overlay pictures."""

@@ -1,0 +1,124 @@
+"""HTML that opens on its own."""
+
+import base64
+from collections.abc import Iterator, Sequence
+from html import escape
+from itertools import groupby
+from urllib.parse import quote
+
+from leanpage.document.content import TICKED, UNTICKED
+from leanpage.document.model import Block, Image, Kind, Mark, MarkStyle, Table
+from leanpage.render.inline import render_inline, safe_url
+from leanpage.render.passages import Gap, Passage, Text
+
+_TAGS = {MarkStyle.BOLD: "strong", MarkStyle.ITALIC: "em", MarkStyle.SUPERSCRIPT: "sup", MarkStyle.SUBSCRIPT: "sub"}
+_HEAD = """<!DOCTYPE html>
+<html>
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data: 'self'; style-src 'unsafe-inline'">
+<title>{title}</title>
+<style>
+body {{ font: 16px/1.55 system-ui, sans-serif; max-width: 52rem; margin: 2rem auto; padding: 0 1rem; }}
+table {{ border-collapse: collapse; margin: 1rem 0; display: block; overflow-x: auto; }}
+th, td {{ border: 1px solid #bbb; padding: .25rem .6rem; text-align: start; vertical-align: top; }}
+th, pre {{ background: #f3f3f3; }}
+pre {{ padding: .75rem; overflow-x: auto; }}
+figure {{ margin: 1rem 0; }}
+img {{ max-width: 100%; }}
+li.marked {{ list-style: none; }}
+li.marked > .marker {{ display: inline-block; min-width: 1.6em; margin-inline-start: -1.9em; }}
+.caption {{ font-style: italic; }}
+.footnote, .header, .footer, figcaption {{ font-size: .85em; color: #555; }}
+.gap {{ border-inline-start: 4px solid #c33; padding: .5rem .75rem; background: #fdf0f0; }}
+</style>
+</head>
+<body>
+"""
+
+
+def to_html(passages: Sequence[Passage], source: str) -> str:
+    texts = [passage for passage in passages if isinstance(passage, Text)]
+    name = source.replace("\\", "/").rpartition("/")[2]
+    title = next((text.block.text for text in texts if text.block.kind is Kind.HEADING), name)
+    parts: list[str] = []
+    for is_list, run in groupby(passages, lambda passage: isinstance(passage, Text) and passage.block.kind is Kind.LIST_ITEM):
+        parts += _lists([item for item in run if isinstance(item, Text)]) if is_list else map(_element, run)
+    return _HEAD.format(title=escape(title)) + "\n".join(parts) + "\n</body>\n</html>\n"
+
+
+def table_html(table: Table, attributes: str = "") -> str:
+    rows = []
+    for number, cells in enumerate(table.by_row()):
+        tag, row = "th" if number < table.header_rows else "td", ""
+        for cell in cells:
+            spans = {"rowspan": cell.row_span, "colspan": cell.column_span}
+            extent = "".join(f' {name}="{span}"' for name, span in spans.items() if span > 1)
+            row += f"<{tag}{extent}>{_inline(cell.text, cell.marks)}</{tag}>"
+        rows.append(f"<tr>{row}</tr>")
+    return "\n".join([f"<table{attributes}>", *rows, "</table>"])
+
+
+def wrap_in_tag(text: str, mark: Mark) -> str:
+    if mark.style is MarkStyle.LINK:
+        return f'<a href="{escape(safe_url(mark.url or ""))}">{text}</a>'
+    return f"<{_TAGS[mark.style]}>{text}</{_TAGS[mark.style]}>"
+
+
+def _inline(text: str, marks: Sequence[Mark]) -> str:
+    return render_inline(text, marks, lambda piece: escape(piece, quote=False), wrap_in_tag)
+
+
+def _attributes(text: Text) -> str:
+    return f' dir="auto" data-page="{text.places[0].page}"'
+
+
+def _element(passage: Passage) -> str:
+    if isinstance(passage, Gap):
+        return f'<p class="gap" role="note">{escape(str(passage))}</p>'
+    block, attributes = passage.block, _attributes(passage)
+    if block.table:
+        return table_html(block.table, attributes)
+    if block.kind is Kind.CODE:
+        return f"<pre{attributes}><code>{escape(block.text, quote=False)}</code></pre>"
+    if block.kind is Kind.FIGURE:
+        labels = escape(block.text, quote=False).replace("\n", "<br>\n")
+        return f"<figure{attributes}>{_image(block.image)}{f'<figcaption>{labels}</figcaption>' if labels else ''}</figure>"
+    tag = f"h{min(max(block.level or 1, 1), 6)}" if block.kind is Kind.HEADING else "p"
+    role = "" if block.kind in (Kind.HEADING, Kind.PARAGRAPH) else f' class="{block.kind}"'
+    return f"<{tag}{role}{attributes}>{_inline(block.text, block.marks)}</{tag}>"
+
+
+def _image(image: Image | None) -> str:
+    if image and image.data:
+        return f'<img alt="" src="data:{escape(image.media_type)};base64,{base64.b64encode(image.data).decode()}">'
+    return f'<img alt="" src="{quote(image.path)}">' if image and image.path else ""
+
+
+def _lists(items: list[Text]) -> Iterator[str]:
+    open_tags: list[str] = []
+    for item in items:
+        level, tag = min(item.block.level or 1, len(open_tags) + 1), _list_tag(item.block)
+        while len(open_tags) > level or (len(open_tags) == level and open_tags[-1] != tag):
+            yield f"</li></{open_tags.pop()}>"
+        yield "</li>" if len(open_tags) == level else f"<{tag}>"
+        open_tags[level - 1 :] = [tag]
+        yield _item(item)
+    yield from (f"</li></{tag}>" for tag in reversed(open_tags))
+
+
+def _list_tag(block: Block) -> str:
+    return "ul" if block.marker in (None, "•", TICKED, UNTICKED) else "ol"
+
+
+def _item(item: Text) -> str:
+    """The page's own marker is kept, because a contract's clauses are cited by it."""
+    marker, text = item.block.marker, _inline(item.block.text, item.block.marks)
+    if marker in (None, "•"):
+        return f"<li{_attributes(item)}>{text}"
+    if marker in (TICKED, UNTICKED):
+        shown = f'<input type="checkbox" disabled{" checked" * (marker == TICKED)}>'
+    else:
+        shown = escape(marker or "")
+    return f'<li class="marked"{_attributes(item)}><span class="marker">{shown}</span> {text}'

@@ -1,0 +1,41 @@
+"""Text with marks, as properly nested stretches."""
+
+import re
+from collections.abc import Callable, Sequence
+from itertools import groupby, pairwise
+from urllib.parse import quote
+
+from leanpage.document.model import Mark, MarkStyle
+
+_SAFE_URL = re.compile(r"https?://|mailto:", re.I)
+
+Wrap = Callable[[str, Mark], str]
+
+
+def render_inline(text: str, marks: Sequence[Mark], escape: Callable[[str], str], wrap: Wrap) -> str:
+    marks = [mark for mark in marks if mark.style is not MarkStyle.LINK or _SAFE_URL.match(mark.url or "")]
+    if not marks:
+        return escape(text)
+    cuts = sorted({0, len(text), *(min(max(edge, 0), len(text)) for mark in marks for edge in (mark.start, mark.end))})
+    pieces: dict[int, tuple[str, dict[MarkStyle, Mark]]] = {start: (text[start:end], {}) for start, end in pairwise(cuts)}
+    position = {cut: number for number, cut in enumerate(cuts)}
+    for mark in marks:
+        for start in cuts[position.get(mark.start, 0) : position.get(mark.end, len(cuts) - 1)]:
+            pieces[start][1][mark.style] = mark
+
+    def nested(run: list[tuple[str, dict[MarkStyle, Mark]]], styles: list[MarkStyle]) -> str:
+        if not styles:
+            return escape("".join(piece for piece, _ in run))
+        parts = []
+        for mark, group in groupby(run, lambda piece: piece[1].get(styles[0])):
+            inner = nested(list(group), styles[1:])
+            core = inner.strip()
+            parts.append(inner.replace(core, wrap(core, mark), 1) if mark and core else inner)
+        return "".join(parts)
+
+    return nested(list(pieces.values()), list(MarkStyle))
+
+
+def safe_url(url: str) -> str:
+    """A link with nothing in it that could end a Markdown link, a table cell or an attribute."""
+    return quote(url, safe="/:?#@!&=+,;%~")

@@ -1,0 +1,49 @@
+"""A picture of a page with its blocks, their order and their readers."""
+
+import io
+from itertools import pairwise
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from leanpage.document.geometry import Affine
+from leanpage.document.model import Kind, Page, Reader
+from leanpage.document.pixels import Pixels
+
+_COLORS = {
+    Kind.HEADING: (200, 30, 45),
+    Kind.PARAGRAPH: (25, 95, 200),
+    Kind.LIST_ITEM: (0, 130, 140),
+    Kind.TABLE: (20, 135, 50),
+    Kind.FIGURE: (190, 105, 0),
+    Kind.CAPTION: (140, 60, 180),
+    Kind.FOOTNOTE: (125, 85, 45),
+    Kind.CODE: (185, 40, 135),
+    Kind.HEADER: (105, 105, 105),
+    Kind.FOOTER: (105, 105, 105),
+}
+_TINTS = {Reader.TEXT: 14, Reader.OCR: 38}
+LABEL_PIXELS = 14
+
+
+def draw_overlay(pixels: Pixels, page: Page) -> bytes:
+    image = Image.fromarray(np.ascontiguousarray(pixels))
+    draw, font = ImageDraw.Draw(image, "RGBA"), ImageFont.load_default(LABEL_PIXELS)
+    frame = Affine.scaling(image.width / page.width)
+    boxes = [frame.box(block.box).grown(2) for block in page.blocks]
+    for before, after in pairwise(boxes):
+        draw.line((before.center_x, before.center_y, after.center_x, after.center_y), (255, 0, 120, 90), 2)
+    for block, box in zip(page.blocks, boxes, strict=True):
+        color = _COLORS[block.kind]
+        draw.rectangle(box, (*color, _TINTS[block.reader]), color, 2)
+        for cell in block.table.cells if block.table else ():
+            draw.rectangle(frame.box(cell.box), outline=(*color, 200))
+    for number, (block, box) in enumerate(zip(page.blocks, boxes, strict=True), 1):
+        label = f"{number} {block.kind}{f' {block.level}' if block.level else ''} ({block.reader})"
+        width = draw.textlength(label, font) + 6
+        left, top = max(0, min(box.left, image.width - width)), max(0, box.top - LABEL_PIXELS - 2)
+        draw.rectangle((left, top, left + width, top + LABEL_PIXELS + 2), (*_COLORS[block.kind], 210))
+        draw.text((left + 3, top), label, "white", font)
+    saved = io.BytesIO()
+    image.save(saved, "PNG", compress_level=3)
+    return saved.getvalue()

@@ -1,0 +1,85 @@
+"""Pages to one run of text. What a column or page break cut is joined here, and only here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from leanpage.document.geometry import Box
+from leanpage.document.model import Block, Kind, Page, Status, Table
+from leanpage.document.text import line_joint
+
+
+class Place(NamedTuple):
+    page: int
+    box: Box
+
+
+@dataclass(slots=True)
+class Text:
+    block: Block
+    places: list[Place]
+    row_places: list[Place]  # of a table, where each row came from
+
+
+class Gap(NamedTuple):
+    """A page that could not be read in full."""
+
+    page: int
+    status: Status
+    reason: str
+
+    def __str__(self) -> str:
+        return f"Page {self.page} {'failed' if self.status is Status.FAILED else 'is degraded'}: {self.reason}"
+
+
+Passage = Text | Gap
+
+
+def passages_of(pages: Sequence[Page], include_furniture: bool) -> list[Passage]:
+    passages: list[Passage] = []
+    text: Text | None = None
+    table: Text | None = None
+    for page in pages:
+        if page.status in (Status.FAILED, Status.DEGRADED):
+            passages.append(Gap(page.number, page.status, page.reason or ""))
+        for block in page.blocks:
+            if block.is_furniture and not include_furniture:
+                continue
+            place = Place(page.number, block.box)
+            if block.continues and block.kind is Kind.PARAGRAPH and text:
+                text.block = _with_text_added(text.block, block)
+                text.places.append(place)
+            elif block.continues and block.table and table and table.block.table:
+                added = _append_rows(table.block.table, block.table)
+                table.places.append(place)
+                table.row_places += _row_places(page.number, block.table)[block.table.rows - added :]
+            elif block.table:
+                own = replace(block, table=replace(block.table, cells=list(block.table.cells)))
+                passages.append(table := Text(own, [place], _row_places(page.number, block.table)))
+            else:
+                passages.append(passage := Text(block, [place], []))
+                text = passage if block.kind in (Kind.PARAGRAPH, Kind.LIST_ITEM) else text
+    return passages
+
+
+def _with_text_added(first: Block, second: Block) -> Block:
+    drop, joint = line_joint(first.text, second.text)
+    head = first.text[: len(first.text) - drop]
+    kept = (replace(mark, end=min(mark.end, len(head))) for mark in first.marks)
+    moved = (mark.shifted(len(head) + len(joint)) for mark in second.marks)
+    return replace(first, text=head + joint + second.text, marks=(*kept, *moved))
+
+
+def _append_rows(table: Table, more: Table) -> int:
+    """Add the rows of a continuation, but for a repeated header. Returns their number."""
+    header = [cell for cell in more.cells if cell.row < more.header_rows]
+    repeated = [cell.text for cell in header] == [cell.text for cell in table.cells[: len(header)]]
+    skip = more.header_rows if repeated and all(cell.row + cell.row_span <= more.header_rows for cell in header) else 0
+    table.cells += (replace(cell, row=cell.row - skip + table.rows) for cell in more.cells if cell.row >= skip)
+    table.rows += more.rows - skip
+    return more.rows - skip
+
+
+def _row_places(page: int, table: Table) -> list[Place]:
+    whole = Box.around(cell.box for cell in table.cells)
+    return [Place(page, Box.around(cell.box for cell in row) if row else whole) for row in table.by_row()]
