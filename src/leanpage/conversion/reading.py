@@ -20,6 +20,7 @@ from leanpage.sources.pictures import PicturePage
 MIN_SCALE, PICTURE_SCALE, SCAN_SCALE, DRAWN_SCALE = 1.6, 2.8, 4.2, 2.6  # pixels per point
 DETECTION_SCALE = 1.35  # pixels per point, for the first look at a region
 MAX_PIXELS = 40_000_000
+LARGE_PAGE = 1_100_000  # square points: more than A3
 MAX_ILLEGIBLE = 0.4
 REMEMBERED_PICTURES = 8
 
@@ -141,8 +142,8 @@ class PageReader:
 
 def _scale_for(region: Region, whole: bool) -> float:
     wanted = min(max(region.pixels_per_point or DRAWN_SCALE, MIN_SCALE), SCAN_SCALE if whole else PICTURE_SCALE)
-    if whole and region.pixels_per_point and region.box.area > 2e6:  # a scan stored at 72 dpi: nothing to gain
-        wanted = min(wanted, region.pixels_per_point)
+    if region.box.area > LARGE_PAGE:  # a poster with print to match, or a scan stored at 72 dpi
+        wanted = min(wanted, region.pixels_per_point or math.sqrt(DRAWN_SCALE**2 * LARGE_PAGE / region.box.area))
     return min(wanted, math.sqrt(MAX_PIXELS / region.box.area))
 
 

@@ -51,7 +51,7 @@ def find_figures(
     figures = []
     taken: set[Line] = set()
     for box in _merged([box for box in (*boxes, *pictures) if not is_backdrop(box)]):
-        labels = [line for line in inside(box) if line not in taken and not _is_running_text(line)]
+        labels = [line for line in inside(box) if line not in taken and not _is_running_text(line, box in pictures, em)]
         figure = Figure(box, labels)
         if box not in pictures:
             _add_outer_labels(figure, index, taken, em)
@@ -64,8 +64,11 @@ def _is_large(box: Box, em: float) -> bool:
     return min(box.width, box.height) > MIN_SIDE * em and max(box.width, box.height) > MIN_LONG_SIDE * em
 
 
-def _is_running_text(line: Line) -> bool:
-    return line.words[0].origin is not Origin.PICTURE and is_caption(line.text)
+def _is_running_text(line: Line, on_picture: bool, em: float) -> bool:
+    """A caption inside the frame, or a title typed over a photograph."""
+    if line.words[0].origin is Origin.PICTURE:
+        return False
+    return is_caption(line.text) or (on_picture and line.size > 1.4 * em and not is_numeric(line.text))
 
 
 def _is_lettering(box: Box, lines: BoxIndex[Line], em: float) -> bool:

@@ -12,6 +12,7 @@ from leanpage.layout.lines import Line, rows_of
 from leanpage.layout.patterns import is_caption, is_page_number, is_source_note
 
 TOP_MARGIN, BOTTOM_MARGIN = 0.125, 0.86  # shares of the page's height
+EDGE = 0.07
 MIN_GAP = 0.75
 MAX_ROWS = 3
 MIN_PAGE_HEIGHT = 30  # a smaller picture is a clipping, which has no margins
@@ -34,7 +35,10 @@ def margin_rows(lines: Sequence[Line], others: Sequence[Box], page: Box, em: flo
             inner = [line.box for later in ordered[count : count + 2] for line in later]
             inner += [other for other in others if other.height > 0.15 * page.height or (other.bottom > box.bottom + 3 * em if at_top else other.top < box.top - 3 * em)]
             gaps = (other.top - box.bottom if at_top else box.top - other.bottom for other in inner)
-            if min(gaps, default=em) > (0.3 if lone_number else MIN_GAP) * em:
+            # The last row of a widely spaced list or table is no further off than the others.
+            pair = [row[0].box for row in ordered[count : count + 2]]
+            spacing = min(-1.4 * pair[0].overlap_y(pair[1]), 1.8 * em) if len(pair) == 2 else 0.0
+            if min(gaps, default=2 * em) > (0.3 * em if lone_number else max(MIN_GAP * em, spacing)):
                 return ordered[:count]
         return []
 
@@ -48,7 +52,7 @@ def label_furniture(pages: Sequence[PageDraft], body_sizes: Sequence[float]) -> 
     for page, body_size in zip(pages, body_sizes, strict=True):
         for kind in (Kind.HEADER, Kind.FOOTER):
             drafts = [draft for draft in page.drafts if draft.in_margin and _key(draft, page)[0] is kind]
-            numbers = [draft for draft in drafts if _carries_page_number(draft.block.text)]
+            numbers = [draft for draft in drafts if _carries_page_number(draft.block.text) or _is_folio(draft, page)]
             for draft in drafts:
                 size = draft.style.size / body_size if draft.style else 1.0
                 if draft.block.kind is Kind.FOOTNOTE or is_source_note(draft.block.text):
@@ -67,6 +71,14 @@ def _key(draft: Draft, page: PageDraft) -> tuple[Kind, str]:
     if len(text) > 20:
         text = re.sub(r" \d{1,4}$", " #", text)
     return kind, "".join(text.casefold().split())
+
+
+def _is_folio(draft: Draft, page: PageDraft) -> bool:
+    """A page number and a running title, side by side at the very edge of the page."""
+    words = draft.block.text.split()
+    at_edge = not EDGE < draft.box.center_y / page.page.height < 1 - EDGE
+    plain = draft.style is not None and not draft.style.bold and draft.lines == 1 and draft.space_below > 1.5
+    return at_edge and plain and len(words) > 2 and any(word.isdecimal() and len(word) < 4 for word in (words[0], words[-1]))
 
 
 def _carries_page_number(text: str) -> bool:

@@ -79,11 +79,11 @@ def _prominence(draft: Draft, style: Style, body: Style) -> float:
     """How far the type stands out from the body's."""
     ratio, text = style.size / body.size, draft.printed_text
     noise = 0.05 * style.measured
-    score = 2.6 if ratio > 1.35 + noise else 2.0 if ratio > 1.14 + noise else 0.9 if ratio > 1.04 + noise else 0.0
+    score = 3.4 if ratio > 1.7 else 2.6 if ratio > 1.35 + noise else 2.0 if ratio > 1.14 + noise else 0.9 if ratio > 1.04 + noise else 0.0
     score -= 2.0 if ratio < 0.78 - noise else 0.8 if ratio < 0.94 - noise else 0.0
     bold = style.bold and not body.bold
     capitals = text.isupper() and sum(map(str.isalpha, text)) > 3
-    score += 1.7 * bold + (0.5 if bold else 1.2) * capitals
+    score += 1.85 * bold + (0.5 if bold else 1.2) * capitals
     if not style.measured:
         score += 0.7 * (style.italic and not body.italic and not bold)
         score += 0.7 * (_family(style.font) != _family(body.font) and not style.monospace)
@@ -103,7 +103,7 @@ def _wording(draft: Draft) -> float:
     length = visual_length(text)
     score -= 1.2 if length > 120 else 0.5 if length > 80 else 0.0
     score -= 1.5 * runs_on(draft.block.text) + 2.0 * bool(re.search(r"@|://|www\.", text))
-    score -= 1.5 if text[-1] in ",;，" else (0.5 if length < 40 else 1.2) if text[-1] in ".。!" else 0.3 * (text[-1] in ":：")
+    score -= 1.5 if text[-1] in ",;，" else (0.5 if length < 40 else 1.2) if text[-1] in ".。!" else 0.2 * (text[-1] in ":：")
     return score - 1.0 * (text.count(",") > 2) - 0.8 * (text[0] in "\"“(*") - 0.8 * bool(re.search(r"[a-z]{2}\. [A-Z]|: .*\d", text) and not number)
 
 
@@ -111,7 +111,7 @@ def _setting(flow: Sequence[Draft], at: int, style: Style, body: Style) -> float
     """A heading stands apart from what came before, and text follows it."""
     draft = flow[at]
     following = flow[at + 1] if at + 1 < len(flow) else None
-    score = 0.5 if draft.space_above > 0.75 and draft.space_above > 0.9 * draft.space_below else 0.2 * (draft.space_above > 0.75)
+    score = 0.5 if draft.space_above > 0.55 and draft.space_above > 0.9 * draft.space_below else 0.2 * (draft.space_above > 0.75)
     score -= 0.6 * (draft.space_above < 0.3)
     large = style.size > 1.3 * body.size
     if following is None:
@@ -123,7 +123,7 @@ def _setting(flow: Sequence[Draft], at: int, style: Style, body: Style) -> float
     score -= 1.0 * (alike and not large) + 1.0 * (following.style.size > 1.15 * style.size and not large)
     if at and flow[at - 1].block.kind is Kind.CAPTION and draft.space_above < 0.8:
         score -= 1.5
-    return score - 0.8 * (draft.in_margin and draft.space_below > 2 and not large)
+    return score - 1.5 * (draft.in_margin and draft.space_below > 1.5 and not large)
 
 
 def _same_type(a: Style, b: Style) -> bool:

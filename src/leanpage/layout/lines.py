@@ -57,6 +57,8 @@ def body_style(styles: Counter[Style]) -> Style:
     for style, count in styles.items():
         counts[style._replace(color=(0, 0, 0)) if style.measured else style] += count
     commonest, most = counts.most_common(1)[0]
+    if counts.total() < 400:  # a title page or a slide, where the title may have the most letters
+        return min((style for style, count in counts.items() if count > 0.25 * most), key=lambda style: style.size)
     larger = [
         style
         for style, count in counts.items()

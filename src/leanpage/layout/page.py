@@ -15,7 +15,7 @@ from leanpage.layout.draft import Draft
 from leanpage.layout.figures import Figure, find_figures
 from leanpage.layout.footnotes import label_footnotes
 from leanpage.layout.furniture import margin_rows
-from leanpage.layout.lines import Line, Style, body_style, fragments_of, rows_of, usual_size, with_drop_caps_joined
+from leanpage.layout.lines import Line, Style, body_style, fragments_of, rows_of, style_of, usual_size, with_drop_caps_joined
 from leanpage.layout.paragraphs import Setting, paragraphs_of, usual_leading
 from leanpage.layout.tables.aligned import split_at_tables
 from leanpage.layout.tables.blocks import table_block
@@ -49,6 +49,9 @@ def lay_out(content: PageContent) -> tuple[list[Draft], Counter[Style]]:
     styles: Counter[Style] = Counter()
     for line in (line for column in columns for line in column):
         styles[line.style._replace(size=round(line.style.size, 1))] += len(line.text)
+    for grid in ruled.grids:  # on a page of tables, their text is the nearest thing to a body
+        style = style_of(grid.words)
+        styles[style._replace(size=round(style.size, 1))] += min(len(grid.words), 100)
     setting = Setting(body_style(styles), usual_leading(columns), assembler)
     drafts = []
     for zone in zones:
@@ -105,10 +108,11 @@ def _zone_drafts(zone: Sequence[Item], setting: Setting) -> list[Draft]:
 
 
 def _margin_drafts(rows: list[list[Line]], setting: Setting) -> list[Draft]:
+    rows = [_spaced_out(row) for row in rows]
     if all(len(row) == 1 for row in rows):
         drafts = paragraphs_of([row[0] for row in rows], setting)
     else:
-        drafts = [draft for row in rows for line in _spaced_out(row) for draft in paragraphs_of([line], setting)]
+        drafts = [draft for row in rows for line in row for draft in paragraphs_of([line], setting)]
     for draft in drafts:
         draft.in_margin = True
     return drafts

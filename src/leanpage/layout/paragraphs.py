@@ -81,6 +81,8 @@ def _starts_block(group: list[Line], line: Line, following: Line | None, near: S
         return ended or ended_early or above.style != line.style
     if _opens_item(line, group, ended or ended_early):
         return True
+    if ended_early and line.box.left - above.box.left > 4 * size and not centred:  # a displayed formula, or a signature
+        return True
     if runs_on(line.text) and not ended:
         return False
     shift = (line.box.left - above.box.left) / size

@@ -18,6 +18,7 @@ MIN_LINE_HEIGHT, GOOD_LINE_HEIGHT = 11.5, 17.0  # detector pixels; under the fir
 GOOD_LETTER_HEIGHT = 7.0
 MAX_ENLARGEMENT = 2.5
 TILE, TILE_OVERLAP = 1536, 64  # bounds the network's memory
+SIDE_STEP = 64  # OpenVINO prepares kernels anew for every size that it meets
 CORE_THRESHOLD, LINE_THRESHOLD = 0.3, 0.5
 UNCLIP = 1.6  # the network marks a line's core; this grows it back, as in training
 
@@ -59,8 +60,10 @@ def detect_lines(
             scale = max(scale, min(GOOD_LETTER_HEIGHT / _letter_height(pixels), 0.7))
     scale = min(scale, limit)
     lines = _lines_at(network, pixels, scale, known)
-    if lines:
-        height = float(np.percentile([line.height for line in lines], 30))
+    # The grain of a photograph gives many specks, but few lines.
+    heights = [line.height for line in lines if line.length > 2.5 * line.height]
+    if len(heights) >= max(1, 0.25 * len(lines)):
+        height = float(np.percentile(heights, 30))
         wanted = min(GOOD_LINE_HEIGHT / height, limit)
         if height * scale < MIN_LINE_HEIGHT and wanted > 1.2 * scale:
             return _lines_at(network, pixels, wanted, known)
@@ -93,7 +96,7 @@ def _lines_at(network: DetectorNetwork, pixels: Pixels, scale: float, known: Seq
     # A margin lets the network find text that touches the edge.
     margin = 8
     paper = np.median(small[:: max(1, height // 16), :: max(1, width // 16)], axis=(0, 1)).tolist()
-    below, beside = (margin + -(side + 2 * margin) % 32 for side in (height, width))
+    below, beside = (margin + -(side + 2 * margin) % SIDE_STEP for side in (height, width))
     padded = cv2.copyMakeBorder(small, margin, below, margin, beside, cv2.BORDER_CONSTANT, value=paper)
     probability = _in_tiles(network, np.asarray(padded))
     across, down = width / pixels.shape[1], height / pixels.shape[0]

@@ -115,13 +115,19 @@ class DetectorNetwork:
 
 
 class RecogniserNetwork:
-    """Gives, for every 8 pixels along a line that is 48 high, the likeliest character."""
+    """Gives, for every 8 pixels along a strip, the likeliest character."""
 
     def __init__(self, precision: str) -> None:
         ops, model = _openvino().opset13, _read(RECOGNISER_FILE)
         characters = model.get_rt_info(["framework", "character"]).astype(str).split("\n")
         self.alphabet: list[str] = ["", *characters, " "]  # class 0 is "no character here"
         _reverse_channels(model)
+        # The file fixes the height at 48 pixels, but only through one pooling layer. Lower strips cost far less.
+        (pool,) = _last(model, "AvgPool")
+        rows = ops.reduce_mean(pool.input_value(0), ops.constant(np.array([2])), True)
+        pool.output(0).replace(ops.avg_pool(rows, [1, 2], [0, 0], [0, 0], [1, 2], True).output(0))
+        model.get_parameters()[0].set_partial_shape(_openvino().PartialShape([1, 3, -1, -1]))
+        model.validate_nodes_and_infer_types()
         # A softmax over 18,710 classes costs a third of the network. So the graph only gives the best
         # score of each group of classes, and just the winning group is then scored class by class.
         (head,) = _last(model, "MatMul")
@@ -129,7 +135,7 @@ class RecogniserNetwork:
         padding = -len(bias) % _GROUP
         self._weights = np.pad(weights, ((0, 0), (0, padding))).T.reshape(-1, _GROUP, len(weights)).copy()
         self._bias = np.pad(bias, (0, padding), constant_values=-1e4).reshape(-1, _GROUP)
-        features = head.input_value(0)
+        features = ops.reshape(head.input_value(0), ops.constant(np.array([-1, len(weights)])), False).output(0)
         flat = ops.constant(self._weights.reshape(-1, len(weights)))
         logits = ops.add(ops.matmul(features, flat, False, True), ops.constant(self._bias.ravel()))
         grouped = ops.reshape(logits, ops.constant(np.array([-1, *self._bias.shape])), False)
@@ -142,7 +148,7 @@ class RecogniserNetwork:
         outputs: dict[int, tuple[NDArray[np.float32], NDArray[np.float32]]] = {}
 
         def keep(request: Any, number: int) -> None:
-            outputs[number] = (request.get_output_tensor(0).data.copy(), request.get_output_tensor(1).data[0].copy())
+            outputs[number] = (request.get_output_tensor(0).data.copy(), request.get_output_tensor(1).data.copy())
 
         with self._lock:
             self._queue.set_callback(keep)

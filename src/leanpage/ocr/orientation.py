@@ -9,7 +9,7 @@ from leanpage.ocr.detection import TextLine
 from leanpage.ocr.recognition import LineReader, Reading
 
 LONG = 3.0  # lengths per height, from which a line's own angle can be trusted
-SQUARISH = 1.9  # up to here, a tall box may be one upright character
+TALL, SQUARISH = 1.4, 1.9  # between these, a box may hold one upright character or a short label on its side
 ALIGNED = math.radians(20)
 SAMPLE_LINES = 6
 SURE = 0.95
@@ -34,7 +34,9 @@ def text_angle(lines: Sequence[TextLine], reader: LineReader) -> float:
         return 0.0
     sample = [aligned(line, angle) for line in along[:: max(1, len(along) // (2 * SAMPLE_LINES))][:SAMPLE_LINES]]
     forwards = reader.read(sample)
-    if len(sample) > 2 and all(reading.confidence > SURE and len(reading.text) > 10 for reading in forwards):
+    # Digits and a few letters read well either way up; a sure run of many letters does not.
+    sure = [reading for reading in forwards if reading.confidence > SURE]
+    if 2 * len(sure) > len(sample) and sum(char.isalpha() for reading in sure for char in reading.text) >= 12:
         return angle
     backwards = reader.read([line.reversed() for line in sample])
     ahead, behind = (sum(reading.evidence for reading in readings) for readings in (forwards, backwards))
@@ -55,16 +57,17 @@ def aligned(line: TextLine, angle: float) -> TextLine:
 
 def read_all(lines: Sequence[TextLine], angle: float, reader: LineReader) -> list[Reading]:
     """Read every line. One that stands across the rest, such as an axis label, is tried both ways."""
-    choices = []
-    for line in (aligned(line, angle) for line in lines):
-        tallness, across = line.height / line.length, line.crosswise()
-        choices.append([line] * (tallness < SQUARISH) + [across.reversed(), across] * (tallness > 1.3))
-    reader.read([line for options in choices for line in options])
-
-    def merit(reading: Reading) -> float:
-        return reading.evidence + 0.2 * (abs(_offset(reading.line, angle)) < ALIGNED)
-
-    return [max(reader.read(options), key=merit) for options in choices]
+    level = [aligned(line, angle) for line in lines]
+    squarish = [line for line in level if line.height < SQUARISH * line.length]
+    best = dict(zip(squarish, reader.read(squarish), strict=True))
+    # Most such labels run upwards, so the other way is tried only if that fails.
+    for turn in (-1, 1):
+        tall = [line for line in level if line.height > TALL * line.length and not (line in best and best[line].confidence > SURE)]
+        turned = [line.crosswise() if turn > 0 else line.crosswise().reversed() for line in tall]
+        for line, reading in zip(tall, reader.read(turned), strict=True):
+            if line not in best or reading.evidence > best[line].evidence + 0.2:
+                best[line] = reading
+    return reader.with_second_look([best[line] for line in level])
 
 
 def _offset(line: TextLine, angle: float) -> float:

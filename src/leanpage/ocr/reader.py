@@ -18,6 +18,7 @@ from leanpage.ocr.recognition import LineReader, Reading
 MIN_CONFIDENCE = 0.5
 MIN_SHORT_CONFIDENCE = 0.8  # specks and artwork pass for a character or two
 LEGIBLE_CONFIDENCE = 0.8
+MIN_LABEL = 1.7  # lengths per height
 MIN_SKEW = math.radians(0.08)
 
 
@@ -43,10 +44,12 @@ class Ocr:
     def read(
         self, pixels: Pixels, origin: Origin, known: Sequence[Box] = (), scale: float | None = None
     ) -> Scan:
-        """Read the words outside the `known` boxes. `scale` sets the detector's first resolution."""
+        """Read the words outside the `known` boxes. For part of a page, `scale` sets the detector's resolution."""
         height, width = pixels.shape[:2]
+        in_figure = scale is not None
         lines = detect_lines(networks.detector(self.precision), pixels, known, scale)
-        if not lines:
+        # In a figure, specks with no line among them are the grain of a photograph.
+        if not lines or (in_figure and all(line.length < MIN_LABEL * line.height for line in lines)):
             return Scan(width, height, 0, Affine())
         reader = LineReader(networks.recogniser(self.precision), pixels)
         angle = text_angle(lines, reader)
@@ -58,7 +61,10 @@ class Ocr:
         if abs(skew) > MIN_SKEW:
             to_page = to_page.then(Affine.rotation(-skew, width / 2, height / 2))
         readings = read_all(lines, angle, reader)
-        words = settle_styles([measure(reading, to_page, origin) for reading in readings if _is_text(reading)])
+        kept = [reading for reading in readings if _is_text(reading, origin)]
+        if in_figure and not any(len(reading.text) > 1 and reading.confidence > LEGIBLE_CONFIDENCE for reading in kept):
+            kept = []
+        words = settle_styles([measure(reading, to_page, origin) for reading in kept])
         return Scan(width, height, turns % 4, to_page, words, illegible=_illegible_share(readings))
 
     def with_linework(self, scan: Scan, pixels: Pixels, origin: Origin, known: Sequence[Word] = ()) -> Scan:
@@ -92,8 +98,11 @@ class Ocr:
         return 2 * sum(char in alphabet for char in letters) >= len(letters)
 
 
-def _is_text(reading: Reading) -> bool:
-    return reading.confidence >= (MIN_CONFIDENCE if len(reading.text.strip()) > 2 else MIN_SHORT_CONFIDENCE)
+def _is_text(reading: Reading, origin: Origin) -> bool:
+    text = reading.text.strip()
+    if len(text) == 1 and not text.isdigit() and origin in (Origin.PICTURE, Origin.OUTLINES):
+        return reading.confidence > 0.97
+    return reading.confidence >= (MIN_CONFIDENCE if len(text) > 2 else MIN_SHORT_CONFIDENCE)
 
 
 def _illegible_share(readings: list[Reading]) -> float:

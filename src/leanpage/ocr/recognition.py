@@ -1,6 +1,7 @@
 """Reads lines: cuts each out of the picture, and decodes the network's frames into placed characters."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,10 +13,12 @@ from leanpage.document.pixels import Pixels
 from leanpage.ocr.detection import TextLine, halved
 from leanpage.ocr.networks import RecogniserNetwork
 
-STRIP_HEIGHT, FRAME_WIDTH = 48, 8  # fixed by the network
+STRIP_HEIGHT, FRAME_WIDTH = 48, 8  # as the network was trained
+QUICK_HEIGHT = 32  # nearly every line reads the same at this height, in two thirds of the time
+SECOND_LOOK = (0.5, 0.93)  # the confidences at which a line is read again at full height
 SQUEEZE = 0.8  # narrower letters read as well, and cost less
-WIDTH_STEP = 32  # OpenVINO prepares kernels anew for every width that it meets
-MAX_STRIP_WIDTH = 6400
+# OpenVINO prepares kernels anew for every width that it meets, at the cost of reading several lines.
+WIDTHS = (48, 96, 160, 256, 384, 512, 640, 768, 896, 1024, 1152, 1280, 1536, 1792, 2048, 2560, 3072, 4096, 6400)
 LINES_AT_ONCE = 256
 
 
@@ -50,20 +53,35 @@ class LineReader:
         new = [line for line in dict.fromkeys(lines) if line not in self._read]
         for start in range(0, len(new), LINES_AT_ONCE):
             batch = new[start : start + LINES_AT_ONCE]
-            strips = [self._cut(line) for line in batch]
-            frames = self._network([_padded(strip) for strip in strips])
-            for line, strip, (classes, probabilities) in zip(batch, strips, frames, strict=True):
-                starts = np.flatnonzero(np.diff(classes, prepend=-1))
-                ends, best = np.append(starts[1:], len(classes)), np.maximum.reduceat(probabilities, starts)
-                printed = classes[starts] > 0
-                text = "".join(self._network.alphabet[number][:1] for number in classes[starts[printed]])
-                places = (starts + ends)[printed] * (FRAME_WIDTH / 2)
-                self._read[line] = Reading(line, strip, text, places.tolist(), best[printed].tolist())
+            self._read.update(zip(batch, self._recognise(batch, QUICK_HEIGHT), strict=True))
         return [self._read[line] for line in lines]
 
+    def with_second_look(self, readings: Sequence[Reading]) -> list[Reading]:
+        """Where a line is unsure and the picture has more detail than was used, keep the surer of two readings."""
+        low, high = SECOND_LOOK
+        unsure = [
+            reading.line
+            for reading in readings
+            if low < reading.confidence < high and len(reading.text) > 2 and reading.line.height > 0.8 * QUICK_HEIGHT
+        ]
+        again = dict(zip(unsure, self._recognise(unsure, STRIP_HEIGHT), strict=True))
+        return [max(first, again.get(first.line, first), key=lambda reading: reading.confidence) for first in readings]
+
+    def _recognise(self, lines: Sequence[TextLine], height: int) -> list[Reading]:
+        strips = [self._cut(line) for line in lines]
+        frames = self._network([_network_input(strip, height) for strip in strips])
+        readings = []
+        for line, strip, (classes, probabilities) in zip(lines, strips, frames, strict=True):
+            starts = np.flatnonzero(np.diff(classes, prepend=-1))
+            ends, best = np.append(starts[1:], len(classes)), np.maximum.reduceat(probabilities, starts)
+            printed = (classes[starts] > 0) & (starts * FRAME_WIDTH < strip.shape[1])
+            text = "".join(self._network.alphabet[number][:1] for number in classes[starts[printed]])
+            places = (starts + ends)[printed] * (FRAME_WIDTH / 2)
+            readings.append(Reading(line, strip, text, places.tolist(), best[printed].tolist()))
+        return readings
+
     def _cut(self, line: TextLine) -> Pixels:
-        squeeze = SQUEEZE if line.length > 3 * line.height else 1.0
-        width = min(max(8, round(STRIP_HEIGHT * squeeze * line.length / line.height)), MAX_STRIP_WIDTH)
+        width = min(max(8, round(STRIP_HEIGHT * SQUEEZE * line.length / line.height)), WIDTHS[-1])
         level = max(0, math.floor(math.log2(line.height / STRIP_HEIGHT) + 0.3))
         while len(self._levels) <= level and min(self._levels[-1].shape[:2]) > 2:
             self._levels.append(halved(self._levels[-1]))
@@ -77,7 +95,9 @@ class LineReader:
         return np.asarray(cv2.warpAffine(self._levels[level], matrix, size, None, flags, cv2.BORDER_REPLICATE))
 
 
-def _padded(strip: Pixels) -> Pixels:
+def _network_input(strip: Pixels, height: int) -> Pixels:
     """The network was trained with mid-grey after the end of a line."""
-    missing = -strip.shape[1] % WIDTH_STEP
-    return np.asarray(cv2.copyMakeBorder(strip, 0, 0, 0, missing, cv2.BORDER_CONSTANT, value=(127, 127, 127)))
+    width = strip.shape[1]
+    padded = np.full((height, WIDTHS[bisect_left(WIDTHS, width)], 3), 127, np.uint8)
+    padded[:, :width] = cv2.resize(strip, (width, height), interpolation=cv2.INTER_AREA)
+    return padded

@@ -16,6 +16,7 @@ from leanpage.layout.tables.rows import (
     body_rows,
     header_rows,
     holds_records,
+    spaced_rows,
     unruled_header_length,
 )
 from leanpage.layout.tables.rules import Rule, Rules
@@ -142,7 +143,7 @@ def _rows(
         elif number < header_bands:
             parts = [band] if is_grid and len(body) > 1 else header_rows(band)
         elif (rules_each_row or (is_grid and _is_one_row(band))) and not holds_records(band):
-            parts = [band]
+            parts = spaced_rows(band)
         elif number == 0 and (length := unruled_header_length(band)):
             parts = header_rows(band[:length])
             header = len(parts)

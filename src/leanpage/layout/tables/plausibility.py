@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from leanpage.layout.patterns import is_caption, is_marker, is_numeric, is_page_number, is_source_note, section_number
 from leanpage.layout.tables.grid import Grid
-from leanpage.layout.tables.phrases import Row
+from leanpage.layout.tables.phrases import Row, phrase_rows
 
 LONG_LINE = 55  # characters
 
@@ -19,8 +19,8 @@ def has_rows_and_columns(grid: Grid, rows: int = 2) -> bool:
 
 def is_contents(grid: Grid) -> bool:
     """Titles, each with a page number that is no smaller than the last."""
-    rows = [row for row in grid.filled_rows() if len(row) >= 2]
-    if len(rows) < 3 or any(len(row) > 3 or (len(row) == 3 and len(row[0].text) > 12) for row in rows):
+    rows = [row for row in phrase_rows(grid.words, ()) if len(row) >= 2] if len(grid.xs) < 6 else []
+    if len(rows) < 3 or sum(len(row) > 3 or (len(row) == 3 and len(row[0].text) > 14) for row in rows) > 0.1 * len(rows):
         return False
     pages = [row[-1].text for row in rows if is_page_number(row[-1].text) and not is_numeric(row[-2].text)]
     numbers = [int(page) for page in pages if page.isdecimal()]

@@ -80,6 +80,17 @@ def holds_records(lines: Sequence[PrintLine]) -> bool:
     return sum(len(line.numeric) >= 2 for line in lines) >= 3
 
 
+def spaced_rows(lines: Sequence[PrintLine]) -> list[list[PrintLine]]:
+    """Between two rules, a new row starts only where every column starts afresh after a blank line."""
+    columns = {column for line in lines for column in line.cells}
+    rows = [[lines[0]]]
+    for above, line in pairwise(lines):
+        if _is_apart(above, line) and len(columns) > 1 and set(line.cells) == columns and not runs_on(line.phrases[0][0].text):
+            rows.append([])
+        rows[-1].append(line)
+    return rows
+
+
 def body_rows(lines: Sequence[PrintLine], widths: Sequence[float]) -> list[list[PrintLine]]:
     """`widths` holds the width of the widest phrase in each column."""
     gaps = [line.box.top - above.box.bottom for above, line in pairwise(lines)]

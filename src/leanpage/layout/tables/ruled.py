@@ -123,6 +123,8 @@ class RuledTables:
         outside = [plausibility.is_outside_text(row, band.width) for row in rows]
         if len(rows) <= 2:
             return not all(outside)
+        if all(row[-1].box.right < band.left + 0.4 * band.width for row in rows):  # labels, with the rest left blank
+            return True
         return sum(outside) <= 0.15 * len(rows) and sum(len(row) > 1 for row in rows) >= min(0.25 * len(rows), 4)
 
     def _try_run(self, bands: list[Box]) -> None:

@@ -23,6 +23,7 @@ SAME_LINE = 0.62
 DROP_CAP = 1.9  # a change of size that no word has
 SCRIPT_SIZE, RAISED, LOWERED = 0.88, 0.17, 0.08
 MAX_TRACKING = 0.65  # the widest gap between the letters of a spaced-out word
+LETTER_WIDTH = 0.55
 LEVEL = math.radians(12)
 
 _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]+")
@@ -93,12 +94,12 @@ def _place(characters: Characters, frame: Affine, turns: int) -> _Placed:
     baseline = origins[:, 1] * cos - origins[:, 0] * sin
     size = np.array([run.size for run in runs])[numbers]
     # A Type 3 font may keep its real scale in a matrix of its own, which PDFium does not show.
-    drawn = np.where(np.abs(cos) > 0.7, height, width)
+    drawn = 2 * reach / LETTER_WIDTH
     names = np.unique([run.font.name for run in runs], return_inverse=True)[1][numbers]
     for name in np.unique(names):
         of_font = names == name
-        ratio = float(np.percentile(drawn[of_font] / np.maximum(size[of_font], 1e-6), 80))
-        if ratio > 4.5 or 0 < ratio < 0.3:
+        ratio = float(np.percentile(drawn[of_font] / np.maximum(size[of_font], 1e-6), 60))
+        if ratio > 5 or (0 < ratio < 0.2 and np.count_nonzero(of_font) > 5):
             size[of_font] *= ratio
     # Vertical writing moves down the page within one object, so the object's origin says nothing about a character.
     adrift = (np.abs(angle) < 0.01) & ((baseline < boxes[:, 1] - size) | (baseline > boxes[:, 3] + size))
