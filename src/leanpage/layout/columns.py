@@ -167,6 +167,8 @@ def are_columns(left: Sequence[Item], right: Sequence[Item], em: float) -> bool:
     if not any(prose):
         single = len(left_rows) + len(right_rows) > 0.8 * (len(left) + len(right))
         wordy = all(2 * sum(is_numeric(line.text) for line in side) < len(side) for side in (before, after))
+        if wordy and _are_panels(before, after, len(pairs), em):
+            return True
         return single and wordy and (level < 0.5 or (min(len(before), len(after)) > 12 and _are_lists(before, after)))
     text, paired = (before, {i for i, _ in pairs}) if prose[0] else (after, {j for _, j in pairs})
     # Beside a table's cell, the entries of other columns stand where a sentence starts or ends.
@@ -226,6 +228,14 @@ def _centred_on_paragraphs(text: list[Line], labels: list[Line], em: float) -> b
     spans = _paragraphs(labels, em)
     centred = sum(any(abs((top + bottom) / 2 - middle) < 0.3 * em for middle in middles) for top, bottom in spans)
     return centred >= 2 and centred > 0.7 * len(spans)
+
+
+def _are_panels(before: list[Line], after: list[Line], level_pairs: int, em: float) -> bool:
+    """Addresses or captions far apart, which share too few rows, or too many sizes of type, to be a table."""
+    gap = min(line.box.left for line in after) - max(line.box.right for line in before)
+    sizes = [line.size for line in before]
+    uneven = max(sizes) > 1.25 * min(sizes) or (level_pairs < 3 and len(before) != len(after))
+    return gap > 3 * em and uneven and level_pairs < 5 and not any(line.text.endswith(":") for line in before)
 
 
 def _are_lists(before: list[Line], after: list[Line]) -> bool:

@@ -73,10 +73,13 @@ def _is_running_text(line: Line, on_picture: bool, em: float) -> bool:
 
 def _is_lettering(box: Box, lines: BoxIndex[Line], em: float) -> bool:
     """Text drawn as outlines, or a bullet or bracket drawn among text."""
-    return box.height < 3 * em and any(
-        box.share_inside(line.box.grown(em, 0.5 * em)) > 0.7 and (line.length > MAX_LABEL or line.words[0].origin is Origin.OUTLINES)
-        for line in lines.touching(box.grown(em))
-    )
+
+    def is_part_of(line: Line) -> bool:
+        if line.words[0].origin is Origin.OUTLINES:
+            return box.share_inside(line.box.grown(0.3 * line.size)) > 0.7
+        return line.length > MAX_LABEL and box.share_inside(line.box.grown(em, 0.5 * em)) > 0.7
+
+    return any(map(is_part_of, lines.touching(box)))
 
 
 def _bars(graphics: Graphics, lines: BoxIndex[Line], tables: Sequence[Box], em: float) -> list[Box]:

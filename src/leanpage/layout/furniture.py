@@ -35,10 +35,12 @@ def margin_rows(lines: Sequence[Line], others: Sequence[Box], page: Box, em: flo
             inner = [line.box for later in ordered[count : count + 2] for line in later]
             inner += [other for other in others if other.height > 0.15 * page.height or (other.bottom > box.bottom + 3 * em if at_top else other.top < box.top - 3 * em)]
             gaps = (other.top - box.bottom if at_top else box.top - other.bottom for other in inner)
+            at_edge = not EDGE < box.center_y / page.height < 1 - EDGE
+            least = MIN_GAP if at_edge or any(is_page_number(line.text) for line in row) else 1.5 * MIN_GAP
             # The last row of a widely spaced list or table is no further off than the others.
             pair = [row[0].box for row in ordered[count : count + 2]]
             spacing = min(-1.4 * pair[0].overlap_y(pair[1]), 1.8 * em) if len(pair) == 2 else 0.0
-            if min(gaps, default=2 * em) > (0.3 * em if lone_number else max(MIN_GAP * em, spacing)):
+            if min(gaps, default=2 * em) > (0.3 * em if lone_number else max(least * em, spacing)):
                 return ordered[:count]
         return []
 

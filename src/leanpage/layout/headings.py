@@ -44,8 +44,9 @@ def label_headings(pages: Sequence[PageDraft], bodies: Sequence[Style], outline:
             if not draft.style or not _may_be_heading(draft, draft.style, body):
                 continue
             level = bookmarks.get((page.page.number, _title_key(draft.printed_text)))
-            score = _prominence(draft, draft.style, body) + _wording(draft) + _setting(flow, at, draft.style, body)
-            among_entries = contents_page and at > 0 and draft.style.size < 1.4 * body.size
+            score = _prominence(draft, draft.style, body) + _wording(draft, draft.style.size > 1.3 * body.size) + _setting(flow, at, draft.style, body)
+            among_entries = contents_page and any(other.is_entry for other in flow[:at]) and draft.style.size < 1.4 * body.size
+            score += 1.5 * (contents_page and at + 1 < len(flow) and flow[at + 1].is_entry and not any(other.is_entry for other in flow[:at]))
             if (score >= THRESHOLD and not among_entries) or (level and score > 0):
                 found.append(_Heading(draft, draft.style.size / body.size, level))
         headings += found
@@ -72,14 +73,14 @@ def _may_be_heading(draft: Draft, style: Style, body: Style) -> bool:
     wordy = letters >= 2 and letters >= 0.4 * len(block.text.replace(" ", ""))
     is_chapter_number = large and block.text.isdecimal() and len(block.text) < 3 and not draft.in_margin
     fits = draft.lines <= (4 if large else 3) and visual_length(block.text) <= MAX_LENGTH
-    return fits and (wordy or is_chapter_number) and not (draft.is_math and not (large or style.bold))
+    return fits and (wordy or is_chapter_number) and not (draft.is_math and not style.bold)
 
 
 def _prominence(draft: Draft, style: Style, body: Style) -> float:
     """How far the type stands out from the body's."""
     ratio, text = style.size / body.size, draft.printed_text
     noise = 0.05 * style.measured
-    score = 3.4 if ratio > 1.7 else 2.6 if ratio > 1.35 + noise else 2.0 if ratio > 1.14 + noise else 0.9 if ratio > 1.04 + noise else 0.0
+    score = 3.4 if ratio > 1.7 else 2.6 if ratio > 1.33 else 2.0 if ratio > 1.14 + noise / 2 else 0.9 if ratio > 1.04 + noise else 0.0
     score -= 2.0 if ratio < 0.78 - noise else 0.8 if ratio < 0.94 - noise else 0.0
     bold = style.bold and not body.bold
     capitals = text.isupper() and sum(map(str.isalpha, text)) > 3
@@ -96,14 +97,14 @@ def _family(font: str) -> str:
     return re.split(r"[-,\d]|PS|MT", font)[0].lower()
 
 
-def _wording(draft: Draft) -> float:
+def _wording(draft: Draft, large: bool) -> float:
     text = draft.printed_text
     number = section_number(text)
     score = 1.2 if number and "." in number else 0.9 if _DIVISION.match(text) else 0.3 if number else 0.0
     length = visual_length(text)
     score -= 1.2 if length > 120 else 0.5 if length > 80 else 0.0
     score -= 1.5 * runs_on(draft.block.text) + 2.0 * bool(re.search(r"@|://|www\.", text))
-    score -= 1.5 if text[-1] in ",;，" else (0.5 if length < 40 else 1.2) if text[-1] in ".。!" else 0.2 * (text[-1] in ":：")
+    score -= 1.5 if text[-1] in ",;，" else (0.3 if large else 0.5 if length < 40 else 1.2) if text[-1] in ".。!" else 0.2 * (text[-1] in ":：")
     return score - 1.0 * (text.count(",") > 2) - 0.8 * (text[0] in "\"“(*") - 0.8 * bool(re.search(r"[a-z]{2}\. [A-Z]|: .*\d", text) and not number)
 
 
@@ -123,7 +124,9 @@ def _setting(flow: Sequence[Draft], at: int, style: Style, body: Style) -> float
     score -= 1.0 * (alike and not large) + 1.0 * (following.style.size > 1.15 * style.size and not large)
     if at and flow[at - 1].block.kind is Kind.CAPTION and draft.space_above < 0.8:
         score -= 1.5
-    return score - 1.5 * (draft.in_margin and draft.space_below > 1.5 and not large)
+    # A running title stands in the margin, far above the text or beside something else.
+    shares_row = any(other.box.overlap_y(draft.box) > 0 for other in neighbours) and style.size < 1.6 * body.size
+    return score - 2.0 * (draft.in_margin and (shares_row or (draft.space_below > 1.5 and not large)))
 
 
 def _same_type(a: Style, b: Style) -> bool:

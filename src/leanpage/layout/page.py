@@ -17,6 +17,7 @@ from leanpage.layout.footnotes import label_footnotes
 from leanpage.layout.furniture import margin_rows
 from leanpage.layout.lines import Line, Style, body_style, fragments_of, rows_of, style_of, usual_size, with_drop_caps_joined
 from leanpage.layout.paragraphs import Setting, paragraphs_of, usual_leading
+from leanpage.layout.patterns import is_typed_rule
 from leanpage.layout.tables.aligned import split_at_tables
 from leanpage.layout.tables.blocks import table_block
 from leanpage.layout.tables.grid import Grid
@@ -32,6 +33,7 @@ def lay_out(content: PageContent) -> tuple[list[Draft], Counter[Style]]:
     words = with_drop_caps_joined(upright, em) + _turned_lines([word for word in content.words if word.turns], em)
     assembler = Assembler.for_page(words)
     rules = rules_of(content.graphics, words, em)
+    words = [word for word in words if not is_typed_rule(word.text)]
     ruled = RuledTables([word for word in words if word.origin is not Origin.PICTURE], rules, content.graphics, em)
     loose = [word for word in words if word not in ruled.taken]
     lines = fragments_of([word for word in loose if not word.turns], em)

@@ -205,4 +205,4 @@ def _code_text(lines: list[Line]) -> str:
 
 def _is_math(block: Block, lines: list[Line]) -> bool:
     words = [word for line in lines for word in line.words]
-    return "=" in block.text or 3 * sum(word.font.math for word in words) > len(words)
+    return "=" in block.text or ("+" in block.text and "→" in block.text) or 3 * sum(word.font.math for word in words) > len(words)

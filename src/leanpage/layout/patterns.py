@@ -61,6 +61,10 @@ def is_source_note(text: str) -> bool:
     return bool(_SOURCE_NOTE.match(text))
 
 
+def is_typed_rule(text: str) -> bool:
+    return len(text) >= 12 and not text.strip("-=─━═+")
+
+
 def is_page_number(text: str) -> bool:
     return bool(_PAGE_NUMBER.fullmatch(text))
 

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from leanpage.document.content import ASCENT, Color, Font, Origin, Word
+from leanpage.document.content import ASCENT, Font, Origin, Word
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.text import UNSPACED
 from leanpage.ocr.recognition import STRIP_HEIGHT, Reading
@@ -17,7 +17,7 @@ from leanpage.ocr.recognition import STRIP_HEIGHT, Reading
 CAPITAL_HEIGHT, SMALL_HEIGHT, IDEOGRAPH_HEIGHT = 0.72, 0.49, 0.92  # ems, in a typical face
 MISSED_SPACE = 0.62  # ems of white that part words even where no space was read
 INK = 0.45
-BOLD = 1.19  # strokes this much thicker than the page's usual ones
+BOLD = 1.27  # strokes this much heavier than the page's usual ones
 SAME_SIZE = 0.07
 
 _TALL = frozenset("bdfhkl()[]/?!%&#$£€")
@@ -31,10 +31,11 @@ _WIDTHS = {
 class MeasuredLine:
     words: list[Word]
     strokes: list[float]  # the stroke width of each word, in page units
+    contrast: float  # grey levels between ink and paper
 
 
 def measure(reading: Reading, to_page: Affine, origin: Origin) -> MeasuredLine:
-    line, (ink, color) = reading.line, _ink(reading.strip)
+    line, (ink, paper, full) = reading.line, _ink(reading.strip)
     along, across = line.length / ink.shape[1], line.height / STRIP_HEIGHT
     top, small_top, baseline = _heights(ink)
     size = _size_from_height(reading.text, baseline - top, baseline - small_top) * across
@@ -50,14 +51,14 @@ def measure(reading: Reading, to_page: Affine, origin: Origin) -> MeasuredLine:
     # Words of one line share its middle, so that what slope remains cannot pull them apart.
     level = turns == 0 and abs(frame.b / frame.a) * line.length < 0.6 * size
     middle = frame.point(0, word_top + size / 2)[1]
-    measured, em = MeasuredLine([], []), size * frame.scale
+    measured, em = MeasuredLine([], [], abs(paper - full)), size * frame.scale
     for start, end, left, right in pieces:
         box = frame.box(Box(left * along - line.length / 2, word_top, right * along - line.length / 2, word_top + size))
         if turns == 0:
             y = middle if level else box.center_y
             box = Box(box.left, y - em / 2, box.right, y + em / 2)
         confidence = sum(reading.probabilities[start:end]) / (end - start)
-        font = Font(monospace=monospace)
+        font, color = Font(monospace=monospace), (full, full, full)
         measured.words.append(Word(reading.text[start:end], box, em, font, color, origin, confidence, turns))
         measured.strokes.append(_stroke(ink[int(small_top) : math.ceil(baseline), left:right]) * along * frame.scale)
     return measured
@@ -70,13 +71,16 @@ def settle_styles(lines: list[MeasuredLine]) -> list[Word]:
         return []
     usual_size = median(word.size for word in words)
     usual_stroke = median(stroke for line in lines for stroke in line.strokes) or 1.0
+    usual_contrast = median(line.contrast for line in lines for _ in line.words) or 1.0
     for line in lines:
         size = line.words[0].size if line.words else usual_size
         length = sum(len(word.text) for word in line.words)
         tolerance = SAME_SIZE if length > 7 else 2 * SAME_SIZE if length > 3 else 5 * SAME_SIZE
-        # Blur widens every stroke alike, so measured strokes grow more slowly than the size.
-        expected = usual_stroke * (size / usual_size) ** 0.65
-        weights = [stroke / expected for stroke in line.strokes]
+        # Blur widens thin strokes and fades them. So small print differs little in width, and bold is also darker.
+        ratio = size / usual_size
+        expected = usual_stroke * min(ratio, 1.25) ** 0.4 * max(ratio / 1.25, 1)
+        darkness = min(max(line.contrast / usual_contrast, 0.95), 1.25)
+        weights = [darkness * stroke / expected for stroke in line.strokes]
         for word, bold in zip(line.words, _bold_words(line.words, weights), strict=True):
             word.font = word.font._replace(bold=bold)
             if word.turns == 0 and abs(size / usual_size - 1) < tolerance:
@@ -97,8 +101,8 @@ def _bold_words(words: list[Word], weights: list[float]) -> list[bool]:
     return [place < best_count and (best > 0.5 or best_count == len(words)) for place in range(len(words))]
 
 
-def _ink(strip: NDArray[np.uint8]) -> tuple[NDArray[np.float32], Color]:
-    """Each pixel from 0 for paper to 1 for ink, whichever of the two is darker."""
+def _ink(strip: NDArray[np.uint8]) -> tuple[NDArray[np.float32], int, int]:
+    """Each pixel from 0 for paper to 1 for ink, whichever of the two is darker; and their grey levels."""
     gray = cv2.cvtColor(strip, cv2.COLOR_RGB2GRAY)
     shares = np.cumsum(np.bincount(gray.ravel(), minlength=256)) / gray.size
     darkest, dark, usual, light, lightest = np.searchsorted(shares, (0.02, 0.35, 0.5, 0.65, 0.98)).tolist()
@@ -106,7 +110,7 @@ def _ink(strip: NDArray[np.uint8]) -> tuple[NDArray[np.float32], Color]:
     ink = np.clip((gray.astype(np.float32) - paper) / ((full - paper) or 1), 0, 1)
     ink[(ink > INK).mean(axis=1) > 0.92] = 0  # an underline or a rule
     ink[:, (ink > INK).mean(axis=0) > 0.95] = 0
-    return ink, (full, full, full)
+    return ink, paper, full
 
 
 def _heights(ink: NDArray[np.float32]) -> tuple[float, float, float]:

@@ -41,7 +41,9 @@ def find_linework(
     rules = level_boxes + [Box(box.top, box.left, box.bottom, box.right) for box in plumb_boxes]
     explained = cv2.dilate(level | cv2.transpose(plumb) | text, np.ones((7, 7), np.uint8))
     drawings, pictures = _artwork(gray, explained, em)
-    ticks = [(back.box(box), tick) for box, tick in _checkboxes(gray, em)]
+    ink = cv2.adaptiveThreshold(gray, 1, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, round(2 * em) | 1, 25)
+    drawings += _dots(ink & ~explained, em)
+    ticks = [(back.box(box), tick) for box, tick in _checkboxes(ink, em)]
     checkboxes = _beside_labels(ticks, words, size, origin)
     rules = [rule for rule in rules if not any(rule.share_inside(picture.grown(em / 3)) > 0.6 for picture in pictures)]
     graphics = Graphics()
@@ -101,9 +103,18 @@ def _artwork(gray: Plane, explained: Plane, em: float) -> tuple[list[Box], list[
     return drawings, pictures
 
 
-def _checkboxes(gray: Plane, em: float) -> list[tuple[Box, str]]:
+def _dots(ink: Plane, em: float) -> list[Box]:
+    """Solid, round spots, which the line detector passes over. Layout takes those before a line for bullets."""
+    dots = []
+    for contour in cv2.findContours(ink, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        left, top, width, height = cv2.boundingRect(contour)
+        if 0.2 * em < height < 0.55 * em and abs(width - height) <= 1 and ink[top : top + height, left : left + width].mean() > 0.7:
+            dots.append(Box(left, top, left + height, top + height))
+    return dots
+
+
+def _checkboxes(ink: Plane, em: float) -> list[tuple[Box, str]]:
     """Small squares with four inked sides and inked corners, which no letter has."""
-    ink = cv2.adaptiveThreshold(gray, 1, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, round(2 * em) | 1, 25)
     side = np.ones((1, round(0.6 * em) | 1), np.uint8)
     frames = cv2.morphologyEx(ink, cv2.MORPH_OPEN, side) | cv2.morphologyEx(ink, cv2.MORPH_OPEN, side.T)
     found = []

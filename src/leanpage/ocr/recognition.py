@@ -62,7 +62,7 @@ class LineReader:
         unsure = [
             reading.line
             for reading in readings
-            if low < reading.confidence < high and len(reading.text) > 2 and reading.line.height > 0.8 * QUICK_HEIGHT
+            if low < reading.confidence < high and len(reading.text) > 1 and reading.line.height > 0.7 * QUICK_HEIGHT
         ]
         again = dict(zip(unsure, self._recognise(unsure, STRIP_HEIGHT), strict=True))
         return [max(first, again.get(first.line, first), key=lambda reading: reading.confidence) for first in readings]

@@ -9,7 +9,7 @@ from leanpage.document.content import Word
 from leanpage.document.geometry import Box
 from leanpage.layout.lines import Line, usual_size
 from leanpage.layout.patterns import is_numeric, runs_on
-from leanpage.layout.tables.phrases import phrase_rows, white_borders
+from leanpage.layout.tables.phrases import cut_at_borders, phrase_rows, white_borders
 from leanpage.layout.tables.rows import (
     MAX_HEADER_LINES,
     PrintLine,
@@ -86,7 +86,7 @@ def read_grid(words: list[Word], rules: Rules, box: Box) -> Grid | None:
     columns = sorted([*ruled, *map(Border, white)], key=lambda border: border.at)
     if not columns:
         return None
-    lines = [PrintLine.of(row, [border.at for border in columns]) for row in printed]
+    lines = [PrintLine.of(cut_at_borders(row, white), [border.at for border in columns]) for row in printed]
     middles = [line.box.center_y for line in lines]
     bands = _ruled_borders(rules.level, box.top, box.bottom, middles, (1.0 if ruled else 1000) * em, em)
     xs = [box.left, *(border.at for border in columns), box.right]

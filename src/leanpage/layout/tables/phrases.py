@@ -69,6 +69,21 @@ def _without_spaced_leader(words: list[Word]) -> list[Word]:
     return words[:kept] if len(words) - kept > 2 else words
 
 
+def cut_at_borders(row: Row, borders: Sequence[float]) -> Row:
+    """Crowded headings can stand closer than a phrase's gap. A wide space near a border still parts them."""
+    cut = []
+    for phrase in row:
+        start, size = 0, phrase.size
+        if bisect_left(borders, phrase.box.left + size) < bisect_left(borders, phrase.box.right - size):
+            for at, (before, word) in enumerate(pairwise(phrase.words), 1):
+                near = bisect_left(borders, before.box.right - 1.2 * size) < bisect_left(borders, word.box.left + 1.2 * size)
+                if near and word.box.left - before.box.right > NUMBER_GAP * size and not word.font.monospace:
+                    cut.append(Line(phrase.words[start:at]))
+                    start = at
+        cut.append(Line(phrase.words[start:]) if start else phrase)
+    return cut
+
+
 def white_borders(rows: Sequence[Row], em: float, ruled: Sequence[float] = ()) -> list[float]:
     """Borders between columns where no rule is drawn.
 
@@ -99,7 +114,7 @@ def white_borders(rows: Sequence[Row], em: float, ruled: Sequence[float] = ()) -
             in_column = sum(any(left < line.box.center_x < right for line in row) for row in rows)
             accepted = parts[best] >= max(3, 0.5 * in_column)
         else:
-            wide = (ends - starts)[parted].min() > 1.2 * em
+            wide = (ends - starts)[parted].min() > 0.8 * em
             accepted = parts[best] >= 2 or (wide and (numbers[parted][0] == 0 or len(rows) < 3))
         if accepted:
             borders.append(x)

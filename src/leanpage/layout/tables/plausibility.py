@@ -19,13 +19,15 @@ def has_rows_and_columns(grid: Grid, rows: int = 2) -> bool:
 
 def is_contents(grid: Grid) -> bool:
     """Titles, each with a page number that is no smaller than the last."""
-    rows = [row for row in phrase_rows(grid.words, ()) if len(row) >= 2] if len(grid.xs) < 6 else []
+    words = [word for word in grid.words if word.text.strip(".·… ")]
+    rows = [row for row in phrase_rows(words, ()) if len(row) >= 2] if len(grid.xs) < 6 else []
     if len(rows) < 3 or sum(len(row) > 3 or (len(row) == 3 and len(row[0].text) > 14) for row in rows) > 0.1 * len(rows):
         return False
-    pages = [row[-1].text for row in rows if is_page_number(row[-1].text) and not is_numeric(row[-2].text)]
+    ends = [row[-1].text.lstrip(".·… ") for row in rows]
+    pages = [end for end, row in zip(ends, rows, strict=True) if is_page_number(end) and not is_numeric(row[-2].text)]
     numbers = [int(page) for page in pages if page.isdecimal()]
     rising = sum(a <= b for a, b in pairwise(numbers)) >= 0.9 * (len(numbers) - 1)
-    has_header = not is_page_number(rows[0][-1].text) and rows[0][-1].text.lower() not in ("page", "seite", "página")
+    has_header = not is_page_number(ends[0]) and ends[0].lower() not in ("page", "seite", "página")
     return len(pages) >= 0.8 * len(rows) and len(numbers) >= 2 and rising and not has_header
 
 

@@ -75,7 +75,9 @@ class RuledTables:
         share = filled / ((len(grid.xs) - 1) * (len(grid.ys) - 1))
         if not headed and (share < 0.35 or self._text_share(grid.box) < 0.045):
             return False
-        return not plausibility.is_contents(grid) and (level_rules > 1 or not self._is_column_text(grid))
+        if self._is_legend(grid.box):
+            return False
+        return not plausibility.is_contents(grid) and (level_rules > 1 or (level_rules and grid.box.height < 30 * self._em) or not self._is_column_text(grid))
 
     def _find_stacks(self) -> None:
         for stack in self._stacks():
@@ -139,7 +141,7 @@ class RuledTables:
             return
         if plausibility.is_formula(grid) or (len(bands) < 3 and (plausibility.is_list(grid) or self._is_column_text(grid))):
             return
-        if self._text_share(grid.box) > 0.03:
+        if self._text_share(grid.box) > 0.03 and not self._cuts_lines(grid) and not self._is_legend(grid.box):
             self._accept(grid)
 
     def _grown(self, grid: Grid) -> Grid:
@@ -177,11 +179,23 @@ class RuledTables:
             for x in grid.xs[1:-1]
         )
 
+    def _cuts_lines(self, grid: Grid) -> bool:
+        """Rules that end in the middle of the text beside them are something else's."""
+        own, em = set(grid.words), self._em
+        ends = [word for row in rows_of(grid.words) for word in (row[0], row[-1])]
+        beside = (self._words.touching(word.box.grown(0.5 * em, -0.3 * em)) for word in ends)
+        return sum(any(other not in own for other in others) for others in beside) > 0.15 * len(ends)
+
+    def _is_legend(self, box: Box) -> bool:
+        around = [art for art in self._artwork.touching(box) if art.height > 3 * self._em and art.width > box.width]
+        return any(self._text_share(art) < 0.08 for art in around) and len(self._inside(box)) < 30
+
     def _has_artwork(self, box: Box) -> bool:
         """Ticks and icons may sit in cells; the curves of a chart are larger, or many."""
         inside = [art for art in self._artwork.touching(box) if art.share_inside(box.grown(self._em)) > 0.8]
         large = [art for art in inside if max(art.width, art.height) > 2.5 * self._em and art.area < 0.95 * box.area]
-        return bool(large) and self._text_share(box) < 0.12 and Box.around(large).area > 0.15 * box.area
+        share = self._text_share(box) if inside else 1.0
+        return (len(inside) > 8 and share < 0.04) or (bool(large) and share < 0.12 and Box.around(large).area > 0.15 * box.area)
 
     def _inside(self, box: Box) -> list[Word]:
         return [word for word in self._words.touching(box) if box.holds_center(word.box) and word not in self.taken]

@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from leanpage.document.content import Color, Fill, Graphics, Word
 from leanpage.document.geometry import Box
 from leanpage.document.spatial import BoxIndex
+from leanpage.layout.patterns import is_typed_rule
 
 SNAP = 0.22  # rules this close are one rule
 BREAK = 0.35  # a rule goes on across a gap this short
@@ -43,13 +45,14 @@ class Rules:
 def rules_of(graphics: Graphics, words: Sequence[Word], em: float) -> Rules:
     level = [Rule(box.center_y, box.left, box.right) for box in graphics.rules if box.width >= box.height]
     plumb = [Rule(box.center_x, box.top, box.bottom) for box in graphics.rules if box.width < box.height]
+    level += (Rule(word.box.center_y, word.box.left, word.box.right) for word in words if is_typed_rule(word.text))
     for boxes in _shading(graphics.fills, em).values():
         level += _outer_edges([(box.top, box.bottom, box.left, box.right) for box in boxes], em)
         plumb += _outer_edges([(box.left, box.right, box.top, box.bottom) for box in boxes], em)
     level = [rule for rule in _merged(level, em) if rule.end - rule.start > 0.9 * em]
     plumb = [rule for rule in _merged(plumb, em) if rule.end - rule.start > 0.8 * em]
     if level:
-        index = BoxIndex(((word.box, word) for word in words), tile=6 * em)
+        index = BoxIndex(((word.box, word) for word in words if not is_typed_rule(word.text)), tile=6 * em)
         level = [rule for rule in level if not _is_underline(rule, index, em)]
     return Rules(level, plumb)
 
@@ -115,4 +118,4 @@ def _is_underline(rule: Rule, words: BoxIndex[Word], em: float) -> bool:
         return False
     text = Box.around(resting)
     fits = text.left - rule.start < 0.25 * em and rule.end - text.right < 0.4 * em
-    return fits and sum(box.width for box in resting) > 0.75 * (rule.end - rule.start)
+    return fits and all(after.left - before.right < 0.6 * em for before, after in pairwise(sorted(resting)))
