@@ -39,7 +39,7 @@ class Region:
 def font_suspicion(words: Sequence[Word], unmapped: int) -> str | None:
     """Why the text set in one font may not be what the page shows. OCR of a sample then settles it."""
     text = "".join(word.text for word in words)
-    if len(text) < 4:
+    if all(len(word.text) < 2 for word in words) and len(set(text)) < 4:  # bullets
         return None
     if max(unmapped, len(MEANINGLESS.findall(text))) > 0.2 * len(text):
         return "its characters have no Unicode meaning"
@@ -49,8 +49,8 @@ def font_suspicion(words: Sequence[Word], unmapped: int) -> str | None:
         return "its letters are not those of a language"
     if len(text) >= MIN_LETTERS and sum(bool(_ODD_WORD.search(word.text)) for word in words) > MAX_ODD_WORDS * len(words):
         return "its words mix letters and signs"
-    signs = sum(not char.isalnum() and char not in "._-–—·…•*" for char in text)
-    if len(text) >= 2 * MIN_LETTERS and signs > 0.4 * len(text):
+    signs = [char for char in text if not char.isalnum() and char not in "._–—·…•*"]
+    if len(signs) > 0.4 * len(text) and len(set(signs)) > 3:
         return "it is mostly signs"
     return "its words mix scripts, or use rare characters" if not text.isascii() and _has_stray_scripts(words) else None
 

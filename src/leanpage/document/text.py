@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from dataclasses import replace
+
+from leanpage.document.model import Block
 
 SOFT_HYPHEN = "\u00ad"
 _UNSPACED = "\u2e80-\u303f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
@@ -47,3 +50,11 @@ def line_joint(before: str, after: str, compounds: frozenset[str] = frozenset())
     if len(head) > 1 and (head[-1] in "–—" or (head[-1] in "/_" and _ADDRESS.search(head))):
         return 0, ""
     return 0, " "
+
+
+def with_text_added(first: Block, second: Block) -> Block:
+    drop, joint = line_joint(first.text, second.text)
+    head = first.text[: len(first.text) - drop]
+    kept = (replace(mark, end=min(mark.end, len(head))) for mark in first.marks)
+    moved = (mark.shifted(len(head) + len(joint)) for mark in second.marks)
+    return replace(first, text=head + joint + second.text, marks=(*kept, *moved))

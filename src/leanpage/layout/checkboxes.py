@@ -11,18 +11,23 @@ _TICKS = frozenset("xX✓✔✗✘×√")
 MAX_SHAPES = 3000  # more are the dots of a drawing
 
 
-def with_marks_as_words(words: list[Word], graphics: Graphics, em: float) -> list[Word]:
+def with_marks_as_words(words: list[Word], graphics: Graphics, em: float) -> tuple[list[Word], Graphics]:
+    """The words with those marks among them, and the graphics without the sides of the checkboxes."""
+    # Word processors print a hollow bullet as an "o", in a font that they use for nothing else.
+    lettered = {word.font.name for word in words if word.text != "o"}
+    words = [word if word.font.name in lettered else replace(word, text="◦") for word in words]
     words = [part for word in words for part in _split_at_symbol(word)]
     small = [rule for rule in graphics.rules if max(rule.width, rule.height) < 1.9 * em]
     shapes = [box for box in (*graphics.drawings, *(fill.box for fill in graphics.fills)) if max(box.width, box.height) < 1.9 * em]
     fields = [word for word in words if word.origin is Origin.FORM_FIELD and is_checkbox(word.text)]
     if not (small or shapes or fields) or len(small) + len(shapes) > MAX_SHAPES:
-        return words
+        return words, graphics
     index = BoxIndex(((word.box, word) for word in words), tile=6 * em)
     # A form prints an empty box under each of its widgets.
     dropped = {word for box in fields for word in index.touching(box.box) if word.text == UNTICKED and word.origin is not Origin.FORM_FIELD}
     added = []
-    for square in _squares(small, em):
+    squares = _squares(small, em)
+    for square in squares:
         inside = [word for word in index.touching(square) if word.box.clipped(square).area > 0.25 * min(square.area, word.box.area)]
         if (label := _label_of(square, index, 3 * em, both_sides=True)) and all(word.text in _TICKS for word in inside):
             ticked = inside or any(0.1 < shape.area / square.area < 1.6 and square.holds_center(shape) for shape in graphics.drawings)
@@ -34,7 +39,10 @@ def with_marks_as_words(words: list[Word], graphics: Graphics, em: float) -> lis
         alone = not any(index.touching(dot._replace(left=dot.left - 1.5 * em))) and not any(dot.touches(word.box) for word in added[-50:])
         if label and alone and not is_marker(label.text):
             added.append(_word_at(dot, "•", label))
-    return [word for word in words if word not in dropped] + added
+    frames = BoxIndex(((square.grown(0.1 * em), square.grown(0.1 * em)) for square in squares), tile=6 * em)
+    sides = {rule for rule in small if any(rule.share_inside(frame) > 0.9 for frame in frames.touching(rule))}
+    rules = [rule for rule in graphics.rules if rule not in sides]
+    return [word for word in words if word not in dropped] + added, replace(graphics, rules=rules)
 
 
 def _split_at_symbol(word: Word) -> list[Word]:

@@ -7,15 +7,14 @@ from statistics import median
 
 from leanpage.document.geometry import Box
 from leanpage.document.text import RIGHT_TO_LEFT
-from leanpage.layout.draft import Draft
-from leanpage.layout.lines import Line, rows_of
+from leanpage.layout.lines import Line, Placed, rows_of
 from leanpage.layout.patterns import is_marker, is_numeric, runs_on
 
 MIN_GUTTER = 0.55
 SECTION_GAP = 3.2  # white across all columns, after which they start afresh
 MAX_CANDIDATES = 40  # gutters examined for one cut, tallest first
 
-Item = Line | Draft  # text, or a table or figure that is already settled
+Item = Placed  # a Line, or a table, figure or form that is already settled
 Span = tuple[float, float]
 
 
@@ -151,12 +150,15 @@ def are_columns(left: Sequence[Item], right: Sequence[Item], em: float) -> bool:
         return False
     height = Box.around(item.box for item in (*left, *right)).height
     for side in (left, right):
-        if sum(item.box.height for item in side if isinstance(item, Draft)) > 0.35 * height:
+        if sum(item.box.height for item in side if not isinstance(item, Line)) > 0.35 * height:
             return True
     left_rows, right_rows = (rows_of(item for item in side if isinstance(item, Line)) for side in (left, right))
     if min(len(left_rows), len(right_rows)) < 2:
         return False
     before, after = [row[-1] for row in left_rows], [row[0] for row in right_rows]
+    gap = min(line.box.left for line in after) - max(line.box.right for line in before)
+    if gap < 1.5 * em and max(len(before), len(after)) < (3 if gap > 1.1 * em else 5):  # a river in justified text
+        return False
     pairs = _level_pairs(before, after)
     level = len(pairs) / min(len(before), len(after))
     prose = is_prose(before), is_prose(after)
@@ -167,7 +169,7 @@ def are_columns(left: Sequence[Item], right: Sequence[Item], em: float) -> bool:
     if not any(prose):
         single = len(left_rows) + len(right_rows) > 0.8 * (len(left) + len(right))
         wordy = all(2 * sum(is_numeric(line.text) for line in side) < len(side) for side in (before, after))
-        if wordy and _are_panels(before, after, len(pairs), em):
+        if wordy and _are_panels(before, after, len(pairs)) and gap > 3 * em:
             return True
         return single and wordy and (level < 0.5 or (min(len(before), len(after)) > 12 and _are_lists(before, after)))
     text, paired = (before, {i for i, _ in pairs}) if prose[0] else (after, {j for _, j in pairs})
@@ -230,12 +232,11 @@ def _centred_on_paragraphs(text: list[Line], labels: list[Line], em: float) -> b
     return centred >= 2 and centred > 0.7 * len(spans)
 
 
-def _are_panels(before: list[Line], after: list[Line], level_pairs: int, em: float) -> bool:
+def _are_panels(before: list[Line], after: list[Line], level_pairs: int) -> bool:
     """Addresses or captions far apart, which share too few rows, or too many sizes of type, to be a table."""
-    gap = min(line.box.left for line in after) - max(line.box.right for line in before)
     sizes = [line.size for line in before]
     uneven = max(sizes) > 1.25 * min(sizes) or (level_pairs < 3 and len(before) != len(after))
-    return gap > 3 * em and uneven and level_pairs < 5 and not any(line.text.endswith(":") for line in before)
+    return uneven and level_pairs < 5 and not any(line.text.endswith(":") for line in before)
 
 
 def _are_lists(before: list[Line], after: list[Line]) -> bool:

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from leanpage.document.content import OutlineEntry
+from leanpage.document.geometry import Box
 from leanpage.document.model import Kind, MarkStyle
-from leanpage.document.text import folded, visual_length
+from leanpage.document.text import folded, visual_length, with_text_added
 from leanpage.layout.draft import Draft, PageDraft
 from leanpage.layout.lines import Style
 from leanpage.layout.patterns import is_checkbox, is_source_note, runs_on, section_number
@@ -47,14 +48,41 @@ def label_headings(pages: Sequence[PageDraft], bodies: Sequence[Style], outline:
             score = _prominence(draft, draft.style, body) + _wording(draft, draft.style.size > 1.3 * body.size) + _setting(flow, at, draft.style, body)
             among_entries = contents_page and any(other.is_entry for other in flow[:at]) and draft.style.size < 1.4 * body.size
             score += 1.5 * (contents_page and at + 1 < len(flow) and flow[at + 1].is_entry and not any(other.is_entry for other in flow[:at]))
+            score -= 1.0 * (bool(found) and _is_byline(flow, at, found[-1].draft, body)) + 0.5 * draft.in_form
             if (score >= THRESHOLD and not among_entries) or (level and score > 0):
                 found.append(_Heading(draft, draft.style.size / body.size, level))
-        headings += found
+        headings += _with_wrapped_joined(found, page)
     for heading in headings:
         heading.draft.become(Kind.HEADING)
         block = heading.draft.block
         block.marks = tuple(mark for mark in block.marks if mark.style not in (MarkStyle.BOLD, MarkStyle.ITALIC))
     _assign_levels(headings)
+
+
+def _is_byline(flow: Sequence[Draft], at: int, last_heading: Draft, body: Style) -> bool:
+    """An author or a date: plain, between a title and another short line."""
+    style, title = flow[at].style, last_heading.style
+    if not style or not title or flow[at - 1] is not last_heading or section_number(flow[at].printed_text):
+        return False
+    short_follows = at + 1 == len(flow) or len(flow[at + 1].block.text) < 60
+    return short_follows and not style.bold and style.size < min(0.85 * title.size, 1.45 * body.size)
+
+
+def _with_wrapped_joined(headings: list[_Heading], page: PageDraft) -> list[_Heading]:
+    """A title that its author broke into lines is one heading."""
+    joined = headings[:1]
+    for heading in headings[1:]:
+        first, second = joined[-1].draft, heading.draft
+        close = second.style and 0 < second.box.top - first.box.center_y and second.box.top - first.box.bottom < 0.5 * second.style.size
+        starts_anew = section_number(second.printed_text) or _DIVISION.match(second.block.text) or first.block.text.endswith(".")
+        if close and not starts_anew and abs(heading.size / joined[-1].size - 1) < 0.05 and first.box.overlap_x(second.box) > 0 and heading.size > 1.2:
+            second.become(Kind.HEADING)
+            first.block = with_text_added(first.block, second.block)
+            first.block.box = Box.around([first.box, second.box])
+            page.drafts.remove(second)
+        else:
+            joined.append(heading)
+    return joined
 
 
 def _title_key(text: str) -> str:
@@ -120,8 +148,11 @@ def _setting(flow: Sequence[Draft], at: int, style: Style, body: Style) -> float
     if following.style is None:
         return score - 0.2
     neighbours = [other for other in (following, flow[at - 1] if at else None) if other and other.style]
-    alike = any(_same_type(style, other.style) and (other.lines > 2 or not section_number(other.printed_text)) for other in neighbours if other.style)
+    neighbours_alike = [other for other in neighbours if other.block.text.isupper() == draft.block.text.isupper()]
+    alike = any(_same_type(style, other.style) and (other.lines > 2 or not section_number(other.printed_text)) for other in neighbours_alike if other.style)
     score -= 1.0 * (alike and not large) + 1.0 * (following.style.size > 1.15 * style.size and not large)
+    if runs_on(following.block.text) and draft.space_below < 0.6 and draft.runs_to_edge:  # the start of a paragraph
+        score -= 1.5
     if at and flow[at - 1].block.kind is Kind.CAPTION and draft.space_above < 0.8:
         score -= 1.5
     # A running title stands in the margin, far above the text or beside something else.

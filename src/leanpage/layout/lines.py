@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple, Protocol, TypeVar
 
 from leanpage.document.content import Color, Origin, Word
@@ -18,6 +19,7 @@ from leanpage.layout.patterns import is_bullet, is_marker
 WORD_SPACE = 0.72  # the widest gap that is surely a space
 STRETCHED_SPACE = 2.6  # justification can widen one to this
 MARKER_GAP = 3.2
+WALL_CLEARANCE = 0.45
 
 
 class Style(NamedTuple):
@@ -117,13 +119,26 @@ class Placed(Protocol):
 P = TypeVar("P", bound=Placed)
 
 
+def runs_of(items: Sequence[P], is_break: Callable[[P, P], bool]) -> list[list[P]]:
+    """Cut a sequence between the neighbours for which `is_break` holds."""
+    runs = [[items[0]]] if items else []
+    for before, item in pairwise(items):
+        if is_break(before, item):
+            runs.append([])
+        runs[-1].append(item)
+    return runs
+
+
 def rows_of(items: Iterable[P]) -> list[list[P]]:
     """Group what stands on one line, top to bottom, each row from left to right."""
     rows: list[list[P]] = []
     top = bottom = -math.inf
     for item in sorted(items, key=lambda item: item.box.top + item.box.bottom):
         box = item.box
-        if min(bottom, box.bottom) - max(top, box.top) > 0.52 * min(bottom - top, box.height):
+        beside = min(bottom, box.bottom) - max(top, box.top) > 0.52 * min(bottom - top, box.height)
+        if beside and bottom - top > 1.25 * box.height:  # large type has room for two small lines beside it
+            beside = not any(other.box.overlap_y(box) < 0.15 * box.height < other.box.overlap_x(box) - box.height for other in rows[-1])
+        if beside:
             rows[-1].append(item)
             if 1.15 * (bottom - top) < box.height < 1.8 * (bottom - top):  # the row began with a superscript
                 top, bottom = box.top, box.bottom
@@ -135,8 +150,15 @@ def rows_of(items: Iterable[P]) -> list[list[P]]:
     return rows
 
 
-def fragments_of(words: Sequence[Word], em: float) -> list[Line]:
-    fragments = [Line(chain) for chain in _chains(words, em)]
+def fragments_of(words: Sequence[Word], em: float, plumb: Sequence[tuple[float, float, float]] = ()) -> list[Line]:
+    """No fragment crosses one of the `plumb` rules, each given by its x, top and bottom."""
+    walls = BoxIndex(((Box(x, top, x, bottom), x) for x, top, bottom in plumb), tile=8 * em)
+
+    def is_walled(before: Box, after: Box) -> bool:
+        between = Box(before.right - 0.2 * em, after.center_y, after.left + 0.2 * em, after.center_y)
+        return bool(plumb) and next(walls.touching(between), None) is not None
+
+    fragments = [Line(part) for chain in _chains(words, em) for part in runs_of(chain, lambda a, b: is_walled(a.box, b.box))]
     index = BoxIndex(((fragment.box, fragment) for fragment in fragments), tile=8 * em)
     joined: list[Line] = []
     taken: set[Line] = set()
@@ -144,10 +166,16 @@ def fragments_of(words: Sequence[Word], em: float) -> list[Line]:
         if fragment in taken:
             continue
         parts = [fragment]
-        while (following := _continuation(parts, index)) and following not in taken:
+        while (following := _continuation(parts, index)) and following not in taken and not is_walled(parts[-1].box, following.box):
             parts.append(following)
             taken.add(following)
         joined.append(Line.joining(parts) if len(parts) > 1 else fragment)
+    for line in joined if plumb else ():
+        # Columns may crowd the rule between them. Keeping clear of it leaves a gutter to be found.
+        for x in walls.touching(line.box.grown(WALL_CLEARANCE * em, 0)):
+            if line.box.width > 2 * em and not line.box.left + em < x < line.box.right - em:
+                side = {"left": x + WALL_CLEARANCE * em} if x < line.box.center_x else {"right": x - WALL_CLEARANCE * em}
+                line.box = line.box._replace(**side)
     return joined
 
 

@@ -15,11 +15,12 @@ from leanpage.layout.draft import Draft
 from leanpage.layout.figures import Figure, find_figures
 from leanpage.layout.footnotes import label_footnotes
 from leanpage.layout.furniture import margin_rows
-from leanpage.layout.lines import Line, Style, body_style, fragments_of, rows_of, style_of, usual_size, with_drop_caps_joined
+from leanpage.layout.lines import Line, Style, body_style, fragments_of, rows_of, runs_of, style_of, usual_size, with_drop_caps_joined
 from leanpage.layout.paragraphs import Setting, paragraphs_of, usual_leading
 from leanpage.layout.patterns import is_typed_rule
 from leanpage.layout.tables.aligned import split_at_tables
 from leanpage.layout.tables.blocks import table_block
+from leanpage.layout.tables.boxed import Form
 from leanpage.layout.tables.grid import Grid
 from leanpage.layout.tables.ruled import RuledTables
 from leanpage.layout.tables.rules import Rules, rules_of
@@ -29,24 +30,25 @@ def lay_out(content: PageContent) -> tuple[list[Draft], Counter[Style]]:
     """The page's blocks, and how many characters of running text it has in each style."""
     own = [word for word in content.words if word.origin is not Origin.PICTURE]
     em = usual_size(own or content.words) if content.words else max(content.width, content.height) / 80
-    upright = with_marks_as_words([word for word in content.words if not word.turns], content.graphics, em)
+    upright, graphics = with_marks_as_words([word for word in content.words if not word.turns], content.graphics, em)
     words = with_drop_caps_joined(upright, em) + _turned_lines([word for word in content.words if word.turns], em)
     assembler = Assembler.for_page(words)
-    rules = rules_of(content.graphics, words, em)
+    rules = rules_of(graphics, words, em)
     words = [word for word in words if not is_typed_rule(word.text)]
-    ruled = RuledTables([word for word in words if word.origin is not Origin.PICTURE], rules, content.graphics, em)
+    ruled = RuledTables([word for word in words if word.origin is not Origin.PICTURE], rules, graphics, em)
     loose = [word for word in words if word not in ruled.taken]
-    lines = fragments_of([word for word in loose if not word.turns], em)
+    lines = fragments_of([word for word in loose if not word.turns], em, [rule for rule in rules.plumb if rule.end - rule.start > 3 * em])
     turned = [Line([word]) for word in loose if word.turns]
     tables = [Draft(table_block(grid, assembler)) for grid in ruled.grids]
-    figures = find_figures(content.graphics, ruled.charts, [table.box for table in tables], lines + turned, content.box, em)
+    settled: list[Item] = [*tables, *ruled.forms]
+    figures = find_figures(graphics, ruled.charts, [item.box for item in settled], lines + turned, content.box, em)
     labels = {line for figure in figures for line in figure.labels}
-    floats = tables + [_figure_draft(figure, assembler) for figure in figures]
+    floats = settled + [_figure_draft(figure, assembler) for figure in figures]
     lines = [line for line in lines if line not in labels]
-    top, bottom = margin_rows(lines, [draft.box for draft in floats], content.box, em)
+    top, bottom = margin_rows(lines, [item.box for item in floats], content.box, em)
     margins = {line for row in (*top, *bottom) for line in row}
     body: list[Item] = [line for line in lines if line not in margins]
-    zones = [_zone_items(zone, rules, assembler, em) for zone in zones_of(body + list(floats), em)]
+    zones = [_zone_items(zone, rules, assembler, em) for zone in zones_of(body + floats, em)]
     columns = [[item for item in zone if isinstance(item, Line)] for zone in zones]
     styles: Counter[Style] = Counter()
     for line in (line for column in columns for line in column):
@@ -91,7 +93,7 @@ def _figure_draft(figure: Figure, assembler: Assembler) -> Draft:
 
 def _zone_items(zone: Sequence[Item], rules: Rules, assembler: Assembler, em: float) -> list[Item]:
     """A zone from top to bottom: whole lines, and the tables and figures among them."""
-    items: list[Item] = [item for item in zone if isinstance(item, Draft)]
+    items: list[Item] = [item for item in zone if not isinstance(item, Line)]
     for found in split_at_tables(rows_of(item for item in zone if isinstance(item, Line)), rules, em):
         items.append(Draft(table_block(found, assembler)) if isinstance(found, Grid) else Line.joining(found))
     return sorted(items, key=lambda item: item.box.center_y if isinstance(item, Line) else item.box.top + 0.5 * em)
@@ -99,14 +101,16 @@ def _zone_items(zone: Sequence[Item], rules: Rules, assembler: Assembler, em: fl
 
 def _zone_drafts(zone: Sequence[Item], setting: Setting) -> list[Draft]:
     drafts: list[Draft] = []
-    lines: list[Line] = []
-    for item in zone:
-        if isinstance(item, Line):
-            lines.append(item)
-        else:
-            drafts += [*paragraphs_of(lines, setting), item]
-            lines = []
-    return drafts + paragraphs_of(lines, setting)
+    for is_text, run in groupby(zone, lambda item: isinstance(item, Line)):
+        items = list(run)
+        if is_text:
+            drafts += paragraphs_of([item for item in items if isinstance(item, Line)], setting)
+        for item in items:
+            if isinstance(item, Form):
+                drafts += (replace(draft, in_form=True) for lines in item.boxes for draft in paragraphs_of(lines, setting))
+            elif isinstance(item, Draft):
+                drafts.append(item)
+    return drafts
 
 
 def _margin_drafts(rows: list[list[Line]], setting: Setting) -> list[Draft]:
@@ -122,12 +126,7 @@ def _margin_drafts(rows: list[list[Line]], setting: Setting) -> list[Draft]:
 
 def _spaced_out(row: list[Line]) -> list[Line]:
     """The parts of a header that stand well apart."""
-    parts = [[row[0]]]
-    for before, line in pairwise(row):
-        if line.box.left - before.box.right > 3 * line.size:
-            parts.append([])
-        parts[-1].append(line)
-    return [Line.joining(part) for part in parts]
+    return [Line.joining(part) for part in runs_of(row, lambda a, b: b.box.left - a.box.right > 3 * b.size)]
 
 
 def _measure_spaces(drafts: Sequence[Draft], em: float) -> None:

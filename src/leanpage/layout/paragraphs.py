@@ -1,5 +1,6 @@
 """The lines of one zone to paragraphs, list items, captions and code."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -25,6 +26,7 @@ from leanpage.layout.patterns import (
 
 PARAGRAPH_GAP = 0.3  # beyond the usual leading
 INDENT = 0.6
+_LABEL = re.compile(r"[A-ZÀ-Ý][\w .\-/]{0,28}: ")
 CODE_SIGNS = frozenset("{}()[]=;<>_#$\\")
 
 
@@ -55,13 +57,21 @@ def paragraphs_of(lines: Sequence[Line], setting: Setting) -> list[Draft]:
     groups = [[lines[0]]]
     for at in range(1, len(lines)):
         near = lines[max(0, at - 4) : at + 3]
-        if _starts_block(groups[-1], lines[at], lines[at + 1] if at + 1 < len(lines) else None, near, setting):
+        following = lines[at + 1] if at + 1 < len(lines) else None
+        if _starts_block(groups[-1], lines[at], following, _measure(near, column), setting):
             groups.append([])
         groups[-1].append(lines[at])
     return [_draft(group, column, setting) for group in groups]
 
 
-def _starts_block(group: list[Line], line: Line, following: Line | None, near: Sequence[Line], setting: Setting) -> bool:
+def _measure(near: Sequence[Line], column: Box) -> Box:
+    """The width that lines are wrapped to: the column's, unless several nearby end together, as beside a picture."""
+    box = Box.around(line.box for line in near)
+    flush = sum(box.right - line.box.right < 2 * line.size for line in near)
+    return box if flush >= 3 or any(runs_on(line.text) for line in near) else column
+
+
+def _starts_block(group: list[Line], line: Line, following: Line | None, measure: Box, setting: Setting) -> bool:
     above = group[-1]
     size = max(above.size, line.size)
     step = (line.baseline - above.baseline) / size
@@ -69,17 +79,15 @@ def _starts_block(group: list[Line], line: Line, following: Line | None, near: S
         return step > 2 * setting.leading + PARAGRAPH_GAP
     if line.box.overlap_x(above.box) < 0 or _is_entry(above) or _is_spaced(group, line, following, setting):
         return True
-    right = max(other.box.right for other in near)
-    left = min(other.box.left for other in near)
     centred = abs(line.box.center_x - above.box.center_x) < 0.4 * size and abs(line.box.left - above.box.left) > 0.4 * size
-    room = right - above.box.right + (above.box.left - left) * centred
+    room = measure.right - above.box.right + (above.box.left - measure.left) * centred
     ended_early = room > line.words[0].box.width + 1.2 * size
     ended = ends_sentence(above.text)
     if _changes_style(above, line, ended_early or ended):
         return True
     if is_caption(line.text) or is_source_note(line.text):
         return ended or ended_early or above.style != line.style
-    if _opens_item(line, group, ended or ended_early):
+    if _opens_item(line, group, ended or ended_early) or (len(group) == 1 and _LABEL.match(above.text) and _LABEL.match(line.text)):
         return True
     if ended_early and line.box.left - above.box.left > 4 * size and not centred:  # a displayed formula, or a signature
         return True
@@ -124,14 +132,19 @@ def _changes_style(above: Line, line: Line, ended: bool) -> bool:
 def _opens_item(line: Line, group: list[Line], ended: bool) -> bool:
     marker = _marker(line)
     if marker is None:
-        first = line.words[0]
-        is_note = bool(first.scripts and first.scripts[0].start == 0) or (first.size < 0.85 * line.size and first.text.isdigit())
-        return ended and (is_note or (first.text.isdigit() and group[0].words[0].text.isdigit()))
+        if _has_note_mark(line):
+            return ended or _has_note_mark(group[0])
+        return ended and line.words[0].text.isdigit() and group[0].words[0].text.isdigit()
     if is_checkbox(marker) or (is_bullet(marker) and marker not in "-–*"):
         return True
     # "(1)" or a dash may also just happen to start a line in the middle of a sentence.
     in_list = _marker(group[0]) is not None and line.box.left < group[0].words[1].box.left + 4 * line.size
     return ended or (in_list and (len(group) == 1 or abs(line.box.left - group[-1].box.left) > 0.3 * line.size or line.box.left - group[0].box.left < line.size)) or group[-1].text.endswith((";", " and", " or"))
+
+
+def _has_note_mark(line: Line) -> bool:
+    first = line.words[0]
+    return bool(first.scripts and first.scripts[0].start == 0) or (first.size < 0.85 * line.size and first.text.isdigit())
 
 
 def _marker(line: Line) -> str | None:

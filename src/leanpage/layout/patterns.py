@@ -27,7 +27,7 @@ CHECKBOXES = {"☐": UNTICKED, "□": UNTICKED, "❑": UNTICKED, "❒": UNTICKED
 
 
 def is_bullet(text: str) -> bool:
-    return len(text) == 1 and (text in BULLETS or text in "-–*" or "\ue000" <= text <= "\uf8ff")
+    return len(text) == 1 and (text in BULLETS or text in "-–*\ufffd" or "\ue000" <= text <= "\uf8ff")
 
 
 def is_checkbox(text: str) -> bool:

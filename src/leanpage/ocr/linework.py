@@ -86,6 +86,7 @@ def _artwork(gray: Plane, explained: Plane, em: float) -> tuple[list[Box], list[
     """Boxes around the edges that are neither text nor rules: sparse ones are drawings, dense ones photographs."""
     gradient = cv2.morphologyEx(cv2.blur(gray, (3, 3)), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     edges = cv2.threshold(gradient, ARTWORK_EDGE, 255, cv2.THRESH_BINARY)[1] & ~explained
+    edges |= _shadows(gray, explained, em)
     reach = round(0.6 * em) | 1
     joined = cv2.dilate(edges, np.ones((reach, reach), np.uint8))
     page = Box(0, 0, gray.shape[1], gray.shape[0])
@@ -101,6 +102,17 @@ def _artwork(gray: Plane, explained: Plane, em: float) -> tuple[list[Box], list[
         elif box.area < 0.6 * page.area:  # not the edge of the paper
             drawings.append(box)
     return drawings, pictures
+
+
+def _shadows(gray: Plane, explained: Plane, em: float) -> Plane:
+    """The black parts of a photograph have no edges. Black that reaches the page's rim is the scanner's lid."""
+    black = cv2.threshold(gray, 50, 255, cv2.THRESH_BINARY_INV)[1] & ~explained
+    solid = cv2.morphologyEx(black, cv2.MORPH_OPEN, np.ones((round(3 * em), round(3 * em)), np.uint8))
+    for contour in cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        left, top, width, height = cv2.boundingRect(contour)
+        if min(left, top, gray.shape[1] - left - width, gray.shape[0] - top - height) < em:
+            cv2.drawContours(solid, [contour], 0, (0,), -1)
+    return solid
 
 
 def _dots(ink: Plane, em: float) -> list[Box]:

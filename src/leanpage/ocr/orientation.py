@@ -13,7 +13,7 @@ TALL, SQUARISH = 1.4, 1.9  # between these, a box may hold one upright character
 ALIGNED = math.radians(20)
 SAMPLE_LINES = 6
 SURE = 0.95
-MOST = 0.65
+MOST, NEARLY_ALL = 0.65, 0.93
 
 
 def text_angle(lines: Sequence[TextLine], reader: LineReader) -> float:
@@ -30,7 +30,9 @@ def text_angle(lines: Sequence[TextLine], reader: LineReader) -> float:
     weight = np.cumsum(lengths[order] ** 2)
     angle = rough + float(offsets[order][np.searchsorted(weight, weight[-1] / 2)])
     along = sorted((line for line in long if abs(_offset(line, angle)) < ALIGNED), key=lambda line: -line.length)
-    if sum(line.length for line in along) < MOST * lengths.sum():  # labels that run every way, as on a map
+    # A map's labels run every way, and a chart's often slant while it stands upright.
+    steep = abs((angle + math.pi / 4) % (math.pi / 2) - math.pi / 4) > ALIGNED
+    if sum(line.length for line in along) < (NEARLY_ALL if steep else MOST) * lengths.sum():
         return 0.0
     sample = [aligned(line, angle) for line in along[:: max(1, len(along) // (2 * SAMPLE_LINES))][:SAMPLE_LINES]]
     forwards = reader.read(sample)
@@ -67,7 +69,7 @@ def read_all(lines: Sequence[TextLine], angle: float, reader: LineReader) -> lis
         for line, reading in zip(tall, reader.read(turned), strict=True):
             if line not in best or reading.evidence > best[line].evidence + 0.2:
                 best[line] = reading
-    return reader.with_second_look([best[line] for line in level])
+    return [best[line] for line in level]
 
 
 def _offset(line: TextLine, angle: float) -> float:

@@ -61,6 +61,7 @@ class Ocr:
         if abs(skew) > MIN_SKEW:
             to_page = to_page.then(Affine.rotation(-skew, width / 2, height / 2))
         readings = read_all(lines, angle, reader)
+        readings = readings if in_figure else reader.with_second_look(readings)
         kept = [reading for reading in readings if _is_text(reading, origin)]
         if in_figure and not any(len(reading.text) > 1 and reading.confidence > LEGIBLE_CONFIDENCE for reading in kept):
             kept = []

@@ -15,7 +15,8 @@ from leanpage.ocr.networks import RecogniserNetwork
 
 STRIP_HEIGHT, FRAME_WIDTH = 48, 8  # as the network was trained
 QUICK_HEIGHT = 32  # nearly every line reads the same at this height, in two thirds of the time
-SECOND_LOOK = (0.5, 0.93)  # the confidences at which a line is read again at full height
+SECOND_LOOK = (0.5, 0.93)  # the confidences at which a line is read again, at full size
+UNSURE_CHARACTER = 0.7  # one such is also a reason
 SQUEEZE = 0.8  # narrower letters read as well, and cost less
 # OpenVINO prepares kernels anew for every width that it meets, at the cost of reading several lines.
 WIDTHS = (48, 96, 160, 256, 384, 512, 640, 768, 896, 1024, 1152, 1280, 1536, 1792, 2048, 2560, 3072, 4096, 6400)
@@ -31,8 +32,12 @@ class Reading:
     probabilities: list[float]
 
     @property
+    def printed_probabilities(self) -> list[float]:
+        return [p for char, p in zip(self.text, self.probabilities, strict=True) if char != " "]
+
+    @property
     def confidence(self) -> float:
-        printed = [p for char, p in zip(self.text, self.probabilities, strict=True) if char != " "]
+        printed = self.printed_probabilities
         return sum(printed) / len(printed) if printed else 0.0
 
     @property
@@ -53,22 +58,22 @@ class LineReader:
         new = [line for line in dict.fromkeys(lines) if line not in self._read]
         for start in range(0, len(new), LINES_AT_ONCE):
             batch = new[start : start + LINES_AT_ONCE]
-            self._read.update(zip(batch, self._recognise(batch, QUICK_HEIGHT), strict=True))
+            self._read.update(zip(batch, self._recognise(batch, QUICK_HEIGHT, SQUEEZE), strict=True))
         return [self._read[line] for line in lines]
 
     def with_second_look(self, readings: Sequence[Reading]) -> list[Reading]:
-        """Where a line is unsure and the picture has more detail than was used, keep the surer of two readings."""
+        """Where a line is unsure, keep the surer of two readings."""
         low, high = SECOND_LOOK
         unsure = [
             reading.line
             for reading in readings
-            if low < reading.confidence < high and len(reading.text) > 1 and reading.line.height > 0.7 * QUICK_HEIGHT
+            if reading.confidence > low and (reading.confidence < high or min(reading.printed_probabilities) < UNSURE_CHARACTER)
         ]
-        again = dict(zip(unsure, self._recognise(unsure, STRIP_HEIGHT), strict=True))
+        again = dict(zip(unsure, self._recognise(unsure, STRIP_HEIGHT, 1.0), strict=True))
         return [max(first, again.get(first.line, first), key=lambda reading: reading.confidence) for first in readings]
 
-    def _recognise(self, lines: Sequence[TextLine], height: int) -> list[Reading]:
-        strips = [self._cut(line) for line in lines]
+    def _recognise(self, lines: Sequence[TextLine], height: int, squeeze: float) -> list[Reading]:
+        strips = [self._cut(line, squeeze) for line in lines]
         frames = self._network([_network_input(strip, height) for strip in strips])
         readings = []
         for line, strip, (classes, probabilities) in zip(lines, strips, frames, strict=True):
@@ -80,8 +85,8 @@ class LineReader:
             readings.append(Reading(line, strip, text, places.tolist(), best[printed].tolist()))
         return readings
 
-    def _cut(self, line: TextLine) -> Pixels:
-        width = min(max(8, round(STRIP_HEIGHT * SQUEEZE * line.length / line.height)), WIDTHS[-1])
+    def _cut(self, line: TextLine, squeeze: float) -> Pixels:
+        width = min(max(8, round(STRIP_HEIGHT * squeeze * line.length / line.height)), WIDTHS[-1])
         level = max(0, math.floor(math.log2(line.height / STRIP_HEIGHT) + 0.3))
         while len(self._levels) <= level and min(self._levels[-1].shape[:2]) > 2:
             self._levels.append(halved(self._levels[-1]))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from leanpage.document.geometry import Box
 from leanpage.document.model import Block, Kind, Page, Status, Table
-from leanpage.document.text import line_joint
+from leanpage.document.text import with_text_added
 
 
 class Place(NamedTuple):
@@ -47,7 +47,7 @@ def passages_of(pages: Sequence[Page], include_furniture: bool) -> list[Passage]
                 continue
             place = Place(page.number, block.box)
             if block.continues and block.kind is Kind.PARAGRAPH and text:
-                text.block = _with_text_added(text.block, block)
+                text.block = with_text_added(text.block, block)
                 text.places.append(place)
             elif block.continues and block.table and table and table.block.table:
                 added = _append_rows(table.block.table, block.table)
@@ -60,14 +60,6 @@ def passages_of(pages: Sequence[Page], include_furniture: bool) -> list[Passage]
                 passages.append(passage := Text(block, [place], []))
                 text = passage if block.kind in (Kind.PARAGRAPH, Kind.LIST_ITEM) else text
     return passages
-
-
-def _with_text_added(first: Block, second: Block) -> Block:
-    drop, joint = line_joint(first.text, second.text)
-    head = first.text[: len(first.text) - drop]
-    kept = (replace(mark, end=min(mark.end, len(head))) for mark in first.marks)
-    moved = (mark.shifted(len(head) + len(joint)) for mark in second.marks)
-    return replace(first, text=head + joint + second.text, marks=(*kept, *moved))
 
 
 def _append_rows(table: Table, more: Table) -> int:

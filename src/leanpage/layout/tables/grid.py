@@ -22,6 +22,7 @@ from leanpage.layout.tables.rows import (
 from leanpage.layout.tables.rules import Rule, Rules
 
 MIN_CELL = 0.7  # rules closer than this are a double line
+MAX_HEADER_ROWS = 5
 MAX_CELLS = 100_000
 
 
@@ -169,7 +170,7 @@ def _header_bands(bands: list[list[PrintLine]], rules: list[Border], xs: list[fl
     count = 0
     for number, border in enumerate(rules):
         count += len(bands[number])
-        if count > MAX_HEADER_LINES + 2 * number or sum(line.is_record for line in bands[number]) > 2:
+        if number >= MAX_HEADER_ROWS or count > MAX_HEADER_LINES + 2 * number or sum(line.is_record for line in bands[number]) > 2:
             break
         crosses_all = all(border.is_drawn(left, right) for left, right in pairwise(xs))
         below = bands[number + 1]

@@ -10,7 +10,7 @@ import numpy as np
 from leanpage.document.content import Word
 from leanpage.document.text import visual_length
 from leanpage.layout.lines import Line, rows_of
-from leanpage.layout.patterns import BULLETS, LEADER, is_checkbox, is_numeric
+from leanpage.layout.patterns import BULLETS, LEADER, is_checkbox, is_marker, is_numeric
 from leanpage.layout.tables.rules import Rule
 
 PHRASE_GAP, NUMBER_GAP = 0.68, 0.42
@@ -112,7 +112,9 @@ def white_borders(rows: Sequence[Row], em: float, ruled: Sequence[float] = ()) -
         if ruled:  # rules already part the columns, so white space must make a strong case
             left, right = max((at for at in ruled if at < x), default=-np.inf), min((at for at in ruled if at > x), default=np.inf)
             in_column = sum(any(left < line.box.center_x < right for line in row) for row in rows)
-            accepted = parts[best] >= max(3, 0.5 * in_column)
+            labels = [line for row in rows for line in row if left < line.box.center_x < x]
+            unbroken = cuts[best] <= 1 and len(labels) > 3 and not any(is_marker(line.text) for line in labels)
+            accepted = parts[best] >= (2 if unbroken else max(3, 0.5 * in_column))
         else:
             wide = (ends - starts)[parted].min() > 0.8 * em
             accepted = parts[best] >= 2 or (wide and (numbers[parted][0] == 0 or len(rows) < 3))

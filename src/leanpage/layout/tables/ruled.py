@@ -10,6 +10,7 @@ from leanpage.layout.columns import are_columns
 from leanpage.layout.lines import fragments_of, rows_of
 from leanpage.layout.patterns import is_caption, is_source_note
 from leanpage.layout.tables import plausibility
+from leanpage.layout.tables.boxed import Form, holds_articles, is_irregular, read_form, regular_parts
 from leanpage.layout.tables.grid import Grid, read_grid
 from leanpage.layout.tables.phrases import Row, phrase_rows
 from leanpage.layout.tables.rules import Rule, Rules
@@ -30,6 +31,7 @@ class RuledTables:
         self._artwork = BoxIndex(((box, box) for box in (*graphics.drawings, *graphics.pictures)), tile=10 * em)
         self.taken: set[Word] = set()
         self.grids: list[Grid] = []
+        self.forms: list[Form] = []
         self.charts: list[Box] = []  # meshes of rules that hold no table
         if len(rules.level) + len(rules.plumb) <= MAX_RULES:
             self._find_grids()
@@ -47,10 +49,26 @@ class RuledTables:
             if not plumb or any(grid.box.share_inside(box) > 0.9 for grid in self.grids):
                 continue
             grid = self._read(self._without_title_and_notes(box, plumb, level))
-            if grid and self._is_table(grid, len(level)):
+            if grid and holds_articles(grid):
+                continue
+            if grid and is_irregular(grid) and not self._has_artwork(box):
+                self._split_form(box)
+            elif grid and self._is_table(grid, len(level)):
                 self._accept(grid)
             elif len(plumb) + len(level) >= 6 and self._text_share(box) < 0.12:
                 self.charts.append(box)
+
+    def _split_form(self, box: Box) -> None:
+        rules, top = self._rules.within(box.grown(self._em)), box.top
+        grids = filter(None, map(self._read, regular_parts(box, rules, self._em)))
+        tables = [grid for grid in grids if not is_irregular(grid) and plausibility.has_rows_and_columns(grid) and plausibility.numeric_share(grid) > 0.3]
+        self.grids += tables
+        self.taken.update(word for grid in tables for word in grid.words)
+        for end, resume in [*((grid.box.top, grid.box.bottom) for grid in tables), (box.bottom, box.bottom)]:
+            if words := [word for word in self._inside(box._replace(top=top, bottom=end)) if not word.turns]:
+                self.forms.append(read_form(words, rules, self._em))
+                self.taken.update(words)
+            top = resume
 
     def _without_title_and_notes(self, box: Box, plumb: list[Box], level: list[Box]) -> Box:
         """A frame may hold a caption above the columns and notes below them."""
@@ -140,6 +158,8 @@ class RuledTables:
         if not plausibility.has_rows_and_columns(grid, 2 if len(bands) > 1 else 3) or plausibility.is_contents(grid):
             return
         if plausibility.is_formula(grid) or (len(bands) < 3 and (plausibility.is_list(grid) or self._is_column_text(grid))):
+            return
+        if holds_articles(grid) or (len(grid.ys) > 4 * len(bands) and plausibility.numeric_share(grid) < 0.2 and self._is_column_text(grid)):
             return
         if self._text_share(grid.box) > 0.03 and not self._cuts_lines(grid) and not self._is_legend(grid.box):
             self._accept(grid)

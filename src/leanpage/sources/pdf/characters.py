@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 from itertools import repeat
+import statistics
 from typing import NamedTuple
 
 import numpy as np
@@ -93,12 +94,23 @@ def read_characters(text_page: int, count: int) -> Characters:
         found.after_space.append(space)
         found.after_guessed_space.append(guessed_space)
         space = guessed_space = False
+    _embolden_by_weight(found, known_fonts)
     boxes = np.zeros((len(indices), 4), np.float32)
     start = boxes.ctypes.data
     for place, index in zip(range(start, start + boxes.nbytes, 16), indices, strict=True):
         native.char_loose_box(text_page, index, place)
     found.boxes = np.nan_to_num(boxes.astype(np.float64), posinf=0, neginf=0)
     return found
+
+
+def _embolden_by_weight(found: Characters, known_fonts: dict[int, Font]) -> None:
+    """A font named like "F2" is bold if it claims to be clearly heavier than the page's main one."""
+    weights = {font.name: fonts.stated_weight(handle, font) for handle, font in known_fonts.items()}
+    if len(weights) > 1 and fonts.is_heavier(max(weights.values()), 0):
+        usual = weights[statistics.mode(found.runs[number].font.name for number in found.run_numbers[::5] or [0])]
+        for number, run in enumerate(found.runs):
+            if fonts.is_heavier(weights[run.font.name], usual):
+                found.runs[number] = run._replace(font=run.font._replace(bold=True))
 
 
 def _decode(code: int, font: Font) -> str:

@@ -37,15 +37,23 @@ def describe(handle: int) -> Font:
     native.font_name(handle, buffer, len(buffer))
     name = buffer.value.decode("utf-8", "replace").rpartition("+")[2]
     flags = max(native.font_flags(handle), 0)
-    # PDFium guesses the weight from the stem width, which many writers fill in carelessly: the name comes first.
-    heavy = _BOLD_WEIGHT <= native.font_weight(handle) <= 1000 and not _PLAIN.search(name)
     return Font(
         name=name or f"unnamed {handle}",
-        bold=bool(_BOLD.search(name) or flags & _FORCE_BOLD_FLAG or heavy),
+        bold=bool(_BOLD.search(name) or flags & _FORCE_BOLD_FLAG),
         italic=bool(_ITALIC.search(name) or flags & _ITALIC_FLAG),
         monospace=bool(_MONOSPACE.search(name)),
         math=bool(_MATH.search(name)),
     )
+
+
+def stated_weight(handle: int, font: Font) -> int:
+    """0 where the name already says plain. PDFium derives it from the stem width, which writers fill in carelessly."""
+    weight = native.font_weight(handle)
+    return weight if 0 < weight <= 1000 and not _PLAIN.search(font.name) else 0
+
+
+def is_heavier(weight: int, usual_weight: int) -> bool:
+    return weight >= max(_BOLD_WEIGHT, 1.25 * usual_weight)
 
 
 def symbol(font: Font, code: int) -> str | None:

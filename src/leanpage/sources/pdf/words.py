@@ -16,7 +16,7 @@ from leanpage.document.model import Mark, MarkStyle
 from leanpage.document.text import SOFT_HYPHEN, UNSPACED
 from leanpage.sources.pdf.characters import Characters
 
-WORD_GAP = 0.19  # this wide a gap parts words, with or without a space character
+WORD_GAP = 0.14  # this wide a gap parts words, with or without a space character
 GUESSED_WORD_GAP = 0.09  # enough where PDFium, too, infers a space
 IDEOGRAPH_GAP = 0.6  # justified Chinese spreads its characters
 SAME_LINE = 0.62
