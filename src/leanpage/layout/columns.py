@@ -41,7 +41,7 @@ def zones_of(items: Sequence[Item], em: float) -> list[list[Item]]:
     while pending:
         if not (region := pending.pop()):
             continue
-        parts = _cut(region, em)
+        parts = _cut(region, em) or _cut_around_floats(region, em)
         if parts:
             pending += reversed(parts)
         else:
@@ -64,6 +64,14 @@ def _cut(items: list[Item], em: float) -> list[list[Item]] | None:
             from_right = 2 * sum(bool(RIGHT_TO_LEFT.search(line.text)) for line in lines) > len(lines)
             return [above, right, left, below] if from_right else [above, left, right, below]
     return None
+
+
+def _cut_around_floats(items: list[Item], em: float) -> list[list[Item]] | None:
+    """A picture that text flows around can hide the gutters beside it. It is read after them."""
+    mixed = (strip.items for strip in _strips(items, em) if any(isinstance(item, Line) for item in strip.items))
+    floats = [item for members in mixed for item in members if not isinstance(item, Line)]
+    parts = _cut([item for item in items if item not in floats], em) if floats else None
+    return parts and [*parts[:-1], parts[-1] + floats]
 
 
 def _strips(items: list[Item], em: float) -> list[_Strip]:
@@ -169,7 +177,7 @@ def are_columns(left: Sequence[Item], right: Sequence[Item], em: float) -> bool:
     if not any(prose):
         single = len(left_rows) + len(right_rows) > 0.8 * (len(left) + len(right))
         wordy = all(2 * sum(is_numeric(line.text) for line in side) < len(side) for side in (before, after))
-        if wordy and _are_panels(before, after, len(pairs)) and gap > 3 * em:
+        if wordy and len(left_rows) + len(right_rows) > 0.55 * (len(left) + len(right)) and _are_panels(before, after, len(pairs)) and gap > 3 * em:
             return True
         return single and wordy and (level < 0.5 or (min(len(before), len(after)) > 12 and _are_lists(before, after)))
     text, paired = (before, {i for i, _ in pairs}) if prose[0] else (after, {j for _, j in pairs})

@@ -22,6 +22,7 @@ class Draft:
     in_margin: bool = False  # it may be a header or a footer
     in_form: bool = False
     is_entry: bool = False  # a line of a table of contents
+    is_spread: bool = False  # its words stand apart, like the cells of a row
     is_math: bool = False
 
     @property

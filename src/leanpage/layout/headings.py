@@ -11,7 +11,7 @@ from leanpage.document.model import Kind, MarkStyle
 from leanpage.document.text import folded, visual_length, with_text_added
 from leanpage.layout.draft import Draft, PageDraft
 from leanpage.layout.lines import Style
-from leanpage.layout.patterns import is_checkbox, is_source_note, runs_on, section_number
+from leanpage.layout.patterns import is_checkbox, is_page_number, is_source_note, runs_on, section_number
 
 THRESHOLD = 2.0
 MAX_LENGTH = 200  # characters
@@ -46,6 +46,7 @@ def label_headings(pages: Sequence[PageDraft], bodies: Sequence[Style], outline:
                 continue
             level = bookmarks.get((page.page.number, _title_key(draft.printed_text)))
             score = _prominence(draft, draft.style, body) + _wording(draft, draft.style.size > 1.3 * body.size) + _setting(flow, at, draft.style, body)
+            score -= 1.5 * _is_common_size(draft.style, page, body)
             among_entries = contents_page and any(other.is_entry for other in flow[:at]) and draft.style.size < 1.4 * body.size
             score += 1.5 * (contents_page and at + 1 < len(flow) and flow[at + 1].is_entry and not any(other.is_entry for other in flow[:at]))
             score -= 1.0 * (bool(found) and _is_byline(flow, at, found[-1].draft, body)) + 0.5 * draft.in_form
@@ -57,6 +58,14 @@ def label_headings(pages: Sequence[PageDraft], bodies: Sequence[Style], outline:
         block = heading.draft.block
         block.marks = tuple(mark for mark in block.marks if mark.style not in (MarkStyle.BOLD, MarkStyle.ITALIC))
     _assign_levels(headings)
+
+
+def _is_common_size(style: Style, page: PageDraft, body: Style) -> bool:
+    """On an invoice the small print has the most letters, and all else would seem large."""
+    if style.bold or not 1.04 * body.size < style.size < 1.6 * body.size:
+        return False
+    alike = [draft for draft in page.drafts if draft.style and not draft.style.bold and abs(draft.style.size - style.size) < 0.03 * style.size]
+    return len(alike) > 4 and sum(len(draft.block.text) for draft in alike) > 0.15 * page.styles.total()
 
 
 def _is_byline(flow: Sequence[Draft], at: int, last_heading: Draft, body: Style) -> bool:
@@ -92,13 +101,13 @@ def _title_key(text: str) -> str:
 
 def _may_be_heading(draft: Draft, style: Style, body: Style) -> bool:
     block = draft.block
-    if block.kind not in (Kind.PARAGRAPH, Kind.LIST_ITEM) or draft.is_entry or is_source_note(block.text):
+    if block.kind not in (Kind.PARAGRAPH, Kind.LIST_ITEM) or draft.is_entry or draft.is_spread or is_source_note(block.text):
         return False
     if block.marker and (block.marker == "•" or is_checkbox(block.marker)):
         return False
     large = style.size > 1.4 * body.size
     letters = sum(map(str.isalpha, block.text))
-    wordy = letters >= 2 and letters >= 0.4 * len(block.text.replace(" ", ""))
+    wordy = letters >= 2 and not is_page_number(block.text) and letters >= 0.4 * len(block.text.replace(" ", ""))
     is_chapter_number = large and block.text.isdecimal() and len(block.text) < 3 and not draft.in_margin
     fits = draft.lines <= (4 if large else 3) and visual_length(block.text) <= MAX_LENGTH
     return fits and (wordy or is_chapter_number) and not (draft.is_math and not style.bold)
@@ -151,8 +160,11 @@ def _setting(flow: Sequence[Draft], at: int, style: Style, body: Style) -> float
     neighbours_alike = [other for other in neighbours if other.block.text.isupper() == draft.block.text.isupper()]
     alike = any(_same_type(style, other.style) and (other.lines > 2 or not section_number(other.printed_text)) for other in neighbours_alike if other.style)
     score -= 1.0 * (alike and not large) + 1.0 * (following.style.size > 1.15 * style.size and not large)
-    if runs_on(following.block.text) and draft.space_below < 0.6 and draft.runs_to_edge:  # the start of a paragraph
+    goes_on = runs_on(following.block.text) or (style.measured and visual_length(draft.block.text) > 50 and not large)
+    if goes_on and draft.space_below < 0.7 and draft.runs_to_edge:  # the start of a paragraph
         score -= 1.5
+    if draft.space_above > 1.4 and following.lines > 2 and not draft.block.marker and section_number(draft.block.text):
+        score += 1.2 * (len(draft.block.text) < 50)
     if at and flow[at - 1].block.kind is Kind.CAPTION and draft.space_above < 0.8:
         score -= 1.5
     # A running title stands in the margin, far above the text or beside something else.

@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 from leanpage.document.content import Origin, PageContent, Word
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.model import Kind
+from leanpage.document.text import ends_sentence
 from leanpage.layout.assembly import Assembler, block_of
 from leanpage.layout.checkboxes import with_marks_as_words
 from leanpage.layout.columns import Item, zones_of
@@ -55,7 +56,7 @@ def lay_out(content: PageContent) -> tuple[list[Draft], Counter[Style]]:
         styles[line.style._replace(size=round(line.style.size, 1))] += len(line.text)
     for grid in ruled.grids:  # on a page of tables, their text is the nearest thing to a body
         style = style_of(grid.words)
-        styles[style._replace(size=round(style.size, 1))] += min(len(grid.words), 100)
+        styles[style._replace(size=round(style.size, 1))] += min(3 * len(grid.words), 300)
     setting = Setting(body_style(styles), usual_leading(columns), assembler)
     drafts = []
     for zone in zones:
@@ -65,7 +66,7 @@ def lay_out(content: PageContent) -> tuple[list[Draft], Counter[Style]]:
         drafts += column
     asides = [Draft(assembler.block(Kind.PARAGRAPH, [line])) for line in turned if line not in labels]
     header, footer = _margin_drafts(top, setting), _margin_drafts(bottom, setting)
-    label_footnotes([draft for draft in footer if len(draft.block.text) > 12][-1:] if len(bottom) > 1 else [], rules.level, setting.body.size, content.height)
+    label_footnotes([draft for draft in footer if ends_sentence(draft.block.text) or "://" in draft.block.text], rules.level, setting.body.size, content.height)
     _measure_spaces([*header, *drafts, *footer], em)
     drafts.sort(key=lambda draft: draft.block.kind is Kind.FOOTNOTE)
     return [*header, *drafts, *asides, *footer], styles

@@ -8,7 +8,7 @@ from statistics import median
 
 from leanpage.document.geometry import Box
 from leanpage.document.model import Block, Kind
-from leanpage.document.text import ends_sentence
+from leanpage.document.text import UNSPACED, ends_sentence
 from leanpage.layout.assembly import Assembler, block_of
 from leanpage.layout.draft import Draft
 from leanpage.layout.lines import Line, Style, style_of
@@ -87,6 +87,8 @@ def _starts_block(group: list[Line], line: Line, following: Line | None, measure
         return True
     if is_caption(line.text) or is_source_note(line.text):
         return ended or ended_early or above.style != line.style
+    if (_is_spread(above) or _is_spread(line)) and not runs_on(line.text):
+        return True
     if _opens_item(line, group, ended or ended_early) or (len(group) == 1 and _LABEL.match(above.text) and _LABEL.match(line.text)):
         return True
     if ended_early and line.box.left - above.box.left > 4 * size and not centred:  # a displayed formula, or a signature
@@ -124,7 +126,7 @@ def _changes_style(above: Line, line: Line, ended: bool) -> bool:
     last, first = above.words[-1], line.words[0]
     if a.bold != b.bold:
         # A bold lead-in may fill a line and go on in the next.
-        return ended or (last.font.bold != first.font.bold and not runs_on(line.text))
+        return ended or (last.font.bold != first.font.bold and not runs_on(line.text) and not UNSPACED.match(line.text))
     differs = a.monospace != b.monospace or (not a.measured and (a.font != b.font or a.color != b.color))
     return differs and ended and (last.font != first.font or last.color != first.color) and not runs_on(line.text)
 
@@ -165,6 +167,11 @@ def _is_entry(line: Line) -> bool:
     return len(line.words) > 1 and last.box.left - line.words[-2].box.right > 2 * line.size and is_page_number(last.text)
 
 
+def _is_spread(line: Line) -> bool:
+    """The gap after the first word does not count: it may follow a number or a label."""
+    return any(b.box.left - a.box.right > 3 * b.size for a, b in pairwise(line.words[1:]))
+
+
 def _is_code(line: Line, setting: Setting) -> bool:
     return line.style.monospace and not setting.body.monospace
 
@@ -188,6 +195,7 @@ def _draft(lines: list[Line], column: Box, setting: Setting) -> Draft:
         indented=first.box.left - (lines[1].box.left if len(lines) > 1 else column.left) > INDENT * first.size,
         runs_to_edge=column.right - last.box.right < 4 * last.size,
         is_entry=_is_entry(last),
+        is_spread=_is_spread(first),
         is_math=_is_math(block, lines),
     )
 

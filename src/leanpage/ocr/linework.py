@@ -99,7 +99,7 @@ def _artwork(gray: Plane, explained: Plane, em: float) -> tuple[list[Box], list[
         density = cv2.countNonZero(edges[top : top + height, left : left + width]) / (width * height)
         if density > PHOTO_DENSITY and min(box.width, box.height) > 4 * em:
             pictures.append(box)
-        elif box.area < 0.6 * page.area:  # not the edge of the paper
+        elif box.area < 0.6 * page.area and box.share_inside(page.grown(-0.4 * em)) > 0.999:  # not the paper's edge
             drawings.append(box)
     return drawings, pictures
 

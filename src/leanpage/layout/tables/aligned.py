@@ -1,17 +1,20 @@
 """Finds tables that have nothing but the alignment of their text."""
 
+import math
 from collections.abc import Sequence
 
 from leanpage.document.geometry import Box
 from leanpage.layout.lines import Line
 from leanpage.layout.patterns import is_caption, is_numeric
 from leanpage.layout.tables import plausibility
+from leanpage.layout.tables.boxed import holds_articles
 from leanpage.layout.tables.grid import Grid, read_grid
 from leanpage.layout.tables.phrases import Row
 from leanpage.layout.tables.rules import Rules
 
 MIN_CHANNEL = 0.5
 MAX_ROW_GAP = 2.4
+MAX_HEADING_LINES = 6
 MAX_LONE_LINES = 6  # in a row, inside a table: wrapped text or section labels
 
 Span = tuple[float, float]
@@ -46,7 +49,7 @@ def _gaps(row: Row) -> list[Span]:
 
 def _narrowed(channels: list[Span], row: Row, em: float) -> list[list[Span]]:
     """What a row leaves open of each channel. A phrase in the middle of one makes two."""
-    free = [(-float("inf"), row[0].box.left), *_gaps(row), (row[-1].box.right, float("inf"))]
+    free = [(-math.inf, row[0].box.left), *_gaps(row), (row[-1].box.right, math.inf)]
     pieces = ([(max(left, start), min(right, end)) for start, end in free] for left, right in channels)
     return [[(left, right) for left, right in found if right - left >= MIN_CHANNEL * em] for found in pieces]
 
@@ -76,16 +79,21 @@ def _extent(rows: Sequence[Row], start: int, em: float) -> tuple[int, list[Span]
 
 
 def _with_headings(rows: Sequence[Row], start: int, limit: int, channels: list[Span], em: float) -> int:
-    """Headings above the first full row stand clear of the first column."""
-    first_column_end = min(channels)[0] if channels else float("inf")
-    for _ in range(4):
-        if start <= limit:
+    """Headings above the first full row stand clear of the first column, or keep to the columns of its figures."""
+    first_column_end = min(channels)[0] if channels else math.inf
+    headless = sum(is_numeric(line.text) for line in rows[start][1:]) >= 0.5 * (len(rows[start]) - 1)
+    found = start
+    for at in range(start - 1, max(limit, start - MAX_HEADING_LINES) - 1, -1):
+        row, above = rows[at], _box(rows[at])
+        gap = _box(rows[at + 1]).top - above.bottom
+        if gap > (MAX_ROW_GAP if headless and at == start - 1 else 1.1) * em or is_caption(row[0].text):
             break
-        above = _box(rows[start - 1])
-        if _box(rows[start]).top - above.bottom > 1.1 * em or above.left < first_column_end or is_caption(rows[start - 1][0].text):
+        keeps_to_columns = 2 * sum(map(bool, _narrowed(channels, row, em))) > len(channels)
+        if (above.left >= first_column_end and found == at + 1 and gap <= 1.1 * em) or (headless and keeps_to_columns and len(row) > 1):
+            found = at
+        elif not (headless and keeps_to_columns):
             break
-        start -= 1
-    return start
+    return found
 
 
 def _table(rows: Sequence[Row], rules: Rules, em: float) -> Grid | None:
@@ -98,7 +106,7 @@ def _table(rows: Sequence[Row], rules: Rules, em: float) -> Grid | None:
     filled = grid.filled_rows()
     columns, numeric = len(grid.xs) - 1, plausibility.numeric_share(grid)
     full = sum(len(row) >= max(2, 0.6 * columns) for row in filled)
-    if full < 0.4 * len(filled) or _is_justified_text(rows, em):
+    if full < (0.25 if numeric > 0.5 else 0.4) * len(filled) or holds_articles(grid) or _is_justified_text(rows, em):
         return None
     if columns == 2:
         return grid if full >= (3 if numeric > 0.6 else 4) else None

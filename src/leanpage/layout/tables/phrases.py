@@ -117,7 +117,7 @@ def white_borders(rows: Sequence[Row], em: float, ruled: Sequence[float] = ()) -
             accepted = parts[best] >= (2 if unbroken else max(3, 0.5 * in_column))
         else:
             wide = (ends - starts)[parted].min() > 0.8 * em
-            accepted = parts[best] >= 2 or (wide and (numbers[parted][0] == 0 or len(rows) < 3))
+            accepted = parts[best] >= 2 or (wide and (numbers[parted][0] == 0 or len(rows) < 3 or len(rows[int(numbers[parted][0])]) > 3))
         if accepted:
             borders.append(x)
         starts, ends, numbers = starts[~parted], ends[~parted], numbers[~parted]

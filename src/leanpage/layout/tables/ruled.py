@@ -17,6 +17,7 @@ from leanpage.layout.tables.rules import Rule, Rules
 
 JOINT = 0.4  # rules this near each other meet
 SAME_END = 1.2  # the ends of stacked rules differ by less
+OVERHANG = 4.0
 MIN_WIDTH = 7.0
 MAX_ROW_GAP = 1.7
 MAX_RULES = 6000  # more are a drawing
@@ -152,7 +153,7 @@ class RuledTables:
             bands = bands[:-1]
         while bands and not self._rows(bands[0]):
             bands = bands[1:]
-        if not bands or not (grid := self._read(Box.around(bands))):
+        if not bands or not (grid := self._read(self._widened(Box.around(bands)))):
             return
         grid = self._grown(grid)
         if not plausibility.has_rows_and_columns(grid, 2 if len(bands) > 1 else 3) or plausibility.is_contents(grid):
@@ -163,6 +164,15 @@ class RuledTables:
             return
         if self._text_share(grid.box) > 0.03 and not self._cuts_lines(grid) and not self._is_legend(grid.box):
             self._accept(grid)
+
+    def _widened(self, box: Box) -> Box:
+        """Faint rules are found short. Take in what sticks out at a side, unless it goes on into another column."""
+        near, far = OVERHANG * self._em, 2 * OVERHANG * self._em
+        for side in (box._replace(left=box.left - far, right=box.left), box._replace(left=box.right, right=box.right + far)):
+            beyond = [word.box for word in self._inside(side) if not word.turns]
+            if beyond and all(word.share_inside(box.grown(near, self._em)) > 0.99 for word in beyond):
+                box = Box.around([box, *beyond])
+        return box
 
     def _grown(self, grid: Grid) -> Grid:
         """Take in the lines just above and below that keep to the columns: tables often lack an outer rule."""
