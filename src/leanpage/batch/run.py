@@ -1,8 +1,8 @@
-"""Converts the files of a plan, one after another. One bad file does not stop the rest."""
+"""Converts the files of a plan. One bad file does not stop the rest."""
 
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from leanpage.batch.discovery import Job
 from leanpage.batch.writing import ENDINGS, RENDERERS, write_outputs
 from leanpage.conversion.document import Document
 from leanpage.conversion.options import Options
+from leanpage.conversion.overlap import overlapped
 from leanpage.conversion.pipeline import convert_with, overlays
 from leanpage.document.model import Status
 from leanpage.errors import ExitStatus, LeanpageError, OutputError
@@ -34,7 +35,11 @@ class Destination:
     overlay: bool = False
 
 
-def run_job(job: Job, options: Options, destination: Destination) -> Outcome:
+def run_jobs(jobs: Iterable[Job], options: Options, destination: Destination) -> Generator[Outcome, None, None]:
+    yield from overlapped(lambda job: _run_job(job, options, destination), jobs)
+
+
+def _run_job(job: Job, options: Options, destination: Destination) -> Outcome:
     source = job.path or sys.stdin.buffer.read()
     name = name_of(job.path) if job.path else "stdin"
     try:

@@ -1,9 +1,12 @@
 """`leanpage convert`."""
 
+import gc
 import logging
+import os
 import re
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -52,8 +55,11 @@ def convert(
 
 
 def _run(inputs: list[str], output: Path | None, options: Options, overlay: bool) -> ExitStatus:
+    # Pages keep the cores busy. Further threads inside NumPy and OpenCV would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     from leanpage.batch.discovery import plan_jobs
-    from leanpage.batch.run import Destination, overall_status, run_job
+    from leanpage.batch.run import Destination, overall_status, run_jobs
     from leanpage.batch.writing import check_writable
 
     started, plan = time.monotonic(), plan_jobs(inputs, output)
@@ -64,19 +70,28 @@ def _run(inputs: list[str], output: Path | None, options: Options, overlay: bool
         raise UsageError(f"{needs} an output folder; add -o DIR")
     for problem in plan.problems:
         _say(problem)
-    destination, outcomes = Destination(output, _write_result, overlay), []
-    for number, job in enumerate(plan.jobs, 1):
-        _show_progress(f"{number} of {len(plan.jobs)} files" if output else "")
-        outcomes.append(run_job(job, options, destination))
-        _show_progress("")
-        for message in outcomes[-1].messages:
-            _say(message)
+    _tune_interpreter()
+    outcomes = []
+    with closing(run_jobs(plan.jobs, options, Destination(output, _write_result, overlay))) as results:
+        for outcome in results:
+            outcomes.append(outcome)
+            _show_progress("")
+            for message in outcome.messages:
+                _say(message)
+            _show_progress(f"{len(outcomes)} of {len(plan.jobs)} files" if len(outcomes) < len(plan.jobs) else "")
     if len(plan.jobs) > 1 or plan.skipped:
         done = sum(outcome.pages > 0 for outcome in outcomes)
         skipped = f"; skipped {plan.skipped} that are not documents" if plan.skipped else ""
         pages = sum(outcome.pages for outcome in outcomes)
         _say(f"converted {done} of {len(outcomes)} files, {pages} pages, in {time.monotonic() - started:.1f} s{skipped}")
     return overall_status([*(outcome.status for outcome in outcomes), *(ExitStatus.NOTHING_USABLE for _ in plan.problems)])
+
+
+def _tune_interpreter() -> None:
+    """Settings of the whole process, which the library must leave to its caller."""
+    gc.freeze()
+    gc.set_threshold(50_000)  # a page makes many small objects, and hardly a cycle
+    sys.setswitchinterval(0.0005)  # OCR's threads need the interpreter briefly between two lines
 
 
 def _write_result(data: bytes) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from leanpage.conversion.document import Document
 from leanpage.conversion.options import Options, resolve_options
+from leanpage.conversion.overlap import overlapped
 from leanpage.conversion.pages import convert_page
 from leanpage.conversion.reading import PageReader
 from leanpage.document.model import Page, Status
@@ -43,7 +44,7 @@ def convert_with(source: Source, options: Options, name: str) -> Document:
         with open_source(source, options.password) as file:
             numbers, notes = _chosen_pages(options, file.page_count)
             reader = PageReader(Ocr(options.ocr_precision))
-            drafts = [convert_page(file, number, reader) for number in numbers]
+            drafts = list(overlapped(lambda number: convert_page(file, number, reader), numbers))
             outline = file.outline() if isinstance(file, PdfFile) else []
         if all(draft.page.status is Status.FAILED for draft in drafts):
             raise InputError(drafts[0].page.reason)

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import threading
 from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -48,6 +49,7 @@ class PageReader:
     def __init__(self, ocr: Ocr) -> None:
         self._ocr = ocr
         self._scans: OrderedDict[bytes, Scan] = OrderedDict()
+        self._lock = threading.Lock()
 
     def read_picture(self, page: PicturePage) -> PageReading:
         scan = self._ocr.read(page.pixels, Origin.SCAN)
@@ -132,12 +134,14 @@ class PageReader:
         """A logo that stands on every page is read once."""
         digest = hashlib.sha256(pixels.data)
         digest.update(repr((pixels.shape, origin, known)).encode())
-        if (key := digest.digest()) not in self._scans:
-            self._scans[key] = self._ocr.read(pixels, origin, known, scale)
-        self._scans.move_to_end(key)
-        if len(self._scans) > REMEMBERED_PICTURES:
-            self._scans.popitem(last=False)
-        return self._scans[key]
+        key = digest.digest()
+        scan = self._scans.get(key) or self._ocr.read(pixels, origin, known, scale)
+        with self._lock:
+            self._scans[key] = scan
+            self._scans.move_to_end(key)
+            if len(self._scans) > REMEMBERED_PICTURES:
+                self._scans.popitem(last=False)
+        return scan
 
 
 def _scale_for(region: Region, whole: bool) -> float:
@@ -161,7 +165,7 @@ def _not_yet_printed(words: Sequence[Word], printed: Sequence[Word]) -> list[Wor
     """Leave out what the text layer already has: OCR's second reading of it, or a field that was also flattened."""
     if not words or not printed:
         return list(words)
-    index = BoxIndex(((word.box, word) for word in printed), tile=60)
+    index = BoxIndex(((word.box, word) for word in printed), band=24)
 
     def is_printed(word: Word) -> bool:
         under = [other for other in index.touching(word.box) if other.box.overlap_y(word.box) > 0.4 * word.size]

@@ -2,17 +2,19 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from string import ascii_lowercase
 
 from leanpage.document.content import Graphics, Origin, Word
 from leanpage.document.geometry import Box
 from leanpage.document.spatial import BoxIndex, clusters, touching_groups
 from leanpage.document.text import folded
 
-# These nine make over half of the letters in every language of the Latin alphabet that was tried,
-# and far less once the alphabet is shifted or shuffled.
+# These nine make over half of the letters of most text in the Latin alphabet, and far fewer once it is
+# shifted or shuffled. A false alarm costs only the reading of a sample.
 COMMON_LETTERS, MIN_COMMON_SHARE = frozenset("etaoinsrl"), 0.5
 MIN_LETTERS = 10
 MAX_ODD_WORDS = 0.3
@@ -41,16 +43,17 @@ def font_suspicion(words: Sequence[Word], unmapped: int) -> str | None:
     text = "".join(word.text for word in words)
     if all(len(word.text) < 2 for word in words) and len(set(text)) < 4:  # bullets
         return None
-    if max(unmapped, len(MEANINGLESS.findall(text))) > 0.2 * len(text):
+    if unmapped > 0.2 * len(words) or len(MEANINGLESS.findall(text)) > 0.2 * len(text):
         return "its characters have no Unicode meaning"
-    letters = [char for char in text.lower() if char.isalpha()]
-    latin = [char for char in letters if char.isascii()]
-    if len(latin) >= max(MIN_LETTERS, 0.6 * len(letters)) and sum(char in COMMON_LETTERS for char in latin) < MIN_COMMON_SHARE * len(latin):
+    counts = Counter(text.lower())
+    letters = sum(count for char, count in counts.items() if char.isalpha())
+    latin = sum(counts[char] for char in ascii_lowercase)
+    if latin >= max(MIN_LETTERS, 0.6 * letters) and sum(counts[char] for char in COMMON_LETTERS) < MIN_COMMON_SHARE * latin:
         return "its letters are not those of a language"
     if len(text) >= MIN_LETTERS and sum(bool(_ODD_WORD.search(word.text)) for word in words) > MAX_ODD_WORDS * len(words):
         return "its words mix letters and signs"
-    signs = [char for char in text if not char.isalnum() and char not in "._–—·…•*"]
-    if len(signs) > 0.4 * len(text) and len(set(signs)) > 3:
+    signs = [count for char, count in counts.items() if not char.isalnum() and char not in "._–—·…•*"]
+    if sum(signs) > 0.4 * len(text) and len(signs) > 3:
         return "it is mostly signs"
     return "its words mix scripts, or use rare characters" if not text.isascii() and _has_stray_scripts(words) else None
 
@@ -151,7 +154,7 @@ def confirmed_by_scan(seen: list[Word], hidden: Sequence[Word]) -> tuple[list[Wo
     """
     if not hidden or not seen:
         return seen, 0
-    index = BoxIndex(((word.box, word) for word in hidden), tile=6 * seen[0].size)
+    index = BoxIndex(((word.box, word) for word in hidden), band=2 * seen[0].size)
     words, agreed = [], set()
     for word in seen:
         twins = (other for other in index.touching(word.box.grown(word.size, 0.2 * word.size)) if other not in agreed)

@@ -1,53 +1,52 @@
 """Finding boxes by place, so that work on a page grows with its content and not with its square."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Generic, TypeVar
 
 from leanpage.document.geometry import Box
 
 T = TypeVar("T")
 
-MAX_TILES_A_BOX = 400  # larger boxes go on a list that every query checks
+MAX_BANDS_A_BOX = 200  # taller boxes go on a list that every query checks
 
 
 class BoxIndex(Generic[T]):
-    """Items filed under the square tiles that their boxes touch."""
+    """Items filed under the level bands that their boxes touch. A band should hold a line or two of text."""
 
-    def __init__(self, entries: Iterable[tuple[Box, T]], tile: float) -> None:
-        self._tile = max(tile, 1e-3)
-        self._entries: list[tuple[Box, T]] = []
-        self._tiles: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
-        self._large: list[int] = []
+    def __init__(self, entries: Iterable[tuple[Box, T]], band: float) -> None:
+        self._band = max(band, 1e-3)
+        self._entries: list[tuple[float, float, float, float, int, T]] = []
+        self._bands: defaultdict[int, list[tuple[float, float, float, float, int, T]]] = defaultdict(list)
+        self._tall: list[tuple[float, float, float, float, int, T]] = []
         for box, item in entries:
             self.add(box, item)
 
     def add(self, box: Box, item: T) -> None:
-        number = len(self._entries)
-        self._entries.append((box, item))
-        tiles = self._tiles_under(box)
-        if tiles is None:
-            self._large.append(number)
-        for tile in tiles or ():
-            self._tiles[tile].append(number)
+        entry = (*box, len(self._entries), item)
+        self._entries.append(entry)
+        first, last = int(box[1] // self._band), int(box[3] // self._band)
+        if last - first > MAX_BANDS_A_BOX:
+            self._tall.append(entry)
+        else:
+            for band in range(first, last + 1):
+                self._bands[band].append(entry)
 
-    def touching(self, box: Box) -> Iterator[T]:
+    def touching(self, box: Box) -> list[T]:
         """The items whose boxes touch this one, in the order in which they were added."""
-        tiles = self._tiles_under(box)
-        numbers: Iterable[int] = range(len(self._entries))
-        if tiles is not None:
-            numbers = sorted({number for tile in tiles for number in self._tiles.get(tile, ())}.union(self._large))
         left, top, right, bottom = box
-        for number in numbers:
-            other, item = self._entries[number]
-            if other[0] <= right and other[2] >= left and other[1] <= bottom and other[3] >= top:
-                yield item
-
-    def _tiles_under(self, box: Box) -> list[tuple[int, int]] | None:
-        tile = self._tile
-        columns = range(int(box[0] // tile), int(box[2] // tile) + 1)
-        rows = range(int(box[1] // tile), int(box[3] // tile) + 1)
-        return None if len(columns) * len(rows) > MAX_TILES_A_BOX else [(x, y) for x in columns for y in rows]
+        first, last = int(top // self._band), int(bottom // self._band)
+        if last - first > min(MAX_BANDS_A_BOX, len(self._entries)):
+            lists = [self._entries]
+        else:
+            lists = [self._tall, *filter(None, map(self._bands.get, range(first, last + 1)))]
+        found = {
+            entry[4]: entry[5]
+            for entries in lists
+            for entry in entries
+            if entry[0] <= right and entry[2] >= left and entry[1] <= bottom and entry[3] >= top
+        }
+        return [found[number] for number in sorted(found)]
 
 
 class Groups:
@@ -73,10 +72,10 @@ class Groups:
         return list(found.values())
 
 
-def touching_groups(boxes: Sequence[Box], reach: float, tile: float) -> list[list[int]]:
+def touching_groups(boxes: Sequence[Box], reach: float, band: float) -> list[list[int]]:
     """The numbers of the boxes, grouped where a chain of them lies within `reach` of each other."""
     groups = Groups(len(boxes))
-    index: BoxIndex[int] = BoxIndex((), tile)
+    index: BoxIndex[int] = BoxIndex((), band)
     for number, box in enumerate(boxes):
         for other in index.touching(box.grown(reach)):
             groups.join(other, number)

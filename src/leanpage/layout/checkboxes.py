@@ -22,7 +22,7 @@ def with_marks_as_words(words: list[Word], graphics: Graphics, em: float) -> tup
     fields = [word for word in words if word.origin is Origin.FORM_FIELD and is_checkbox(word.text)]
     if not (small or shapes or fields) or len(small) + len(shapes) > MAX_SHAPES:
         return words, graphics
-    index = BoxIndex(((word.box, word) for word in words), tile=6 * em)
+    index = BoxIndex(((word.box, word) for word in words), band=2 * em)
     # A form prints an empty box under each of its widgets.
     dropped = {word for box in fields for word in index.touching(box.box) if word.text == UNTICKED and word.origin is not Origin.FORM_FIELD}
     added = []
@@ -39,7 +39,7 @@ def with_marks_as_words(words: list[Word], graphics: Graphics, em: float) -> tup
         alone = not any(index.touching(dot._replace(left=dot.left - 1.5 * em))) and not any(dot.touches(word.box) for word in added[-50:])
         if label and alone and not is_marker(label.text):
             added.append(_word_at(dot, "•", label))
-    frames = BoxIndex(((square.grown(0.1 * em), square.grown(0.1 * em)) for square in squares), tile=6 * em)
+    frames = BoxIndex(((square.grown(0.1 * em), square.grown(0.1 * em)) for square in squares), band=2 * em)
     sides = {rule for rule in small if any(rule.share_inside(frame) > 0.9 for frame in frames.touching(rule))}
     rules = [rule for rule in graphics.rules if rule not in sides]
     return [word for word in words if word not in dropped] + added, replace(graphics, rules=rules)

@@ -25,7 +25,7 @@ class Figure:
 def find_figures(
     graphics: Graphics, charts: Sequence[Box], tables: Sequence[Box], lines: Sequence[Line], page: Box, em: float
 ) -> list[Figure]:
-    index = BoxIndex(((line.box, line) for line in lines), tile=8 * em)
+    index = BoxIndex(((line.box, line) for line in lines), band=2 * em)
 
     def inside(box: Box) -> list[Line]:
         return [line for line in index.touching(box) if line.box.share_inside(box) > 0.5]

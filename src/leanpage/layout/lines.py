@@ -152,14 +152,17 @@ def rows_of(items: Iterable[P]) -> list[list[P]]:
 
 def fragments_of(words: Sequence[Word], em: float, plumb: Sequence[tuple[float, float, float]] = ()) -> list[Line]:
     """No fragment crosses one of the `plumb` rules, each given by its x, top and bottom."""
-    walls = BoxIndex(((Box(x, top, x, bottom), x) for x, top, bottom in plumb), tile=8 * em)
+    walls = BoxIndex(((Box(x, top, x, bottom), x) for x, top, bottom in plumb), band=2 * em)
 
     def is_walled(before: Box, after: Box) -> bool:
         between = Box(before.right - 0.2 * em, after.center_y, after.left + 0.2 * em, after.center_y)
-        return bool(plumb) and next(walls.touching(between), None) is not None
+        return bool(walls.touching(between))
 
-    fragments = [Line(part) for chain in _chains(words, em) for part in runs_of(chain, lambda a, b: is_walled(a.box, b.box))]
-    index = BoxIndex(((fragment.box, fragment) for fragment in fragments), tile=8 * em)
+    fragments = []
+    for chain in _chains(words, em):
+        crosses = plumb and walls.touching(Box.around([chain[0].box, chain[-1].box]))
+        fragments += map(Line, runs_of(chain, lambda a, b: is_walled(a.box, b.box)) if crosses else [chain])
+    index = BoxIndex(((fragment.box, fragment) for fragment in fragments), band=2 * em)
     joined: list[Line] = []
     taken: set[Line] = set()
     for fragment in fragments:
@@ -187,10 +190,13 @@ def _chains(words: Sequence[Word], em: float) -> list[list[Word]]:
     for word in sorted(words, key=lambda word: word.box.left):
         left, top, right, bottom = word.box
         size, best, best_share = bottom - top, None, 0.5
+        farthest = left - WORD_SPACE * size
         bands = range(int(top // em), int(bottom // em) + 1)
         for band in bands:
             for number in by_height[band][-6:]:
                 _, end_top, end_right, end_bottom = ends[number]
+                if end_right < farthest or end_bottom < top or end_top > bottom:
+                    continue
                 smaller, larger = sorted((size, end_bottom - end_top))
                 if left - end_right <= WORD_SPACE * smaller and larger < 2.3 * smaller:
                     share = (min(bottom, end_bottom) - max(top, end_top)) / smaller

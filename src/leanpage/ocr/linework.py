@@ -147,7 +147,7 @@ def _beside_labels(ticks: list[tuple[Box, str]], words: Sequence[Word], size: fl
     """A square is a checkbox if text stands on its line, and it is not itself a letter of a word."""
     if not ticks:
         return []
-    index = BoxIndex(((word.box, word) for word in words), 5 * size)
+    index = BoxIndex(((word.box, word) for word in words), 2 * size)
     found = []
     for box, tick in ticks:
         under = (word for word in index.touching(box) if word.box.holds_center(box))

@@ -3,9 +3,11 @@
 import importlib.util
 import sys
 import threading
+from collections import deque
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -48,7 +50,7 @@ def _read(name: str) -> Any:
     return _core().read_model(path)
 
 
-def _compile(model: Any, precision: str, hint: str) -> Any:
+def _compile(model: Any, precision: str) -> Any:
     """Take bytes in rows, columns and RGB, so that scaling and reordering run inside the graph."""
     steps = _openvino().preprocess.PrePostProcessor(model)
     steps.input().tensor().set_element_type(_openvino().Type.u8).set_layout(_openvino().Layout("NHWC"))
@@ -58,10 +60,44 @@ def _compile(model: Any, precision: str, hint: str) -> Any:
     # Left to itself, OpenVINO picks f16 on Arm, in which these networks have not been checked.
     settings = {
         "INFERENCE_PRECISION_HINT": "bf16" if precision == "auto" and has_bf16 else "f32",
-        "PERFORMANCE_HINT": hint,
+        "PERFORMANCE_HINT": "THROUGHPUT",
         "ENABLE_CPU_PINNING": False,
     }
     return _core().compile_model(steps.build(), "CPU", settings)
+
+
+class _Runner:
+    """Runs a network on as many pictures at once as the CPU suits, for any number of threads."""
+
+    def __init__(self, model: Any, precision: str) -> None:
+        self._compiled = _compile(model, precision)
+        self._idle: SimpleQueue[Any] = SimpleQueue()
+        self._streams = self._compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
+
+    def run(self, pictures: Sequence[Pixels]) -> list[list[NDArray[np.float32]]]:
+        """The outputs for each picture."""
+        outputs: list[list[NDArray[np.float32]]] = [[] for _ in pictures]
+        running: deque[tuple[int, Any]] = deque()
+
+        def finish_oldest() -> None:
+            number, request = running.popleft()
+            request.wait()
+            outputs[number] = [tensor.data.copy() for tensor in request.output_tensors]
+            self._idle.put(request)
+
+        # Widest first, so that no core is left with a long line at the end.
+        for number in sorted(range(len(pictures)), key=lambda number: -pictures[number].shape[1]):
+            if len(running) >= 2 * self._streams:
+                finish_oldest()
+            try:
+                request = self._idle.get_nowait()
+            except Empty:
+                request = self._compiled.create_infer_request()
+            request.start_async([pictures[number][None]])
+            running.append((number, request))
+        while running:
+            finish_oldest()
+        return outputs
 
 
 def _last(model: Any, type_name: str, count: int = 1) -> list[Any]:
@@ -103,14 +139,12 @@ class DetectorNetwork:
         hidden = ops.relu(pointwise(first.input_value(0), widen, np.tile(_bias_after(first), 4)))
         patches = ops.sigmoid(pointwise(hidden, narrow, np.tile(_bias_after(second), 16)))
         edited = _openvino().Model([patches], model.get_parameters())
-        self._request = _compile(edited, precision, "LATENCY").create_infer_request()
-        self._lock = threading.Lock()
+        self._runner = _Runner(edited, precision)
 
     def __call__(self, pixels: Pixels) -> NDArray[np.float32]:
         """Both sides must be multiples of 32."""
         height, width = pixels.shape[:2]
-        with self._lock:
-            patches = self._request.infer([pixels[None]], share_inputs=True)[0]
+        ((patches,),) = self._runner.run([pixels])
         return np.asarray(patches.reshape(4, 4, height // 4, width // 4).transpose(2, 0, 3, 1).reshape(height, width))
 
 
@@ -141,22 +175,10 @@ class RecogniserNetwork:
         grouped = ops.reshape(logits, ops.constant(np.array([-1, *self._bias.shape])), False)
         best_of_group = ops.reduce_max(grouped, ops.constant(np.array([2])), False)
         edited = _openvino().Model([best_of_group.output(0), features], model.get_parameters())
-        self._queue = _openvino().AsyncInferQueue(_compile(edited, precision, "THROUGHPUT"))
-        self._lock = threading.Lock()
+        self._runner = _Runner(edited, precision)
 
     def __call__(self, lines: Sequence[Pixels]) -> list[Frames]:
-        outputs: dict[int, tuple[NDArray[np.float32], NDArray[np.float32]]] = {}
-
-        def keep(request: Any, number: int) -> None:
-            outputs[number] = (request.get_output_tensor(0).data.copy(), request.get_output_tensor(1).data.copy())
-
-        with self._lock:
-            self._queue.set_callback(keep)
-            # Longest first, so that no core is left with a long line at the end.
-            for number in sorted(range(len(lines)), key=lambda number: -lines[number].shape[1]):
-                self._queue.start_async([lines[number][None]], number)
-            self._queue.wait_all()
-        return [self._best_classes(*outputs[number]) for number in range(len(lines))]
+        return [self._best_classes(*outputs) for outputs in self._runner.run(lines)]
 
     def _best_classes(self, best_of_group: NDArray[np.float32], features: NDArray[np.float32]) -> Frames:
         frames, group = np.arange(len(features)), best_of_group.argmax(axis=1)
@@ -166,11 +188,15 @@ class RecogniserNetwork:
         return (group * _GROUP + logits.argmax(axis=1)).astype(np.int32), 1 / np.exp(rivals).sum(axis=1)
 
 
-@cache
+_LOADING = threading.Lock()
+_detector, _recogniser = cache(DetectorNetwork), cache(RecogniserNetwork)
+
+
 def detector(precision: str) -> DetectorNetwork:
-    return DetectorNetwork(precision)
+    with _LOADING:
+        return _detector(precision)
 
 
-@cache
 def recogniser(precision: str) -> RecogniserNetwork:
-    return RecogniserNetwork(precision)
+    with _LOADING:
+        return _recogniser(precision)

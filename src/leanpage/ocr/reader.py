@@ -52,7 +52,8 @@ class Ocr:
         if not lines or (in_figure and all(line.length < MIN_LABEL * line.height for line in lines)):
             return Scan(width, height, 0, Affine())
         reader = LineReader(networks.recogniser(self.precision), pixels)
-        angle = text_angle(lines, reader)
+        long_lines = sum(line.length > 8 * line.height for line in lines)
+        angle = text_angle(lines, reader) if long_lines >= 2 or not in_figure else 0.0
         turns = -round(angle / (math.pi / 2))
         skew = angle + turns * math.pi / 2
         to_page = Affine.quarter_turns(turns, width, height)
@@ -72,7 +73,7 @@ class Ocr:
         """Find the rules, checkboxes and artwork around a scan's words, and around `known` ones in its frame."""
         graphics, boxes = find_linework(pixels, scan.to_page, scan.width, scan.height, [*scan.words, *known], origin)
         plumb = (rule for rule in graphics.rules if rule.height > rule.width)
-        not_text = BoxIndex(((box, box) for box in (*plumb, *(word.box for word in boxes))), tile=200)
+        not_text = BoxIndex(((box, box) for box in (*plumb, *(word.box for word in boxes))), band=50)
         # The recogniser reads a rule as a bar, and a checkbox as one letter or another.
         words = [
             word

@@ -1,6 +1,7 @@
 """Picture files as pages of 8-bit RGB pixels, as a viewer would show them."""
 
 import math
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from leanpage.sources.formats import Format
 
 MAX_PIXELS = 175_000_000  # A0 at 300 dpi has 140 million; Pillow itself refuses 179 million
 _TIFF_SUBFILE_TYPE = 254
+_LOCK = threading.Lock()  # a file has one current frame, and a process one set of warning filters
 _TOO_LARGE = f"the picture has more than {MAX_PIXELS // 10**6} million pixels; scale it down"
 
 
@@ -41,7 +43,7 @@ class PictureFile:
 
             pi_heif.register_heif_opener()
         try:
-            with warnings.catch_warnings(action="ignore"):
+            with _LOCK, warnings.catch_warnings(action="ignore"):
                 self._image = Image.open(stream, formats=[format_.value])
                 self._frames = self._tiff_frames() if format_ is Format.TIFF else [self._image.tell()]
         except Image.DecompressionBombError:
@@ -55,7 +57,9 @@ class PictureFile:
 
     @contextmanager
     def page(self, number: int) -> Iterator[PicturePage]:
-        yield PicturePage(self._pixels(number))
+        with _LOCK:
+            pixels = self._pixels(number)
+        yield PicturePage(pixels)
 
     def _pixels(self, number: int) -> Pixels:
         try:

@@ -28,8 +28,8 @@ class RuledTables:
 
     def __init__(self, words: Sequence[Word], rules: Rules, graphics: Graphics, em: float) -> None:
         self._rules, self._em = rules, em
-        self._words = BoxIndex(((word.box, word) for word in words), tile=6 * em)
-        self._artwork = BoxIndex(((box, box) for box in (*graphics.drawings, *graphics.pictures)), tile=10 * em)
+        self._words = BoxIndex(((word.box, word) for word in words), band=2 * em)
+        self._artwork = BoxIndex(((box, box) for box in (*graphics.drawings, *graphics.pictures)), band=2 * em)
         self.taken: set[Word] = set()
         self.grids: list[Grid] = []
         self.forms: list[Form] = []
@@ -40,7 +40,7 @@ class RuledTables:
 
     def _find_grids(self) -> None:
         boxes = self._rules.boxes()
-        groups = touching_groups(boxes, JOINT * self._em, 6 * self._em)
+        groups = touching_groups(boxes, JOINT * self._em, 2 * self._em)
         meshes = [[boxes[number] for number in group] for group in groups if len(group) > 2]
         for mesh in sorted(meshes, key=lambda mesh: Box.around(mesh).area):
             box = Box.around(mesh)

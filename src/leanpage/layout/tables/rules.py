@@ -52,7 +52,7 @@ def rules_of(graphics: Graphics, words: Sequence[Word], em: float) -> Rules:
     level = [rule for rule in _merged(level, em) if rule.end - rule.start > 0.9 * em]
     plumb = [rule for rule in _merged(plumb, em) if rule.end - rule.start > 0.8 * em]
     if level:
-        index = BoxIndex(((word.box, word) for word in words if not is_typed_rule(word.text)), tile=6 * em)
+        index = BoxIndex(((word.box, word) for word in words if not is_typed_rule(word.text)), band=2 * em)
         level = [rule for rule in level if not _is_underline(rule, index, em)]
     return Rules(level, plumb)
 
@@ -61,7 +61,7 @@ def _shading(fills: list[Fill], em: float) -> dict[Color, list[Box]]:
     """Visible fills by colour. Word processors shade a cell, and then each of its lines again."""
     by_color: defaultdict[Color, list[Box]] = defaultdict(list)
     if len(fills) <= MAX_FILLS:
-        larger: BoxIndex[Fill] = BoxIndex((), tile=6 * em)
+        larger: BoxIndex[Fill] = BoxIndex((), band=2 * em)
         for fill in sorted(fills, key=lambda fill: -fill.box.area):
             around = [other for other in larger.touching(fill.box) if fill.box.share_inside(other.box.grown(0.1 * em)) > 0.98]
             behind = around[-1].color if around else (255, 255, 255)

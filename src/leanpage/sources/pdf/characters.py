@@ -17,6 +17,7 @@ from leanpage.sources.pdf import fonts, native
 _INVISIBLE_MODES = (3, 7)  # PDF 32000-1, table 106
 _STROKE_MODES, _FILL_AND_STROKE_MODES = (1, 5), (2, 6)
 _LINE_END_HYPHEN = 2  # PDFium's code for a hyphen at the end of a line
+_SPACES = frozenset([9, 10, 13, 32, 160, *range(0x2000, 0x200B), 0x202F, 0x3000])
 _SLANT = 0.15  # the shear from which upright letters pass for italics
 _MOSTLY = 0.6
 
@@ -42,8 +43,12 @@ class Characters:
     run_numbers: list[int]
     after_space: list[bool]
     after_guessed_space: list[bool]  # PDFium inferred a space or a new line here
-    unmapped: set[int]  # places in `texts` for which the font names no Unicode character
     runs: list[Run]
+    text_page: int
+    indices: list[int]  # PDFium's number for each
+
+    def is_unmapped(self, place: int) -> bool:
+        return bool(native.char_is_unmapped(self.text_page, self.indices[place]))
 
     def main_turns(self, shown_turns: int) -> int:
         """The quarter turns that stand most of the text upright. In doubt, the page stays as viewers show it."""
@@ -60,14 +65,14 @@ class Characters:
 
 
 def read_characters(text_page: int, count: int) -> Characters:
-    found = Characters([], np.empty((0, 4)), [], [], [], set(), [])
-    indices: list[int] = []
+    found = Characters([], np.empty((0, 4)), [], [], [], [], text_page, [])
+    indices = found.indices
     run_of_object: dict[int, int] = {}
     known_fonts: dict[int, Font] = {}
     space = guessed_space = False
     last_handle, number, special = 0, 0, False
     for index, code in enumerate(map(native.char_code, repeat(text_page), range(count))):
-        if code in (32, 160, 13, 10) or 0x2000 <= code <= 0x200A or code in (9, 0x202F, 0x3000):
+        if code in _SPACES:
             if native.char_is_generated(text_page, index):
                 guessed_space = True
                 continue
@@ -86,8 +91,6 @@ def read_characters(text_page: int, count: int) -> Characters:
         if text == " ":
             space = True
             continue
-        if native.char_is_unmapped(text_page, index):
-            found.unmapped.add(len(indices))
         indices.append(index)
         found.texts.append(text)
         found.run_numbers.append(number)

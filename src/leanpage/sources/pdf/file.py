@@ -51,7 +51,6 @@ class PdfPage:
         self._page = page = document[index]
         text_page = page.get_textpage()
         characters = read_characters(native.address(text_page.raw), text_page.count_chars())
-        text_page.close()
         bounds = raw.FS_RECTF()
         raw.FPDF_GetPageBoundingBox(page, bounds)
         width, height = bounds.right - bounds.left, bounds.top - bounds.bottom
@@ -63,6 +62,7 @@ class PdfPage:
         self.box = Box(0, 0, height, width) if turns % 2 else Box(0, 0, width, height)
         frame = Affine(1, 0, 0, -1, -bounds.left, bounds.top).then(Affine.quarter_turns(turns, width, height))
         words = [entry for entry in build_words(characters, frame, turns) if self.box.holds_center(entry.word.box)]
+        text_page.close()
         self.layer = self._read_layer(words, frame)
 
     def render(self, area: Box, scale: float) -> Pixels:
@@ -117,7 +117,7 @@ class PdfPage:
         annotations = read_annotations(self._document, self._page, self._document.formenv, frame)
         hidden = hidden_words(words, painting, self.render)
         if annotations.links:
-            index = BoxIndex(((entry.word.box, entry.word) for entry in words), tile=60)
+            index = BoxIndex(((entry.word.box, entry.word) for entry in words), band=24)
             for box, url in annotations.links:
                 for word in index.touching(box):
                     if box.holds_center(word.box):

@@ -15,6 +15,7 @@ MAX_RULE_THICKNESS = 3.2  # points
 MAX_SLOPE = 0.7  # points by which the ends of a rule may differ
 MAX_STRAIGHT_SEGMENTS = 4000  # a longer path is artwork, whatever it holds
 MAX_CORNER = 14.0  # points; smaller curves are the rounded corners of a frame
+MAX_ICON = 30.0  # points; a filled shape this small with many corners is no frame
 MAX_GLYPH_HEIGHT = 90.0  # points
 
 Point = tuple[float, float]
@@ -103,8 +104,8 @@ def _add_path(painting: Painting, handle: int, to_page: Affine, box: Box, clip: 
     if min(box.width, box.height) <= MAX_RULE_THICKNESS and count <= 5:
         graphics.rules.append(box)
         return
-    frame = native.matrix(handle).then(to_page)
-    shapes = _straight_shapes(handle, count, frame, box) if count <= MAX_STRAIGHT_SEGMENTS else None
+    is_intricate = count > MAX_STRAIGHT_SEGMENTS or (count > 6 and not stroked and max(box.width, box.height) < MAX_ICON)
+    shapes = None if is_intricate else _straight_shapes(handle, count, native.matrix(handle).then(to_page), box)
     if shapes is None:
         if stroked or min(color) < 250 or box.height < MAX_GLYPH_HEIGHT:
             graphics.drawings.append(box)

@@ -3,6 +3,7 @@
 Geometry clears most words at no cost. For the rest, the page is drawn with them and without them.
 """
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -26,7 +27,7 @@ def hidden_words(
     words: list[LayerWord], painting: Painting, render: Callable[[Box, float], Pixels]
 ) -> set[LayerWord]:
     hidden = {entry for entry in words if entry.invisible or entry.word.size < MIN_SIZE}
-    covers = BoxIndex(((cover.box, cover) for cover in painting.covers), tile=60) if painting.covers else None
+    covers = BoxIndex(((cover.box, cover) for cover in painting.covers), band=24) if painting.covers else None
     doubtful = [entry for entry in words if entry not in hidden and _is_doubtful(entry, painting, covers)]
     if not doubtful:
         return hidden
@@ -65,4 +66,4 @@ def _is_doubtful(entry: LayerWord, painting: Painting, covers: BoxIndex[Cover] |
             behind = cover.color
     if behind is None:  # a picture or artwork: dark text on it is meant to be read
         return min(word.color) > 255 - CLEAR_CONTRAST
-    return word.color == behind or max(abs(a - b) for a, b in zip(word.color, behind, strict=True)) < CLEAR_CONTRAST
+    return math.dist(word.color, behind) < CLEAR_CONTRAST

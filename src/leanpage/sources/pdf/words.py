@@ -23,6 +23,7 @@ SAME_LINE = 0.62
 DROP_CAP = 1.9  # a change of size that no word has
 SCRIPT_SIZE, RAISED, LOWERED = 0.88, 0.17, 0.08
 MAX_TRACKING = 0.65  # the widest gap between the letters of a spaced-out word
+OVERPRINT_BAND = 4.0  # points
 LETTER_WIDTH = 0.55
 LEVEL = math.radians(12)
 
@@ -35,7 +36,7 @@ class LayerWord:
     word: Word
     handle: int  # of its text object
     invisible: bool
-    unmapped: int  # how many of its characters have no Unicode meaning
+    unmapped: bool  # the font names no Unicode character for its first letter
 
 
 @dataclass(slots=True)
@@ -78,8 +79,7 @@ def build_words(characters: Characters, frame: Affine, turns: int) -> list[Layer
         elif abs(angle) < LEVEL:
             box = Box(box.left, box.center_y - size / 2, box.right, box.center_y + size / 2)
         word = Word(text, box, size, run.font, run.color, turns=round(angle / (math.pi / 2)) % 4, scripts=scripts)
-        unmapped = len(characters.unmapped.intersection(range(start, end))) if characters.unmapped else 0
-        words.append(LayerWord(word, run.handle, run.invisible, unmapped))
+        words.append(LayerWord(word, run.handle, run.invisible, characters.is_unmapped(start)))
     return _without_overprints(words)
 
 
@@ -187,17 +187,14 @@ def _normalised(texts: list[str], boxes: list[list[float]]) -> str:
 
 def _without_overprints(words: list[LayerWord]) -> list[LayerWord]:
     """Shadows and imitation bold print a word twice, a hair apart. The later one lies on top."""
-    seen: dict[tuple[str, bool, int, int], Box] = {}
+    seen: dict[str, dict[int, list[LayerWord]]] = {}
     kept = []
     for entry in reversed(words):
-        text, box, size = entry.word.text, entry.word.box, entry.word.size
-        column, row, near = int(box.left // size), int(box.top // size), min(0.15 * size, 0.4 * box.width)
-        twins = (
-            seen.get((text, entry.invisible, x, y))
-            for x in {int((box.left - near) // size), int((box.left + near) // size)}
-            for y in {int((box.top - near) // size), int((box.top + near) // size)}
-        )
-        if not any(twin and abs(twin.left - box.left) <= near and abs(twin.top - box.top) <= near for twin in twins):
-            seen[text, entry.invisible, column, row] = box
+        box, rows = entry.word.box, seen.setdefault(entry.word.text, {})
+        row = int(box.top // OVERPRINT_BAND)
+        near = min(0.15 * entry.word.size, 0.4 * box.width, OVERPRINT_BAND) if rows else 0.0
+        twins = (twin for band in (row - 1, row, row + 1) for twin in rows.get(band, ()) if twin.invisible == entry.invisible)
+        if not rows or not any(abs(twin.word.box.left - box.left) <= near >= abs(twin.word.box.top - box.top) for twin in twins):
+            rows.setdefault(row, []).append(entry)
             kept.append(entry)
     return kept[::-1]
