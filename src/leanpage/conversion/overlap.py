@@ -9,8 +9,8 @@ from typing import TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
-THREADS = 3  # Python's own work runs on one core at a time, so more would only hold more pages in memory
-AHEAD = 16  # results that may wait behind a slow one
+THREADS = 4  # Python's own work runs on one core at a time, so more would only hold more pages in memory
+AHEAD = 32  # results that may wait behind a slow one
 
 _thread = threading.local()
 

@@ -18,7 +18,7 @@ from leanpage.ocr.reader import Ocr, Scan
 from leanpage.sources.pdf.file import PdfPage
 from leanpage.sources.pictures import PicturePage
 
-MIN_SCALE, PICTURE_SCALE, SCAN_SCALE, DRAWN_SCALE = 1.6, 2.8, 4.2, 2.6  # pixels per point
+MIN_SCALE, PICTURE_SCALE, SCAN_SCALE, DRAWN_SCALE = 1.6, 2.4, 4.2, 2.6  # pixels per point
 DETECTION_SCALE = 1.35  # pixels per point, for the first look at a region
 MAX_PIXELS = 40_000_000
 LARGE_PAGE = 1_100_000  # square points: more than A3

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -186,14 +186,14 @@ def _chains(words: Sequence[Word], em: float) -> list[list[Word]]:
     """Sweep from the left, adding each word to a chain that ends just before it."""
     chains: list[list[Word]] = []
     ends: list[Box] = []  # each chain's right edge, at the height of its last full-sized word
-    by_height: defaultdict[int, list[int]] = defaultdict(list)
+    by_height: defaultdict[int, deque[int]] = defaultdict(lambda: deque(maxlen=6))  # the newest chains
     for word in sorted(words, key=lambda word: word.box.left):
         left, top, right, bottom = word.box
         size, best, best_share = bottom - top, None, 0.5
         farthest = left - WORD_SPACE * size
         bands = range(int(top // em), int(bottom // em) + 1)
         for band in bands:
-            for number in by_height[band][-6:]:
+            for number in by_height[band]:
                 _, end_top, end_right, end_bottom = ends[number]
                 if end_right < farthest or end_bottom < top or end_top > bottom:
                     continue
@@ -206,12 +206,12 @@ def _chains(words: Sequence[Word], em: float) -> list[list[Word]]:
             best = len(chains)
             chains.append([])
             ends.append(word.box)
-        end = ends[best]
+        _, end_top, end_right, end_bottom = end = ends[best]
         chains[best].append(word)
-        reach = max(right, end.right)
-        ends[best] = Box(left, top, reach, bottom) if size > 0.85 * end.height else end._replace(right=reach)
+        full_sized = size > 0.85 * (end_bottom - end_top) and right >= end_right
+        ends[best] = word.box if full_sized else end._replace(right=max(right, end_right))
         for band in bands:
-            if best not in by_height[band][-6:]:
+            if best not in by_height[band]:
                 by_height[band].append(best)
     return chains
 

@@ -17,7 +17,10 @@ MAX_PASS_PIXELS = 16_000_000
 MIN_LINE_HEIGHT, GOOD_LINE_HEIGHT = 11.5, 17.0  # detector pixels; under the first, lines run together or are missed
 GOOD_LETTER_HEIGHT = 7.0
 MAX_ENLARGEMENT = 2.5
-TILE, TILE_OVERLAP = 1536, 64  # bounds the network's memory
+MAX_UNTILED_PIXELS = 1_300_000  # bounds the network's memory
+TILE, TILE_OVERLAP = 1088, 32
+PHOTO_SCALE = 0.5  # of the usual one: a photograph gets a closer look only if a first shows writing
+PLAIN_GROUND = 0.3  # the share of one shade from which a picture is taken for print or a drawing
 SIDE_STEP = 64  # OpenVINO prepares kernels anew for every size that it meets
 CORE_THRESHOLD, LINE_THRESHOLD = 0.3, 0.5
 UNCLIP = 1.6  # the network marks a line's core; this grows it back, as in training
@@ -41,6 +44,10 @@ class TextLine(NamedTuple):
     def box(self) -> Box:
         return self.frame.box(Box(-self.length / 2, -self.height / 2, self.length / 2, self.height / 2))
 
+    @property
+    def is_long(self) -> bool:
+        return self.length > 2.2 * self.height
+
     def reversed(self) -> "TextLine":
         return self._replace(angle=self.angle + math.pi)
 
@@ -59,10 +66,12 @@ def detect_lines(
         scale = min(math.sqrt(FIRST_PASS_PIXELS / area), 1.5)
         if scale < 0.5:  # so much is lost that small print might not be seen at all
             scale = max(scale, min(GOOD_LETTER_HEIGHT / _letter_height(pixels), 0.7))
+    elif _is_photograph(pixels) and not any(line.is_long for line in _lines_at(network, pixels, PHOTO_SCALE * scale, known)):
+        return []
     scale = min(scale, limit)
     lines = _lines_at(network, pixels, scale, known)
     # The grain of a photograph gives many specks, but few lines.
-    heights = [line.height for line in lines if line.length > 2.5 * line.height]
+    heights = [line.height for line in lines if line.is_long]
     if len(heights) >= max(least_lines, 0.25 * len(lines)):
         height = float(np.percentile(heights, 30))
         wanted = min(GOOD_LINE_HEIGHT / height, limit)
@@ -80,6 +89,11 @@ def resized(pixels: Pixels, width: int, height: int) -> Pixels:
 
 def halved(pixels: Pixels) -> Pixels:
     return np.asarray(cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+
+
+def _is_photograph(pixels: Pixels) -> bool:
+    shades = np.bincount(pixels[::7, ::7, 1].ravel() // 4, minlength=64)
+    return bool(np.convolve(shades, np.ones(3)).max() < PLAIN_GROUND * shades.sum()) and min(pixels.shape[:2]) > 200
 
 
 def _letter_height(pixels: Pixels) -> float:
@@ -125,7 +139,7 @@ def _lines_at(network: DetectorNetwork, pixels: Pixels, scale: float, known: Seq
 
 def _in_tiles(network: DetectorNetwork, pixels: Pixels) -> NDArray[np.float32]:
     height, width = pixels.shape[:2]
-    if height * width <= TILE * TILE:
+    if height * width <= MAX_UNTILED_PIXELS:
         return network(pixels)
     probability = np.empty((height, width), np.float32)
     step = TILE - 2 * TILE_OVERLAP

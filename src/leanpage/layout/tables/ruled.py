@@ -28,7 +28,7 @@ class RuledTables:
 
     def __init__(self, words: Sequence[Word], rules: Rules, graphics: Graphics, em: float) -> None:
         self._rules, self._em = rules, em
-        self._words = BoxIndex(((word.box, word) for word in words), band=2 * em)
+        self._words = BoxIndex(((word.box, word) for word in (words if len(rules.level) > 1 else ())), band=2 * em)
         self._artwork = BoxIndex(((box, box) for box in (*graphics.drawings, *graphics.pictures)), band=2 * em)
         self.taken: set[Word] = set()
         self.grids: list[Grid] = []

@@ -52,7 +52,9 @@ def rules_of(graphics: Graphics, words: Sequence[Word], em: float) -> Rules:
     level = [rule for rule in _merged(level, em) if rule.end - rule.start > 0.9 * em]
     plumb = [rule for rule in _merged(plumb, em) if rule.end - rule.start > 0.8 * em]
     if level:
-        index = BoxIndex(((word.box, word) for word in words if not is_typed_rule(word.text)), band=2 * em)
+        heights = {round(rule.at / em) + step for rule in level for step in (-1, 0, 1)}
+        near = (word for word in words if round(word.box.bottom / em) in heights and not is_typed_rule(word.text))
+        index = BoxIndex(((word.box, word) for word in near), band=2 * em)
         level = [rule for rule in level if not _is_underline(rule, index, em)]
     return Rules(level, plumb)
 

@@ -1,7 +1,7 @@
 """A page's characters with their places and styles, in the order in which PDFium gives them."""
 
 import math
-from collections import Counter
+from collections import Counter, deque
 from dataclasses import dataclass
 from itertools import repeat
 import statistics
@@ -17,7 +17,7 @@ from leanpage.sources.pdf import fonts, native
 _INVISIBLE_MODES = (3, 7)  # PDF 32000-1, table 106
 _STROKE_MODES, _FILL_AND_STROKE_MODES = (1, 5), (2, 6)
 _LINE_END_HYPHEN = 2  # PDFium's code for a hyphen at the end of a line
-_SPACES = frozenset([9, 10, 13, 32, 160, *range(0x2000, 0x200B), 0x202F, 0x3000])
+_SPACES = (9, 10, 13, 32, 160, *range(0x2000, 0x200B), 0x202F, 0x3000)
 _SLANT = 0.15  # the shear from which upright letters pass for italics
 _MOSTLY = 0.6
 
@@ -40,9 +40,9 @@ class Characters:
 
     texts: list[str]
     boxes: NDArray[np.float64]  # two opposite corners of each, in the PDF's own frame
-    run_numbers: list[int]
-    after_space: list[bool]
-    after_guessed_space: list[bool]  # PDFium inferred a space or a new line here
+    run_numbers: NDArray[np.intp]
+    after_space: NDArray[np.bool_]
+    after_guessed_space: NDArray[np.bool_]  # PDFium inferred a space or a new line here
     runs: list[Run]
     text_page: int
     indices: list[int]  # PDFium's number for each
@@ -53,7 +53,7 @@ class Characters:
     def main_turns(self, shown_turns: int) -> int:
         """The quarter turns that stand most of the text upright. In doubt, the page stays as viewers show it."""
         counts: Counter[int] = Counter()
-        for number, count in Counter(self.run_numbers).items():
+        for number, count in enumerate(np.bincount(self.run_numbers).tolist()):
             counts[-round(self.runs[number].angle / (math.pi / 2)) % 4] += count
         turns, count = counts.most_common(1)[0] if counts else (shown_turns, 0)
         return turns if count > _MOSTLY * len(self.texts) else shown_turns
@@ -65,44 +65,39 @@ class Characters:
 
 
 def read_characters(text_page: int, count: int) -> Characters:
-    found = Characters([], np.empty((0, 4)), [], [], [], [], text_page, [])
-    indices = found.indices
-    run_of_object: dict[int, int] = {}
+    codes = np.fromiter(map(native.char_code, repeat(text_page), range(count)), np.int64, count)
+    blank = np.isin(codes, _SPACES)
+    for index in np.flatnonzero(blank & (codes != 32)).tolist():  # a font without a map uses these codes for letters
+        blank[index] = not native.char_is_unmapped(text_page, index)
+    guessed = np.zeros(count, bool)
+    guessed[blank] = list(map(native.char_is_generated, repeat(text_page), np.flatnonzero(blank).tolist()))
+    printed = np.flatnonzero(~blank)
+    handles = np.array([handle or 0 for handle in map(native.char_object, repeat(text_page), printed.tolist())], np.uint64)
+    printed, handles = printed[handles > 0], handles[handles > 0]
+    objects, firsts, run_numbers = np.unique(handles, return_index=True, return_inverse=True)
     known_fonts: dict[int, Font] = {}
-    space = guessed_space = False
-    last_handle, number, special = 0, 0, False
-    for index, code in enumerate(map(native.char_code, repeat(text_page), range(count))):
-        if code in _SPACES:
-            if native.char_is_generated(text_page, index):
-                guessed_space = True
-                continue
-            if code == 32 or not native.char_is_unmapped(text_page, index):
-                space = True
-                continue
-        if not (handle := native.char_object(text_page, index)):
-            continue
-        if handle != last_handle:
-            last_handle, number = handle, run_of_object.setdefault(handle, len(found.runs))
-            if number == len(found.runs):
-                found.runs.append(_describe_run(text_page, index, handle, known_fonts))
-            special = "dings" in found.runs[number].font.name
-        plain = 32 < code < 127 and not special
-        text = chr(code) if plain else _decode(code, found.runs[number].font)
-        if text == " ":
-            space = True
-            continue
-        indices.append(index)
-        found.texts.append(text)
-        found.run_numbers.append(number)
-        found.after_space.append(space)
-        found.after_guessed_space.append(guessed_space)
-        space = guessed_space = False
+    runs = [
+        _describe_run(text_page, index, handle, known_fonts)
+        for handle, index in zip(objects.tolist(), printed[firsts].tolist(), strict=True)
+    ]
+    texts = list(codes[printed].clip(0, 127).astype(np.uint8).tobytes().decode("ascii"))
+    pictorial = np.array(["dings" in run.font.name for run in runs], bool)
+    for place in np.flatnonzero((codes[printed] < 32) | (codes[printed] > 126) | pictorial[run_numbers]).tolist():
+        texts[place] = _decode(int(codes[printed[place]]), runs[run_numbers[place]].font)
+    if " " in texts:  # a symbol font's own space
+        spaces = np.array(texts) == " "
+        blank[printed[spaces]] = True
+        printed, run_numbers, texts = printed[~spaces], run_numbers[~spaces], [text for text in texts if text != " "]
+    boxes = np.zeros((len(printed), 4), np.float32)
+    places = range(boxes.ctypes.data, boxes.ctypes.data + boxes.nbytes, 16)
+    deque(map(native.char_loose_box, repeat(text_page), printed.tolist(), places), maxlen=0)
+
+    def follows(flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        return np.diff(np.cumsum(flags)[printed], prepend=0) > 0
+
+    corners = np.nan_to_num(boxes.astype(np.float64), posinf=0, neginf=0)
+    found = Characters(texts, corners, run_numbers, follows(blank & ~guessed), follows(guessed), runs, text_page, printed.tolist())
     _embolden_by_weight(found, known_fonts)
-    boxes = np.zeros((len(indices), 4), np.float32)
-    start = boxes.ctypes.data
-    for place, index in zip(range(start, start + boxes.nbytes, 16), indices, strict=True):
-        native.char_loose_box(text_page, index, place)
-    found.boxes = np.nan_to_num(boxes.astype(np.float64), posinf=0, neginf=0)
     return found
 
 
@@ -110,7 +105,7 @@ def _embolden_by_weight(found: Characters, known_fonts: dict[int, Font]) -> None
     """A font named like "F2" is bold if it claims to be clearly heavier than the page's main one."""
     weights = {font.name: fonts.stated_weight(handle, font) for handle, font in known_fonts.items()}
     if len(weights) > 1 and fonts.is_heavier(max(weights.values()), 0):
-        usual = weights[statistics.mode(found.runs[number].font.name for number in found.run_numbers[::5] or [0])]
+        usual = weights[statistics.mode(found.runs[number].font.name for number in found.run_numbers[::5].tolist() or [0])]
         for number, run in enumerate(found.runs):
             if fonts.is_heavier(weights[run.font.name], usual):
                 found.runs[number] = run._replace(font=run.font._replace(bold=True))

@@ -43,7 +43,7 @@ class LayerWord:
 class _Placed:
     """Each character's place on the upright page, and along and across its own line."""
 
-    boxes: list[list[float]]
+    boxes: NDArray[np.float64]
     start: NDArray[np.float64]
     end: NDArray[np.float64]
     baseline: NDArray[np.float64]
@@ -57,34 +57,40 @@ def build_words(characters: Characters, frame: Affine, turns: int) -> list[Layer
     placed = _place(characters, frame, turns)
     starts = _word_starts(characters, placed)
     sizes, baselines, angles = placed.size.tolist(), placed.baseline.tolist(), placed.angle.tolist()
+    numbers = characters.run_numbers
+    corners = np.hstack([np.minimum.reduceat(placed.boxes[:, :2], starts), np.maximum.reduceat(placed.boxes[:, 2:], starts)])
+    uneven = np.minimum.reduceat(placed.size, starts) < SCRIPT_SIZE * np.maximum.reduceat(placed.size, starts)
+    mixed = uneven | (np.minimum.reduceat(numbers, starts) != np.maximum.reduceat(numbers, starts))
     words = []
-    for start, end in pairwise([*starts, len(characters.texts)]):
-        main, scripts = start, ()
-        if len(set(characters.run_numbers[start:end])) > 1:
+    for start, end, corner, is_mixed in zip(starts, [*starts[1:], len(numbers)], corners.tolist(), mixed.tolist(), strict=True):
+        main, scripts = start, tuple[Mark, ...]()
+        if is_mixed:
             main = _main_character(characters.texts, sizes, start, end)
             scripts = _scripts(characters.texts, sizes, baselines, range(start, end), main)
         text = "".join(characters.texts[start:end])
         if not text.isascii():
-            text = _normalised(characters.texts[start:end], placed.boxes[start:end])
+            text = _normalised(characters.texts[start:end], placed.boxes[start:end].tolist())
             if len(text) != end - start:
                 scripts = _moved_to_end(scripts, end - start, len(text))
-            if not text:
-                continue
-        run, size = characters.runs[characters.run_numbers[main]], sizes[main]
-        lefts, tops, rights, bottoms = zip(*placed.boxes[start:end], strict=True)
-        box = Box(min(lefts), min(tops), max(rights), max(bottoms))
-        angle = angles[main]
-        if abs(angle) < 0.01:  # fonts state their heights too loosely to compare
-            box = Box(box.left, baselines[main] - ASCENT * size, box.right, baselines[main] + (1 - ASCENT) * size)
-        elif abs(angle) < LEVEL:
-            box = Box(box.left, box.center_y - size / 2, box.right, box.center_y + size / 2)
-        word = Word(text, box, size, run.font, run.color, turns=round(angle / (math.pi / 2)) % 4, scripts=scripts)
-        words.append(LayerWord(word, run.handle, run.invisible, characters.is_unmapped(start)))
+        if text:
+            run, size, angle = characters.runs[numbers[main]], sizes[main], angles[main]
+            box = _box_of(corner, size, baselines[main], angle)
+            word = Word(text, box, size, run.font, run.color, turns=round(angle / (math.pi / 2)) % 4, scripts=scripts)
+            words.append(LayerWord(word, run.handle, run.invisible, characters.is_unmapped(start)))
     return _without_overprints(words)
 
 
+def _box_of(corners: list[float], size: float, baseline: float, angle: float) -> Box:
+    """Level words are one em high: fonts state their own heights too loosely to compare."""
+    left, top, right, bottom = corners
+    if abs(angle) < LEVEL:
+        top = baseline - ASCENT * size if abs(angle) < 0.01 else (top + bottom - size) / 2
+        bottom = top + size
+    return Box(left, top, right, bottom)
+
+
 def _place(characters: Characters, frame: Affine, turns: int) -> _Placed:
-    boxes, numbers, runs = characters.boxes_in(frame), np.array(characters.run_numbers), characters.runs
+    boxes, numbers, runs = characters.boxes_in(frame), characters.run_numbers, characters.runs
     angle = (np.array([run.angle for run in runs])[numbers] + turns * math.pi / 2 + math.pi) % math.tau - math.pi
     cos, sin = np.cos(angle), np.sin(angle)
     width, height = boxes[:, 2] - boxes[:, 0], boxes[:, 3] - boxes[:, 1]
@@ -104,7 +110,7 @@ def _place(characters: Characters, frame: Affine, turns: int) -> _Placed:
     # Vertical writing moves down the page within one object, so the object's origin says nothing about a character.
     adrift = (np.abs(angle) < 0.01) & ((baseline < boxes[:, 1] - size) | (baseline > boxes[:, 3] + size))
     baseline[adrift] = (boxes[:, 3] - (1 - ASCENT) * size)[adrift]
-    return _Placed(boxes.tolist(), middle - reach, middle + reach, baseline, np.maximum(size, 0.01), angle)
+    return _Placed(boxes, middle - reach, middle + reach, baseline, np.maximum(size, 0.01), angle)
 
 
 def _word_starts(characters: Characters, placed: _Placed) -> list[int]:
@@ -115,7 +121,7 @@ def _word_starts(characters: Characters, placed: _Placed) -> list[int]:
         (np.abs(np.diff(placed.baseline)) > SAME_LINE * em)
         | (np.abs(np.diff(placed.angle)) > 0.3)
         | (em > DROP_CAP * np.minimum(placed.size[1:], placed.size[:-1])) & (np.diff(placed.baseline) < -0.25 * em)
-        | np.array(characters.after_space[1:], bool)
+        | characters.after_space[1:]
         | np.diff(np.array([run.invisible for run in characters.runs])[characters.run_numbers])
     )
     spaced = gap > np.where(characters.after_guessed_space[1:], GUESSED_WORD_GAP, WORD_GAP)
@@ -131,9 +137,10 @@ def _close_tracking(
     texts: list[str], gap: NDArray[np.float64], spaced: NDArray[np.bool_], apart: NDArray[np.bool_]
 ) -> None:
     """In s p a c e d   o u t text, only the gaps that are clearly wider than the rest part words."""
+    count = [0, *np.cumsum(spaced).tolist()]
     for before, last in pairwise([-1, *np.flatnonzero(apart).tolist(), len(gap)]):
         inner = slice(before + 1, last)
-        if last - before < 3 or 2 * np.count_nonzero(spaced[inner]) < last - before - 1:
+        if last - before < 3 or 2 * (count[last] - count[before + 1]) < last - before - 1:
             continue
         letters = "".join(texts[before + 1 : last + 1])
         if sum(char.isalpha() and char < "\u0250" for char in letters) >= 0.7 * len(letters) and (

@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test format bench
+
+demo: .venv/demo
+	$(BIN)/python examples/sample.py demo-output/input
+	$(BIN)/leanpage convert demo-output/input -o demo-output --to md,html,json,chunks --overlay
+	@cat demo-output/report.md
+	@echo; echo "Every format, the figures and the overlays are in demo-output/."
+
+test: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest
+
+format: .venv/dev
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+bench: .venv/bench
+	$(if $(and $(CORPUS),$(SCORER)),,$(error Give CORPUS=folder and SCORER=script; see docs/benchmarks.md))
+	$(BIN)/python benchmarks/run.py "$(CORPUS)" "$(SCORER)" $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+# Each of these files records that the extra of its name is installed.
+.venv/demo .venv/dev .venv/bench: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$(@F)]"
+	@touch $@
