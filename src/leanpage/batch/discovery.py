@@ -94,7 +94,9 @@ def _with_distinct_outputs(jobs: list[Job]) -> list[Job]:
         return unicodedata.normalize("NFC", str(path)).casefold()
 
     def named(job: Job, name: str) -> PurePath:
-        return job.output.parent / os.fsencode(name)[:MAX_STEM_BYTES].decode("utf-8", "ignore" if len(os.fsencode(name)) > MAX_STEM_BYTES else "replace")
+        return job.output.parent / os.fsencode(name)[:MAX_STEM_BYTES].decode(
+            "utf-8", "ignore" if len(os.fsencode(name)) > MAX_STEM_BYTES else "replace"
+        )
 
     stems = Counter(key(named(job, job.output.stem)) for job in jobs)
     taken = {stem for stem, count in stems.items() if count == 1}

@@ -48,7 +48,9 @@ def _run_job(job: Job, options: Options, destination: Destination) -> Outcome:
             _refuse_to_overwrite(job.path, base, options)
         document = convert_with(source, options, name)
         if base:
-            write_outputs(document, base, options.to, overlays(source, options, document.pages) if destination.overlay else ())
+            write_outputs(
+                document, base, options.to, overlays(source, options, document.pages) if destination.overlay else ()
+            )
         else:
             destination.write(RENDERERS[options.to[0]](document).encode())
     except LeanpageError as error:

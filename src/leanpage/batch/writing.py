@@ -31,7 +31,9 @@ def check_writable(folder: Path) -> None:
         raise _cannot_write(folder, error) from error
 
 
-def write_outputs(document: Document, base: Path, formats: Sequence[str], overlays: Iterable[tuple[int, bytes]]) -> None:
+def write_outputs(
+    document: Document, base: Path, formats: Sequence[str], overlays: Iterable[tuple[int, bytes]]
+) -> None:
     """Figures come first, so that no finished file links to one that is missing."""
     folder = base.with_name(base.name + FIGURE_FOLDER_SUFFIX)
     for page in document.pages:
@@ -62,5 +64,9 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 
 def _cannot_write(path: Path, error: OSError) -> OutputError:
-    cause = "a file is in the folder's place" if isinstance(error, FileExistsError) else (error.strerror or str(error)).lower()
+    cause = (
+        "a file is in the folder's place"
+        if isinstance(error, FileExistsError)
+        else (error.strerror or str(error)).lower()
+    )
     return OutputError(f"{path}: cannot be written: {cause}")

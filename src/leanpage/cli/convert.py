@@ -21,15 +21,21 @@ def convert(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write here, mirroring the input folders.")
     ] = None,
-    to: Annotated[str | None, typer.Option(metavar="md,html,json,chunks", help="Formats to write. Default: md.")] = None,
+    to: Annotated[
+        str | None, typer.Option(metavar="md,html,json,chunks", help="Formats to write. Default: md.")
+    ] = None,
     mode: Annotated[str | None, typer.Option(metavar="fast|auto", help="Neither calls a model. Default: auto.")] = None,
     pages: Annotated[str | None, typer.Option(metavar="1-5,9", help="Pages to read, counted from 1.")] = None,
     include_headers_footers: Annotated[
         bool | None,
         typer.Option("--include-headers-footers/--no-headers-footers", help="Show them. JSON always has them."),
     ] = None,
-    password: Annotated[str | None, typer.Option(metavar="P", help="For encrypted PDFs; or set LEANPAGE_PASSWORD.")] = None,
-    overlay: Annotated[bool, typer.Option("--overlay", help="Also draw each page with its blocks and readers.")] = False,
+    password: Annotated[
+        str | None, typer.Option(metavar="P", help="For encrypted PDFs; or set LEANPAGE_PASSWORD.")
+    ] = None,
+    overlay: Annotated[
+        bool, typer.Option("--overlay", help="Also draw each page with its blocks and readers.")
+    ] = False,
     ocr_precision: Annotated[
         str | None, typer.Option(metavar="auto|f32", help="auto uses bf16 on CPUs that have it.")
     ] = None,
@@ -45,7 +51,12 @@ def convert(
     logging.getLogger().addHandler(logging.NullHandler())
     try:
         options = resolve_options(
-            mode=mode, pages=pages, password=password, include_headers_footers=include_headers_footers, ocr_precision=ocr_precision, to=to
+            mode=mode,
+            pages=pages,
+            password=password,
+            include_headers_footers=include_headers_footers,
+            ocr_precision=ocr_precision,
+            to=to,
         )
         status = _run(inputs, output, options, overlay)
     except LeanpageError as error:
@@ -83,8 +94,12 @@ def _run(inputs: list[str], output: Path | None, options: Options, overlay: bool
         done = sum(outcome.pages > 0 for outcome in outcomes)
         skipped = f"; skipped {plan.skipped} that are not documents" if plan.skipped else ""
         pages = sum(outcome.pages for outcome in outcomes)
-        _say(f"converted {done} of {len(outcomes)} files, {pages} pages, in {time.monotonic() - started:.1f} s{skipped}")
-    return overall_status([*(outcome.status for outcome in outcomes), *(ExitStatus.NOTHING_USABLE for _ in plan.problems)])
+        _say(
+            f"converted {done} of {len(outcomes)} files, {pages} pages, in {time.monotonic() - started:.1f} s{skipped}"
+        )
+    return overall_status(
+        [*(outcome.status for outcome in outcomes), *(ExitStatus.NOTHING_USABLE for _ in plan.problems)]
+    )
 
 
 def _tune_interpreter() -> None:

@@ -24,7 +24,9 @@ class Document(DocumentData):
         """A page that needs no other file: its styles and figures are inside it."""
         return to_html(self._passages(include_headers_footers), self.source)
 
-    def to_chunks(self, *, max_characters: int = MAX_CHARACTERS, include_headers_footers: bool | None = None) -> list[dict[str, Any]]:
+    def to_chunks(
+        self, *, max_characters: int = MAX_CHARACTERS, include_headers_footers: bool | None = None
+    ) -> list[dict[str, Any]]:
         """Pieces for retrieval, each with its heading path, pages and boxes."""
         return chunks_of(self._passages(include_headers_footers), self.source, max_characters)
 

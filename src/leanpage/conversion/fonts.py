@@ -69,7 +69,10 @@ def _repaired(words: list[Word], page: PdfPage, ocr: Ocr) -> list[Word]:
     holed = [
         word
         for word in words
-        if not word.text.isascii() and not word.turns and trust.MEANINGLESS.search(word.text) and any(map(str.isalpha, word.text))
+        if not word.text.isascii()
+        and not word.turns
+        and trust.MEANINGLESS.search(word.text)
+        and any(map(str.isalpha, word.text))
     ][:MAX_REPAIRS]
     repairs = {}
     for word, (text, confidence) in zip(holed, _read_again([[word] for word in holed], page, ocr), strict=True):

@@ -34,7 +34,11 @@ def convert(
     Raises InputError if no page can be read. If only some cannot, look at each page's `status`.
     """
     options = resolve_options(
-        mode=mode, pages=pages, password=password, include_headers_footers=include_headers_footers, ocr_precision=ocr_precision
+        mode=mode,
+        pages=pages,
+        password=password,
+        include_headers_footers=include_headers_footers,
+        ocr_precision=ocr_precision,
     )
     return convert_with(source, options, name_of(source))
 

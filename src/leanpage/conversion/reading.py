@@ -19,7 +19,7 @@ from leanpage.sources.pdf.file import PdfPage
 from leanpage.sources.pictures import PicturePage
 
 MIN_SCALE, PICTURE_SCALE, SCAN_SCALE, DRAWN_SCALE = 1.6, 2.4, 4.2, 2.6  # pixels per point
-DETECTION_SCALE = 1.35  # pixels per point, for the first look at a region
+DETECTION_SCALE = 1.25  # pixels per point, for the first look at a region
 MAX_PIXELS = 40_000_000
 LARGE_PAGE = 1_100_000  # square points: more than A3
 MAX_ILLEGIBLE = 0.4
@@ -97,7 +97,9 @@ class PageReader:
         if is_scan or region.origin is Origin.GARBLED:
             _note_legibility(reading, scan)
         if region.origin is Origin.PICTURE:
-            printed = self._as_print(scan, pixels, [_straightened(word, to_scan, scan.turns) for word in known], is_scan)
+            printed = self._as_print(
+                scan, pixels, [_straightened(word, to_scan, scan.turns) for word in known], is_scan
+            )
         else:
             printed = None
         scan = printed or scan

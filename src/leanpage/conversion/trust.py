@@ -26,7 +26,9 @@ SCAN_COVER = 0.5  # of the page
 MAX_TYPED_COVER = 0.06
 
 MEANINGLESS = re.compile("[\ufffd\ue000-\uf8ff\U000f0000-\U0010ffff]")
-_ODD_WORD = re.compile(r"[a-z][A-Z]+[a-z]+[A-Z]|[A-Za-z][\\^`{|}~#$%*<=>@\[\]]+[A-Za-z]|[¡-¿×÷][^\W\d]*[¡-¿×÷]|[À-ÿ]{4}")
+_ODD_WORD = re.compile(
+    r"[a-z][A-Z]+[a-z]+[A-Z]|[A-Za-z][\\^`{|}~#$%*<=>@\[\]]+[A-Za-z]|[¡-¿×÷][^\W\d]*[¡-¿×÷]|[À-ÿ]{4}"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,9 +50,14 @@ def font_suspicion(words: Sequence[Word], unmapped: int) -> str | None:
     counts = Counter(text.lower())
     letters = sum(count for char, count in counts.items() if char.isalpha())
     latin = sum(counts[char] for char in ascii_lowercase)
-    if latin >= max(MIN_LETTERS, 0.6 * letters) and sum(counts[char] for char in COMMON_LETTERS) < MIN_COMMON_SHARE * latin:
+    if (
+        latin >= max(MIN_LETTERS, 0.6 * letters)
+        and sum(counts[char] for char in COMMON_LETTERS) < MIN_COMMON_SHARE * latin
+    ):
         return "its letters are not those of a language"
-    if len(text) >= MIN_LETTERS and sum(bool(_ODD_WORD.search(word.text)) for word in words) > MAX_ODD_WORDS * len(words):
+    if len(text) >= MIN_LETTERS and sum(bool(_ODD_WORD.search(word.text)) for word in words) > MAX_ODD_WORDS * len(
+        words
+    ):
         return "its words mix letters and signs"
     signs = [count for char, count in counts.items() if not char.isalnum() and char not in "._–—·…•*"]
     if sum(signs) > 0.4 * len(text) and len(signs) > 3:
@@ -83,13 +90,18 @@ def picture_regions(pictures: Sequence[tuple[Box, float]]) -> list[Region]:
     boxes = [box for box, _ in pictures]
     groups = touching_groups(boxes, 0.6, 50) if len(boxes) < 500 else clusters(boxes, 4)
     return [
-        Region(Box.around(boxes[number] for number in group), Origin.PICTURE, max(pictures[number][1] for number in group))
+        Region(
+            Box.around(boxes[number] for number in group), Origin.PICTURE, max(pictures[number][1] for number in group)
+        )
         for group in groups
     ]
 
 
 def may_hold_text(region: Region) -> bool:
-    return max(region.box.width, region.box.height) >= MIN_PICTURE_WIDTH and min(region.box.width, region.box.height) >= MIN_PICTURE_HEIGHT
+    return (
+        max(region.box.width, region.box.height) >= MIN_PICTURE_WIDTH
+        and min(region.box.width, region.box.height) >= MIN_PICTURE_HEIGHT
+    )
 
 
 def outline_regions(outlines: Sequence[tuple[Box, int]]) -> list[Region]:

@@ -47,7 +47,9 @@ def parse(text: str | bytes) -> DocumentData:
     if not isinstance(version, int):
         raise InputError("not a leanpage document: it has no schema_version")
     if version != SCHEMA_VERSION:
-        raise InputError(f"the document has schema_version {version}, and this leanpage reads {SCHEMA_VERSION}; upgrade it")
+        raise InputError(
+            f"the document has schema_version {version}, and this leanpage reads {SCHEMA_VERSION}; upgrade it"
+        )
     try:
         document = _adapter().validate_python(stored)
         for block in (block for page in document.pages for block in page.blocks):
@@ -65,10 +67,15 @@ def parse(text: str | bytes) -> DocumentData:
 
 def _check_grid(table: Table) -> None:
     inside = all(
-        0 <= cell.row < cell.row + cell.row_span <= table.rows and 0 <= cell.column < cell.column + cell.column_span <= table.columns
+        0 <= cell.row < cell.row + cell.row_span <= table.rows
+        and 0 <= cell.column < cell.column + cell.column_span <= table.columns
         for cell in table.cells
     )
-    if not (table.cells and inside and sum(cell.row_span * cell.column_span for cell in table.cells) == table.rows * table.columns):
+    if not (
+        table.cells
+        and inside
+        and sum(cell.row_span * cell.column_span for cell in table.cells) == table.rows * table.columns
+    ):
         raise ValueError("a table's cells do not fill its rows and columns")
 
 

@@ -56,7 +56,9 @@ def block_of(kind: Kind, text: str, words: Sequence[Word], box: Box | None = Non
     scored = [(word.confidence, len(word.text)) for word in words if word.confidence is not None]
     confidence = round(sum(c * n for c, n in scored) / sum(n for _, n in scored), 3) if scored else None
     box = box or Box.around(word.box for word in words)
-    return Block(kind, text, box, origin.reader if origin else Reader.TEXT, confidence, origin.reason if origin else None)
+    return Block(
+        kind, text, box, origin.reader if origin else Reader.TEXT, confidence, origin.reason if origin else None
+    )
 
 
 def _space_between(before: Word, word: Word) -> str:
@@ -77,7 +79,9 @@ def _in_logical_order(words: Sequence[Word]) -> Sequence[Word]:
     rightward = [not left and any(map(str.isalpha, word.text)) for word, left in zip(words, leftward, strict=True)]
     from_right = sum(leftward) >= sum(rightward)
     against = rightward if from_right else leftward
-    runs = [(key, [word for word, _ in run]) for key, run in groupby(zip(words, against, strict=True), lambda pair: pair[1])]
+    runs = [
+        (key, [word for word, _ in run]) for key, run in groupby(zip(words, against, strict=True), lambda pair: pair[1])
+    ]
     if from_right:
         return [word for key, run in reversed(runs) for word in (run if key else reversed(run))]
     return [word for key, run in runs for word in (reversed(run) if key else run)]

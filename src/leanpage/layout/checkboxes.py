@@ -18,25 +18,44 @@ def with_marks_as_words(words: list[Word], graphics: Graphics, em: float) -> tup
     words = [word if word.font.name in lettered else replace(word, text="◦") for word in words]
     words = [part for word in words for part in _split_at_symbol(word)]
     small = [rule for rule in graphics.rules if max(rule.width, rule.height) < 1.9 * em]
-    shapes = [box for box in (*graphics.drawings, *(fill.box for fill in graphics.fills)) if max(box.width, box.height) < 1.9 * em]
+    shapes = [
+        box
+        for box in (*graphics.drawings, *(fill.box for fill in graphics.fills))
+        if max(box.width, box.height) < 1.9 * em
+    ]
     fields = [word for word in words if word.origin is Origin.FORM_FIELD and is_checkbox(word.text)]
     if not (small or shapes or fields) or len(small) + len(shapes) > MAX_SHAPES:
         return words, graphics
     index = BoxIndex(((word.box, word) for word in words), band=2 * em)
     # A form prints an empty box under each of its widgets.
-    dropped = {word for box in fields for word in index.touching(box.box) if word.text == UNTICKED and word.origin is not Origin.FORM_FIELD}
+    dropped = {
+        word
+        for box in fields
+        for word in index.touching(box.box)
+        if word.text == UNTICKED and word.origin is not Origin.FORM_FIELD
+    }
     added = []
     squares = _squares(small, em)
     for square in squares:
-        inside = [word for word in index.touching(square) if word.box.clipped(square).area > 0.25 * min(square.area, word.box.area)]
+        inside = [
+            word
+            for word in index.touching(square)
+            if word.box.clipped(square).area > 0.25 * min(square.area, word.box.area)
+        ]
         if (label := _label_of(square, index, 3 * em, both_sides=True)) and all(word.text in _TICKS for word in inside):
-            ticked = inside or any(0.1 < shape.area / square.area < 1.6 and square.holds_center(shape) for shape in graphics.drawings)
+            ticked = inside or any(
+                0.1 < shape.area / square.area < 1.6 and square.holds_center(shape) for shape in graphics.drawings
+            )
             dropped.update(inside)
             added.append(_word_at(square, TICKED if ticked else UNTICKED, label))
-    dots = {box for box in (*shapes, *small) if 0.15 * em < box.height < 0.55 * em and 0.8 < box.width / box.height < 1.25}
+    dots = {
+        box for box in (*shapes, *small) if 0.15 * em < box.height < 0.55 * em and 0.8 < box.width / box.height < 1.25
+    }
     for dot in sorted(dots):
         label = _label_of(dot, index, 1.8 * em, both_sides=False)
-        alone = not any(index.touching(dot._replace(left=dot.left - 1.5 * em))) and not any(dot.touches(word.box) for word in added[-50:])
+        alone = not any(index.touching(dot._replace(left=dot.left - 1.5 * em))) and not any(
+            dot.touches(word.box) for word in added[-50:]
+        )
         if label and alone and not is_marker(label.text):
             added.append(_word_at(dot, "•", label))
     frames = BoxIndex(((square.grown(0.1 * em), square.grown(0.1 * em)) for square in squares), band=2 * em)

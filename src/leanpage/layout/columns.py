@@ -141,7 +141,9 @@ def _trimmed(strips: list[_Strip], gutter: _Gutter, em: float) -> _Gutter:
     if not both:
         return gutter
     first, last = both[0], both[-1]
-    while first > gutter.first and sides(first - 1) == {False} and strips[first].top - strips[first - 1].bottom < 2 * em:
+    while (
+        first > gutter.first and sides(first - 1) == {False} and strips[first].top - strips[first - 1].bottom < 2 * em
+    ):
         first -= 1
     for number in range(last + 1, gutter.last + 1):
         # A lone line at the end, after white space, heads the full-width text that follows.
@@ -172,12 +174,20 @@ def are_columns(left: Sequence[Item], right: Sequence[Item], em: float) -> bool:
     prose = is_prose(before), is_prose(after)
     if all(prose):
         return not _start_together(before, after, em)
-    if all(sum(is_marker(line.words[0].text) and len(line.words) > 1 for line in side) > 0.4 * len(side) for side in (before, after)):
+    if all(
+        sum(is_marker(line.words[0].text) and len(line.words) > 1 for line in side) > 0.4 * len(side)
+        for side in (before, after)
+    ):
         return True
     if not any(prose):
         single = len(left_rows) + len(right_rows) > 0.8 * (len(left) + len(right))
         wordy = all(2 * sum(is_numeric(line.text) for line in side) < len(side) for side in (before, after))
-        if wordy and len(left_rows) + len(right_rows) > 0.55 * (len(left) + len(right)) and _are_panels(before, after, len(pairs)) and gap > 3 * em:
+        if (
+            wordy
+            and len(left_rows) + len(right_rows) > 0.55 * (len(left) + len(right))
+            and _are_panels(before, after, len(pairs))
+            and gap > 3 * em
+        ):
             return True
         return single and wordy and (level < 0.5 or (min(len(before), len(after)) > 12 and _are_lists(before, after)))
     text, paired = (before, {i for i, _ in pairs}) if prose[0] else (after, {j for _, j in pairs})
@@ -227,7 +237,9 @@ def _paragraphs(lines: list[Line], em: float) -> list[Span]:
 def _start_together(before: list[Line], after: list[Line], em: float) -> bool:
     """Wrapped cells of a table start level with each other, row after row; the paragraphs of columns do not."""
     sides = [_paragraphs(side, em) for side in (before, after)]
-    if min(map(len, sides)) < 3 or any(len(spans) > 0.75 * len(side) for spans, side in zip(sides, (before, after), strict=True)):
+    if min(map(len, sides)) < 3 or any(
+        len(spans) > 0.75 * len(side) for spans, side in zip(sides, (before, after), strict=True)
+    ):
         return False
     shared = sum(any(abs(top - other) < 0.3 * em for other, _ in sides[1]) for top, _ in sides[0])
     return shared >= 3 and shared > 0.85 * max(map(len, sides))

@@ -35,7 +35,11 @@ def find_figures(
         own = [line for line in inside(box) if line.words[0].origin is not Origin.PICTURE]
         covered = sum(line.box.area for line in own) / max(box.area, 1e-6)
         prose = sum(line.length > PROSE for line in own)
-        return covered > 0.2 or (prose > 2 and covered > 0.07) or any(table.clipped(box).area > 0.5 * min(table.area, box.area) for table in tables)
+        return (
+            covered > 0.2
+            or (prose > 2 and covered > 0.07)
+            or any(table.clipped(box).area > 0.5 * min(table.area, box.area) for table in tables)
+        )
 
     def is_plain(box: Box) -> bool:
         return max(box.width, box.height) < 2 * em or not is_backdrop(box)
@@ -102,7 +106,13 @@ def _bars(graphics: Graphics, lines: BoxIndex[Line], tables: Sequence[Box], em: 
 def _with_axes(box: Box, rules: Sequence[Box], em: float) -> Box:
     """Take in the axes, grid lines and frame that touch a drawing and are not far longer than it."""
     for _ in range(2):
-        near = [rule for rule in rules if rule.touches(box, 0.8 * em) and rule.width < 1.8 * box.width + 4 * em and rule.height < 2.5 * box.height + 4 * em]
+        near = [
+            rule
+            for rule in rules
+            if rule.touches(box, 0.8 * em)
+            and rule.width < 1.8 * box.width + 4 * em
+            and rule.height < 2.5 * box.height + 4 * em
+        ]
         box = Box.around([box, *near])
     return box
 
@@ -124,7 +134,10 @@ def _add_outer_labels(figure: Figure, lines: BoxIndex[Line], taken: set[Line], e
         near = [
             line
             for line in lines.touching(figure.box.grown(LABEL_REACH * em))
-            if line not in taken and line not in figure.labels and line.box.share_inside(limit) > 0.95 and _is_label(line, lines, em)
+            if line not in taken
+            and line not in figure.labels
+            and line.box.share_inside(limit) > 0.95
+            and _is_label(line, lines, em)
         ]
         if not near:
             return
@@ -141,4 +154,7 @@ def _is_label(line: Line, lines: BoxIndex[Line], em: float) -> bool:
         return False
     # The short last line of a paragraph or caption is no label.
     neighbours = (other for other in lines.touching(line.box.grown(0, 0.7 * line.size)) if other is not line)
-    return not any(is_caption(other.text) or (other.length > 0.8 * MAX_LABEL and abs(other.size - line.size) < 0.1 * em) for other in neighbours)
+    return not any(
+        is_caption(other.text) or (other.length > 0.8 * MAX_LABEL and abs(other.size - line.size) < 0.1 * em)
+        for other in neighbours
+    )

@@ -36,7 +36,11 @@ def nest_lists(pages: Sequence[PageDraft]) -> None:
 
 
 def _shape(marker: str) -> str:
-    return "".join(dict.fromkeys("0" if char.isdigit() else "a" if char.islower() else "A" if char.isupper() else char for char in marker))
+    return "".join(
+        dict.fromkeys(
+            "0" if char.isdigit() else "a" if char.islower() else "A" if char.isupper() else char for char in marker
+        )
+    )
 
 
 def link_continuations(pages: Sequence[PageDraft]) -> None:
@@ -51,7 +55,9 @@ def link_continuations(pages: Sequence[PageDraft]) -> None:
         for draft in body:
             block = draft.block
             if block.table and last and last.block.table and draft is body[0]:
-                block.continues = _table_goes_on(last.block.table, block.table) and last.box.bottom > 0.6 * page.page.height
+                block.continues = (
+                    _table_goes_on(last.block.table, block.table) and last.box.bottom > 0.6 * page.page.height
+                )
             if block.kind is Kind.PARAGRAPH and text and (draft.opens_column or last is not text):
                 block.continues = _text_goes_on(text, draft)
             if block.kind not in _FLOATS:
@@ -77,13 +83,16 @@ def _table_goes_on(before: Table, after: Table) -> bool:
     first = [cell for cell in after.by_row()[0] if cell.text]
     ending = {cell.column: cell for cell in before.by_row()[-1]}
     # A first row of words above columns of figures is a new table's header.
-    if any(is_numeric(ending[cell.column].text) and not is_numeric(cell.text) for cell in first if cell.column in ending):
+    if any(
+        is_numeric(ending[cell.column].text) and not is_numeric(cell.text) for cell in first if cell.column in ending
+    ):
         return False
     (left, width), (other_left, other_width) = _extent(before), _extent(after)
     edges = {cell.column: cell.box.left - left for cell in before.cells}
     tolerance = SAME_COLUMN * width
     return abs(width - other_width) < tolerance and all(
-        abs(edges.get(cell.column, cell.box.left - other_left) - (cell.box.left - other_left)) < tolerance for cell in first
+        abs(edges.get(cell.column, cell.box.left - other_left) - (cell.box.left - other_left)) < tolerance
+        for cell in first
     )
 
 

@@ -21,8 +21,13 @@ def label_footnotes(column: Sequence[Draft], rules: Sequence[Rule], body_size: f
         draft = column[at]
         marked = _NOTE_MARK.match(draft.printed_text) and len(draft.block.text) > 5
         # A note carried over from the last page has no mark, but stands under the rule.
-        carried = at + 1 < len(column) and draft.block.text[:1].islower() and any(
-            0 < draft.box.top - rule.at < 1.5 * body_size and abs(rule.start - draft.box.left) < 2 * body_size for rule in rules
+        carried = (
+            at + 1 < len(column)
+            and draft.block.text[:1].islower()
+            and any(
+                0 < draft.box.top - rule.at < 1.5 * body_size and abs(rule.start - draft.box.left) < 2 * body_size
+                for rule in rules
+            )
         )
         under_table = at and column[at - 1].block.kind is Kind.TABLE
         if (marked or carried) and draft.box.top > 0.4 * page_height and not under_table:

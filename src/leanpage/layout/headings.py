@@ -45,10 +45,21 @@ def label_headings(pages: Sequence[PageDraft], bodies: Sequence[Style], outline:
             if not draft.style or not _may_be_heading(draft, draft.style, body):
                 continue
             level = bookmarks.get((page.page.number, _title_key(draft.printed_text)))
-            score = _prominence(draft, draft.style, body) + _wording(draft, draft.style.size > 1.3 * body.size) + _setting(flow, at, draft.style, body)
+            score = (
+                _prominence(draft, draft.style, body)
+                + _wording(draft, draft.style.size > 1.3 * body.size)
+                + _setting(flow, at, draft.style, body)
+            )
             score -= 1.5 * _is_common_size(draft.style, page, body)
-            among_entries = contents_page and any(other.is_entry for other in flow[:at]) and draft.style.size < 1.4 * body.size
-            score += 1.5 * (contents_page and at + 1 < len(flow) and flow[at + 1].is_entry and not any(other.is_entry for other in flow[:at]))
+            among_entries = (
+                contents_page and any(other.is_entry for other in flow[:at]) and draft.style.size < 1.4 * body.size
+            )
+            score += 1.5 * (
+                contents_page
+                and at + 1 < len(flow)
+                and flow[at + 1].is_entry
+                and not any(other.is_entry for other in flow[:at])
+            )
             score -= 1.0 * (bool(found) and _is_byline(flow, at, found[-1].draft, body)) + 0.5 * draft.in_form
             if (score >= THRESHOLD and not among_entries) or (level and score > 0):
                 found.append(_Heading(draft, draft.style.size / body.size, level))
@@ -64,7 +75,11 @@ def _is_common_size(style: Style, page: PageDraft, body: Style) -> bool:
     """On an invoice the small print has the most letters, and all else would seem large."""
     if style.bold or not 1.04 * body.size < style.size < 1.6 * body.size:
         return False
-    alike = [draft for draft in page.drafts if draft.style and not draft.style.bold and abs(draft.style.size - style.size) < 0.03 * style.size]
+    alike = [
+        draft
+        for draft in page.drafts
+        if draft.style and not draft.style.bold and abs(draft.style.size - style.size) < 0.03 * style.size
+    ]
     return len(alike) > 4 and sum(len(draft.block.text) for draft in alike) > 0.15 * page.styles.total()
 
 
@@ -82,9 +97,21 @@ def _with_wrapped_joined(headings: list[_Heading], page: PageDraft) -> list[_Hea
     joined = headings[:1]
     for heading in headings[1:]:
         first, second = joined[-1].draft, heading.draft
-        close = second.style and 0 < second.box.top - first.box.center_y and second.box.top - first.box.bottom < 0.5 * second.style.size
-        starts_anew = section_number(second.printed_text) or _DIVISION.match(second.block.text) or first.block.text.endswith(".")
-        if close and not starts_anew and abs(heading.size / joined[-1].size - 1) < 0.05 and first.box.overlap_x(second.box) > 0 and heading.size > 1.2:
+        close = (
+            second.style
+            and 0 < second.box.top - first.box.center_y
+            and second.box.top - first.box.bottom < 0.5 * second.style.size
+        )
+        starts_anew = (
+            section_number(second.printed_text) or _DIVISION.match(second.block.text) or first.block.text.endswith(".")
+        )
+        if (
+            close
+            and not starts_anew
+            and abs(heading.size / joined[-1].size - 1) < 0.05
+            and first.box.overlap_x(second.box) > 0
+            and heading.size > 1.2
+        ):
             second.become(Kind.HEADING)
             first.block = with_text_added(first.block, second.block)
             first.block.box = Box.around([first.box, second.box])
@@ -101,7 +128,12 @@ def _title_key(text: str) -> str:
 
 def _may_be_heading(draft: Draft, style: Style, body: Style) -> bool:
     block = draft.block
-    if block.kind not in (Kind.PARAGRAPH, Kind.LIST_ITEM) or draft.is_entry or draft.is_spread or is_source_note(block.text):
+    if (
+        block.kind not in (Kind.PARAGRAPH, Kind.LIST_ITEM)
+        or draft.is_entry
+        or draft.is_spread
+        or is_source_note(block.text)
+    ):
         return False
     if block.marker and (block.marker == "•" or is_checkbox(block.marker)):
         return False
@@ -117,7 +149,17 @@ def _prominence(draft: Draft, style: Style, body: Style) -> float:
     """How far the type stands out from the body's."""
     ratio, text = style.size / body.size, draft.printed_text
     noise = 0.05 * style.measured
-    score = 3.4 if ratio > 1.7 else 2.6 if ratio > 1.33 else 2.0 if ratio > 1.14 + noise / 2 else 0.9 if ratio > 1.04 + noise else 0.0
+    score = (
+        3.4
+        if ratio > 1.7
+        else 2.6
+        if ratio > 1.33
+        else 2.0
+        if ratio > 1.14 + noise / 2
+        else 0.9
+        if ratio > 1.04 + noise
+        else 0.0
+    )
     score -= 2.0 if ratio < 0.78 - noise else 0.8 if ratio < 0.94 - noise else 0.0
     bold = style.bold and not body.bold
     capitals = text.isupper() and sum(map(str.isalpha, text)) > 3
@@ -141,15 +183,30 @@ def _wording(draft: Draft, large: bool) -> float:
     length = visual_length(text)
     score -= 1.2 if length > 120 else 0.5 if length > 80 else 0.0
     score -= 1.5 * runs_on(draft.block.text) + 2.0 * bool(re.search(r"@|://|www\.", text))
-    score -= 1.5 if text[-1] in ",;，" else (0.3 if large else 0.5 if length < 40 else 1.2) if text[-1] in ".。!" else 0.2 * (text[-1] in ":：")
-    return score - 1.0 * (text.count(",") > 2) - 0.8 * (text[0] in "\"“(*") - 0.8 * bool(re.search(r"[a-z]{2}\. [A-Z]|: .*\d", text) and not number)
+    score -= (
+        1.5
+        if text[-1] in ",;，"
+        else (0.3 if large else 0.5 if length < 40 else 1.2)
+        if text[-1] in ".。!"
+        else 0.2 * (text[-1] in ":：")
+    )
+    return (
+        score
+        - 1.0 * (text.count(",") > 2)
+        - 0.8 * (text[0] in '"“(*')
+        - 0.8 * bool(re.search(r"[a-z]{2}\. [A-Z]|: .*\d", text) and not number)
+    )
 
 
 def _setting(flow: Sequence[Draft], at: int, style: Style, body: Style) -> float:
     """A heading stands apart from what came before, and text follows it."""
     draft = flow[at]
     following = flow[at + 1] if at + 1 < len(flow) else None
-    score = 0.5 if draft.space_above > 0.55 and draft.space_above > 0.9 * draft.space_below else 0.2 * (draft.space_above > 0.75)
+    score = (
+        0.5
+        if draft.space_above > 0.55 and draft.space_above > 0.9 * draft.space_below
+        else 0.2 * (draft.space_above > 0.75)
+    )
     score -= 0.6 * (draft.space_above < 0.3)
     large = style.size > 1.3 * body.size
     if following is None:
@@ -158,7 +215,11 @@ def _setting(flow: Sequence[Draft], at: int, style: Style, body: Style) -> float
         return score - 0.2
     neighbours = [other for other in (following, flow[at - 1] if at else None) if other and other.style]
     neighbours_alike = [other for other in neighbours if other.block.text.isupper() == draft.block.text.isupper()]
-    alike = any(_same_type(style, other.style) and (other.lines > 2 or not section_number(other.printed_text)) for other in neighbours_alike if other.style)
+    alike = any(
+        _same_type(style, other.style) and (other.lines > 2 or not section_number(other.printed_text))
+        for other in neighbours_alike
+        if other.style
+    )
     score -= 1.0 * (alike and not large) + 1.0 * (following.style.size > 1.15 * style.size and not large)
     goes_on = runs_on(following.block.text) or (style.measured and visual_length(draft.block.text) > 50 and not large)
     if goes_on and draft.space_below < 0.7 and draft.runs_to_edge:  # the start of a paragraph
@@ -173,7 +234,11 @@ def _setting(flow: Sequence[Draft], at: int, style: Style, body: Style) -> float
 
 
 def _same_type(a: Style, b: Style) -> bool:
-    return abs(a.size - b.size) < 0.04 * a.size and (a.bold, a.italic, a.font) == (b.bold, b.italic, b.font) and (a.bold or a.italic)
+    return (
+        abs(a.size - b.size) < 0.04 * a.size
+        and (a.bold, a.italic, a.font) == (b.bold, b.italic, b.font)
+        and (a.bold or a.italic)
+    )
 
 
 def _assign_levels(headings: list[_Heading]) -> None:
@@ -207,7 +272,9 @@ def _assign_levels(headings: list[_Heading]) -> None:
 def _follow_outline(headings: list[_Heading]) -> None:
     marked = [heading for heading in headings if heading.outline_level]
     # A title that no bookmark names stands above them all.
-    offset = min((heading.draft.block.level or 1 for heading in marked), default=1) - min((heading.outline_level or 1 for heading in marked), default=1)
+    offset = min((heading.draft.block.level or 1 for heading in marked), default=1) - min(
+        (heading.outline_level or 1 for heading in marked), default=1
+    )
     is_nested = len({heading.outline_level for heading in marked}) > 1
     for heading in headings:
         block = heading.draft.block

@@ -137,7 +137,10 @@ def rows_of(items: Iterable[P]) -> list[list[P]]:
         box = item.box
         beside = min(bottom, box.bottom) - max(top, box.top) > 0.52 * min(bottom - top, box.height)
         if beside and bottom - top > 1.25 * box.height:  # large type has room for two small lines beside it
-            beside = not any(other.box.overlap_y(box) < 0.15 * box.height < other.box.overlap_x(box) - box.height for other in rows[-1])
+            beside = not any(
+                other.box.overlap_y(box) < 0.15 * box.height < other.box.overlap_x(box) - box.height
+                for other in rows[-1]
+            )
         if beside:
             rows[-1].append(item)
             if 1.15 * (bottom - top) < box.height < 1.8 * (bottom - top):  # the row began with a superscript
@@ -169,7 +172,11 @@ def fragments_of(words: Sequence[Word], em: float, plumb: Sequence[tuple[float, 
         if fragment in taken:
             continue
         parts = [fragment]
-        while (following := _continuation(parts, index)) and following not in taken and not is_walled(parts[-1].box, following.box):
+        while (
+            (following := _continuation(parts, index))
+            and following not in taken
+            and not is_walled(parts[-1].box, following.box)
+        ):
             parts.append(following)
             taken.add(following)
         joined.append(Line.joining(parts) if len(parts) > 1 else fragment)
@@ -177,7 +184,9 @@ def fragments_of(words: Sequence[Word], em: float, plumb: Sequence[tuple[float, 
         # Columns may crowd the rule between them. Keeping clear of it leaves a gutter to be found.
         for x in walls.touching(line.box.grown(WALL_CLEARANCE * em, 0)):
             if line.box.width > 2 * em and not line.box.left + em < x < line.box.right - em:
-                side = {"left": x + WALL_CLEARANCE * em} if x < line.box.center_x else {"right": x - WALL_CLEARANCE * em}
+                side = (
+                    {"left": x + WALL_CLEARANCE * em} if x < line.box.center_x else {"right": x - WALL_CLEARANCE * em}
+                )
                 line.box = line.box._replace(**side)
     return joined
 
@@ -227,7 +236,9 @@ def _continuation(parts: list[Line], index: BoxIndex[Line]) -> Line | None:
     following = min(ahead, key=lambda other: other.box.left)
     if len(parts) == len(last.words) == 1 and is_marker(last.text):
         has_words = sum(map(str.isalpha, following.text)) > 1 and not is_marker(following.text)
-        return following if has_words and (last.text not in "-–*" or following.box.left - box.right < 2 * size) else None
+        return (
+            following if has_words and (last.text not in "-–*" or following.box.left - box.right < 2 * size) else None
+        )
     gap = Box(box.right, box.top, following.box.left, box.bottom)
     if gap.width > STRETCHED_SPACE * size or abs(following.baseline - last.baseline) > 0.2 * size:
         return None

@@ -16,7 +16,17 @@ from leanpage.layout.draft import Draft
 from leanpage.layout.figures import Figure, find_figures
 from leanpage.layout.footnotes import label_footnotes
 from leanpage.layout.furniture import margin_rows
-from leanpage.layout.lines import Line, Style, body_style, fragments_of, rows_of, runs_of, style_of, usual_size, with_drop_caps_joined
+from leanpage.layout.lines import (
+    Line,
+    Style,
+    body_style,
+    fragments_of,
+    rows_of,
+    runs_of,
+    style_of,
+    usual_size,
+    with_drop_caps_joined,
+)
 from leanpage.layout.paragraphs import Setting, paragraphs_of, usual_leading
 from leanpage.layout.patterns import is_typed_rule
 from leanpage.layout.tables.aligned import split_at_tables
@@ -38,7 +48,9 @@ def lay_out(content: PageContent) -> tuple[list[Draft], Counter[Style]]:
     words = [word for word in words if not is_typed_rule(word.text)]
     ruled = RuledTables([word for word in words if word.origin is not Origin.PICTURE], rules, graphics, em)
     loose = [word for word in words if word not in ruled.taken]
-    lines = fragments_of([word for word in loose if not word.turns], em, [rule for rule in rules.plumb if rule.end - rule.start > 3 * em])
+    lines = fragments_of(
+        [word for word in loose if not word.turns], em, [rule for rule in rules.plumb if rule.end - rule.start > 3 * em]
+    )
     turned = [Line([word]) for word in loose if word.turns]
     tables = [Draft(table_block(grid, assembler)) for grid in ruled.grids]
     settled: list[Item] = [*tables, *ruled.forms]
@@ -66,7 +78,12 @@ def lay_out(content: PageContent) -> tuple[list[Draft], Counter[Style]]:
         drafts += column
     asides = [Draft(assembler.block(Kind.PARAGRAPH, [line])) for line in turned if line not in labels]
     header, footer = _margin_drafts(top, setting), _margin_drafts(bottom, setting)
-    label_footnotes([draft for draft in footer if ends_sentence(draft.block.text) or "://" in draft.block.text], rules.level, setting.body.size, content.height)
+    label_footnotes(
+        [draft for draft in footer if ends_sentence(draft.block.text) or "://" in draft.block.text],
+        rules.level,
+        setting.body.size,
+        content.height,
+    )
     _measure_spaces([*header, *drafts, *footer], em)
     drafts.sort(key=lambda draft: draft.block.kind is Kind.FOOTNOTE)
     return [*header, *drafts, *asides, *footer], styles
@@ -108,7 +125,9 @@ def _zone_drafts(zone: Sequence[Item], setting: Setting) -> list[Draft]:
             drafts += paragraphs_of([item for item in items if isinstance(item, Line)], setting)
         for item in items:
             if isinstance(item, Form):
-                drafts += (replace(draft, in_form=True) for lines in item.boxes for draft in paragraphs_of(lines, setting))
+                drafts += (
+                    replace(draft, in_form=True) for lines in item.boxes for draft in paragraphs_of(lines, setting)
+                )
             elif isinstance(item, Draft):
                 drafts.append(item)
     return drafts

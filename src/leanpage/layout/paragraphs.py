@@ -79,7 +79,9 @@ def _starts_block(group: list[Line], line: Line, following: Line | None, measure
         return step > 2 * setting.leading + PARAGRAPH_GAP
     if line.box.overlap_x(above.box) < 0 or _is_entry(above) or _is_spaced(group, line, following, setting):
         return True
-    centred = abs(line.box.center_x - above.box.center_x) < 0.4 * size and abs(line.box.left - above.box.left) > 0.4 * size
+    centred = (
+        abs(line.box.center_x - above.box.center_x) < 0.4 * size and abs(line.box.left - above.box.left) > 0.4 * size
+    )
     room = measure.right - above.box.right + (above.box.left - measure.left) * centred
     ended_early = room > line.words[0].box.width + 1.2 * size
     ended = ends_sentence(above.text)
@@ -89,7 +91,9 @@ def _starts_block(group: list[Line], line: Line, following: Line | None, measure
         return ended or ended_early or above.style != line.style
     if (_is_spread(above) or _is_spread(line)) and not runs_on(line.text):
         return True
-    if _opens_item(line, group, ended or ended_early) or (len(group) == 1 and _LABEL.match(above.text) and _LABEL.match(line.text)):
+    if _opens_item(line, group, ended or ended_early) or (
+        len(group) == 1 and _LABEL.match(above.text) and _LABEL.match(line.text)
+    ):
         return True
     if ended_early and line.box.left - above.box.left > 4 * size and not centred:  # a displayed formula, or a signature
         return True
@@ -103,7 +107,9 @@ def _starts_block(group: list[Line], line: Line, following: Line | None, measure
     prominent = above.style.bold or above.size > 1.15 * setting.body.size
     if prominent and len(group) < 3 and section_number(line.text):
         return True
-    return ended_early and not (prominent and not ended and (centred or above.size > 1.15 * setting.body.size or above.length > 20))
+    return ended_early and not (
+        prominent and not ended and (centred or above.size > 1.15 * setting.body.size or above.length > 20)
+    )
 
 
 def _is_spaced(group: list[Line], line: Line, following: Line | None, setting: Setting) -> bool:
@@ -141,12 +147,25 @@ def _opens_item(line: Line, group: list[Line], ended: bool) -> bool:
         return True
     # "(1)" or a dash may also just happen to start a line in the middle of a sentence.
     in_list = _marker(group[0]) is not None and line.box.left < group[0].words[1].box.left + 4 * line.size
-    return ended or (in_list and (len(group) == 1 or abs(line.box.left - group[-1].box.left) > 0.3 * line.size or line.box.left - group[0].box.left < line.size)) or group[-1].text.endswith((";", " and", " or"))
+    return (
+        ended
+        or (
+            in_list
+            and (
+                len(group) == 1
+                or abs(line.box.left - group[-1].box.left) > 0.3 * line.size
+                or line.box.left - group[0].box.left < line.size
+            )
+        )
+        or group[-1].text.endswith((";", " and", " or"))
+    )
 
 
 def _has_note_mark(line: Line) -> bool:
     first = line.words[0]
-    return bool(first.scripts and first.scripts[0].start == 0) or (first.size < 0.85 * line.size and first.text.isdigit())
+    return bool(first.scripts and first.scripts[0].start == 0) or (
+        first.size < 0.85 * line.size and first.text.isdigit()
+    )
 
 
 def _marker(line: Line) -> str | None:
@@ -164,7 +183,9 @@ def _is_entry(line: Line) -> bool:
     last = line.words[-1]
     if last.text[-1].isdigit() and LEADER.search(line.text[-40:]):
         return True
-    return len(line.words) > 1 and last.box.left - line.words[-2].box.right > 2 * line.size and is_page_number(last.text)
+    return (
+        len(line.words) > 1 and last.box.left - line.words[-2].box.right > 2 * line.size and is_page_number(last.text)
+    )
 
 
 def _is_spread(line: Line) -> bool:
@@ -226,4 +247,8 @@ def _code_text(lines: list[Line]) -> str:
 
 def _is_math(block: Block, lines: list[Line]) -> bool:
     words = [word for line in lines for word in line.words]
-    return "=" in block.text or ("+" in block.text and "→" in block.text) or 3 * sum(word.font.math for word in words) > len(words)
+    return (
+        "=" in block.text
+        or ("+" in block.text and "→" in block.text)
+        or 3 * sum(word.font.math for word in words) > len(words)
+    )

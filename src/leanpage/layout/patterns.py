@@ -8,8 +8,12 @@ BULLETS = "•◦▪▫■●○◆◇❖➢➤►▶▸‣⁃·∙⋅✓✔➔�
 _ROMAN = r"(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3})"
 _COUNTER = rf"(?:\d{{1,3}}|[a-zA-Z]|(?i:{_ROMAN}))"
 _ENUMERATOR = re.compile(rf"{_COUNTER}[.)]|\({_COUNTER}\)|\[\d{{1,3}}\]|[①-⑳]|\d{{1,2}}、|（\d{{1,2}}）")
-_SECTION_NUMBER = re.compile(r"((?:\d{1,2}|[A-Z])(?:\.\d{1,2})+|\d{1,2}|[IVX]{1,4}(?=\.)|[A-Z](?=\.))\.?(?:\s+|(?<=\.))(?=[^\W\d]|[\"“'(])")
-_NUMERIC = re.compile(r"[(\[<>≤≥~±+\-–−$€£¥#]{0,3} ?\.?\d[\d.,:/'’ %±×()\-–−+]*(?:[%‰$€£¥)\]*†‡]|[a-zA-Zµμ]{1,3}\b| ){0,4}")
+_SECTION_NUMBER = re.compile(
+    r"((?:\d{1,2}|[A-Z])(?:\.\d{1,2})+|\d{1,2}|[IVX]{1,4}(?=\.)|[A-Z](?=\.))\.?(?:\s+|(?<=\.))(?=[^\W\d]|[\"“'(])"
+)
+_NUMERIC = re.compile(
+    r"[(\[<>≤≥~±+\-–−$€£¥#]{0,3} ?\.?\d[\d.,:/'’ %±×()\-–−+]*(?:[%‰$€£¥)\]*†‡]|[a-zA-Zµμ]{1,3}\b| ){0,4}"
+)
 _PLACEHOLDER = re.compile(r"[-–—−‡†#*.…]{1,3}|n[./]?a\.?|\([A-Z]{1,2}\)", re.I)
 _CAPTION = re.compile(
     r"(?i:fig(?:ure|ura|uur)?s?|tab(?:le|el|elle|la|ella|leau|ela)?|chart|diagram|graph(?:ique)?|exhibit|plate|photo|map|scheme"

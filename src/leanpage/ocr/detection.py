@@ -18,10 +18,11 @@ MIN_LINE_HEIGHT, GOOD_LINE_HEIGHT = 11.5, 17.0  # detector pixels; under the fir
 GOOD_LETTER_HEIGHT = 7.0
 MAX_ENLARGEMENT = 2.5
 MAX_UNTILED_PIXELS = 1_300_000  # bounds the network's memory
-TILE, TILE_OVERLAP = 1088, 32
+TILE, TILE_OVERLAP = 1152, 32
 PHOTO_SCALE = 0.5  # of the usual one: a photograph gets a closer look only if a first shows writing
 PLAIN_GROUND = 0.3  # the share of one shade from which a picture is taken for print or a drawing
-SIDE_STEP = 64  # OpenVINO prepares kernels anew for every size that it meets
+SIDES = (64, 128, 192, 256, 384, 512, 640, 768)  # OpenVINO prepares kernels anew for every size that it meets
+SIDE_STEP = 64  # beyond those
 CORE_THRESHOLD, LINE_THRESHOLD = 0.3, 0.5
 UNCLIP = 1.6  # the network marks a line's core; this grows it back, as in training
 
@@ -66,7 +67,9 @@ def detect_lines(
         scale = min(math.sqrt(FIRST_PASS_PIXELS / area), 1.5)
         if scale < 0.5:  # so much is lost that small print might not be seen at all
             scale = max(scale, min(GOOD_LETTER_HEIGHT / _letter_height(pixels), 0.7))
-    elif _is_photograph(pixels) and not any(line.is_long for line in _lines_at(network, pixels, PHOTO_SCALE * scale, known)):
+    elif _is_photograph(pixels) and not any(
+        line.is_long for line in _lines_at(network, pixels, PHOTO_SCALE * scale, known)
+    ):
         return []
     scale = min(scale, limit)
     lines = _lines_at(network, pixels, scale, known)
@@ -111,7 +114,7 @@ def _lines_at(network: DetectorNetwork, pixels: Pixels, scale: float, known: Seq
     # A margin lets the network find text that touches the edge.
     margin = 8
     paper = np.median(small[:: max(1, height // 16), :: max(1, width // 16)], axis=(0, 1)).tolist()
-    below, beside = (margin + -(side + 2 * margin) % SIDE_STEP for side in (height, width))
+    below, beside = (_padded_side(side + 2 * margin) - side - margin for side in (height, width))
     padded = cv2.copyMakeBorder(small, margin, below, margin, beside, cv2.BORDER_CONSTANT, value=paper)
     probability = _in_tiles(network, np.asarray(padded))
     across, down = width / pixels.shape[1], height / pixels.shape[0]
@@ -137,16 +140,26 @@ def _lines_at(network: DetectorNetwork, pixels: Pixels, scale: float, known: Seq
     return lines
 
 
+def _padded_side(side: int) -> int:
+    return next((size for size in SIDES if size >= side), side + -side % SIDE_STEP)
+
+
 def _in_tiles(network: DetectorNetwork, pixels: Pixels) -> NDArray[np.float32]:
     height, width = pixels.shape[:2]
     if height * width <= MAX_UNTILED_PIXELS:
         return network(pixels)
     probability = np.empty((height, width), np.float32)
-    step = TILE - 2 * TILE_OVERLAP
-    for top in range(0, height, step):
-        for left in range(0, width, step):
-            above, before = min(top, TILE_OVERLAP), min(left, TILE_OVERLAP)
-            tile = pixels[top - above : top + step + TILE_OVERLAP, left - before : left + step + TILE_OVERLAP]
-            found = network(np.ascontiguousarray(tile))
-            probability[top : top + step, left : left + step] = found[above : above + step, before : before + step]
+    for top, bottom in _tile_spans(height):
+        for left, right in _tile_spans(width):
+            found = network(np.ascontiguousarray(pixels[top:bottom, left:right]))
+            above, before = TILE_OVERLAP * (top > 0), TILE_OVERLAP * (left > 0)
+            probability[top + above : bottom, left + before : right] = found[above:, before:]
     return probability
+
+
+def _tile_spans(side: int) -> list[tuple[int, int]]:
+    """Overlapping stretches of one length."""
+    count = math.ceil((side - 2 * TILE_OVERLAP) / (TILE - 2 * TILE_OVERLAP)) or 1
+    length = min(side, _padded_side(math.ceil((side - 2 * TILE_OVERLAP) / count) + 2 * TILE_OVERLAP))
+    starts = (number * (side - length) // max(count - 1, 1) for number in range(count))
+    return [(start, start + length) for start in starts]

@@ -40,7 +40,10 @@ def measure(reading: Reading, to_page: Affine, origin: Origin) -> MeasuredLine:
     top, small_top, baseline = _heights(ink)
     size = _size_from_height(reading.text, baseline - top, baseline - small_top) * across
     # Handwriting has small letters, but the wide spaces of large ones.
-    size = min(max(size, (0.5 if reading.confidence > 0.94 or len(reading.text) < 6 else 0.85) * line.height), 1.15 * line.height)
+    size = min(
+        max(size, (0.5 if reading.confidence > 0.94 or len(reading.text) < 6 else 0.85) * line.height),
+        1.15 * line.height,
+    )
     band = ink[int(top) : min(STRIP_HEIGHT, math.ceil(baseline) + 2)]
     pieces = _pieces(reading, band.max(axis=0) > INK, size / along)
     monospace = _is_monospace(reading)

@@ -55,7 +55,9 @@ def _straightened(pixels: Pixels, to_page: Affine, width: float, height: float, 
     gray = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
     if scale < 1:
         gray = resized(gray, max(1, round(gray.shape[1] * scale)), max(1, round(gray.shape[0] * scale)))
-    a, b, c, d, e, f = Affine.scaling(1 / scale, 0.5 / scale, 0.5 / scale).then(to_page).then(Affine.scaling(scale, -0.5, -0.5))
+    a, b, c, d, e, f = (
+        Affine.scaling(1 / scale, 0.5 / scale, 0.5 / scale).then(to_page).then(Affine.scaling(scale, -0.5, -0.5))
+    )
     size = (max(1, round(width * scale)), max(1, round(height * scale)))
     return cv2.warpAffine(gray, np.array([[a, c, e], [b, d, f]]), size, borderMode=cv2.BORDER_REPLICATE)
 
@@ -120,7 +122,11 @@ def _dots(ink: Plane, em: float) -> list[Box]:
     dots = []
     for contour in cv2.findContours(ink, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         left, top, width, height = cv2.boundingRect(contour)
-        if 0.2 * em < height < 0.55 * em and abs(width - height) <= 1 and ink[top : top + height, left : left + width].mean() > 0.7:
+        if (
+            0.2 * em < height < 0.55 * em
+            and abs(width - height) <= 1
+            and ink[top : top + height, left : left + width].mean() > 0.7
+        ):
             dots.append(Box(left, top, left + height, top + height))
     return dots
 

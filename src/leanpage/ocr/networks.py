@@ -182,7 +182,9 @@ class RecogniserNetwork:
 
     def _best_classes(self, best_of_group: NDArray[np.float32], features: NDArray[np.float32]) -> Frames:
         frames, group = np.arange(len(features)), best_of_group.argmax(axis=1)
-        logits = np.einsum("fck,fk->fc", self._weights[group], features) + self._bias[group]
+        logits = self._bias[group]
+        for number in np.unique(group):
+            logits[group == number] += features[group == number] @ self._weights[number].T
         best_of_group[frames, group] = -np.inf
         rivals = np.concatenate([logits, best_of_group], axis=1) - logits.max(axis=1, keepdims=True)
         return (group * _GROUP + logits.argmax(axis=1)).astype(np.int32), 1 / np.exp(rivals).sum(axis=1)

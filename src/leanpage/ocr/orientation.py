@@ -64,7 +64,11 @@ def read_all(lines: Sequence[TextLine], angle: float, reader: LineReader) -> lis
     best = dict(zip(squarish, reader.read(squarish), strict=True))
     # Most such labels run upwards, so the other way is tried only if that fails.
     for turn in (-1, 1):
-        tall = [line for line in level if line.height > TALL * line.length and not (line in best and best[line].confidence > SURE)]
+        tall = [
+            line
+            for line in level
+            if line.height > TALL * line.length and not (line in best and best[line].confidence > SURE)
+        ]
         turned = [line.crosswise() if turn > 0 else line.crosswise().reversed() for line in tall]
         for line, reading in zip(tall, reader.read(turned), strict=True):
             if line not in best or reading.evidence > best[line].evidence + 0.2:

@@ -41,9 +41,7 @@ class Ocr:
 
     precision: str = "auto"
 
-    def read(
-        self, pixels: Pixels, origin: Origin, known: Sequence[Box] = (), scale: float | None = None
-    ) -> Scan:
+    def read(self, pixels: Pixels, origin: Origin, known: Sequence[Box] = (), scale: float | None = None) -> Scan:
         """Read the words outside the `known` boxes. For part of a page, `scale` sets the detector's resolution."""
         height, width = pixels.shape[:2]
         in_figure = scale is not None
@@ -110,7 +108,10 @@ def _is_text(reading: Reading, origin: Origin) -> bool:
 def _illegible_share(readings: list[Reading]) -> float:
     def is_illegible(reading: Reading) -> bool:
         # In a script that it lacks, the recogniser may read the digits and stops surely, and skip the rest.
-        return reading.confidence < LEGIBLE_CONFIDENCE or len(reading.text) < 0.4 * reading.line.length / reading.line.height
+        return (
+            reading.confidence < LEGIBLE_CONFIDENCE
+            or len(reading.text) < 0.4 * reading.line.length / reading.line.height
+        )
 
     long = [reading for reading in readings if reading.line.length > 3 * reading.line.height]
     total = sum(reading.line.length for reading in long)

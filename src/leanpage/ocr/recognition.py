@@ -67,7 +67,8 @@ class LineReader:
         unsure = [
             reading.line
             for reading in readings
-            if reading.confidence > low and (reading.confidence < high or min(reading.printed_probabilities) < UNSURE_CHARACTER)
+            if reading.confidence > low
+            and (reading.confidence < high or min(reading.printed_probabilities) < UNSURE_CHARACTER)
         ]
         again = dict(zip(unsure, self._recognise(unsure, STRIP_HEIGHT, 1.0), strict=True))
         return [max(first, again.get(first.line, first), key=lambda reading: reading.confidence) for first in readings]

@@ -43,7 +43,9 @@ def to_html(passages: Sequence[Passage], source: str) -> str:
     name = source.replace("\\", "/").rpartition("/")[2]
     title = next((text.block.text for text in texts if text.block.kind is Kind.HEADING), name)
     parts: list[str] = []
-    for is_list, run in groupby(passages, lambda passage: isinstance(passage, Text) and passage.block.kind is Kind.LIST_ITEM):
+    for is_list, run in groupby(
+        passages, lambda passage: isinstance(passage, Text) and passage.block.kind is Kind.LIST_ITEM
+    ):
         parts += _lists([item for item in run if isinstance(item, Text)]) if is_list else map(_element, run)
     return _HEAD.format(title=escape(title)) + "\n".join(parts) + "\n</body>\n</html>\n"
 

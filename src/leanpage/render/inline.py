@@ -17,7 +17,9 @@ def render_inline(text: str, marks: Sequence[Mark], escape: Callable[[str], str]
     if not marks:
         return escape(text)
     cuts = sorted({0, len(text), *(min(max(edge, 0), len(text)) for mark in marks for edge in (mark.start, mark.end))})
-    pieces: dict[int, tuple[str, dict[MarkStyle, Mark]]] = {start: (text[start:end], {}) for start, end in pairwise(cuts)}
+    pieces: dict[int, tuple[str, dict[MarkStyle, Mark]]] = {
+        start: (text[start:end], {}) for start, end in pairwise(cuts)
+    }
     position = {cut: number for number, cut in enumerate(cuts)}
     for mark in marks:
         for start in cuts[position.get(mark.start, 0) : position.get(mark.end, len(cuts) - 1)]:

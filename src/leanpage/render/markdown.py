@@ -35,7 +35,9 @@ def to_markdown(passages: Sequence[Passage]) -> str:
             del indents[passage.block.level or 1 :]
             bullet, item = _list_item(passage.block)
             # An ordered list can only interrupt its parent's text if it starts at 1.
-            opens_midway = bullet not in ("- ", "1. ") and len(indents) > 1 and not parts[-1].startswith(" " * indents[-1])
+            opens_midway = (
+                bullet not in ("- ", "1. ") and len(indents) > 1 and not parts[-1].startswith(" " * indents[-1])
+            )
             parts += ("\n" if in_list and not opens_midway else "\n\n", " " * indents[-1] + bullet + item)
             indents.append(indents[-1] + len(bullet))
         elif text := block_markdown(passage.block):

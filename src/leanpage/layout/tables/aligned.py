@@ -60,7 +60,12 @@ def _extent(rows: Sequence[Row], start: int, em: float) -> tuple[int, list[Span]
     for at in range(start + 1, len(rows)):
         row, line = rows[at], _box(rows[at])
         gap = line.top - _box(rows[at - 1]).bottom
-        if gap > MAX_ROW_GAP * em or at - end >= MAX_LONE_LINES or plausibility.is_outside_text(row, max(box.width, line.width)) and not all(_narrowed(channels, row, em)):
+        if (
+            gap > MAX_ROW_GAP * em
+            or at - end >= MAX_LONE_LINES
+            or plausibility.is_outside_text(row, max(box.width, line.width))
+            and not all(_narrowed(channels, row, em))
+        ):
             break
         left_open = _narrowed(channels, row, em)
         if is_caption(row[0].text) or 2 * sum(map(bool, left_open)) < len(channels) + (len(channels) == 1):
@@ -68,8 +73,16 @@ def _extent(rows: Sequence[Row], start: int, em: float) -> tuple[int, list[Span]
         if len(row) > 1:
             channels = [piece for pieces in left_open for piece in pieces]
             # The rows under a group's heading have more columns than it had.
-            channels += [gap for gap in _gaps(row) if at - start < 3 and not any(gap[0] < right and left < gap[1] for left, right in channels)]
-            if not any(left < right_edge and left_edge < right for left, right in _gaps(row) for left_edge, right_edge in channels):
+            channels += [
+                gap
+                for gap in _gaps(row)
+                if at - start < 3 and not any(gap[0] < right and left < gap[1] for left, right in channels)
+            ]
+            if not any(
+                left < right_edge and left_edge < right
+                for left, right in _gaps(row)
+                for left_edge, right_edge in channels
+            ):
                 break
             end, box = at + 1, Box.around([box, line])
         elif end == at and gap < 0.45 * em and all(left_open) and not is_numeric(row[0].text):
@@ -89,7 +102,9 @@ def _with_headings(rows: Sequence[Row], start: int, limit: int, channels: list[S
         if gap > (MAX_ROW_GAP if headless and at == start - 1 else 1.1) * em or is_caption(row[0].text):
             break
         keeps_to_columns = 2 * sum(map(bool, _narrowed(channels, row, em))) > len(channels)
-        if (above.left >= first_column_end and found == at + 1 and gap <= 1.1 * em) or (headless and keeps_to_columns and len(row) > 1):
+        if (above.left >= first_column_end and found == at + 1 and gap <= 1.1 * em) or (
+            headless and keeps_to_columns and len(row) > 1
+        ):
             found = at
         elif not (headless and keeps_to_columns):
             break
@@ -117,7 +132,11 @@ def _is_justified_text(rows: Sequence[Row], em: float) -> bool:
     """Stretched spaces can line up by chance, but their words run on and no edge is shared."""
     later = [line for row in rows for line in row[1:]]
     shared = sum(
-        any(other is not line and min(abs(other.box.left - line.box.left), abs(other.box.center_x - line.box.center_x)) < 0.15 * em for other in later[:200])
+        any(
+            other is not line
+            and min(abs(other.box.left - line.box.left), abs(other.box.center_x - line.box.center_x)) < 0.15 * em
+            for other in later[:200]
+        )
         for line in later[:200]
     )
     return shared < 0.6 * len(later[:200]) and 2 * sum(line.text[0].isalpha() for line in later) > len(later)

@@ -27,7 +27,9 @@ def is_irregular(grid: Grid) -> bool:
     filled = [cell for cell in grid.cells if cell.phrases]
     spanning = sum(len(cell.text) for cell in filled if cell.columns > 1)
     shapes = {(cell.column, cell.columns) for cell in filled if cell.columns > 1}
-    return len(grid.xs) > MIN_FORM_COLUMNS and len(shapes) >= 5 and 2 * spanning > sum(len(cell.text) for cell in filled)
+    return (
+        len(grid.xs) > MIN_FORM_COLUMNS and len(shapes) >= 5 and 2 * spanning > sum(len(cell.text) for cell in filled)
+    )
 
 
 def holds_articles(grid: Grid) -> bool:

@@ -61,7 +61,9 @@ class Grid:
         return Box(self.xs[0], self.ys[0], self.xs[-1], self.ys[-1])
 
     def box_of(self, cell: GridCell) -> Box:
-        return Box(self.xs[cell.column], self.ys[cell.row], self.xs[cell.column + cell.columns], self.ys[cell.row + cell.rows])
+        return Box(
+            self.xs[cell.column], self.ys[cell.row], self.xs[cell.column + cell.columns], self.ys[cell.row + cell.rows]
+        )
 
     def filled_rows(self) -> list[list[GridCell]]:
         """The cells with text that start in each row."""
@@ -102,7 +104,9 @@ def read_grid(words: list[Word], rules: Rules, box: Box) -> Grid | None:
     return Grid(xs, ys, cells, max(header, 1), words)
 
 
-def _ruled_borders(rules: Sequence[Rule], start: float, end: float, texts: list[float], min_empty: float, em: float) -> list[Border]:
+def _ruled_borders(
+    rules: Sequence[Rule], start: float, end: float, texts: list[float], min_empty: float, em: float
+) -> list[Border]:
     """The inner borders. Rules with no text between them are one border, unless there is room for an empty cell."""
     texts = sorted(texts)
 
@@ -161,7 +165,9 @@ def _rows(
 
 def _is_one_row(band: list[PrintLine]) -> bool:
     """Ruled cells whose text wraps seldom have the same number of lines."""
-    counts = [sum(column in line.cells for line in band) for column in {column for line in band for column in line.cells}]
+    counts = [
+        sum(column in line.cells for line in band) for column in {column for line in band for column in line.cells}
+    ]
     return len(band) < 3 or len(set(counts)) > 1
 
 
@@ -170,11 +176,17 @@ def _header_bands(bands: list[list[PrintLine]], rules: list[Border], xs: list[fl
     count = 0
     for number, border in enumerate(rules):
         count += len(bands[number])
-        if number >= MAX_HEADER_ROWS or count > MAX_HEADER_LINES + 2 * number or sum(line.is_record for line in bands[number]) > 2:
+        if (
+            number >= MAX_HEADER_ROWS
+            or count > MAX_HEADER_LINES + 2 * number
+            or sum(line.is_record for line in bands[number]) > 2
+        ):
             break
         crosses_all = all(border.is_drawn(left, right) for left, right in pairwise(xs))
         below = bands[number + 1]
-        groups = any(first for line in bands[number] for first, _ in line.spans) and not any(line.is_record for line in below)
+        groups = any(first for line in bands[number] for first, _ in line.spans) and not any(
+            line.is_record for line in below
+        )
         if count and crosses_all and not (groups and number < 2 and number + 1 < len(rules)):
             return number + 1
     return 0
@@ -206,7 +218,9 @@ def _runs(joined: list[bool]) -> list[tuple[int, int]]:
     return [(before + 1, last) for before, last in pairwise([-1, *ends])]
 
 
-def _widen_group_headings(cells: list[GridCell], below: list[GridCell], under: Border, xs: list[float], em: float) -> None:
+def _widen_group_headings(
+    cells: list[GridCell], below: list[GridCell], under: Border, xs: list[float], em: float
+) -> None:
     """A heading covers the columns of the short rule under it, or else those on which it is centred."""
     for cell in [cell for cell in cells if cell.phrases and (cell.column or cell.columns > 1)]:
         at = first = last = cells.index(cell)
@@ -223,9 +237,21 @@ def _widen_group_headings(cells: list[GridCell], below: list[GridCell], under: B
             return (min(box.left for box in boxes), max(box.right for box in boxes)) if boxes else (xs[low], xs[high])
 
         choices = [(start, end) for start in range(first, at + 1) for end in range(at, last + 1)]
-        shared = rule and sum(rule.start < xs[other.column + 1] and xs[other.column] < rule.end - em for other in cells if other.phrases) > 1
+        shared = (
+            rule
+            and sum(
+                rule.start < xs[other.column + 1] and xs[other.column] < rule.end - em
+                for other in cells
+                if other.phrases
+            )
+            > 1
+        )
         if rule and not shared and rule.start > xs[0] + em:
-            fitting = [choice for choice in choices if rule.start - em < extent(*choice)[0] and extent(*choice)[1] < rule.end + em]
+            fitting = [
+                choice
+                for choice in choices
+                if rule.start - em < extent(*choice)[0] and extent(*choice)[1] < rule.end + em
+            ]
         elif rule or not under.rules:
             fitting = [choice for choice in choices if abs(sum(extent(*choice)) / 2 - text.center_x) < 1.2 * em]
         else:
@@ -235,14 +261,18 @@ def _widen_group_headings(cells: list[GridCell], below: list[GridCell], under: B
         cells[start : end + 1] = [cell]
 
 
-def _joined_downwards(by_row: list[list[GridCell]], borders: list[Border], xs: list[float], header: int, is_grid: bool) -> list[GridCell]:
+def _joined_downwards(
+    by_row: list[list[GridCell]], borders: list[Border], xs: list[float], header: int, is_grid: bool
+) -> list[GridCell]:
     cells = list(by_row[0])
     open_cells = {(cell.column, cell.columns): cell for cell in cells}
     for number, (border, row) in enumerate(zip(borders, by_row[1:], strict=True), 1):
         above, open_cells = open_cells, {}
         for cell in row:
             place, upper = (cell.column, cell.columns), above.get((cell.column, cell.columns))
-            left_out = (number < header or (is_grid and bool(border.rules))) and not border.is_drawn(xs[cell.column], xs[sum(place)])
+            left_out = (number < header or (is_grid and bool(border.rules))) and not border.is_drawn(
+                xs[cell.column], xs[sum(place)]
+            )
             if upper and left_out and (number < header or _is_same_cell(upper, cell)):
                 upper.rows += 1
                 upper.phrases += cell.phrases

@@ -76,7 +76,9 @@ def cut_at_borders(row: Row, borders: Sequence[float]) -> Row:
         start, size = 0, phrase.size
         if bisect_left(borders, phrase.box.left + size) < bisect_left(borders, phrase.box.right - size):
             for at, (before, word) in enumerate(pairwise(phrase.words), 1):
-                near = bisect_left(borders, before.box.right - 1.2 * size) < bisect_left(borders, word.box.left + 1.2 * size)
+                near = bisect_left(borders, before.box.right - 1.2 * size) < bisect_left(
+                    borders, word.box.left + 1.2 * size
+                )
                 if near and word.box.left - before.box.right > NUMBER_GAP * size and not word.font.monospace:
                     cut.append(Line(phrase.words[start:at]))
                     start = at
@@ -91,12 +93,16 @@ def white_borders(rows: Sequence[Row], em: float, ruled: Sequence[float] = ()) -
     and cuts through the fewest.
     """
     gaps = [(a.box.right, b.box.left, number) for number, row in enumerate(rows) for a, b in pairwise(row)]
-    gaps = [gap for gap in gaps if gap[0] < gap[1] and not any(gap[0] - 0.5 * em < x < gap[1] + 0.5 * em for x in ruled)]
+    gaps = [
+        gap for gap in gaps if gap[0] < gap[1] and not any(gap[0] - 0.5 * em < x < gap[1] + 0.5 * em for x in ruled)
+    ]
     if not gaps:
         return []
     starts, ends, numbers = np.array(gaps).T
     # A line with one phrase may be a title or a section's label, which crosses columns freely.
-    spans = np.array([(line.box.left, line.box.right, 1 if len(row) > 1 or ruled else 0.4) for row in rows for line in row])
+    spans = np.array(
+        [(line.box.left, line.box.right, 1 if len(row) > 1 or ruled else 0.4) for row in rows for line in row]
+    )
     edges = np.unique(spans[:, :2])
     places, widths = (edges[1:] + edges[:-1]) / 2, np.diff(edges)
     cuts = _coverage(places, spans[:, 0], spans[:, 1], spans[:, 2])
@@ -110,14 +116,19 @@ def white_borders(rows: Sequence[Row], em: float, ruled: Sequence[float] = ()) -
             break
         parted = (starts < x) & (x < ends)
         if ruled:  # rules already part the columns, so white space must make a strong case
-            left, right = max((at for at in ruled if at < x), default=-np.inf), min((at for at in ruled if at > x), default=np.inf)
+            left, right = (
+                max((at for at in ruled if at < x), default=-np.inf),
+                min((at for at in ruled if at > x), default=np.inf),
+            )
             in_column = sum(any(left < line.box.center_x < right for line in row) for row in rows)
             labels = [line for row in rows for line in row if left < line.box.center_x < x]
             unbroken = cuts[best] <= 1 and len(labels) > 3 and not any(is_marker(line.text) for line in labels)
             accepted = parts[best] >= (2 if unbroken else max(3, 0.5 * in_column))
         else:
             wide = (ends - starts)[parted].min() > 0.8 * em
-            accepted = parts[best] >= 2 or (wide and (numbers[parted][0] == 0 or len(rows) < 3 or len(rows[int(numbers[parted][0])]) > 3))
+            accepted = parts[best] >= 2 or (
+                wide and (numbers[parted][0] == 0 or len(rows) < 3 or len(rows[int(numbers[parted][0])]) > 3)
+            )
         if accepted:
             borders.append(x)
         starts, ends, numbers = starts[~parted], ends[~parted], numbers[~parted]

@@ -21,7 +21,9 @@ def is_contents(grid: Grid) -> bool:
     """Titles, each with a page number that is no smaller than the last."""
     words = [word for word in grid.words if word.text.strip(".·… ")]
     rows = [row for row in phrase_rows(words, ()) if len(row) >= 2] if len(grid.xs) < 6 else []
-    if len(rows) < 3 or sum(len(row) > 3 or (len(row) == 3 and len(row[0].text) > 14) for row in rows) > 0.1 * len(rows):
+    if len(rows) < 3 or sum(len(row) > 3 or (len(row) == 3 and len(row[0].text) > 14) for row in rows) > 0.1 * len(
+        rows
+    ):
         return False
     ends = [row[-1].text.lstrip(".·… ") for row in rows]
     pages = [end for end, row in zip(ends, rows, strict=True) if is_page_number(end) and not is_numeric(row[-2].text)]
@@ -37,7 +39,9 @@ def is_list(grid: Grid) -> bool:
     if len(grid.xs) != 3:
         return False
     counters = sum(
-        is_marker(row[0].text) or (row[0].text.isdecimal() and len(row[0].text) < 4) or section_number(row[0].text + " A") == row[0].text.rstrip(".")
+        is_marker(row[0].text)
+        or (row[0].text.isdecimal() and len(row[0].text) < 4)
+        or section_number(row[0].text + " A") == row[0].text.rstrip(".")
         for row in rows
     )
     return counters >= 0.7 * len(rows) and 2 * sum(is_numeric(row[1].text) for row in rows) < len(rows)
@@ -59,4 +63,9 @@ def is_outside_text(row: Row, width: float) -> bool:
     if is_caption(text) or is_source_note(text):
         return True
     widest = max(row, key=lambda line: line.box.width)
-    return widest.box.width > 0.72 * width and (widest.length > LONG_LINE or len(widest.words) > 6) and len(row) < 3 and not is_numeric(row[-1].text)
+    return (
+        widest.box.width > 0.72 * width
+        and (widest.length > LONG_LINE or len(widest.words) > 6)
+        and len(row) < 3
+        and not is_numeric(row[-1].text)
+    )

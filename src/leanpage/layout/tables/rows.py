@@ -85,7 +85,12 @@ def spaced_rows(lines: Sequence[PrintLine]) -> list[list[PrintLine]]:
     columns = {column for line in lines for column in line.cells}
     rows = [[lines[0]]]
     for above, line in pairwise(lines):
-        if _is_apart(above, line) and len(columns) > 1 and set(line.cells) == columns and not runs_on(line.phrases[0][0].text):
+        if (
+            _is_apart(above, line)
+            and len(columns) > 1
+            and set(line.cells) == columns
+            and not runs_on(line.phrases[0][0].text)
+        ):
             rows.append([])
         rows[-1].append(line)
     return rows
@@ -117,7 +122,9 @@ def body_rows(lines: Sequence[PrintLine], widths: Sequence[float]) -> list[list[
 
 def _continues(row: list[PrintLine], line: PrintLine, widths: Sequence[float], spaced: bool) -> bool:
     last = {column: phrase for earlier in row for column, phrase in earlier.cells.items()}
-    wraps = {column: _wraps(last[column], phrase, widths[column]) for column, phrase in line.cells.items() if column in last}
+    wraps = {
+        column: _wraps(last[column], phrase, widths[column]) for column, phrase in line.cells.items() if column in last
+    }
     if 0 not in line.cells:
         if not wraps:
             return True
@@ -126,7 +133,9 @@ def _continues(row: list[PrintLine], line: PrintLine, widths: Sequence[float], s
     if 0 not in last:
         return not wraps
     if set(last) == {0} or set(line.cells) == {0}:
-        return wraps[0] or (spaced and set(line.cells) == {0} and last[0].style.bold == line.cells[0].style.bold and len(last) > 1)
+        return wraps[0] or (
+            spaced and set(line.cells) == {0} and last[0].style.bold == line.cells[0].style.bold and len(last) > 1
+        )
     return not line.numeric and all(wraps.values()) and any(len(last[column].words) > 1 for column in wraps)
 
 
@@ -136,4 +145,8 @@ def _wraps(above: Line, phrase: Line, width: float) -> bool:
     if (above.text[-1] in "-,/" and len(above.text) > 1) or above.words[-1].text in _JOINING_WORDS:
         return True
     no_room = above.box.width + phrase.words[0].box.width > 0.8 * width
-    return no_room and (runs_on(phrase.text) or phrase.text[0] in "(" + BULLETS) and (len(above.words) > 1 or not runs_on(above.text))
+    return (
+        no_room
+        and (runs_on(phrase.text) or phrase.text[0] in "(" + BULLETS)
+        and (len(above.words) > 1 or not runs_on(above.text))
+    )

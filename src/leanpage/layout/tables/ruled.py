@@ -62,7 +62,13 @@ class RuledTables:
     def _split_form(self, box: Box) -> None:
         rules, top = self._rules.within(box.grown(self._em)), box.top
         grids = filter(None, map(self._read, regular_parts(box, rules, self._em)))
-        tables = [grid for grid in grids if not is_irregular(grid) and plausibility.has_rows_and_columns(grid) and plausibility.numeric_share(grid) > 0.3]
+        tables = [
+            grid
+            for grid in grids
+            if not is_irregular(grid)
+            and plausibility.has_rows_and_columns(grid)
+            and plausibility.numeric_share(grid) > 0.3
+        ]
         self.grids += tables
         self.taken.update(word for grid in tables for word in grid.words)
         for end, resume in [*((grid.box.top, grid.box.bottom) for grid in tables), (box.bottom, box.bottom)]:
@@ -96,7 +102,9 @@ class RuledTables:
             return False
         if self._is_legend(grid.box):
             return False
-        return not plausibility.is_contents(grid) and (level_rules > 1 or (level_rules and grid.box.height < 30 * self._em) or not self._is_column_text(grid))
+        return not plausibility.is_contents(grid) and (
+            level_rules > 1 or (level_rules and grid.box.height < 30 * self._em) or not self._is_column_text(grid)
+        )
 
     def _find_stacks(self) -> None:
         for stack in self._stacks():
@@ -158,9 +166,13 @@ class RuledTables:
         grid = self._grown(grid)
         if not plausibility.has_rows_and_columns(grid, 2 if len(bands) > 1 else 3) or plausibility.is_contents(grid):
             return
-        if plausibility.is_formula(grid) or (len(bands) < 3 and (plausibility.is_list(grid) or self._is_column_text(grid))):
+        if plausibility.is_formula(grid) or (
+            len(bands) < 3 and (plausibility.is_list(grid) or self._is_column_text(grid))
+        ):
             return
-        if holds_articles(grid) or (len(grid.ys) > 4 * len(bands) and plausibility.numeric_share(grid) < 0.2 and self._is_column_text(grid)):
+        if holds_articles(grid) or (
+            len(grid.ys) > 4 * len(bands) and plausibility.numeric_share(grid) < 0.2 and self._is_column_text(grid)
+        ):
             return
         if self._text_share(grid.box) > 0.03 and not self._cuts_lines(grid) and not self._is_legend(grid.box):
             self._accept(grid)
@@ -168,7 +180,10 @@ class RuledTables:
     def _widened(self, box: Box) -> Box:
         """Faint rules are found short. Take in what sticks out at a side, unless it goes on into another column."""
         near, far = OVERHANG * self._em, 2 * OVERHANG * self._em
-        for side in (box._replace(left=box.left - far, right=box.left), box._replace(left=box.right, right=box.right + far)):
+        for side in (
+            box._replace(left=box.left - far, right=box.left),
+            box._replace(left=box.right, right=box.right + far),
+        ):
             beyond = [word.box for word in self._inside(side) if not word.turns]
             if beyond and all(word.share_inside(box.grown(near, self._em)) > 0.99 for word in beyond):
                 box = Box.around([box, *beyond])
@@ -180,7 +195,9 @@ class RuledTables:
         for upwards in (True, False):
             edge = box.top if upwards else box.bottom
             reach = 4 * em if upwards else 80 * em
-            rows = self._rows(box._replace(top=edge - reach, bottom=edge) if upwards else box._replace(top=edge, bottom=edge + reach))
+            rows = self._rows(
+                box._replace(top=edge - reach, bottom=edge) if upwards else box._replace(top=edge, bottom=edge + reach)
+            )
             for row in reversed(rows) if upwards else rows:
                 line = Box.around(phrase.box for phrase in row)
                 if -line.overlap_y(box) > (1.0 if upwards else MAX_ROW_GAP) * em or not self._fits(row, grid):
@@ -192,7 +209,11 @@ class RuledTables:
         inset = 0.4 * self._em
         crosses = any(line.box.left + inset < x < line.box.right - inset for line in row for x in grid.xs)
         columns = sum(any(left < line.box.center_x < right for line in row) for left, right in pairwise(grid.xs))
-        return not crosses and columns >= max(2, 0.5 * (len(grid.xs) - 1)) and not plausibility.is_outside_text(row, grid.box.width)
+        return (
+            not crosses
+            and columns >= max(2, 0.5 * (len(grid.xs) - 1))
+            and not plausibility.is_outside_text(row, grid.box.width)
+        )
 
     def _accept(self, grid: Grid) -> None:
         grid = self._grown(grid)
@@ -225,7 +246,9 @@ class RuledTables:
         inside = [art for art in self._artwork.touching(box) if art.share_inside(box.grown(self._em)) > 0.8]
         large = [art for art in inside if max(art.width, art.height) > 2.5 * self._em and art.area < 0.95 * box.area]
         share = self._text_share(box) if inside else 1.0
-        return (len(inside) > 8 and share < 0.04) or (bool(large) and share < 0.12 and Box.around(large).area > 0.15 * box.area)
+        return (len(inside) > 8 and share < 0.04) or (
+            bool(large) and share < 0.12 and Box.around(large).area > 0.15 * box.area
+        )
 
     def _inside(self, box: Box) -> list[Word]:
         return [word for word in self._words.touching(box) if box.holds_center(word.box) and word not in self.taken]

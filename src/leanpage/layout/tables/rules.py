@@ -65,7 +65,9 @@ def _shading(fills: list[Fill], em: float) -> dict[Color, list[Box]]:
     if len(fills) <= MAX_FILLS:
         larger: BoxIndex[Fill] = BoxIndex((), band=2 * em)
         for fill in sorted(fills, key=lambda fill: -fill.box.area):
-            around = [other for other in larger.touching(fill.box) if fill.box.share_inside(other.box.grown(0.1 * em)) > 0.98]
+            around = [
+                other for other in larger.touching(fill.box) if fill.box.share_inside(other.box.grown(0.1 * em)) > 0.98
+            ]
             behind = around[-1].color if around else (255, 255, 255)
             if fill.color != behind and min(*fill.color, *behind) < PAPER:
                 larger.add(fill.box, fill)
@@ -85,7 +87,9 @@ def _outer_edges(boxes: list[tuple[float, float, float, float]], em: float) -> l
             by_place[round(rule.at / step)].append(rule)
         for rule in own:
             place = round(rule.at / step)
-            met = sum(other.covers(rule.start, rule.end) for key in (place - 1, place, place + 1) for other in by_place[key])
+            met = sum(
+                other.covers(rule.start, rule.end) for key in (place - 1, place, place + 1) for other in by_place[key]
+            )
             if met < 0.7 * (rule.end - rule.start):
                 edges.append(rule)
     return edges

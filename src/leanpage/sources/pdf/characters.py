@@ -72,7 +72,9 @@ def read_characters(text_page: int, count: int) -> Characters:
     guessed = np.zeros(count, bool)
     guessed[blank] = list(map(native.char_is_generated, repeat(text_page), np.flatnonzero(blank).tolist()))
     printed = np.flatnonzero(~blank)
-    handles = np.array([handle or 0 for handle in map(native.char_object, repeat(text_page), printed.tolist())], np.uint64)
+    handles = np.array(
+        [handle or 0 for handle in map(native.char_object, repeat(text_page), printed.tolist())], np.uint64
+    )
     printed, handles = printed[handles > 0], handles[handles > 0]
     objects, firsts, run_numbers = np.unique(handles, return_index=True, return_inverse=True)
     known_fonts: dict[int, Font] = {}
@@ -96,7 +98,9 @@ def read_characters(text_page: int, count: int) -> Characters:
         return np.diff(np.cumsum(flags)[printed], prepend=0) > 0
 
     corners = np.nan_to_num(boxes.astype(np.float64), posinf=0, neginf=0)
-    found = Characters(texts, corners, run_numbers, follows(blank & ~guessed), follows(guessed), runs, text_page, printed.tolist())
+    found = Characters(
+        texts, corners, run_numbers, follows(blank & ~guessed), follows(guessed), runs, text_page, printed.tolist()
+    )
     _embolden_by_weight(found, known_fonts)
     return found
 
@@ -105,7 +109,9 @@ def _embolden_by_weight(found: Characters, known_fonts: dict[int, Font]) -> None
     """A font named like "F2" is bold if it claims to be clearly heavier than the page's main one."""
     weights = {font.name: fonts.stated_weight(handle, font) for handle, font in known_fonts.items()}
     if len(weights) > 1 and fonts.is_heavier(max(weights.values()), 0):
-        usual = weights[statistics.mode(found.runs[number].font.name for number in found.run_numbers[::5].tolist() or [0])]
+        usual = weights[
+            statistics.mode(found.runs[number].font.name for number in found.run_numbers[::5].tolist() or [0])
+        ]
         for number, run in enumerate(found.runs):
             if fonts.is_heavier(weights[run.font.name], usual):
                 found.runs[number] = run._replace(font=run.font._replace(bold=True))

@@ -48,7 +48,9 @@ class Painting:
 
 def read_painting(page: int, frame: Affine, page_box: Box) -> Painting:
     painting = Painting()
-    pending = [(native.page_object(page, index), frame, page_box, False) for index in range(native.page_object_count(page))]
+    pending = [
+        (native.page_object(page, index), frame, page_box, False) for index in range(native.page_object_count(page))
+    ]
     pending.reverse()
     while pending:
         handle, to_page, clip, nested = pending.pop()
@@ -104,7 +106,9 @@ def _add_path(painting: Painting, handle: int, to_page: Affine, box: Box, clip: 
     if min(box.width, box.height) <= MAX_RULE_THICKNESS and count <= 5:
         graphics.rules.append(box)
         return
-    is_intricate = count > MAX_STRAIGHT_SEGMENTS or (count > 6 and not stroked and max(box.width, box.height) < MAX_ICON)
+    is_intricate = count > MAX_STRAIGHT_SEGMENTS or (
+        count > 6 and not stroked and max(box.width, box.height) < MAX_ICON
+    )
     shapes = None if is_intricate else _straight_shapes(handle, count, native.matrix(handle).then(to_page), box)
     if shapes is None:
         if stroked or min(color) < 250 or box.height < MAX_GLYPH_HEIGHT:

@@ -23,9 +23,7 @@ WHITE = (255, 255, 255)
 TEST_SCALE = 1.0  # pixels per point
 
 
-def hidden_words(
-    words: list[LayerWord], painting: Painting, render: Callable[[Box, float], Pixels]
-) -> set[LayerWord]:
+def hidden_words(words: list[LayerWord], painting: Painting, render: Callable[[Box, float], Pixels]) -> set[LayerWord]:
     hidden = {entry for entry in words if entry.invisible or entry.word.size < MIN_SIZE}
     covers = BoxIndex(((cover.box, cover) for cover in painting.covers), band=24) if painting.covers else None
     doubtful = [entry for entry in words if entry not in hidden and _is_doubtful(entry, painting, covers)]

@@ -28,7 +28,9 @@ LETTER_WIDTH = 0.55
 LEVEL = math.radians(12)
 
 _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]+")
-_ACCENTS = dict(zip("´`¨ˆ˜ˇ˘˚¸˙˝¯", "\u0301\u0300\u0308\u0302\u0303\u030c\u0306\u030a\u0327\u0307\u030b\u0304", strict=True))
+_ACCENTS = dict(
+    zip("´`¨ˆ˜ˇ˘˚¸˙˝¯", "\u0301\u0300\u0308\u0302\u0303\u030c\u0306\u030a\u0327\u0307\u030b\u0304", strict=True)
+)
 
 
 @dataclass(slots=True, eq=False)
@@ -58,11 +60,15 @@ def build_words(characters: Characters, frame: Affine, turns: int) -> list[Layer
     starts = _word_starts(characters, placed)
     sizes, baselines, angles = placed.size.tolist(), placed.baseline.tolist(), placed.angle.tolist()
     numbers = characters.run_numbers
-    corners = np.hstack([np.minimum.reduceat(placed.boxes[:, :2], starts), np.maximum.reduceat(placed.boxes[:, 2:], starts)])
+    corners = np.hstack(
+        [np.minimum.reduceat(placed.boxes[:, :2], starts), np.maximum.reduceat(placed.boxes[:, 2:], starts)]
+    )
     uneven = np.minimum.reduceat(placed.size, starts) < SCRIPT_SIZE * np.maximum.reduceat(placed.size, starts)
     mixed = uneven | (np.minimum.reduceat(numbers, starts) != np.maximum.reduceat(numbers, starts))
     words = []
-    for start, end, corner, is_mixed in zip(starts, [*starts[1:], len(numbers)], corners.tolist(), mixed.tolist(), strict=True):
+    for start, end, corner, is_mixed in zip(
+        starts, [*starts[1:], len(numbers)], corners.tolist(), mixed.tolist(), strict=True
+    ):
         main, scripts = start, tuple[Mark, ...]()
         if is_mixed:
             main = _main_character(characters.texts, sizes, start, end)
@@ -156,7 +162,9 @@ def _main_character(texts: list[str], sizes: list[float], start: int, end: int) 
     return next((place for place in full if texts[place].isalnum()), full[0])
 
 
-def _scripts(texts: list[str], sizes: list[float], baselines: list[float], places: range, main: int) -> tuple[Mark, ...]:
+def _scripts(
+    texts: list[str], sizes: list[float], baselines: list[float], places: range, main: int
+) -> tuple[Mark, ...]:
     def style(place: int) -> MarkStyle | None:
         rise = (baselines[main] - baselines[place]) / sizes[main]
         if sizes[place] > SCRIPT_SIZE * sizes[main] or -LOWERED < rise < RAISED:
@@ -200,8 +208,12 @@ def _without_overprints(words: list[LayerWord]) -> list[LayerWord]:
         box, rows = entry.word.box, seen.setdefault(entry.word.text, {})
         row = int(box.top // OVERPRINT_BAND)
         near = min(0.15 * entry.word.size, 0.4 * box.width, OVERPRINT_BAND) if rows else 0.0
-        twins = (twin for band in (row - 1, row, row + 1) for twin in rows.get(band, ()) if twin.invisible == entry.invisible)
-        if not rows or not any(abs(twin.word.box.left - box.left) <= near >= abs(twin.word.box.top - box.top) for twin in twins):
+        twins = (
+            twin for band in (row - 1, row, row + 1) for twin in rows.get(band, ()) if twin.invisible == entry.invisible
+        )
+        if not rows or not any(
+            abs(twin.word.box.left - box.left) <= near >= abs(twin.word.box.top - box.top) for twin in twins
+        ):
             rows.setdefault(row, []).append(entry)
             kept.append(entry)
     return kept[::-1]

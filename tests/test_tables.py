@@ -1,0 +1,118 @@
+import pytest
+from making import OTHER_PROSE, PROSE, Pdf, blocks, cells, texts
+
+ROWS = [["Fruit", "Crates", "Price"], ["Apples", "120", "4.50"], ["Late pears", "85", "5.25"], ["Plums", "40", "6.10"]]
+
+
+@pytest.fixture(params=["typed", "scanned"])
+def read(request):
+    return Pdf.convert if request.param == "typed" else Pdf.convert_scan
+
+
+def only_table(document):
+    (table,) = blocks(document, "table")
+    return table
+
+
+@pytest.mark.parametrize("rules", ["grid", "level", "none"])
+def test_a_table_is_found_between_paragraphs(read, rules):
+    document = read(Pdf().prose(72, 140).table(ROWS, rules=rules).prose(72, 320, OTHER_PROSE))
+    assert cells(only_table(document)) == ROWS
+    assert texts(document, "paragraph") == [PROSE, OTHER_PROSE]
+
+
+@pytest.mark.parametrize("rules", ["grid", "level", "none"])
+def test_an_empty_cell_shifts_nothing(read, rules):
+    rows = [*ROWS, ["Quinces", "", "7.75"], ["Cherries", "12", "9.00"]]
+    assert cells(only_table(read(Pdf().table(rows, rules=rules)))) == rows
+
+
+@pytest.mark.parametrize("rules", ["level", "none"])
+def test_a_table_in_one_column_leaves_the_other_alone(rules):
+    pdf = Pdf().prose(72, 200, f"{PROSE} {OTHER_PROSE}", width=210).table(ROWS, 190, (310, 400, 460, 520), rules=rules)
+    document = pdf.convert()
+    assert (texts(document, "paragraph"), cells(only_table(document))) == ([f"{PROSE} {OTHER_PROSE}"], ROWS)
+
+
+def test_missing_rules_make_spanning_cells(read):
+    pdf = Pdf().rectangle(72, 200, 372, 280).rule(172, 200, 172, 280).rule(272, 220, 272, 280)
+    pdf.rule(172, 220, 372, 220).rule(72, 240, 372, 240).rule(72, 260, 372, 260)
+    pdf.text(78, 224, "Fruit").text(272, 214, "Crates sold", align="centre")
+    for y, row in ((234, ["", "Spring", "Autumn"]), (254, ["Apples", "15", "120"]), (274, ["Pears", "30", "85"])):
+        for x, text in zip((78, 178, 278), row, strict=True):
+            pdf.text(x, y, text)
+    assert read(pdf).to_markdown() == (
+        '<table>\n<tr><th rowspan="2">Fruit</th><th colspan="2">Crates sold</th></tr>\n'
+        "<tr><th>Spring</th><th>Autumn</th></tr>\n<tr><td>Apples</td><td>15</td><td>120</td></tr>\n"
+        "<tr><td>Pears</td><td>30</td><td>85</td></tr>\n</table>\n"
+    )
+
+
+def test_a_short_rule_shows_which_columns_a_heading_covers():
+    pdf = Pdf().table([["Fruit", "Spring", "Autumn"], *ROWS[1:]], top=220, rules="none")
+    pdf.rule(72, 200, 420, 200).text(300, 214, "Sold", 10, "Helvetica").rule(222, 220, 420, 220).rule(72, 240, 420, 240)
+    heading = next(
+        cell for cell in only_table(pdf.rule(72, 300, 420, 300).convert()).table.cells if cell.text == "Sold"
+    )
+    assert (heading.column, heading.column_span) == (1, 2)
+
+
+@pytest.mark.parametrize("ruled", [True, False])
+def test_a_wrapped_cell_stays_in_its_row(read, ruled):
+    rows = [
+        ["Item", "Count", "Price"],
+        ["Oak planks for the", "12", "30.00"],
+        ["floor of the mill", "", ""],
+        ["Iron nails", "500", "8.50"],
+        ["Rope", "3", "14.00"],
+    ]
+    pdf = Pdf().table(rows, step=16, rules="none")
+    for y in (202, 218, 250, 266, 282) if ruled else ():
+        pdf.rule(72, y, 420, y)
+    for x in (72, 220, 320, 420) if ruled else ():
+        pdf.rule(x, 202, x, 282)
+    assert cells(only_table(read(pdf))) == [rows[0], ["Oak planks for the floor of the mill", "12", "30.00"], *rows[3:]]
+
+
+def test_shaded_rows_make_a_table_without_rules(read):
+    pdf = Pdf().rectangle(72, 200, 420, 220, fill=(0.75, 0.8, 0.9)).rectangle(72, 240, 420, 260, fill=(0.9, 0.9, 0.9))
+    assert cells(only_table(read(pdf.table(ROWS, rules="none")))) == ROWS
+
+
+MORE = [["Quinces", "9", "7.75"], ["Cherries", "12", "9.00"], ["Figs", "7", "8.20"]]
+
+
+@pytest.mark.parametrize("rules", ["grid", "none"])
+@pytest.mark.parametrize("header", [[ROWS[0]], []])
+def test_a_table_goes_on_over_the_page(header, rules):
+    document = Pdf().table(ROWS, top=680, rules=rules).page().table([*header, *MORE], top=70, rules=rules).convert()
+    lines = [f"| {' | '.join(row)} |\n" for row in (ROWS[0], ["---"] * 3, *ROWS[1:], *MORE)]
+    assert document.to_markdown() == "".join(lines)
+    assert cells(document.pages[1].blocks[0]) == [*header, *MORE]
+    assert document.to_chunks()[0]["pages"] == [1, 2]
+
+
+def test_another_table_on_the_next_page_stays_apart():
+    document = Pdf().table(ROWS, top=680).page().table([["Tool", "Weight", "Age"], *MORE], top=70).convert()
+    assert document.to_markdown().count("| --- | --- | --- |") == 2
+
+
+def test_a_framed_note_and_a_numbered_list_are_no_tables(read):
+    pdf = Pdf().rectangle(66, 135, 530, 190).prose(72, 150)
+    for number, text in enumerate(
+        ["Inspect the bridge", "Tap each stone", "Mark the loose ones", "Write the report"], 1
+    ):
+        pdf.text(72, 220 + 16 * number, f"{number}.").text(110, 220 + 16 * number, text)
+    assert [block.kind for block in blocks(read(pdf))] == ["paragraph", *["list_item"] * 4]
+
+
+def test_the_boxes_of_a_form_keep_each_value_with_its_label():
+    pdf, expected = Pdf(), []
+    for row, edges in enumerate([(72, 250, 520), (72, 160, 380, 520), (72, 300, 440, 520), (72, 205, 340, 520)]):
+        for left, right in zip(edges, edges[1:], strict=False):
+            label, value, top = f"Field {len(expected)}", f"entry {len(expected)}", 200 + 34 * row
+            pdf.rectangle(left, top, right, top + 34).text(left + 4, top + 11, label, 9).text(
+                left + 4, top + 27, value, 10
+            )
+            expected.append(f"{label} {value}")
+    assert " ".join(texts(pdf.convert(), "paragraph")) == " ".join(expected)
