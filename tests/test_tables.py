@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 from making import OTHER_PROSE, PROSE, Pdf, blocks, cells, texts
 
@@ -109,7 +111,7 @@ def test_a_framed_note_and_a_numbered_list_are_no_tables(read):
 def test_the_boxes_of_a_form_keep_each_value_with_its_label():
     pdf, expected = Pdf(), []
     for row, edges in enumerate([(72, 250, 520), (72, 160, 380, 520), (72, 300, 440, 520), (72, 205, 340, 520)]):
-        for left, right in zip(edges, edges[1:], strict=False):
+        for left, right in pairwise(edges):
             label, value, top = f"Field {len(expected)}", f"entry {len(expected)}", 200 + 34 * row
             pdf.rectangle(left, top, right, top + 34).text(left + 4, top + 11, label, 9).text(
                 left + 4, top + 27, value, 10

@@ -9,6 +9,7 @@ import pytest
 from making import HEIGHT, OTHER_PROSE, PROSE, Pdf, blocks, cells, raw_pdf, texts
 from PIL import Image, ImageDraw, ImageFont
 from reportlab.lib.pdfencrypt import StandardEncryption
+from reportlab.pdfbase.pdfmetrics import stringWidth
 
 import leanpage
 
@@ -22,7 +23,7 @@ def readings(document):
 def test_sound_text_is_read_exactly_with_its_place():
     (block,) = blocks(Pdf().text(72, 300, SENTENCE, 10).convert())
     assert (block.text, block.reader, block.confidence) == (SENTENCE, "text", None)
-    assert block.box == pytest.approx((72, 292, 287, 302), abs=1.5)
+    assert block.box == pytest.approx((72, 292, 72 + stringWidth(SENTENCE, "Times-Roman", 10), 302), abs=0.5)
 
 
 @pytest.mark.parametrize("rotation", [90, 180, 270])

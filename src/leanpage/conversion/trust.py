@@ -149,14 +149,21 @@ def text_cover(words: Sequence[Word], area: float) -> float:
 
 
 def may_be_print(words: Sequence[Word], area: float) -> bool:
-    return len(words) >= 9 and text_cover(words, area) > 0.06
+    return len(words) >= 9 and text_cover(words, area) > 0.045
 
 
 def is_print(words: Sequence[Word], graphics: Graphics, area: float) -> bool:
     """Whether a picture shows paragraphs or a table, to be laid out like the rest, rather than a figure with labels."""
     artwork = sum(box.area for box in (*graphics.drawings, *graphics.pictures)) / area
     cover = text_cover(words, area)
-    return artwork < 0.08 and (cover > 0.16 or (cover > 0.1 and len(graphics.rules) >= 3))
+    if artwork > 0.08:
+        return False
+    if cover > 0.16 or not (graphics.rules or artwork):
+        return True
+    # A table's text lies among its rules. A chart's lies around them.
+    mesh = Box.around(graphics.rules or [Box(0, 0, 0, 0)])
+    enclosed = sum(mesh.holds_center(word.box) for word in words) / len(words)
+    return len(graphics.rules) >= 3 and (cover > 0.1 or (enclosed > 0.9 and artwork < 0.01))
 
 
 def confirmed_by_scan(seen: list[Word], hidden: Sequence[Word]) -> tuple[list[Word], int]:

@@ -38,6 +38,7 @@ def find_figures(
         return (
             covered > 0.2
             or (prose > 2 and covered > 0.07)
+            or (prose > 0 and box.area > 0.85 * page.area)
             or any(table.clipped(box).area > 0.5 * min(table.area, box.area) for table in tables)
         )
 
@@ -69,10 +70,12 @@ def _is_large(box: Box, em: float) -> bool:
 
 
 def _is_running_text(line: Line, on_picture: bool, em: float) -> bool:
-    """A caption inside the frame, or a title typed over a photograph."""
+    """A caption inside the frame, or a title or text typed over a photograph."""
     if line.words[0].origin is Origin.PICTURE:
         return False
-    return is_caption(line.text) or (on_picture and line.size > 1.4 * em and not is_numeric(line.text))
+    return is_caption(line.text) or (
+        on_picture and (line.size > 1.4 * em or line.length > 1.5 * PROSE) and not is_numeric(line.text)
+    )
 
 
 def _is_lettering(box: Box, lines: BoxIndex[Line], em: float) -> bool:

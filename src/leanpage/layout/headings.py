@@ -40,7 +40,7 @@ def label_headings(pages: Sequence[PageDraft], bodies: Sequence[Style], outline:
     for page, body in zip(pages, bodies, strict=True):
         flow = [draft for draft in page.drafts if not draft.block.is_furniture]
         contents_page = sum(draft.is_entry for draft in flow) >= 4
-        found = []
+        found: list[_Heading] = []
         for at, draft in enumerate(flow):
             if not draft.style or not _may_be_heading(draft, draft.style, body):
                 continue
@@ -99,7 +99,7 @@ def _with_wrapped_joined(headings: list[_Heading], page: PageDraft) -> list[_Hea
         first, second = joined[-1].draft, heading.draft
         close = (
             second.style
-            and 0 < second.box.top - first.box.center_y
+            and second.box.top - first.box.center_y > 0
             and second.box.top - first.box.bottom < 0.5 * second.style.size
         )
         starts_anew = (

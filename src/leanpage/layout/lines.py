@@ -161,7 +161,7 @@ def fragments_of(words: Sequence[Word], em: float, plumb: Sequence[tuple[float, 
         between = Box(before.right - 0.2 * em, after.center_y, after.left + 0.2 * em, after.center_y)
         return bool(walls.touching(between))
 
-    fragments = []
+    fragments: list[Line] = []
     for chain in _chains(words, em):
         crosses = plumb and walls.touching(Box.around([chain[0].box, chain[-1].box]))
         fragments += map(Line, runs_of(chain, lambda a, b: is_walled(a.box, b.box)) if crosses else [chain])

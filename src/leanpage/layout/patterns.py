@@ -16,8 +16,8 @@ _NUMERIC = re.compile(
 )
 _PLACEHOLDER = re.compile(r"[-–—−‡†#*.…]{1,3}|n[./]?a\.?|\([A-Z]{1,2}\)", re.I)
 _CAPTION = re.compile(
-    r"(?i:fig(?:ure|ura|uur)?s?|tab(?:le|el|elle|la|ella|leau|ela)?|chart|diagram|graph(?:ique)?|exhibit|plate|photo|map|scheme"
-    r"|listing|illustration|abb(?:ildung)?|cuadro|gráfico|image|рис(?:унок)?|таблица)"
+    r"(?i:fig(?:ure|ura|uur)?s?|tab(?:le|el|elle|la|ella|leau|ela)?|chart|diagram|graph(?:ique)?|exhibit|plate"
+    r"|photo|map|scheme|listing|illustration|abb(?:ildung)?|cuadro|gráfico|image|рис(?:унок)?|таблица)"
     r"(?:\.? ?(?:[A-Z]{1,2}[.\-–]?)?\d+(?:[.\-–]\d+)*[a-z]?|\.? [IVX]+\b|\.? [A-Z]\b|(?=:))|[图表圖図] ?\d+(?:[.\-]\d+)*"
 )  # fmt: skip
 _SOURCE_NOTE = re.compile(r"(?:sources?|notes?|quelle|fuente|资料来源|注)\s?[:：.]", re.I)

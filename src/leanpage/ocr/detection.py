@@ -100,7 +100,7 @@ def _is_photograph(pixels: Pixels) -> bool:
 
 
 def _letter_height(pixels: Pixels) -> float:
-    step = 2 if pixels.shape[0] * pixels.shape[1] > 6_000_000 else 1
+    step = 2 if pixels.shape[0] * pixels.shape[1] > 30_000_000 else 1
     gray = np.ascontiguousarray(pixels[::step, ::step, 1])
     ink = cv2.adaptiveThreshold(gray, 255, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, 41, 30)
     _, _, widths, heights, areas = cv2.connectedComponentsWithStats(ink)[2][1:].T

@@ -39,9 +39,11 @@ def find_linework(
     level, level_boxes = _rules(gray, text, round(MIN_LEVEL_RULE * em), em)
     plumb, plumb_boxes = _rules(cv2.transpose(gray), cv2.transpose(text), round(MIN_PLUMB_RULE * em), em)
     rules = level_boxes + [Box(box.top, box.left, box.bottom, box.right) for box in plumb_boxes]
-    explained = cv2.dilate(level | cv2.transpose(plumb) | text, np.ones((7, 7), np.uint8))
+    explained: Plane = cv2.dilate(level | cv2.transpose(plumb) | text, np.ones((7, 7), np.uint8))
     drawings, pictures = _artwork(gray, explained, em)
-    ink = cv2.adaptiveThreshold(gray, 1, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, round(2 * em) | 1, 25)
+    ink: Plane = cv2.adaptiveThreshold(
+        gray, 1, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, round(2 * em) | 1, 25
+    )
     drawings += _dots(ink & ~explained, em)
     ticks = [(back.box(box), tick) for box, tick in _checkboxes(ink, em)]
     checkboxes = _beside_labels(ticks, words, size, origin)
@@ -52,7 +54,7 @@ def find_linework(
 
 
 def _straightened(pixels: Pixels, to_page: Affine, width: float, height: float, scale: float) -> Plane:
-    gray = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
+    gray: Plane = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
     if scale < 1:
         gray = resized(gray, max(1, round(gray.shape[1] * scale)), max(1, round(gray.shape[0] * scale)))
     a, b, c, d, e, f = (
@@ -134,7 +136,7 @@ def _dots(ink: Plane, em: float) -> list[Box]:
 def _checkboxes(ink: Plane, em: float) -> list[tuple[Box, str]]:
     """Small squares with four inked sides and inked corners, which no letter has."""
     side = np.ones((1, round(0.6 * em) | 1), np.uint8)
-    frames = cv2.morphologyEx(ink, cv2.MORPH_OPEN, side) | cv2.morphologyEx(ink, cv2.MORPH_OPEN, side.T)
+    frames = cv2.bitwise_or(cv2.morphologyEx(ink, cv2.MORPH_OPEN, side), cv2.morphologyEx(ink, cv2.MORPH_OPEN, side.T))
     found = []
     for contour in cv2.findContours(frames, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
         left, top, width, height = cv2.boundingRect(contour)

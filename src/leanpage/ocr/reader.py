@@ -62,7 +62,7 @@ class Ocr:
         readings = read_all(lines, angle, reader)
         readings = readings if in_figure else reader.with_second_look(readings)
         kept = [reading for reading in readings if _is_text(reading, origin)]
-        if in_figure and not any(len(reading.text) > 1 and reading.confidence > LEGIBLE_CONFIDENCE for reading in kept):
+        if not any(_is_writing(reading, in_figure) for reading in kept):
             kept = []
         words = settle_styles([measure(reading, to_page, origin) for reading in kept])
         return Scan(width, height, turns % 4, to_page, words, illegible=_illegible_share(readings))
@@ -103,6 +103,13 @@ def _is_text(reading: Reading, origin: Origin) -> bool:
     if len(text) == 1 and not text.isdigit() and origin in (Origin.PICTURE, Origin.OUTLINES):
         return reading.confidence > 0.97
     return reading.confidence >= (MIN_CONFIDENCE if len(text) > 2 else MIN_SHORT_CONFIDENCE)
+
+
+def _is_writing(reading: Reading, in_figure: bool) -> bool:
+    """Any shape resembles some character. A picture holds text only if it has more, or a page's number."""
+    if in_figure:
+        return len(reading.text) > 1 and reading.confidence > LEGIBLE_CONFIDENCE
+    return len(reading.text) > 1 or reading.text.isdigit()
 
 
 def _illegible_share(readings: list[Reading]) -> float:

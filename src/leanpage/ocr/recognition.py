@@ -17,7 +17,11 @@ STRIP_HEIGHT, FRAME_WIDTH = 48, 8  # as the network was trained
 QUICK_HEIGHT = 32  # nearly every line reads the same at this height, in two thirds of the time
 SECOND_LOOK = (0.5, 0.93)  # the confidences at which a line is read again, at full size
 UNSURE_CHARACTER = 0.7  # one such is also a reason
-SQUEEZE = 0.8  # narrower letters read as well, and cost less
+# Time grows with a strip's width, and with too few frames to a character the network drops letters.
+# So strips are stretched to suit the type: narrow faces are widened, and wide ones squeezed.
+GOOD_FRAMES, MIN_FRAMES = 2.05, 1.72
+FIRST_STRETCH, MIN_STRETCH, MAX_STRETCH = 1.05, 0.8, 1.8
+PROBE_LINES, PROBE_LENGTH = 2, 7  # the longest lines show how the type is set, if they are this many heights long
 # OpenVINO prepares kernels anew for every width that it meets, at the cost of reading several lines.
 WIDTHS = (48, 96, 160, 256, 384, 512, 640, 768, 896, 1024, 1152, 1280, 1536, 1792, 2048, 2560, 3072, 4096, 6400)
 LINES_AT_ONCE = 256
@@ -30,6 +34,15 @@ class Reading:
     text: str
     places: list[float]  # of each character, in strip pixels
     probabilities: list[float]
+
+    def stretch_for(self, frames_per_character: float) -> float:
+        natural_width = STRIP_HEIGHT * self.line.length / self.line.height
+        stretch = frames_per_character * FRAME_WIDTH * len(self.text) / natural_width
+        return min(max(stretch, MIN_STRETCH), MAX_STRETCH)
+
+    @property
+    def is_crowded(self) -> bool:
+        return len(self.text) > 3 and self.strip.shape[1] < MIN_FRAMES * FRAME_WIDTH * len(self.text)
 
     @property
     def printed_probabilities(self) -> list[float]:
@@ -53,28 +66,40 @@ class LineReader:
         self._network = network
         self._levels = [pixels]
         self._read: dict[TextLine, Reading] = {}
+        self._stretch: float | None = None
 
     def read(self, lines: Sequence[TextLine]) -> list[Reading]:
-        new = [line for line in dict.fromkeys(lines) if line not in self._read]
+        new = sorted(
+            {line for line in lines if line not in self._read}, key=lambda line: (-line.length / line.height, line)
+        )
+        if self._stretch is None and len(new) > PROBE_LINES and new[0].length > PROBE_LENGTH * new[0].height:
+            probes, new = self._read_anew(new[:PROBE_LINES]), new[PROBE_LINES:]
+            sure = [probe for probe in probes if probe.confidence > 0.9]
+            self._stretch = max((probe.stretch_for(GOOD_FRAMES) for probe in sure), default=None)
         for start in range(0, len(new), LINES_AT_ONCE):
-            batch = new[start : start + LINES_AT_ONCE]
-            self._read.update(zip(batch, self._recognise(batch, QUICK_HEIGHT, SQUEEZE), strict=True))
+            self._read_anew(new[start : start + LINES_AT_ONCE])
+        return [self._read[line] for line in lines]
+
+    def _read_anew(self, lines: Sequence[TextLine]) -> list[Reading]:
+        readings = self._recognise(dict.fromkeys(lines, self._stretch or FIRST_STRETCH), QUICK_HEIGHT)
+        crowded = {reading.line: reading.stretch_for(1.1 * GOOD_FRAMES) for reading in readings if reading.is_crowded}
+        self._read.update((reading.line, reading) for reading in (*readings, *self._recognise(crowded, QUICK_HEIGHT)))
         return [self._read[line] for line in lines]
 
     def with_second_look(self, readings: Sequence[Reading]) -> list[Reading]:
         """Where a line is unsure, keep the surer of two readings."""
         low, high = SECOND_LOOK
-        unsure = [
-            reading.line
+        unsure = {
+            reading.line: max(reading.stretch_for(1.1 * GOOD_FRAMES), 1.0)
             for reading in readings
             if reading.confidence > low
             and (reading.confidence < high or min(reading.printed_probabilities) < UNSURE_CHARACTER)
-        ]
-        again = dict(zip(unsure, self._recognise(unsure, STRIP_HEIGHT, 1.0), strict=True))
+        }
+        again = dict(zip(unsure, self._recognise(unsure, STRIP_HEIGHT), strict=True))
         return [max(first, again.get(first.line, first), key=lambda reading: reading.confidence) for first in readings]
 
-    def _recognise(self, lines: Sequence[TextLine], height: int, squeeze: float) -> list[Reading]:
-        strips = [self._cut(line, squeeze) for line in lines]
+    def _recognise(self, lines: dict[TextLine, float], height: int) -> list[Reading]:
+        strips = [self._cut(line, stretch) for line, stretch in lines.items()]
         frames = self._network([_network_input(strip, height) for strip in strips])
         readings = []
         for line, strip, (classes, probabilities) in zip(lines, strips, frames, strict=True):
@@ -86,8 +111,8 @@ class LineReader:
             readings.append(Reading(line, strip, text, places.tolist(), best[printed].tolist()))
         return readings
 
-    def _cut(self, line: TextLine, squeeze: float) -> Pixels:
-        width = min(max(8, round(STRIP_HEIGHT * squeeze * line.length / line.height)), WIDTHS[-1])
+    def _cut(self, line: TextLine, stretch: float) -> Pixels:
+        width = min(max(8, round(STRIP_HEIGHT * stretch * line.length / line.height)), WIDTHS[-1])
         level = max(0, math.floor(math.log2(line.height / STRIP_HEIGHT) + 0.3))
         while len(self._levels) <= level and min(self._levels[-1].shape[:2]) > 2:
             self._levels.append(halved(self._levels[-1]))

@@ -17,7 +17,8 @@ _HEAD = """<!DOCTYPE html>
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data: 'self'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy"
+  content="default-src 'none'; img-src data: 'self'; style-src 'unsafe-inline'">
 <title>{title}</title>
 <style>
 body {{ font: 16px/1.55 system-ui, sans-serif; max-width: 52rem; margin: 2rem auto; padding: 0 1rem; }}
@@ -46,7 +47,8 @@ def to_html(passages: Sequence[Passage], source: str) -> str:
     for is_list, run in groupby(
         passages, lambda passage: isinstance(passage, Text) and passage.block.kind is Kind.LIST_ITEM
     ):
-        parts += _lists([item for item in run if isinstance(item, Text)]) if is_list else map(_element, run)
+        members = list(run)
+        parts += _lists([item for item in members if isinstance(item, Text)]) if is_list else map(_element, members)
     return _HEAD.format(title=escape(title)) + "\n".join(parts) + "\n</body>\n</html>\n"
 
 
@@ -86,7 +88,8 @@ def _element(passage: Passage) -> str:
         return f"<pre{attributes}><code>{escape(block.text, quote=False)}</code></pre>"
     if block.kind is Kind.FIGURE:
         labels = escape(block.text, quote=False).replace("\n", "<br>\n")
-        return f"<figure{attributes}>{_image(block.image)}{f'<figcaption>{labels}</figcaption>' if labels else ''}</figure>"
+        caption = f"<figcaption>{labels}</figcaption>" if labels else ""
+        return f"<figure{attributes}>{_image(block.image)}{caption}</figure>"
     tag = f"h{min(max(block.level or 1, 1), 6)}" if block.kind is Kind.HEADING else "p"
     role = "" if block.kind in (Kind.HEADING, Kind.PARAGRAPH) else f' class="{block.kind}"'
     return f"<{tag}{role}{attributes}>{_inline(block.text, block.marks)}</{tag}>"

@@ -14,7 +14,7 @@ _SPECIAL = re.compile(
     r"[*`$~]"
     r"|\\(?![^\W_]| )"  # a backslash only escapes punctuation
     r"|(?<![^\W_])_|_(?![^\W_])"  # within a word, an underscore is plain
-    r"|<(?![ \d=])"
+    r"|<(?![ \d=])|<(?=[^ <]*@)"
     r"|&(?=#?\w+;)"
     r"|\](?=[(:])|\[(?=\^)"
 )
@@ -89,14 +89,16 @@ def _paragraph(text: str, marks: Sequence[Mark]) -> str:
 
 
 def _inline(text: str, marks: Sequence[Mark]) -> str:
-    # Brackets would end a link's text early, and "!" before a link would make it an image.
-    marks = [
-        mark
-        for mark in marks
-        if mark.style is not MarkStyle.LINK
-        or not (re.search(r"[\[\]]", text[mark.start : mark.end]) or text[max(mark.start - 1, 0) : mark.start] == "!")
-    ]
-    return render_inline(text.replace("\n", " "), marks, _escape, _wrap)
+    kept = [mark for mark in marks if _can_be_written(text, mark)]
+    return render_inline(text.replace("\n", " "), kept, _escape, _wrap)
+
+
+def _can_be_written(text: str, mark: Mark) -> bool:
+    before, after = text[max(mark.start - 1, 0) : mark.start], text[mark.end : mark.end + 1]
+    if mark.style is MarkStyle.LINK:  # a bracket would end its text early, and "!" would make it an image
+        return before != "!" and not re.search(r"[\[\]]", text[mark.start : mark.end])
+    # Inside a word, stars may be shown as stars.
+    return mark.style not in (MarkStyle.BOLD, MarkStyle.ITALIC) or not (before + after).strip()
 
 
 def _escape(text: str) -> str:

@@ -77,7 +77,8 @@ class PictureFile:
         self._image.close()
 
     def _tiff_frames(self) -> list[int]:
-        frames, frame = [], 0
+        frames: list[int] = []
+        frame = 0
         while True:
             try:
                 self._image.seek(frame)

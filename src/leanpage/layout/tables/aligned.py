@@ -63,8 +63,7 @@ def _extent(rows: Sequence[Row], start: int, em: float) -> tuple[int, list[Span]
         if (
             gap > MAX_ROW_GAP * em
             or at - end >= MAX_LONE_LINES
-            or plausibility.is_outside_text(row, max(box.width, line.width))
-            and not all(_narrowed(channels, row, em))
+            or (plausibility.is_outside_text(row, max(box.width, line.width)) and not all(_narrowed(channels, row, em)))
         ):
             break
         left_open = _narrowed(channels, row, em)

@@ -22,8 +22,16 @@ class Form:
     boxes: list[list[Line]]  # the lines in each box, in reading order
 
 
-def is_irregular(grid: Grid) -> bool:
+def is_irregular(grid: Grid, rules: Rules) -> bool:
     """In a table most cells keep to one column. A form's boxes end wherever they please."""
+    box = grid.box
+    inner = [rule for rule in rules.within(box).plumb if grid.xs[0] < rule.at < grid.xs[-1] and rule.at in grid.xs]
+    heights = {
+        x: sum(rule.covers(box.top, box.bottom) for rule in inner if rule.at == x) for x in {rule.at for rule in inner}
+    }
+    short = [rule for rule in inner if heights[rule.at] < 0.4 * box.height]
+    if len({rule.at for rule in short if rule.start > box.top + 0.2 * box.height}) >= max(4, 0.5 * len(heights)):
+        return True
     filled = [cell for cell in grid.cells if cell.phrases]
     spanning = sum(len(cell.text) for cell in filled if cell.columns > 1)
     shapes = {(cell.column, cell.columns) for cell in filled if cell.columns > 1}

@@ -52,7 +52,7 @@ class RuledTables:
             grid = self._read(self._without_title_and_notes(box, plumb, level))
             if grid and holds_articles(grid):
                 continue
-            if grid and is_irregular(grid) and not self._has_artwork(box):
+            if grid and is_irregular(grid, self._rules) and not self._has_artwork(box):
                 self._split_form(box)
             elif grid and self._is_table(grid, len(level)):
                 self._accept(grid)
@@ -65,7 +65,7 @@ class RuledTables:
         tables = [
             grid
             for grid in grids
-            if not is_irregular(grid)
+            if not is_irregular(grid, rules)
             and plausibility.has_rows_and_columns(grid)
             and plausibility.numeric_share(grid) > 0.3
         ]

@@ -1,10 +1,10 @@
 """A page's characters with their places and styles, in the order in which PDFium gives them."""
 
 import math
+import statistics
 from collections import Counter, deque
 from dataclasses import dataclass
 from itertools import repeat
-import statistics
 from typing import NamedTuple
 
 import numpy as np
