@@ -65,8 +65,8 @@ def _placed(box: Box, frame: Affine, page: Box) -> Box:
 def _looks_blank(page: PdfPage | PicturePage) -> bool:
     """No text was found. Is there anything else, the paper's edges and a few specks aside?"""
     inner = page.box.grown(-0.04 * page.box.width, -0.04 * page.box.height)
-    shades = page.render(inner, GLANCE_PIXELS / max(inner.width, inner.height)).min(axis=2).astype(int)
-    return bool((abs(shades - round(float(shades.mean()))) > BLANK_CONTRAST).mean() < 0.002)
+    shades = page.render(inner, GLANCE_PIXELS / max(inner.width, inner.height)).astype(int)
+    return bool((abs(shades - shades.mean(axis=(0, 1))).max(axis=2) > BLANK_CONTRAST).mean() < 0.002)
 
 
 def _note_file_faults(file: PdfFile, page: Page) -> None:

@@ -20,6 +20,7 @@ class Draft:
     runs_to_edge: bool = False  # its last line is full
     opens_column: bool = False
     in_margin: bool = False  # it may be a header or a footer
+    is_turned: bool = False  # it runs up or down the page
     in_form: bool = False
     is_entry: bool = False  # a line of a table of contents
     is_spread: bool = False  # its words stand apart, like the cells of a row

@@ -51,7 +51,7 @@ def link_continuations(pages: Sequence[PageDraft]) -> None:
         if page.page.number != number + 1 or page.page.status is Status.FAILED:
             text = last = None
         number = page.page.number
-        body = [draft for draft in page.drafts if draft.block.kind not in _ASIDES]
+        body = [draft for draft in page.drafts if draft.block.kind not in _ASIDES and not draft.is_turned]
         for draft in body:
             block = draft.block
             if block.table and last and last.block.table and draft is body[0]:

@@ -76,7 +76,7 @@ def lay_out(content: PageContent) -> tuple[list[Draft], Counter[Style]]:
         column[0].opens_column = True
         label_footnotes(column, rules.level, setting.body.size, content.height)
         drafts += column
-    asides = [Draft(assembler.block(Kind.PARAGRAPH, [line])) for line in turned if line not in labels]
+    asides = [_turned_draft(line, content.box, assembler) for line in turned if line not in labels]
     header, footer = _margin_drafts(top, setting), _margin_drafts(bottom, setting)
     label_footnotes(
         [draft for draft in footer if ends_sentence(draft.block.text) or "://" in draft.block.text],
@@ -99,6 +99,11 @@ def _turned_lines(words: Sequence[Word], em: float) -> list[Word]:
             box = upright.inverse().box(Box.around(word.box for word in line.words))
             found.append(replace(line.words[0], text=Assembler().text([line.words])[0], box=box, scripts=()))
     return found
+
+
+def _turned_draft(line: Line, page: Box, assembler: Assembler) -> Draft:
+    in_margin = not 0.1 < line.box.center_x / page.width < 0.9
+    return Draft(assembler.block(Kind.PARAGRAPH, [line]), in_margin=in_margin, is_turned=True)
 
 
 def _figure_draft(figure: Figure, assembler: Assembler) -> Draft:

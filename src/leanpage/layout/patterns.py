@@ -18,8 +18,9 @@ _PLACEHOLDER = re.compile(r"[-–—−‡†#*.…]{1,3}|n[./]?a\.?|\([A-Z]{1,2
 _CAPTION = re.compile(
     r"(?i:fig(?:ure|ura|uur)?s?|tab(?:le|el|elle|la|ella|leau|ela)?|chart|diagram|graph(?:ique)?|exhibit|plate"
     r"|photo|map|scheme|listing|illustration|abb(?:ildung)?|cuadro|gráfico|image|рис(?:унок)?|таблица)"
-    r"(?:\.? ?(?:[A-Z]{1,2}[.\-–]?)?\d+(?:[.\-–]\d+)*[a-z]?|\.? [IVX]+\b|\.? [A-Z]\b|(?=:))|[图表圖図] ?\d+(?:[.\-]\d+)*"
-)  # fmt: skip
+    r"(?:\.? ?(?:[A-Z]{1,2}[.\-–]?)?\d+(?:[.\-–]\d+)*[a-z]?|\.? [IVX]+\b|\.? [A-Z]\b|(?=:))"
+    r"|[图表圖図] ?\d+(?:[.\-]\d+)*"
+)
 _SOURCE_NOTE = re.compile(r"(?:sources?|notes?|quelle|fuente|资料来源|注)\s?[:：.]", re.I)
 _PAGE_NUMBER = re.compile(
     rf"[-–—\[(]? ?(?:(?:page|p\.|seite|página|pagina|第) ?)?(?:(?:[A-Z]{{1,2}} ?[-–] ?)?\d{{1,4}}|{_ROMAN})"

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from statistics import median
 
 from leanpage.document.content import Graphics, Origin, Word
 from leanpage.document.geometry import Affine, Box
@@ -19,6 +20,7 @@ MIN_CONFIDENCE = 0.5
 MIN_SHORT_CONFIDENCE = 0.8  # specks and artwork pass for a character or two
 LEGIBLE_CONFIDENCE = 0.8
 MIN_LABEL = 1.7  # lengths per height
+MIN_UNREAD = 12  # lengths per height; less may be a fence or a ripple in a photograph
 MIN_SKEW = math.radians(0.08)
 
 
@@ -121,5 +123,9 @@ def _illegible_share(readings: list[Reading]) -> float:
         )
 
     long = [reading for reading in readings if reading.line.length > 3 * reading.line.height]
-    total = sum(reading.line.length for reading in long)
-    return sum(reading.line.length for reading in long if is_illegible(reading)) / total if total else 0.0
+    heights = [reading.line.height for reading in readings if reading.text.strip() and not is_illegible(reading)]
+    dotted_line = 0.65 * median(heights) if heights else 0.0  # is lower than any print
+    unread = [reading.line for reading in long if is_illegible(reading) and reading.line.height > dotted_line]
+    if sum(line.length / line.height for line in unread) < MIN_UNREAD:
+        return 0.0
+    return sum(line.length for line in unread) / sum(reading.line.length for reading in long)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from statistics import median
 
 from leanpage.document.geometry import Box
 from leanpage.layout.lines import Line
@@ -138,4 +139,7 @@ def _is_justified_text(rows: Sequence[Row], em: float) -> bool:
         )
         for line in later[:200]
     )
-    return shared < 0.6 * len(later[:200]) and 2 * sum(line.text[0].isalpha() for line in later) > len(later)
+    narrow = median(right - left for row in rows for left, right in _gaps(row)) < 1.8 * em
+    return shared < (0.85 if narrow else 0.6) * len(later[:200]) and 2 * sum(
+        line.text[0].isalpha() for line in later
+    ) > len(later)

@@ -18,6 +18,7 @@ from leanpage.sources.pdf.characters import Characters
 
 WORD_GAP = 0.14  # this wide a gap parts words, with or without a space character
 GUESSED_WORD_GAP = 0.09  # enough where PDFium, too, infers a space
+F_OVERHANG = 0.07  # the box of an f includes its hook, which reaches into the space after it
 IDEOGRAPH_GAP = 0.6  # justified Chinese spreads its characters
 SAME_LINE = 0.62
 DROP_CAP = 1.9  # a change of size that no word has
@@ -130,8 +131,9 @@ def _word_starts(characters: Characters, placed: _Placed) -> list[int]:
         | characters.after_space[1:]
         | np.diff(np.array([run.invisible for run in characters.runs])[characters.run_numbers])
     )
-    spaced = gap > np.where(characters.after_guessed_space[1:], GUESSED_WORD_GAP, WORD_GAP)
     texts = characters.texts
+    overhang = F_OVERHANG * np.array([text == "f" for text in texts[:-1]], bool)
+    spaced = gap + overhang > np.where(characters.after_guessed_space[1:], GUESSED_WORD_GAP, WORD_GAP)
     for place in np.flatnonzero(spaced & ~apart & (gap < IDEOGRAPH_GAP)).tolist():
         if not texts[place].isascii() and UNSPACED.match(texts[place]) and UNSPACED.match(texts[place + 1]):
             spaced[place] = False
