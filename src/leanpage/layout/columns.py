@@ -235,13 +235,13 @@ def _paragraphs(lines: list[Line], em: float) -> list[Span]:
 
 
 def _start_together(before: list[Line], after: list[Line], em: float) -> bool:
-    """Wrapped cells of a table start level with each other, row after row; the paragraphs of columns do not."""
+    """Wrapped cells start level, or are centred on each other, row after row; the paragraphs of columns do not."""
     sides = [_paragraphs(side, em) for side in (before, after)]
     if min(map(len, sides)) < 3 or any(
-        len(spans) > 0.75 * len(side) for spans, side in zip(sides, (before, after), strict=True)
+        len(spans) > 0.85 * len(side) for spans, side in zip(sides, (before, after), strict=True)
     ):
         return False
-    shared = sum(any(abs(top - other) < 0.3 * em for other, _ in sides[1]) for top, _ in sides[0])
+    shared = sum(any(min(abs(a[0] - b[0]), abs(sum(a) - sum(b)) / 2) < 0.3 * em for b in sides[1]) for a in sides[0])
     return shared >= 3 and shared > 0.85 * max(map(len, sides))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 
-from leanpage.document.content import Origin, PageContent, Word
+from leanpage.document.content import Graphics, Origin, PageContent, Word
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.model import Kind
 from leanpage.document.text import ends_sentence
@@ -33,60 +33,75 @@ from leanpage.layout.tables.aligned import split_at_tables
 from leanpage.layout.tables.blocks import table_block
 from leanpage.layout.tables.boxed import Form
 from leanpage.layout.tables.grid import Grid
-from leanpage.layout.tables.ruled import RuledTables
+from leanpage.layout.tables.meshes import find_meshes
 from leanpage.layout.tables.rules import Rules, rules_of
+from leanpage.layout.tables.stacks import find_stacks
+from leanpage.layout.tables.survey import Survey
+
+MAX_RULES = 6000  # more are a drawing
 
 
 def lay_out(content: PageContent) -> tuple[list[Draft], Counter[Style]]:
     """The page's blocks, and how many characters of running text it has in each style."""
     own = [word for word in content.words if word.origin is not Origin.PICTURE]
     em = usual_size(own or content.words) if content.words else max(content.width, content.height) / 80
-    upright, graphics = with_marks_as_words([word for word in content.words if not word.turns], content.graphics, em)
-    words = with_drop_caps_joined(upright, em) + _turned_lines([word for word in content.words if word.turns], em)
+    words, rules, graphics = _prepared(content, em)
     assembler = Assembler.for_page(words)
-    rules = rules_of(graphics, words, em)
-    words = [word for word in words if not is_typed_rule(word.text)]
-    ruled = RuledTables([word for word in words if word.origin is not Origin.PICTURE], rules, graphics, em)
-    loose = [word for word in words if word not in ruled.taken]
-    lines = fragments_of(
-        [word for word in loose if not word.turns], em, [rule for rule in rules.plumb if rule.end - rule.start > 3 * em]
-    )
-    turned = [Line([word]) for word in loose if word.turns]
-    tables = [Draft(table_block(grid, assembler)) for grid in ruled.grids]
-    settled: list[Item] = [*tables, *ruled.forms]
-    figures = find_figures(graphics, ruled.charts, [item.box for item in settled], lines + turned, content.box, em)
+    survey = _ruled_tables(words, rules, graphics, em)
+    settled: list[Item] = [*(Draft(table_block(grid, assembler)) for grid in survey.grids), *survey.forms]
+
+    loose = [word for word in words if word not in survey.taken]
+    walls = [rule for rule in rules.plumb if rule.end - rule.start > 3 * em]
+    lines = fragments_of([word for word in loose if not word.turns], em, walls)
+    lines += (Line([word]) for word in loose if word.turns)
+    figures = find_figures(graphics, survey.charts, [item.box for item in settled], lines, content.box, em)
+    settled += (_figure_draft(figure, assembler) for figure in figures)
     labels = {line for figure in figures for line in figure.labels}
-    floats = settled + [_figure_draft(figure, assembler) for figure in figures]
-    lines = [line for line in lines if line not in labels]
-    top, bottom = margin_rows(lines, [item.box for item in floats], content.box, em)
+    turned = [line for line in lines if line.words[0].turns and line not in labels]
+    level = [line for line in lines if not line.words[0].turns and line not in labels]
+
+    top, bottom = margin_rows(level, [item.box for item in settled], content.box, em)
     margins = {line for row in (*top, *bottom) for line in row}
-    body: list[Item] = [line for line in lines if line not in margins]
-    zones = [_zone_items(zone, rules, assembler, em) for zone in zones_of(body + floats, em)]
-    columns = [[item for item in zone if isinstance(item, Line)] for zone in zones]
-    styles: Counter[Style] = Counter()
-    for line in (line for column in columns for line in column):
-        styles[line.style._replace(size=round(line.style.size, 1))] += len(line.text)
-    for grid in ruled.grids:  # on a page of tables, their text is the nearest thing to a body
-        style = style_of(grid.words)
-        styles[style._replace(size=round(style.size, 1))] += min(3 * len(grid.words), 300)
-    setting = Setting(body_style(styles), usual_leading(columns), assembler)
-    drafts = []
-    for zone in zones:
-        column = _zone_drafts(zone, setting)
-        column[0].opens_column = True
-        label_footnotes(column, rules.level, setting.body.size, content.height)
-        drafts += column
-    asides = [_turned_draft(line, content.box, assembler) for line in turned if line not in labels]
+    body: list[Item] = [*(line for line in level if line not in margins), *settled]
+    zones = [_zone_items(zone, rules, assembler, em) for zone in zones_of(body, em)]
+    texts = [[item for item in zone if isinstance(item, Line)] for zone in zones]
+    styles = _styles_of(texts, survey.grids)
+    setting = Setting(body_style(styles), usual_leading(texts), assembler)
+
+    columns = [_zone_drafts(zone, setting) for zone in zones]
     header, footer = _margin_drafts(top, setting), _margin_drafts(bottom, setting)
-    label_footnotes(
-        [draft for draft in footer if ends_sentence(draft.block.text) or "://" in draft.block.text],
-        rules.level,
-        setting.body.size,
-        content.height,
-    )
+    notes_in_margin = [draft for draft in footer if ends_sentence(draft.block.text) or "://" in draft.block.text]
+    for column in (*columns, notes_in_margin):
+        label_footnotes(column, rules.level, setting.body.size, content.height)
+    drafts = [draft for column in columns for draft in column]
     _measure_spaces([*header, *drafts, *footer], em)
     drafts.sort(key=lambda draft: draft.block.kind is Kind.FOOTNOTE)
-    return [*header, *drafts, *asides, *footer], styles
+    return [*header, *drafts, *(_turned_draft(line, content.box, assembler) for line in turned), *footer], styles
+
+
+def _prepared(content: PageContent, em: float) -> tuple[list[Word], Rules, Graphics]:
+    """Drawn marks become words, and typed lines become rules."""
+    level, graphics = with_marks_as_words([word for word in content.words if not word.turns], content.graphics, em)
+    words = with_drop_caps_joined(level, em) + _turned_lines([word for word in content.words if word.turns], em)
+    return [word for word in words if not is_typed_rule(word.text)], rules_of(graphics, words, em), graphics
+
+
+def _ruled_tables(words: Sequence[Word], rules: Rules, graphics: Graphics, em: float) -> Survey:
+    survey = Survey([word for word in words if word.origin is not Origin.PICTURE], rules, graphics, em)
+    if len(rules.level) + len(rules.plumb) <= MAX_RULES:
+        find_meshes(survey)
+        find_stacks(survey)
+    return survey
+
+
+def _styles_of(texts: Sequence[Sequence[Line]], grids: Sequence[Grid]) -> Counter[Style]:
+    """Tables count a little: on a page that has nothing else, their text is the nearest thing to a body."""
+    weights = [(line.style, len(line.text)) for lines in texts for line in lines]
+    weights += ((style_of(grid.words), min(3 * len(grid.words), 300)) for grid in grids)
+    styles: Counter[Style] = Counter()
+    for style, weight in weights:
+        styles[style._replace(size=round(style.size, 1))] += weight
+    return styles
 
 
 def _turned_lines(words: Sequence[Word], em: float) -> list[Word]:
@@ -135,6 +150,7 @@ def _zone_drafts(zone: Sequence[Item], setting: Setting) -> list[Draft]:
                 )
             elif isinstance(item, Draft):
                 drafts.append(item)
+    drafts[0].opens_column = True
     return drafts
 
 

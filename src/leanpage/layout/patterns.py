@@ -21,6 +21,10 @@ _CAPTION = re.compile(
     r"(?:\.? ?(?:[A-Z]{1,2}[.\-–]?)?\d+(?:[.\-–]\d+)*[a-z]?|\.? [IVX]+\b|\.? [A-Z]\b|(?=:))"
     r"|[图表圖図] ?\d+(?:[.\-]\d+)*"
 )
+_DIVISION = re.compile(
+    r"(?i:chapter|part|section|appendix|annex|article|kapitel|teil|anhang|chapitre|capítulo|§) ?(?:\d+|[IVX]+|[A-Z])\b"
+    r"|第.{1,4}[章节節条條]|[一二三四五六七八九十]{1,3}、"
+)
 _SOURCE_NOTE = re.compile(r"(?:sources?|notes?|quelle|fuente|资料来源|注)\s?[:：.]", re.I)
 _PAGE_NUMBER = re.compile(
     rf"[-–—\[(]? ?(?:(?:page|p\.|seite|página|pagina|第) ?)?(?:(?:[A-Z]{{1,2}} ?[-–] ?)?\d{{1,4}}|{_ROMAN})"
@@ -48,13 +52,17 @@ def section_number(text: str) -> str | None:
     return match[1] if match else None
 
 
+def is_division(text: str) -> bool:
+    return bool(_DIVISION.match(text))
+
+
 def is_numeric(text: str) -> bool:
     """A figure as tables print them, or the dash that stands for a missing one."""
     return len(text) < 30 and bool(_NUMERIC.fullmatch(text) or _PLACEHOLDER.fullmatch(text))
 
 
 def is_caption(text: str) -> bool:
-    """ "Table 2. Results" is one; "Table 2 shows" is the start of a sentence."""
+    """A label such as "Table 2. Results", but not a sentence that starts "Table 2 shows"."""
     match = _CAPTION.match(text)
     if not match or text[0].islower():
         return False

@@ -6,7 +6,7 @@ from statistics import median
 
 from leanpage.document.geometry import Box
 from leanpage.layout.lines import Line
-from leanpage.layout.patterns import is_caption, is_numeric
+from leanpage.layout.patterns import is_caption, is_numeric, runs_on
 from leanpage.layout.tables import plausibility
 from leanpage.layout.tables.boxed import holds_articles
 from leanpage.layout.tables.grid import Grid, read_grid
@@ -61,34 +61,28 @@ def _extent(rows: Sequence[Row], start: int, em: float) -> tuple[int, list[Span]
     for at in range(start + 1, len(rows)):
         row, line = rows[at], _box(rows[at])
         gap = line.top - _box(rows[at - 1]).bottom
-        if (
-            gap > MAX_ROW_GAP * em
-            or at - end >= MAX_LONE_LINES
-            or (plausibility.is_outside_text(row, max(box.width, line.width)) and not all(_narrowed(channels, row, em)))
-        ):
-            break
         left_open = _narrowed(channels, row, em)
-        if is_caption(row[0].text) or 2 * sum(map(bool, left_open)) < len(channels) + (len(channels) == 1):
+        still_open = sum(map(bool, left_open))
+        if gap > MAX_ROW_GAP * em or at - end >= MAX_LONE_LINES or is_caption(row[0].text):
+            break
+        is_text = still_open < len(channels) and plausibility.is_outside_text(row, max(box.width, line.width))
+        if is_text or 2 * still_open < max(len(channels), 2):
             break
         if len(row) > 1:
             channels = [piece for pieces in left_open for piece in pieces]
-            # The rows under a group's heading have more columns than it had.
-            channels += [
-                gap
-                for gap in _gaps(row)
-                if at - start < 3 and not any(gap[0] < right and left < gap[1] for left, right in channels)
-            ]
-            if not any(
-                left < right_edge and left_edge < right
-                for left, right in _gaps(row)
-                for left_edge, right_edge in channels
-            ):
+            new = [span for span in _gaps(row) if not _meets(span, channels)]
+            if at - start < 3:  # the rows under a group's heading have more columns than it had
+                channels += new
+            elif len(new) == len(row) - 1:
                 break
             end, box = at + 1, Box.around([box, line])
         elif end == at and gap < 0.45 * em and all(left_open) and not is_numeric(row[0].text):
-            wraps = line.left > min(channels)[0] or row[0].text[0].islower()
-            end += wraps
+            end += line.left > min(channels)[0] or runs_on(row[0].text)  # the last row's text wraps
     return end, channels
+
+
+def _meets(span: Span, channels: list[Span]) -> bool:
+    return any(span[0] < right and left < span[1] for left, right in channels)
 
 
 def _with_headings(rows: Sequence[Row], start: int, limit: int, channels: list[Span], em: float) -> int:
@@ -102,9 +96,8 @@ def _with_headings(rows: Sequence[Row], start: int, limit: int, channels: list[S
         if gap > (MAX_ROW_GAP if headless and at == start - 1 else 1.1) * em or is_caption(row[0].text):
             break
         keeps_to_columns = 2 * sum(map(bool, _narrowed(channels, row, em))) > len(channels)
-        if (above.left >= first_column_end and found == at + 1 and gap <= 1.1 * em) or (
-            headless and keeps_to_columns and len(row) > 1
-        ):
+        stands_clear = found == at + 1 and (gap < -0.2 * em or (above.left >= first_column_end and gap <= 1.1 * em))
+        if stands_clear or (headless and keeps_to_columns and len(row) > 1):
             found = at
         elif not (headless and keeps_to_columns):
             break
@@ -130,16 +123,12 @@ def _table(rows: Sequence[Row], rules: Rules, em: float) -> Grid | None:
 
 def _is_justified_text(rows: Sequence[Row], em: float) -> bool:
     """Stretched spaces can line up by chance, but their words run on and no edge is shared."""
-    later = [line for row in rows for line in row[1:]]
-    shared = sum(
-        any(
-            other is not line
-            and min(abs(other.box.left - line.box.left), abs(other.box.center_x - line.box.center_x)) < 0.15 * em
-            for other in later[:200]
-        )
-        for line in later[:200]
-    )
+    later = [line for row in rows for line in row[1:]][:200]
+
+    def in_line(a: Box, b: Box) -> bool:
+        return min(abs(a.left - b.left), abs(a.center_x - b.center_x)) < 0.15 * em
+
+    shared = sum(any(other is not line and in_line(line.box, other.box) for other in later) for line in later)
     narrow = median(right - left for row in rows for left, right in _gaps(row)) < 1.8 * em
-    return shared < (0.85 if narrow else 0.6) * len(later[:200]) and 2 * sum(
-        line.text[0].isalpha() for line in later
-    ) > len(later)
+    wordy = 2 * sum(line.text[0].isalpha() for line in later) > len(later)
+    return wordy and shared < (0.85 if narrow else 0.6) * len(later)

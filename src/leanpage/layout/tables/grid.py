@@ -146,11 +146,11 @@ def _rows(
         if not band:
             parts = [band]
         elif number < header_bands:
-            parts = [band] if is_grid and len(body) > 1 else header_rows(band)
+            parts = [band] if is_grid and len(body) > 1 else header_rows(band, len(widths))
         elif (rules_each_row or (is_grid and _is_one_row(band))) and not holds_records(band):
             parts = spaced_rows(band)
         elif number == 0 and (length := unruled_header_length(band)):
-            parts = header_rows(band[:length])
+            parts = header_rows(band[:length], len(widths))
             header = len(parts)
             parts += body_rows(band[length:], widths)
         else:
@@ -200,10 +200,10 @@ def _cells_of_row(number: int, lines: list[PrintLine], columns: list[Border], ys
     for _, first, last in entries:
         for border in range(first, last):
             joined[border] = not drawn[border]
-    # Where a rule that the table mostly draws is left out, the cells are one, unless each has its own text.
+    # Where a rule that the table mostly draws is left out, the cells are one, if they hold one text.
     missing = [not drawn[at] and border.is_drawn(ys[0], ys[-1]) for at, border in enumerate(columns)]
     for first, last in _runs([gone or crossed for gone, crossed in zip(missing, joined, strict=True)]):
-        if all(sum(first <= column <= last for column in line.cells) < 2 for line in lines):
+        if max((sum(first <= column <= last for column in line.cells) for line in lines), default=0) == 1:
             joined[first:last] = [True] * (last - first)
     cells = [GridCell(number, first, 1, last - first + 1) for first, last in _runs(joined)]
     starts, places = [cell.column for cell in cells], [border.at for border in columns]

@@ -9,7 +9,7 @@ import numpy as np
 
 from leanpage.document.content import Word
 from leanpage.document.text import visual_length
-from leanpage.layout.lines import Line, rows_of
+from leanpage.layout.lines import Line, rows_of, runs_of
 from leanpage.layout.patterns import BULLETS, LEADER, is_checkbox, is_marker, is_numeric
 from leanpage.layout.tables.rules import Rule
 
@@ -70,19 +70,22 @@ def _without_spaced_leader(words: list[Word]) -> list[Word]:
 
 
 def cut_at_borders(row: Row, borders: Sequence[float]) -> Row:
-    """Crowded headings can stand closer than a phrase's gap. A wide space near a border still parts them."""
-    cut = []
+    """Crowded cells can stand closer than a phrase's gap. A wide space near a border still parts them."""
+
+    def has_border(left: float, right: float) -> bool:
+        return bisect_left(borders, left) < bisect_left(borders, right)
+
+    def is_cut(before: Word, word: Word) -> bool:
+        left, right, size = before.box.right, word.box.left, word.size
+        if is_numeric(before.text) and is_numeric(word.text) and has_border(left, right):
+            return True
+        is_wide = right - left > NUMBER_GAP * size and not word.font.monospace
+        return is_wide and has_border(left - 1.2 * size, right + 1.2 * size)
+
+    cut: Row = []
     for phrase in row:
-        start, size = 0, phrase.size
-        if bisect_left(borders, phrase.box.left + size) < bisect_left(borders, phrase.box.right - size):
-            for at, (before, word) in enumerate(pairwise(phrase.words), 1):
-                near = bisect_left(borders, before.box.right - 1.2 * size) < bisect_left(
-                    borders, word.box.left + 1.2 * size
-                )
-                if near and word.box.left - before.box.right > NUMBER_GAP * size and not word.font.monospace:
-                    cut.append(Line(phrase.words[start:at]))
-                    start = at
-        cut.append(Line(phrase.words[start:]) if start else phrase)
+        spans = has_border(phrase.box.left + phrase.size, phrase.box.right - phrase.size)
+        cut += map(Line, runs_of(phrase.words, is_cut)) if spans else [phrase]
     return cut
 
 
@@ -92,47 +95,49 @@ def white_borders(rows: Sequence[Row], em: float, ruled: Sequence[float] = ()) -
     Each round takes the place that parts the most neighbouring phrases that nothing parts yet,
     and cuts through the fewest.
     """
-    gaps = [(a.box.right, b.box.left, number) for number, row in enumerate(rows) for a, b in pairwise(row)]
     gaps = [
-        gap for gap in gaps if gap[0] < gap[1] and not any(gap[0] - 0.5 * em < x < gap[1] + 0.5 * em for x in ruled)
+        (a.box.right, b.box.left, number == 0 or len(rows) < 3 or len(row) > 3)
+        for number, row in enumerate(rows)
+        for a, b in pairwise(row)
+        if a.box.right < b.box.left and not any(a.box.right - em / 2 < x < b.box.left + em / 2 for x in ruled)
     ]
     if not gaps:
         return []
-    starts, ends, numbers = np.array(gaps).T
+    starts, ends, is_telling = np.array(gaps).T  # one gap is enough in a heading, or in a row of many cells
     # A line with one phrase may be a title or a section's label, which crosses columns freely.
-    spans = np.array(
-        [(line.box.left, line.box.right, 1 if len(row) > 1 or ruled else 0.4) for row in rows for line in row]
-    )
+    spans = np.array([(a.box.left, a.box.right, 1 if len(row) > 1 or ruled else 0.4) for row in rows for a in row])
     edges = np.unique(spans[:, :2])
     places, widths = (edges[1:] + edges[:-1]) / 2, np.diff(edges)
-    cuts = _coverage(places, spans[:, 0], spans[:, 1], spans[:, 2])
+    cuts = _coverage(places, *spans.T)
     borders: list[float] = []
     while len(starts):
         parts = _coverage(places, starts, ends, np.ones(len(starts)))
         merit = np.where(parts > 0, parts - 1.6 * cuts + 0.01 * np.minimum(widths / em, 10), -np.inf)
         best = int(merit.argmax())
-        x = float(places[best])
         if merit[best] < 0.5:
             break
+        x = float(places[best])
         parted = (starts < x) & (x < ends)
-        if ruled:  # rules already part the columns, so white space must make a strong case
-            left, right = (
-                max((at for at in ruled if at < x), default=-np.inf),
-                min((at for at in ruled if at > x), default=np.inf),
-            )
-            in_column = sum(any(left < line.box.center_x < right for line in row) for row in rows)
-            labels = [line for row in rows for line in row if left < line.box.center_x < x]
-            unbroken = cuts[best] <= 1 and len(labels) > 3 and not any(is_marker(line.text) for line in labels)
-            accepted = parts[best] >= (2 if unbroken else max(3, 0.5 * in_column))
+        if ruled:
+            accepted = parts[best] >= _parts_needed(rows, ruled, x, cuts[best])
         else:
-            wide = (ends - starts)[parted].min() > 0.8 * em
-            accepted = parts[best] >= 2 or (
-                wide and (numbers[parted][0] == 0 or len(rows) < 3 or len(rows[int(numbers[parted][0])]) > 3)
-            )
+            accepted = parts[best] >= 2 or (is_telling[parted][0] and (ends - starts)[parted][0] > 0.8 * em)
         if accepted:
             borders.append(x)
-        starts, ends, numbers = starts[~parted], ends[~parted], numbers[~parted]
+        starts, ends, is_telling = starts[~parted], ends[~parted], is_telling[~parted]
     return sorted(borders)
+
+
+def _parts_needed(rows: Sequence[Row], ruled: Sequence[float], x: float, cuts: float) -> float:
+    """Where rules already part the columns, white space must make a strong case for splitting one."""
+    left = max((at for at in ruled if at < x), default=-np.inf)
+    right = min((at for at in ruled if at > x), default=np.inf)
+    column = [inside for row in rows if (inside := [line for line in row if left < line.box.center_x < right])]
+    labels = [line for row in column for line in row if line.box.center_x < x]
+    beyond = sum(map(len, column)) - len(labels)
+    if cuts <= 1 and min(len(labels), beyond) > 3 and not any(is_marker(line.text) for line in labels):
+        return 2
+    return max(3, 0.5 * len(column))
 
 
 def _coverage(places: np.ndarray, starts: np.ndarray, ends: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -49,23 +49,44 @@ def unruled_header_length(lines: Sequence[PrintLine]) -> int:
     while first and set(lines[first - 1].cells) == {0}:
         first -= 1
     has_labels = sum(0 in line.cells for line in lines[:first]) > 2
-    return 0 if has_labels else first
+    # Figures centred beside a wrapped label share no line with it, but they are no heading.
+    staggered = any(
+        line.numeric and line.box.overlap_y(after.box) > 0.25 * line.box.height
+        for line, after in pairwise(lines[:first])
+    )
+    return 0 if has_labels or staggered else first
 
 
-def header_rows(lines: Sequence[PrintLine]) -> list[list[PrintLine]]:
+def header_rows(lines: Sequence[PrintLine], columns: int) -> list[list[PrintLine]]:
     """Headings wrap freely. A new row starts only under a heading that spans columns."""
     rows = [[lines[0]]]
-    for above, line in pairwise(lines):
+    for at, (above, line) in enumerate(pairwise(lines), 1):
         splits_a_span = any(
             sum(first <= column <= last for column in line.cells) > 1
             for earlier in rows[-1]
             for first, last in earlier.spans
         )
         groups_columns = len(rows[-1]) == 1 and len(above.cells) * 2 <= len(line.cells) and _is_apart(above, line)
-        if splits_a_span or groups_columns:
+        if splits_a_span or groups_columns or (len(rows[-1]) == 1 and _heads_groups(above, lines[at:], columns)):
             rows.append([])
         rows[-1].append(line)
     return rows
+
+
+def _heads_groups(line: PrintLine, below: Sequence[PrintLine], columns: int) -> bool:
+    """The first line of a wrapped heading lines up with its second. A group's heading lines up with nothing."""
+    headings = [phrase for phrase, first, _ in line.phrases if first]
+    others = [phrase.box for later in below for phrase, _, _ in later.phrases]
+
+    def lines_up(phrase: Line) -> bool:
+        left, right, middle = phrase.box.left, phrase.box.right, phrase.box.center_x
+        return any(
+            min(abs(box.left - left), abs(box.right - right), abs(box.center_x - middle)) < 0.3 * phrase.size
+            for box in others
+        )
+
+    is_above = line.box.overlap_y(below[0].box) < 0.25 * line.box.height
+    return is_above and 0 < 2 * len(headings) < columns and not any(map(lines_up, headings))
 
 
 def _is_apart(above: PrintLine, line: PrintLine) -> bool:
@@ -131,7 +152,7 @@ def _continues(row: list[PrintLine], line: PrintLine, widths: Sequence[float], s
         complete = len(line.cells) >= max(2, len(widths) - 1)
         return spaced or any(wraps.values()) or not (complete or line.numeric)
     if 0 not in last:
-        return not wraps
+        return not wraps or (spaced and len(last) == 1) or all(wraps.values())
     if set(last) == {0} or set(line.cells) == {0}:
         return wraps[0] or (
             spaced and set(line.cells) == {0} and last[0].style.bold == line.cells[0].style.bold and len(last) > 1
