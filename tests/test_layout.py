@@ -189,3 +189,16 @@ def test_the_demo_gives_its_structure(tmp_path, name):
     )
     assert '<th rowspan="2">Variety</th><th colspan="2">Harvest in tonnes</th>' in document.to_markdown()
     assert "April May June July" in texts(document, "figure")[0]
+
+
+def test_a_total_at_the_foot_of_a_page_is_no_page_number():
+    pdf = Pdf().prose(72, 690).text(72, 742, "Crates in all").text(500, 742, "45")
+    assert pdf.convert().to_markdown().endswith("Crates in all\n\n45\n")
+
+
+def test_a_footer_may_change_only_in_step_with_the_pages():
+    pdf = Pdf()
+    for number, carried in ((7, 120), (8, 455), (9, 610)):
+        pdf.text(72, 75, f"The bridge inspection handbook, sheet {number}").prose(72, 150)
+        pdf.text(72, 760, f"Amount carried over to the next sheet {carried}").page()
+    assert [block.kind for block in pdf.convert().pages[1].blocks] == ["header", "paragraph", "paragraph"]

@@ -1,13 +1,14 @@
 """A picture gives the same text however it was saved or held."""
 
 import io
+import re
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pytest
 from making import OTHER_PROSE, PROSE, Pdf, blocks, encoded, texts
-from PIL import Image, ImageDraw, ImageFilter, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
 import leanpage
 
@@ -119,8 +120,8 @@ def test_a_picture_without_text_is_a_figure_and_not_blank():
     assert (page.status, [block.kind for block in page.blocks]) == ("ok", ["figure"])
 
 
-def test_text_too_blurred_to_read_is_not_passed_off_as_read():
-    page = leanpage.convert(encoded(note().filter(ImageFilter.GaussianBlur(5)))).pages[0]
+def test_text_that_cannot_be_read_is_not_passed_off_as_read():
+    page = leanpage.convert(encoded(ImageOps.mirror(note()))).pages[0]
     assert page.status == "degraded"
     assert "could not read" in page.reason
 
@@ -133,3 +134,22 @@ def test_a_sliver_is_blank(size):
 def test_too_many_pixels_are_refused():
     with pytest.raises(leanpage.InputError, match="million pixels"):
         leanpage.convert(encoded(Image.new("1", (14000, 14000))))
+
+
+def test_narrow_type_loses_no_letters():
+    text = "The little mill still fills its bill of 1,111.00 for the illegal filling of all the millponds in the hills."
+    for font in ("Times-Roman", "Times-Bold", "Helvetica"):
+        assert texts(leanpage.convert(encoded(Pdf((595, 80)).text(20, 40, text, 10, font).image(200)))) == [text]
+
+
+@pytest.mark.parametrize("angle", [1, 91])
+def test_figures_at_the_end_of_dotted_leaders_are_kept(angle):
+    menu = {"Soup of the day": "4.50", "Bread": "6", "Trout with almonds": "12", "Plum tart": "7.25", "Tea": "3"}
+    pdf = Pdf((420, 180))
+    for number, (dish, price) in enumerate(menu.items()):
+        pdf.text(30, 40 + 22 * number, dish, 12, "Helvetica-Bold").text(
+            370, 40 + 22 * number, price, 12, "Helvetica-Bold"
+        )
+        pdf.text(366, 40 + 22 * number, "." * (92 - 2 * len(dish)), 12, "Helvetica-Bold", "right")
+    document = leanpage.convert(encoded(pdf.image().rotate(angle, 3, expand=True, fillcolor="white")))
+    assert re.findall(r"\d[\d.]*", " ".join(texts(document))) == list(menu.values())

@@ -118,3 +118,24 @@ def test_the_boxes_of_a_form_keep_each_value_with_its_label():
             )
             expected.append(f"{label} {value}")
     assert " ".join(texts(pdf.convert(), "paragraph")) == " ".join(expected)
+
+
+def test_lone_digits_on_a_scan_are_all_found():
+    rows = [
+        ["Pier", "Loose", "Cracked"],
+        *([f"Pier {name}", a, b] for name, a, b in zip("ABCDEFGH", "10171101", "71101411", strict=True)),
+    ]
+    assert cells(only_table(Pdf().table(rows).convert_scan())) == rows
+
+
+def test_a_sentence_between_two_ruled_tables_keeps_them_apart():
+    pdf = Pdf().table(ROWS, top=200, rules="level").text(72, 305, "The tools are listed next.", 10, "Helvetica")
+    document = pdf.table([["Tool", "Weight", "Age"], *MORE], top=320, rules="level").convert()
+    assert [block.kind for block in blocks(document)] == ["table", "paragraph", "table"]
+
+
+def test_a_heading_above_the_plumb_rules_belongs_to_the_table():
+    pdf = Pdf().table(ROWS, top=220, rules="level").rule(220, 222, 220, 298).rule(72, 198, 420, 198)
+    table = only_table(pdf.text(275, 213, "Sold", 10, "Helvetica").convert())
+    assert "Sold" in cells(table)[0]
+    assert cells(table)[2:] == ROWS[1:]

@@ -235,3 +235,9 @@ def test_threads_get_the_same_results():
     with ThreadPoolExecutor(8) as pool:
         results = [texts(document) for document in pool.map(leanpage.convert, files)]
     assert results == [[PROSE, PROSE], [PROSE, OTHER_PROSE]] * 4
+
+
+def test_a_field_over_a_scan_is_read_once():
+    pdf = Pdf().picture(scan_of())
+    pdf.canvas.acroForm.textfield(name="who", value="Valley Council", x=72, y=300, width=400, height=40, fontSize=28)
+    assert readings(pdf.convert()) == [(PROSE, "ocr"), ("Valley Council", "text")]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from leanpage.conversion import trust
 from leanpage.conversion.fonts import check_fonts
 from leanpage.conversion.trust import Region
-from leanpage.document.content import Graphics, Origin, PageContent, Word
+from leanpage.document.content import Origin, PageContent, Word
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.pixels import Pixels
 from leanpage.document.spatial import BoxIndex
@@ -23,6 +23,7 @@ DETECTION_SCALE = 1.25  # pixels per point, for the first look at a region
 MAX_PIXELS = 40_000_000
 LARGE_PAGE = 1_100_000  # square points: more than A3
 MAX_ILLEGIBLE = 0.4
+MIN_RECOVERED = 0.4  # of the characters of a garbled font
 REMEMBERED_PICTURES = 8
 
 
@@ -74,6 +75,9 @@ class PageReader:
         if trust.may_be_scan(regions, typed, page.box):
             regions = [replace(max(regions, key=lambda region: region.box.area), box=page.box)]
         confirmed = sum(self._read_region(page, region, typed, reading) for region in regions)
+        recovered = _length(reading.content.words) - _length(typed)
+        if recovered < MIN_RECOVERED * (_length(checked.garbled) - 20) and not reading.problems:
+            reading.problems.append("a font is garbled, and OCR could not read its text")
         if checked.partly_garbled:
             reading.problems.append("a font is partly garbled, in a script that OCR cannot read")
         if dropped := len(layer.hidden) - confirmed:
@@ -88,40 +92,38 @@ class PageReader:
         reading.renderings.append(Rendering(area, scale, pixels))
         to_pixels = Affine.scaling(scale, -area.left * scale, -area.top * scale)
         known = [word for word in typed if word.box.touches(area)]
-        boxes = [to_pixels.box(word.box.grown(0.25 * word.size, 0.1 * word.size)) for word in known]
-        scan = self._scan(pixels, region.origin, boxes, None if whole else DETECTION_SCALE / scale)
+        masks = [word.box.grown(0.25 * word.size, 0.1 * word.size) for word in known]
+        masks += filter(area.touches, page.layer.filled)
+        scan = self._scan(
+            pixels, region.origin, list(map(to_pixels.box, masks)), None if whole else DETECTION_SCALE / scale
+        )
         to_scan = to_pixels.then(scan.to_page)
         hidden = [_straightened(word, to_scan, scan.turns) for word in page.layer.hidden if area.holds_center(word.box)]
-        outweighs = sum(len(word.text) for word in scan.words) > sum(len(word.text) for word in typed)
-        is_scan = whole and (outweighs or bool(hidden) or scan.illegible > MAX_ILLEGIBLE)
-        if is_scan or region.origin is Origin.GARBLED:
-            _note_legibility(reading, scan)
+        is_scan = whole and (_length(scan.words) > _length(typed) or bool(hidden) or scan.illegible > MAX_ILLEGIBLE)
+        printed = None
         if region.origin is Origin.PICTURE:
             printed = self._as_print(
                 scan, pixels, [_straightened(word, to_scan, scan.turns) for word in known], is_scan
             )
-        else:
-            printed = None
-        scan = printed or scan
-        words, confirmed = trust.confirmed_by_scan(scan.words, hidden)
-        if scan.illegible > MAX_ILLEGIBLE and hidden and not self._ocr.knows("".join(word.text for word in hidden)):
-            words, confirmed = [replace(word, origin=Origin.UNCHECKED_LAYER) for word in hidden], len(hidden)
-        content = reading.content
-        if is_scan:  # the page takes the scan's frame, and what was typed on it follows
+        if is_scan or printed or region.origin is Origin.GARBLED:
+            _note_legibility(reading, scan)
+        words, confirmed = self._with_hidden_layer(printed or scan, hidden)
+        if is_scan:
             to_page = Affine.scaling(1 / scale)
-            reading.to_content, reading.turns = to_scan.then(to_page), scan.turns
-            if scan.turns % 2:
-                content.width, content.height = content.height, content.width
-            content.words = [_straightened(word, reading.to_content, scan.turns) for word in content.words]
-            drawn, content.graphics = content.graphics, Graphics()
-            content.graphics.add(Graphics() if printed else drawn, reading.to_content)
+            _adopt_frame(reading, to_scan.then(to_page), scan.turns, keep_graphics=not printed)
         else:
             to_page = Affine.scaling(min(area.width / scan.width, area.height / scan.height), area.left, area.top)
+        content = reading.content
         content.words += _not_yet_printed([word.moved(to_page) for word in words], content.words)
         if printed:
             content.graphics.pictures = [box for box in content.graphics.pictures if box.share_inside(area) < 0.9]
-            content.graphics.add(scan.graphics, to_page)
+            content.graphics.add(printed.graphics, to_page)
         return confirmed
+
+    def _with_hidden_layer(self, scan: Scan, hidden: list[Word]) -> tuple[list[Word], int]:
+        if scan.illegible > MAX_ILLEGIBLE and hidden and not self._ocr.knows("".join(word.text for word in hidden)):
+            return [replace(word, origin=Origin.UNCHECKED_LAYER) for word in hidden], len(hidden)
+        return trust.confirmed_by_scan(scan.words, hidden)
 
     def _as_print(self, scan: Scan, pixels: Pixels, known: list[Word], is_scan: bool) -> Scan | None:
         """The picture with its rules and artwork, if it shows print and is no mere figure."""
@@ -151,6 +153,20 @@ def _scale_for(region: Region, whole: bool) -> float:
     if region.box.area > LARGE_PAGE:  # a poster with print to match, or a scan stored at 72 dpi
         wanted = min(wanted, region.pixels_per_point or math.sqrt(DRAWN_SCALE**2 * LARGE_PAGE / region.box.area))
     return min(wanted, math.sqrt(MAX_PIXELS / region.box.area))
+
+
+def _length(words: Sequence[Word]) -> int:
+    return sum(len(word.text) for word in words)
+
+
+def _adopt_frame(reading: PageReading, frame: Affine, turns: int, keep_graphics: bool) -> None:
+    """The page is turned and straightened as its scan was, and what was typed on it follows."""
+    content = reading.content
+    width, height = (content.height, content.width) if turns % 2 else (content.width, content.height)
+    reading.content = PageContent(width, height, [_straightened(word, frame, turns) for word in content.words])
+    reading.to_content, reading.turns = frame, turns
+    if keep_graphics:
+        reading.content.graphics.add(content.graphics, frame)
 
 
 def _straightened(word: Word, frame: Affine, turns: int) -> Word:

@@ -7,7 +7,7 @@ from leanpage.document.content import Graphics, Origin
 from leanpage.document.geometry import Box
 from leanpage.document.spatial import BoxIndex, clusters
 from leanpage.layout.lines import Line
-from leanpage.layout.patterns import is_caption, is_numeric, is_source_note
+from leanpage.layout.patterns import is_caption, is_numeric, is_source_note, runs_on
 
 MIN_SIDE, MIN_LONG_SIDE = 2.2, 3.5  # anything smaller is an icon or an ornament
 CLUSTER_REACH = 1.4
@@ -52,7 +52,8 @@ def find_figures(
     pieces = [*drawings, *charts, *_bars(graphics, index, tables, em)]
     boxes = [Box.around(pieces[number] for number in group) for group in clusters(pieces, CLUSTER_REACH * em)]
     boxes = [_with_axes(box, graphics.rules, em) for box in boxes if _is_large(box, em)]
-    pictures = [box for box in graphics.pictures if _is_large(box, em)]
+    pictures = [part for box in graphics.pictures if _is_large(box, em) for part in _around_prose(box, inside(box), em)]
+    boxes = [part for box in boxes for part in _around_prose(box, inside(box), em)]
     figures = []
     taken: set[Line] = set()
     for box in _merged([box for box in (*boxes, *pictures) if not is_backdrop(box)]):
@@ -67,6 +68,29 @@ def find_figures(
 
 def _is_large(box: Box, em: float) -> bool:
     return min(box.width, box.height) > MIN_SIDE * em and max(box.width, box.height) > MIN_LONG_SIDE * em
+
+
+def _around_prose(box: Box, lines: Sequence[Line], em: float) -> list[Box]:
+    """Pictures set in an L have a column of text in one corner of their box. Give the two arms instead."""
+    prose = [
+        line.box
+        for line in lines
+        if line.length > MAX_LABEL and runs_on(line.text) and line.words[0].origin is not Origin.PICTURE
+    ]
+    if len(prose) < 4:
+        return [box]
+    text = Box.around(prose)
+    beside = max(
+        box._replace(right=text.left - em / 2), box._replace(left=text.right + em / 2), key=lambda arm: arm.width
+    )
+    column = box._replace(left=text.left, right=text.right)
+    over = max(
+        column._replace(bottom=text.top - 1.5 * em),
+        column._replace(top=text.bottom + 1.5 * em),
+        key=lambda arm: arm.height,
+    )
+    in_corner = box.width - beside.width - text.width < 2 * em and box.height - over.height - text.height < 4 * em
+    return [arm for arm in (beside, over) if min(arm.width, arm.height) > 5 * em] if in_corner else [box]
 
 
 def _is_running_text(line: Line, on_picture: bool, em: float) -> bool:

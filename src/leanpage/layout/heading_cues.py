@@ -125,7 +125,7 @@ def _company(candidate: Candidate, page: Sequence[Draft], follows_heading: bool)
     draft, style, before, after = candidate.draft, candidate.style, candidate.before, candidate.after
     text, small = draft.block.text, not candidate.is_large
     cues: Cues = [
-        (-1.0, small and any(_is_set_alike(draft, style, other) for other in (before, after) if other)),
+        (-1.0, small and any(_is_set_alike(candidate, other) for other in (before, after) if other)),
         (-1.5, _is_common_size(candidate, page)),
         (-1.5, before and before.block.kind is Kind.CAPTION and draft.space_above < 0.8),
         (-1.0, follows_heading and _is_byline(candidate)),
@@ -143,9 +143,11 @@ def _company(candidate: Candidate, page: Sequence[Draft], follows_heading: bool)
     ]
 
 
-def _is_set_alike(draft: Draft, style: Style, other: Draft) -> bool:
+def _is_set_alike(candidate: Candidate, other: Draft) -> bool:
     """Emphasis that goes on in the next block marks a passage. Numbered headings may follow each other."""
-    if not other.style or not (style.bold or style.italic) or (other.lines <= 2 and section_number(other.printed_text)):
+    draft, style = candidate.draft, candidate.style
+    is_emphasised = (style.bold and not candidate.body.bold) or style.italic
+    if not other.style or not is_emphasised or (other.lines <= 2 and section_number(other.printed_text)):
         return False
     same_face = (style.bold, style.italic, style.font) == (other.style.bold, other.style.italic, other.style.font)
     same_case = other.block.text.isupper() == draft.block.text.isupper()

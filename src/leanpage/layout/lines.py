@@ -173,7 +173,7 @@ def fragments_of(words: Sequence[Word], em: float, plumb: Sequence[tuple[float, 
             continue
         parts = [fragment]
         while (
-            (following := _continuation(parts, index))
+            (following := _continuation(parts, index, em))
             and following not in taken
             and not is_walled(parts[-1].box, following.box)
         ):
@@ -225,7 +225,7 @@ def _chains(words: Sequence[Word], em: float) -> list[list[Word]]:
     return chains
 
 
-def _continuation(parts: list[Line], index: BoxIndex[Line]) -> Line | None:
+def _continuation(parts: list[Line], index: BoxIndex[Line], em: float) -> Line | None:
     """The next fragment, if only a list marker's tab or a stretched space lies before it."""
     last = parts[-1]
     box, size = last.box, last.size
@@ -234,7 +234,10 @@ def _continuation(parts: list[Line], index: BoxIndex[Line]) -> Line | None:
     if not ahead:
         return None
     following = min(ahead, key=lambda other: other.box.left)
-    if len(parts) == len(last.words) == 1 and is_marker(last.text):
+    numbers_a_note = (
+        last.text.isdecimal() and len(last.text) < 4 and following.length > 30 and following.size < 0.95 * em
+    )
+    if len(parts) == len(last.words) == 1 and (is_marker(last.text) or numbers_a_note):
         has_words = sum(map(str.isalpha, following.text)) > 1 and not is_marker(following.text)
         return (
             following if has_words and (last.text not in "-–*" or following.box.left - box.right < 2 * size) else None

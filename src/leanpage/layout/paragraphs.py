@@ -91,9 +91,8 @@ def _starts_block(group: list[Line], line: Line, following: Line | None, measure
         return ended or ended_early or above.style != line.style
     if (_is_spread(above) or _is_spread(line)) and not runs_on(line.text):
         return True
-    if _opens_item(line, group, ended or ended_early) or (
-        len(group) == 1 and _LABEL.match(above.text) and _LABEL.match(line.text)
-    ):
+    both_labelled = len(group) == 1 and _LABEL.match(above.text) and _LABEL.match(line.text)
+    if both_labelled or _opens_item(line, group, ended or ended_early):
         return True
     if ended_early and line.box.left - above.box.left > 4 * size and not centred:  # a displayed formula, or a signature
         return True
@@ -104,12 +103,12 @@ def _starts_block(group: list[Line], line: Line, following: Line | None, measure
     if not centred and ((shift > INDENT and not hangs) or (shift < -INDENT and (len(group) > 1 or ended_early))):
         # Text also shifts where it flows around a picture.
         return ended or ended_early or (shift < 0 and shift > -4)
-    prominent = above.style.bold or above.size > 1.15 * setting.body.size
-    if prominent and len(group) < 3 and section_number(line.text):
+    large = above.size > 1.15 * setting.body.size
+    if (large or above.style.bold) and len(group) < 3 and section_number(line.text):
         return True
-    return ended_early and not (
-        prominent and not ended and (centred or above.size > 1.15 * setting.body.size or above.length > 20)
-    )
+    # A heading's lines are often broken short of the margin.
+    heading_wraps = not ended and (large or (above.style.bold and (centred or above.length > 20)))
+    return ended_early and not heading_wraps
 
 
 def _is_spaced(group: list[Line], line: Line, following: Line | None, setting: Setting) -> bool:
@@ -147,18 +146,9 @@ def _opens_item(line: Line, group: list[Line], ended: bool) -> bool:
         return True
     # "(1)" or a dash may also just happen to start a line in the middle of a sentence.
     in_list = _marker(group[0]) is not None and line.box.left < group[0].words[1].box.left + 4 * line.size
-    return (
-        ended
-        or (
-            in_list
-            and (
-                len(group) == 1
-                or abs(line.box.left - group[-1].box.left) > 0.3 * line.size
-                or line.box.left - group[0].box.left < line.size
-            )
-        )
-        or group[-1].text.endswith((";", " and", " or"))
-    )
+    in_text_above = len(group) > 1 and abs(line.box.left - group[-1].box.left) < 0.3 * line.size
+    hangs_from_marker = in_text_above and line.box.left - group[0].box.left > line.size
+    return ended or (in_list and not hangs_from_marker) or group[-1].text.endswith((";", " and", " or"))
 
 
 def _has_note_mark(line: Line) -> bool:

@@ -62,7 +62,7 @@ def detect_lines(
     """Lines outside the `known` boxes, each with its angle along its longer side."""
     area = pixels.shape[0] * pixels.shape[1]
     limit = min(MAX_ENLARGEMENT, math.sqrt(MAX_PASS_PIXELS / area))
-    least_lines = 1 if scale is None else 5
+    is_page = scale is None
     if scale is None:
         scale = min(math.sqrt(FIRST_PASS_PIXELS / area), 1.5)
         if scale < 0.5:  # so much is lost that small print might not be seen at all
@@ -73,9 +73,11 @@ def detect_lines(
         return []
     scale = min(scale, limit)
     lines = _lines_at(network, pixels, scale, known)
+    if is_page and not lines and not known:  # very large or blurred letters only show from further off
+        lines = _lines_at(network, pixels, scale / 3, known)
     # The grain of a photograph gives many specks, but few lines.
     heights = [line.height for line in lines if line.is_long]
-    if len(heights) >= max(least_lines, 0.25 * len(lines)):
+    if len(heights) >= max(1 if is_page else 5, 0.25 * len(lines)):
         height = float(np.percentile(heights, 30))
         wanted = min(GOOD_LINE_HEIGHT / height, limit)
         if height * scale < MIN_LINE_HEIGHT and wanted > 1.2 * scale:

@@ -63,7 +63,9 @@ def measure(reading: Reading, to_page: Affine, origin: Origin) -> MeasuredLine:
             box = Box(box.left, y - em / 2, box.right, y + em / 2)
         confidence = sum(reading.probabilities[start:end]) / (end - start)
         font, color = Font(monospace=monospace), (full, full, full)
-        measured.words.append(Word(reading.text[start:end], box, em, font, color, origin, confidence, turns))
+        measured.words.append(
+            Word(reading.text[start:end].replace(" ", ""), box, em, font, color, origin, confidence, turns)
+        )
         measured.strokes.append(_stroke(ink[int(small_top) : math.ceil(baseline), left:right]) * along * frame.scale)
     return measured
 
@@ -171,9 +173,18 @@ def _pieces(reading: Reading, inked: NDArray[np.bool_], em: float) -> list[tuple
     for before, index in pairwise(printed):
         widest = max(range(after[before], after[index]), key=gap_widths.__getitem__, default=None)
         spaced = index > before + 1
+        pair = text[before] + text[index]
+        # The white around a narrow 1 passes for a space.
+        if (
+            spaced
+            and pair.isdigit()
+            and widest is not None
+            and gap_widths[widest] < (0.16 + 0.1 * pair.count("1")) * em
+        ):
+            continue
         if not spaced:
             ideographs = UNSPACED.match(text[before]) or UNSPACED.match(text[index])
-            wide = 1.1 if ideographs else MISSED_SPACE if (text[before] + text[index]).isalpha() else 0.85
+            wide = 1.1 if ideographs else MISSED_SPACE if pair.isalpha() else 0.85
             if widest is None or gap_widths[widest] < wide * em:
                 continue
         middle = (places[before] + places[index]) / 2

@@ -1,14 +1,14 @@
 """Rules, checkboxes and artwork, from the pixels of a straightened page that its words leave over."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from leanpage.document.content import TICKED, UNTICKED, Graphics, Origin, Word
+from leanpage.document.content import ASCENT, TICKED, UNTICKED, Graphics, Origin, Word
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.pixels import Pixels
 from leanpage.document.spatial import BoxIndex
@@ -19,15 +19,29 @@ MAX_WORKING_PIXELS = 9_000_000
 EDGE = 9  # grey levels across an edge, after smoothing along it
 ARTWORK_EDGE = 26
 MIN_LEVEL_RULE, MIN_PLUMB_RULE = 2.0, 1.15  # ems
+MAX_STRAYS = 200
 PHOTO_DENSITY = 0.1  # the share of a region's pixels that lie on an edge
 
 Plane = NDArray[Any]
 
 
+class Stray(NamedTuple):
+    """Ink the size of a character that belongs to no line. The detector can miss a lone digit in a table."""
+
+    box: Box  # as a word's
+    strip: Pixels
+
+
+class Linework(NamedTuple):
+    graphics: Graphics
+    checkboxes: list[Word]
+    strays: list[Stray]
+
+
 def find_linework(
     pixels: Pixels, to_page: Affine, width: float, height: float, words: Sequence[Word], origin: Origin
-) -> tuple[Graphics, list[Word]]:
-    """The graphics, and a word for each checkbox, in the frame of the page."""
+) -> Linework:
+    """Boxes are in the frame of the page."""
     size = median(word.size for word in words) if words else max(width, height) / 80
     scale = min(WORKING_EM / size, 1.0, (MAX_WORKING_PIXELS / (width * height)) ** 0.5)
     gray = _straightened(pixels, to_page, width, height, scale)
@@ -45,12 +59,15 @@ def find_linework(
         gray, 1, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, round(2 * em) | 1, 25
     )
     drawings += _dots(ink & ~explained, em)
+    strays = [Stray(back.box(box), strip) for box, strip in _strays(gray, ink & ~explained, text, em)]
     ticks = [(back.box(box), tick) for box, tick in _checkboxes(ink, em)]
     checkboxes = _beside_labels(ticks, words, size, origin)
     rules = [rule for rule in rules if not any(rule.share_inside(picture.grown(em / 3)) > 0.6 for picture in pictures)]
     graphics = Graphics()
     graphics.add(Graphics(rules=rules, drawings=drawings, pictures=pictures), back)
-    return graphics, checkboxes
+    taken = [*graphics.drawings, *graphics.pictures, *(word.box for word in checkboxes)]
+    clear = [stray for stray in strays[:MAX_STRAYS] if not any(box.touches(stray.box) for box in taken)]
+    return Linework(graphics, checkboxes, clear)
 
 
 def _straightened(pixels: Pixels, to_page: Affine, width: float, height: float, scale: float) -> Plane:
@@ -131,6 +148,19 @@ def _dots(ink: Plane, em: float) -> list[Box]:
         ):
             dots.append(Box(left, top, left + height, top + height))
     return dots
+
+
+def _strays(gray: Plane, ink: Plane, text: Plane, em: float) -> Iterator[tuple[Box, Pixels]]:
+    """Lone marks as tall as a digit, on a row that has text."""
+    written_rows = text.any(axis=1)
+    joined = cv2.dilate(ink, np.ones((1, round(0.3 * em) | 1), np.uint8))
+    for contour in cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        left, top, width, height = cv2.boundingRect(contour)
+        if 0.55 * em < height < 0.95 * em and width < 1.7 * em and written_rows[top : top + height].all():
+            margin = round(0.25 * em)
+            strip = gray[max(0, top - margin) : top + height + margin, max(0, left - margin) : left + width + margin]
+            line_top = top + height - ASCENT * em
+            yield Box(left + 0.1 * em, line_top, left + width - 0.1 * em, line_top + em), np.dstack([strip] * 3)
 
 
 def _checkboxes(ink: Plane, em: float) -> list[tuple[Box, str]]:

@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from statistics import median
 
-from leanpage.document.content import Graphics, Origin, Word
+import numpy as np
+
+from leanpage.document.content import ASCENT, Graphics, Origin, Word
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.pixels import Pixels
 from leanpage.document.spatial import BoxIndex
 from leanpage.ocr import networks
 from leanpage.ocr.detection import TextLine, detect_lines
+from leanpage.ocr.leaders import Leader, without_leaders
 from leanpage.ocr.lettering import measure, settle_styles
 from leanpage.ocr.linework import find_linework
 from leanpage.ocr.orientation import read_all, text_angle
@@ -18,6 +21,7 @@ from leanpage.ocr.recognition import LineReader, Reading
 
 MIN_CONFIDENCE = 0.5
 MIN_SHORT_CONFIDENCE = 0.8  # specks and artwork pass for a character or two
+MIN_STRAY_CONFIDENCE = 0.97
 LEGIBLE_CONFIDENCE = 0.8
 MIN_LABEL = 1.7  # lengths per height
 MIN_UNREAD = 12  # lengths per height; less may be a fence or a ripple in a photograph
@@ -38,6 +42,20 @@ class Scan:
 
 
 @dataclass(frozen=True, slots=True)
+class _Lines:
+    lines: list[TextLine]
+    angle: float  # in which the text runs
+    reader: LineReader | None
+    in_figure: bool
+
+    def read(self) -> list[Reading]:
+        if self.reader is None:
+            return []
+        readings = read_all(self.lines, self.angle, self.reader)
+        return readings if self.in_figure else self.reader.with_second_look(readings)
+
+
+@dataclass(frozen=True, slots=True)
 class Ocr:
     """The networks load on first use, once in a process."""
 
@@ -45,33 +63,46 @@ class Ocr:
 
     def read(self, pixels: Pixels, origin: Origin, known: Sequence[Box] = (), scale: float | None = None) -> Scan:
         """Read the words outside the `known` boxes. For part of a page, `scale` sets the detector's resolution."""
+        in_figure = scale is not None
+        found = self._find_lines(pixels, known, scale)
+        turns = -round(found.angle / (math.pi / 2)) % 4
+        upright = Affine.quarter_turns(turns, pixels.shape[1], pixels.shape[0])
+        if turns:  # the detector, too, does better on upright text
+            pixels, known = np.ascontiguousarray(np.rot90(pixels, -turns)), [upright.box(box) for box in known]
+            found = self._find_lines(pixels, known, scale, math.remainder(found.angle, math.pi / 2))
+        readings, leaders = found.read(), list[Leader]()
+        if sum(".." in reading.text or "…" in reading.text for reading in readings) >= 2:
+            line_height = float(np.percentile([reading.line.height for reading in readings], 70))
+            cleaned, leaders = without_leaders(pixels, line_height)
+            readings = self._find_lines(cleaned, known, scale, found.angle).read() if leaders else readings
         height, width = pixels.shape[:2]
+        level = Affine.rotation(-found.angle, width / 2, height / 2) if abs(found.angle) > MIN_SKEW else Affine()
+        kept = [reading for reading in readings if _is_text(reading, origin)]
+        if not any(_is_writing(reading, in_figure) for reading in kept):
+            kept = []
+        words = settle_styles([measure(reading, level, origin) for reading in kept])
+        words += _leader_words(leaders, level, words, origin)
+        return Scan(width, height, turns, upright.then(level), words, illegible=_illegible_share(readings))
+
+    def _find_lines(
+        self, pixels: Pixels, known: Sequence[Box], scale: float | None, angle: float | None = None
+    ) -> _Lines:
         in_figure = scale is not None
         lines = detect_lines(networks.detector(self.precision), pixels, known, scale)
         # In a figure, specks with no line among them are the grain of a photograph.
         if not lines or (in_figure and all(line.length < MIN_LABEL * line.height for line in lines)):
-            return Scan(width, height, 0, Affine())
+            return _Lines([], 0.0, None, in_figure)
         reader = LineReader(networks.recogniser(self.precision), pixels)
-        long_lines = sum(line.length > 8 * line.height for line in lines)
-        angle = text_angle(lines, reader) if long_lines >= 2 or not in_figure else 0.0
-        turns = -round(angle / (math.pi / 2))
-        skew = angle + turns * math.pi / 2
-        to_page = Affine.quarter_turns(turns, width, height)
-        if turns % 2:
-            width, height = height, width
-        if abs(skew) > MIN_SKEW:
-            to_page = to_page.then(Affine.rotation(-skew, width / 2, height / 2))
-        readings = read_all(lines, angle, reader)
-        readings = readings if in_figure else reader.with_second_look(readings)
-        kept = [reading for reading in readings if _is_text(reading, origin)]
-        if not any(_is_writing(reading, in_figure) for reading in kept):
-            kept = []
-        words = settle_styles([measure(reading, to_page, origin) for reading in kept])
-        return Scan(width, height, turns % 4, to_page, words, illegible=_illegible_share(readings))
+        if angle is None:
+            only_labels = in_figure and sum(line.length > 8 * line.height for line in lines) < 2
+            angle = 0.0 if only_labels else text_angle(lines, reader)
+        return _Lines(lines, angle, reader, in_figure)
 
     def with_linework(self, scan: Scan, pixels: Pixels, origin: Origin, known: Sequence[Word] = ()) -> Scan:
         """Find the rules, checkboxes and artwork around a scan's words, and around `known` ones in its frame."""
-        graphics, boxes = find_linework(pixels, scan.to_page, scan.width, scan.height, [*scan.words, *known], origin)
+        graphics, boxes, strays = find_linework(
+            pixels, scan.to_page, scan.width, scan.height, [*scan.words, *known], origin
+        )
         plumb = (rule for rule in graphics.rules if rule.height > rule.width)
         not_text = BoxIndex(((box, box) for box in (*plumb, *(word.box for word in boxes))), band=50)
         # The recogniser reads a rule as a bar, and a checkbox as one letter or another.
@@ -81,6 +112,9 @@ class Ocr:
             if len(word.text) > 1
             or not any(box.width > 0.5 * word.size or word.text in "|丨" for box in not_text.touching(word.box))
         ]
+        for stray, (text, confidence) in zip(strays, self.read_strips([stray.strip for stray in strays]), strict=True):
+            if text.isdecimal() and confidence > MIN_STRAY_CONFIDENCE:
+                words.append(Word(text, stray.box, stray.box.height, origin=origin, confidence=confidence))
         return replace(scan, words=words + boxes, graphics=graphics)
 
     def read_strips(self, strips: Sequence[Pixels]) -> list[tuple[str, float]]:
@@ -98,6 +132,17 @@ class Ocr:
         alphabet = set(networks.recogniser(self.precision).alphabet)
         letters = [char for char in text if char.isalpha()]
         return 2 * sum(char in alphabet for char in letters) >= len(letters)
+
+
+def _leader_words(leaders: list[Leader], to_page: Affine, words: list[Word], origin: Origin) -> list[Word]:
+    """Leaders go back in as dots, as a text layer has them."""
+    size = median(word.size for word in words) if words else 0.0
+    found = []
+    for box, dots in leaders if words else ():
+        line = to_page.box(box)
+        top = line.center_y - 0.9 * ASCENT * size
+        found.append(Word("." * dots, Box(line.left, top, line.right, top + size), size, origin=origin, confidence=1.0))
+    return found
 
 
 def _is_text(reading: Reading, origin: Origin) -> bool:

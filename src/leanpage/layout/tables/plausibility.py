@@ -57,10 +57,15 @@ def numeric_share(grid: Grid) -> float:
     return sum(is_numeric(cell.text) for cell in values) / len(values) if values else 0.0
 
 
+def is_title_or_note(row: Row) -> bool:
+    """A row of cells may start like one: "Figs", then a count."""
+    text = " ".join(line.text for line in row)
+    return (is_caption(text) or is_source_note(text)) and not (len(row) > 1 and is_numeric(row[-1].text))
+
+
 def is_outside_text(row: Row, width: float) -> bool:
     """A line that belongs above or below a table: its caption, a note, or running text."""
-    text = " ".join(line.text for line in row)
-    if is_caption(text) or is_source_note(text):
+    if is_title_or_note(row):
         return True
     widest = max(row, key=lambda line: line.box.width)
     return (

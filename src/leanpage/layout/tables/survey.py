@@ -8,11 +8,10 @@ from leanpage.document.geometry import Box
 from leanpage.document.spatial import BoxIndex
 from leanpage.layout.columns import are_columns
 from leanpage.layout.lines import fragments_of, rows_of
-from leanpage.layout.patterns import is_caption, is_source_note
 from leanpage.layout.tables.boxed import Form
 from leanpage.layout.tables.grid import Grid, read_grid
 from leanpage.layout.tables.phrases import Row, phrase_rows
-from leanpage.layout.tables.plausibility import is_outside_text
+from leanpage.layout.tables.plausibility import is_outside_text, is_title_or_note
 from leanpage.layout.tables.rules import Rules
 
 SAME_END = 1.2  # the ends of one table's rules differ by less
@@ -97,7 +96,7 @@ class Survey:
     def _interrupts(self, row: Row, clearance: float, band: Box) -> bool:
         """A caption, a heading or a sentence that stands on its own between two tables."""
         text, line = " ".join(line.text for line in row), row[0]
-        if is_caption(text) or is_source_note(text):
+        if is_title_or_note(row):
             return True
         alone = len(row) == 1 and clearance > 1.2 * self.em and line.box.left < band.left + self.em
         is_sentence = len(line.words) > 2 and text[0].isupper() and text.endswith(".")

@@ -22,6 +22,7 @@ LETTER_WIDTH = 0.5  # ems
 @dataclass(slots=True)
 class Annotations:
     words: list[Word] = field(default_factory=list)
+    filled: list[Box] = field(default_factory=list)  # where those words may be drawn
     links: list[tuple[Box, str]] = field(default_factory=list)
     stamps: list[Box] = field(default_factory=list)  # these show text only as pixels
 
@@ -37,6 +38,7 @@ def read_annotations(document: Any, page: Any, form: Any, frame: Affine) -> Anno
                 continue
             box = frame.box(Box(rect.left, rect.bottom, rect.right, rect.top))
             subtype = raw.FPDFAnnot_GetSubtype(annotation)
+            count = len(found.words)
             if subtype == raw.FPDF_ANNOT_WIDGET and box.area:
                 found.words += _field_words(form, annotation, box)
             elif subtype == raw.FPDF_ANNOT_FREETEXT and box.area:
@@ -45,6 +47,8 @@ def read_annotations(document: Any, page: Any, form: Any, frame: Affine) -> Anno
                 found.links.append((box, url))
             elif subtype in _PAINTED:
                 found.stamps.append(box)
+            if len(found.words) > count:
+                found.filled.append(box)
         finally:
             raw.FPDFPage_CloseAnnot(annotation)
     return found

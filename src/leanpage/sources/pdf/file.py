@@ -37,6 +37,7 @@ class Layer:
     visible: list[LayerWord]
     hidden: list[Word]
     fields: list[Word]
+    filled: list[Box]  # the whole of each field that gave words
     graphics: Graphics
     images: list[PlacedImage]
     stamps: list[Box]
@@ -126,6 +127,7 @@ class PdfPage:
             visible=[entry for entry in words if entry not in hidden],
             hidden=[entry.word for entry in words if entry in hidden],
             fields=[word for word in annotations.words if self.box.holds_center(word.box)],
+            filled=annotations.filled,
             graphics=painting.graphics,
             images=painting.images,
             stamps=[box.clipped(self.box) for box in annotations.stamps],
