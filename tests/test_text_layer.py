@@ -12,6 +12,9 @@ from reportlab.lib.pdfencrypt import StandardEncryption
 from reportlab.pdfbase.pdfmetrics import stringWidth
 
 import leanpage
+from leanpage.conversion.trust import font_suspicion
+from leanpage.document.content import Word
+from leanpage.document.geometry import Box
 
 SENTENCE = "Payment is due within thirty days of the invoice date"
 
@@ -241,3 +244,8 @@ def test_a_field_over_a_scan_is_read_once():
     pdf = Pdf().picture(scan_of())
     pdf.canvas.acroForm.textfield(name="who", value="Valley Council", x=72, y=300, width=400, height=40, fontSize=28)
     assert readings(pdf.convert()) == [(PROSE, "ocr"), ("Valley Council", "text")]
+
+
+@pytest.mark.parametrize("text", ["सभी मनुष्यों को गौरव और अधिकारों के मामले में", "Все люди рождаются свободными и равными"])
+def test_other_scripts_do_not_look_garbled(text):
+    assert font_suspicion([Word(word, Box(0, 0, 1, 1), 1) for word in text.split()], unmapped=0) is None

@@ -58,9 +58,12 @@ def _shows_its_text(words: list[Word], page: PdfPage, ocr: Ocr) -> bool | None:
         return None
     stated = " ".join(word.text for run in samples for word in run)
     readings = _read_again(samples, page, ocr)
-    if trust.agrees(stated, " ".join(text for text, _ in readings)):
+    seen = " ".join(text for text, _ in readings)
+    if trust.agrees(stated, seen):
         return True
-    legible = sum(confidence for _, confidence in readings) > 0.9 * len(readings)
+    # In a script that it lacks, OCR may be sure of a few signs or zeros.
+    sure = sum(confidence for _, confidence in readings) > 0.9 * len(readings)
+    legible = sure and 2 * sum(map(str.isalpha, seen)) > len(stated)
     return False if legible or ocr.knows(stated) else None
 
 

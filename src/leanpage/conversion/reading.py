@@ -198,5 +198,5 @@ def _note_legibility(reading: PageReading, scan: Scan) -> None:
     if scan.illegible > MAX_ILLEGIBLE:
         reading.problems.append(
             f"OCR could not read {scan.illegible:.0%} of the text: it is too unclear, or in a script other than "
-            "Latin, Greek, Chinese or Japanese"
+            "Latin, Chinese or Japanese"
         )

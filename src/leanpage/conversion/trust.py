@@ -59,7 +59,9 @@ def font_suspicion(words: Sequence[Word], unmapped: int) -> str | None:
         words
     ):
         return "its words mix letters and signs"
-    signs = [count for char, count in counts.items() if not char.isalnum() and char not in "._–—·…•*"]
+    signs = [
+        count for char, count in counts.items() if unicodedata.category(char)[0] in "PS" and char not in "._–—·…•*"
+    ]
     if sum(signs) > 0.4 * len(text) and len(signs) > 3:
         return "it is mostly signs"
     return "its words mix scripts, or use rare characters" if not text.isascii() and _has_stray_scripts(words) else None

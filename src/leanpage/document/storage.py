@@ -44,8 +44,8 @@ def parse(text: str | bytes) -> DocumentData:
     except (ValueError, RecursionError) as error:
         raise InputError(f"not valid JSON: {error}") from error
     version = stored.get("schema_version") if isinstance(stored, dict) else None
-    if not isinstance(version, int):
-        raise InputError("not a leanpage document: it has no schema_version")
+    if not isinstance(version, int | float):
+        raise InputError("not a leanpage document: it has no schema_version that is a number")
     if version != SCHEMA_VERSION:
         raise InputError(
             f"the document has schema_version {version}, and this leanpage reads {SCHEMA_VERSION}; upgrade it"

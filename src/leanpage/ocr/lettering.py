@@ -16,6 +16,7 @@ from leanpage.ocr.recognition import STRIP_HEIGHT, Reading
 
 CAPITAL_HEIGHT, SMALL_HEIGHT, IDEOGRAPH_HEIGHT = 0.72, 0.49, 0.92  # ems, in a typical face
 MISSED_SPACE = 0.62  # ems of white that part words even where no space was read
+SIDE_BEARING = 0.04  # the white that a text layer counts to each end of a word
 INK = 0.45
 BOLD = 1.27  # strokes this much heavier than the page's usual ones
 SAME_SIZE = 0.07
@@ -60,7 +61,7 @@ def measure(reading: Reading, to_page: Affine, origin: Origin) -> MeasuredLine:
         box = frame.box(Box(left * along - line.length / 2, word_top, right * along - line.length / 2, word_top + size))
         if turns == 0:
             y = middle if level else box.center_y
-            box = Box(box.left, y - em / 2, box.right, y + em / 2)
+            box = Box(box.left - SIDE_BEARING * em, y - em / 2, box.right + SIDE_BEARING * em, y + em / 2)
         confidence = sum(reading.probabilities[start:end]) / (end - start)
         font, color = Font(monospace=monospace), (full, full, full)
         measured.words.append(

@@ -152,7 +152,7 @@ def _dots(ink: Plane, em: float) -> list[Box]:
 
 def _strays(gray: Plane, ink: Plane, text: Plane, em: float) -> Iterator[tuple[Box, Pixels]]:
     """Lone marks as tall as a digit, on a row that has text."""
-    written_rows = text.any(axis=1)
+    written_rows = np.asarray(text.any(axis=1))
     joined = cv2.dilate(ink, np.ones((1, round(0.3 * em) | 1), np.uint8))
     for contour in cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         left, top, width, height = cv2.boundingRect(contour)

@@ -22,7 +22,7 @@ from leanpage.ocr.recognition import LineReader, Reading
 MIN_CONFIDENCE = 0.5
 MIN_SHORT_CONFIDENCE = 0.8  # specks and artwork pass for a character or two
 MIN_STRAY_CONFIDENCE = 0.97
-LEGIBLE_CONFIDENCE = 0.8
+LEGIBLE_CONFIDENCE, SURE_CONFIDENCE = 0.8, 0.9
 MIN_LABEL = 1.7  # lengths per height
 MIN_UNREAD = 12  # lengths per height; less may be a fence or a ripple in a photograph
 MIN_SKEW = math.radians(0.08)
@@ -163,8 +163,7 @@ def _illegible_share(readings: list[Reading]) -> float:
     def is_illegible(reading: Reading) -> bool:
         # In a script that it lacks, the recogniser may read the digits and stops surely, and skip the rest.
         return (
-            reading.confidence < LEGIBLE_CONFIDENCE
-            or len(reading.text) < 0.4 * reading.line.length / reading.line.height
+            reading.confidence < SURE_CONFIDENCE or len(reading.text) < 0.4 * reading.line.length / reading.line.height
         )
 
     long = [reading for reading in readings if reading.line.length > 3 * reading.line.height]
