@@ -1,5 +1,6 @@
 """The command line: parse, call the library, present the result."""
 
+import signal
 from typing import Annotated
 
 import typer
@@ -28,4 +29,7 @@ def _root(
 
 
 def main() -> None:
+    # Python would wait for the pages in hand. Nothing needs tidying first: an output is whole or absent.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
     app(prog_name="leanpage")

@@ -22,8 +22,16 @@ _GROUP = 64  # classes
 Frames = tuple[NDArray[np.int32], NDArray[np.float32]]  # the best class of each frame, and its probability
 
 
-@cache
+_IMPORTING, _LOADING_DETECTOR, _LOADING_RECOGNISER = (threading.Lock() for _ in range(3))
+
+
 def _openvino() -> Any:
+    with _IMPORTING:
+        return _imported()
+
+
+@cache
+def _imported() -> Any:
     # Importing OpenVINO's model converter sends a usage event. Neither is needed, and a program that
     # uses leanpage can still import them afterwards.
     blocked = [name for name in ("openvino_telemetry", "openvino.tools.ovc") if name not in sys.modules]
@@ -190,15 +198,14 @@ class RecogniserNetwork:
         return (group * _GROUP + logits.argmax(axis=1)).astype(np.int32), 1 / np.exp(rivals).sum(axis=1)
 
 
-_LOADING = threading.Lock()
 _detector, _recogniser = cache(DetectorNetwork), cache(RecogniserNetwork)
 
 
 def detector(precision: str) -> DetectorNetwork:
-    with _LOADING:
+    with _LOADING_DETECTOR:
         return _detector(precision)
 
 
 def recogniser(precision: str) -> RecogniserNetwork:
-    with _LOADING:
+    with _LOADING_RECOGNISER:
         return _recogniser(precision)

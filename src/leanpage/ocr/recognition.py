@@ -19,11 +19,33 @@ SECOND_LOOK = (0.5, 0.93)  # the confidences at which a line is read again, at f
 UNSURE_CHARACTER = 0.7  # one such is also a reason
 # Time grows with a strip's width, and with too few frames to a character the network drops letters.
 # So strips are stretched to suit the type: narrow faces are widened, and wide ones squeezed.
-GOOD_FRAMES, MIN_FRAMES = 2.05, 1.72
-FIRST_STRETCH, MIN_STRETCH, MAX_STRETCH = 1.05, 0.8, 1.8
-PROBE_LINES, PROBE_LENGTH = 2, 7  # the longest lines show how the type is set, if they are this many heights long
+GOOD_FRAMES, MIN_FRAMES = 1.95, 1.62
+FIRST_STRETCH, MIN_STRETCH, MAX_STRETCH = 0.95, 0.8, 1.8
+PROBE_LINES, PROBE_LENGTH = 2, 7  # lines this many heights long show how the type is set
 # OpenVINO prepares kernels anew for every width that it meets, at the cost of reading several lines.
-WIDTHS = (48, 96, 160, 256, 384, 512, 640, 768, 896, 1024, 1152, 1280, 1536, 1792, 2048, 2560, 3072, 4096, 6400)
+WIDTHS = (
+    48,
+    80,
+    128,
+    192,
+    256,
+    320,
+    416,
+    512,
+    640,
+    768,
+    896,
+    1024,
+    1152,
+    1280,
+    1536,
+    1792,
+    2048,
+    2560,
+    3072,
+    4096,
+    6400,
+)
 LINES_AT_ONCE = 256
 
 
@@ -35,14 +57,15 @@ class Reading:
     places: list[float]  # of each character, in strip pixels
     probabilities: list[float]
 
-    def stretch_for(self, frames_per_character: float) -> float:
-        natural_width = STRIP_HEIGHT * self.line.length / self.line.height
-        stretch = frames_per_character * FRAME_WIDTH * len(self.text) / natural_width
-        return min(max(stretch, MIN_STRETCH), MAX_STRETCH)
-
     @property
-    def is_crowded(self) -> bool:
-        return len(self.text) > 3 and self.strip.shape[1] < MIN_FRAMES * FRAME_WIDTH * len(self.text)
+    def frames_per_character(self) -> float:
+        if len(self.places) < 4:
+            return math.inf
+        return (self.places[-1] - self.places[0]) / (len(self.places) - 1) / FRAME_WIDTH
+
+    def stretch_for(self, frames_per_character: float) -> float:
+        used = self.strip.shape[1] / (STRIP_HEIGHT * self.line.length / self.line.height)
+        return min(max(used * frames_per_character / self.frames_per_character, MIN_STRETCH), MAX_STRETCH)
 
     @property
     def printed_probabilities(self) -> list[float]:
@@ -70,19 +93,24 @@ class LineReader:
 
     def read(self, lines: Sequence[TextLine]) -> list[Reading]:
         new = sorted(
-            {line for line in lines if line not in self._read}, key=lambda line: (-line.length / line.height, line)
+            {line for line in lines if line not in self._read}, key=lambda line: (line.length / line.height, line)
         )
-        if self._stretch is None and len(new) > PROBE_LINES and new[0].length > PROBE_LENGTH * new[0].height:
-            probes, new = self._read_anew(new[:PROBE_LINES]), new[PROBE_LINES:]
-            sure = [probe for probe in probes if probe.confidence > 0.9]
-            self._stretch = max((probe.stretch_for(GOOD_FRAMES) for probe in sure), default=None)
+        if self._stretch is None:
+            probes = self._read_anew([line for line in new if line.length > PROBE_LENGTH * line.height][:PROBE_LINES])
+            stretches = [probe.stretch_for(GOOD_FRAMES) for probe in probes if probe.confidence > 0.9]
+            self._stretch = sum(stretches) / len(stretches) if stretches else None
+            new = [line for line in new if line not in self._read]
         for start in range(0, len(new), LINES_AT_ONCE):
             self._read_anew(new[start : start + LINES_AT_ONCE])
         return [self._read[line] for line in lines]
 
     def _read_anew(self, lines: Sequence[TextLine]) -> list[Reading]:
         readings = self._recognise(dict.fromkeys(lines, self._stretch or FIRST_STRETCH), QUICK_HEIGHT)
-        crowded = {reading.line: reading.stretch_for(1.1 * GOOD_FRAMES) for reading in readings if reading.is_crowded}
+        crowded = {
+            reading.line: reading.stretch_for(1.1 * GOOD_FRAMES)
+            for reading in readings
+            if reading.frames_per_character < MIN_FRAMES
+        }
         self._read.update((reading.line, reading) for reading in (*readings, *self._recognise(crowded, QUICK_HEIGHT)))
         return [self._read[line] for line in lines]
 
