@@ -201,7 +201,8 @@ def _cells_of_row(number: int, lines: list[PrintLine], columns: list[Border], ys
         for border in range(first, last):
             joined[border] = not drawn[border]
     # Where a rule that the table mostly draws is left out, the cells are one, if they hold one text.
-    missing = [not drawn[at] and border.is_drawn(ys[0], ys[-1]) for at, border in enumerate(columns)]
+    mostly_ruled = 2 * sum(bool(border.rules) for border in columns) > len(columns)
+    missing = [mostly_ruled and not drawn[at] and border.is_drawn(ys[0], ys[-1]) for at, border in enumerate(columns)]
     for first, last in _runs([gone or crossed for gone, crossed in zip(missing, joined, strict=True)]):
         if max((sum(first <= column <= last for column in line.cells) for line in lines), default=0) == 1:
             joined[first:last] = [True] * (last - first)
@@ -237,23 +238,20 @@ def _widen_group_headings(
             return (min(box.left for box in boxes), max(box.right for box in boxes)) if boxes else (xs[low], xs[high])
 
         choices = [(start, end) for start in range(first, at + 1) for end in range(at, last + 1)]
-        shared = (
-            rule
-            and sum(
-                rule.start < xs[other.column + 1] and xs[other.column] < rule.end - em
-                for other in cells
-                if other.phrases
-            )
-            > 1
-        )
-        if rule and not shared and rule.start > xs[0] + em:
+        sharing = [
+            other for other in cells if rule and other.phrases and rule.start < other.phrases[0].box.center_x < rule.end
+        ]
+        extents = {choice: extent(*choice) for choice in choices}
+        if rule and len(sharing) == 1 and rule.start > xs[0] + em:
             fitting = [
-                choice
-                for choice in choices
-                if rule.start - em < extent(*choice)[0] and extent(*choice)[1] < rule.end + em
+                choice for choice, (left, right) in extents.items() if rule.start - em < left and right < rule.end + em
             ]
         elif rule or not under.rules:
-            fitting = [choice for choice in choices if abs(sum(extent(*choice)) / 2 - text.center_x) < 1.2 * em]
+            fitting = [
+                choice
+                for choice, (left, right) in extents.items()
+                if abs((left + right) / 2 - text.center_x) < 1.2 * em
+            ]
         else:
             fitting = []
         start, end = max(fitting, key=lambda choice: choice[1] - choice[0], default=(at, at))
