@@ -36,3 +36,8 @@ class OutputError(LeanpageError):
 
 class PageError(LeanpageError):
     """One page cannot be read. The pipeline records it as failed and goes on."""
+
+
+def cause_of(error: OSError) -> str:
+    """The system's reason, to end one of our messages with."""
+    return (error.strerror or str(error)).lower()

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
+from leanpage.errors import cause_of
 from leanpage.sources.formats import HEAD_BYTES, SUFFIXES, recognise
 
 STDIN = "-"
@@ -50,7 +51,7 @@ def plan_jobs(inputs: Sequence[str], output: Path | None) -> Plan:
 
 def _documents_in(root: Path, output: Path | None, plan: Plan) -> Iterator[Path]:
     def report(error: OSError) -> None:
-        plan.problems.append(f"{error.filename}: cannot be read: {(error.strerror or '').lower()}")
+        plan.problems.append(f"{error.filename}: cannot be read: {cause_of(error)}")
 
     visited = {root.resolve(), *([output.resolve()] if output else [])}
     for name, subfolders, files in os.walk(root, onerror=report, followlinks=True):

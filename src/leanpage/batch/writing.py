@@ -10,7 +10,7 @@ from pathlib import Path
 
 from leanpage.batch.discovery import FIGURE_FOLDER_SUFFIX
 from leanpage.conversion.document import Document
-from leanpage.errors import OutputError
+from leanpage.errors import OutputError, cause_of
 
 ENDINGS = {"md": ".md", "html": ".html", "json": ".json", "chunks": ".chunks.jsonl"}
 RENDERERS: dict[str, Callable[[Document], str]] = {
@@ -64,9 +64,5 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 
 def _cannot_write(path: Path, error: OSError) -> OutputError:
-    cause = (
-        "a file is in the folder's place"
-        if isinstance(error, FileExistsError)
-        else (error.strerror or str(error)).lower()
-    )
+    cause = "a file is in the folder's place" if isinstance(error, FileExistsError) else cause_of(error)
     return OutputError(f"{path}: cannot be written: {cause}")

@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from leanpage.conversion.options import Options, resolve_options
-from leanpage.errors import ExitStatus, LeanpageError, OutputError, UsageError
+from leanpage.errors import ExitStatus, LeanpageError, OutputError, UsageError, cause_of
 
 
 def convert(
@@ -117,7 +117,7 @@ def _write_result(data: bytes) -> None:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise OutputError(f"standard output cannot be written: {(error.strerror or '').lower()}") from error
+        raise OutputError(f"standard output cannot be written: {cause_of(error)}") from error
 
 
 def _say(message: str) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from leanpage.document.model import DocumentData
-from leanpage.errors import InputError
+from leanpage.errors import InputError, cause_of
 from leanpage.render.chunks import MAX_CHARACTERS, chunks_of
 from leanpage.render.html import to_html
 from leanpage.render.markdown import to_markdown
@@ -50,7 +50,7 @@ class Document(DocumentData):
         try:
             document = cls.from_json(path.read_bytes())
         except OSError as error:
-            raise InputError(f"{path}: cannot be read: {(error.strerror or '').lower()}") from error
+            raise InputError(f"{path}: cannot be read: {cause_of(error)}") from error
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
         folder = path.resolve().parent

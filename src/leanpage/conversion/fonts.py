@@ -90,4 +90,4 @@ def _read_again(runs: list[list[Word]], page: PdfPage, ocr: Ocr) -> list[tuple[s
         size = max(word.size for word in run)
         area = Box.around(word.box for word in run).grown(0.15 * size, 0.2 * size)
         strips.append(page.render(area, min(SAMPLE_EM / size, 4000 / area.width)))
-    return ocr.read_strips(strips) if strips else []
+    return ocr.read_strips(strips)

@@ -15,7 +15,6 @@ class Draft:
     lines: int = 1
     space_above: float = 0.0  # white space, in the page's ems
     space_below: float = 0.0
-    indent: float = 0.0  # from the left of its column, in page units
     indented: bool = False  # its first line starts further in than the rest
     runs_to_edge: bool = False  # its last line is full
     opens_column: bool = False

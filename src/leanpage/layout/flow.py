@@ -24,8 +24,8 @@ def nest_lists(pages: Sequence[PageDraft]) -> None:
             continue
         step, shape = NESTING * draft.style.size, _shape(draft.block.marker or "")
         if draft.opens_column and indents:  # margins differ between columns: go by the kind of marker
-            known = [level for level in [levels_of_markers.get(shape)] if level and level <= len(indents)]
-            shift = indents[known[0] - 1] - draft.box.left if known else indents[0] - draft.box.left
+            level = levels_of_markers.get(shape, 1)
+            shift = indents[level - 1 if level <= len(indents) else 0] - draft.box.left
         left = draft.box.left + shift
         while indents and left < indents[-1] - step:
             indents.pop()

@@ -202,7 +202,6 @@ def _draft(lines: list[Line], column: Box, setting: Setting) -> Draft:
         block,
         style,
         len(lines),
-        indent=first.box.left - column.left,
         indented=first.box.left - (lines[1].box.left if len(lines) > 1 else column.left) > INDENT * first.size,
         runs_to_edge=column.right - last.box.right < 4 * last.size,
         is_entry=_is_entry(last),

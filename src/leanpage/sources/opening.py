@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from leanpage.errors import InputError, UsageError
+from leanpage.errors import InputError, UsageError, cause_of
 from leanpage.sources.formats import HEAD_BYTES, Format, recognise
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def open_source(source: Source, password: str | None) -> Iterator[PdfFile | Pict
             head = stream.read(HEAD_BYTES)
             stream.seek(0)
         except OSError as error:
-            raise InputError(f"cannot be read: {(error.strerror or str(error)).lower()}") from error
+            raise InputError(f"cannot be read: {cause_of(error)}") from error
         if not head:
             raise InputError("the file is empty")
         format_ = recognise(head)

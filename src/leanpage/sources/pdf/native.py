@@ -57,7 +57,6 @@ _bounds = _bind("FPDFPageObj_GetBounds", c_int, _P, _P, _P, _P, _P)
 _matrix = _bind("FPDFPageObj_GetMatrix", c_int, _P, _P)
 _fill_color = _bind("FPDFPageObj_GetFillColor", c_int, _P, _P, _P, _P, _P)
 _stroke_color = _bind("FPDFPageObj_GetStrokeColor", c_int, _P, _P, _P, _P, _P)
-_stroke_width = _bind("FPDFPageObj_GetStrokeWidth", c_int, _P, _P)
 _draw_mode = _bind("FPDFPath_GetDrawMode", c_int, _P, _P, _P)
 _pixel_size = _bind("FPDFImageObj_GetImagePixelSize", c_int, _P, _P, _P)
 _clip = _bind("FPDFPageObj_GetClipPath", _P, _P)
@@ -98,10 +97,6 @@ def paint(handle: int, stroke: bool = False) -> tuple[Color, int]:
     if not (_stroke_color if stroke else _fill_color)(handle, *_I):
         return (128, 128, 128), 254
     return (_integers[0], _integers[1], _integers[2]), _integers[3]
-
-
-def stroke_width(handle: int) -> float:
-    return float(_floats[0]) if _stroke_width(handle, _F[0]) else 1.0
 
 
 def draw_mode(handle: int) -> tuple[bool, bool]:
