@@ -34,6 +34,10 @@ class OutputError(LeanpageError):
     """A result cannot be written."""
 
 
+class ModelError(LeanpageError):
+    """A model cannot be fetched, loaded or run. The cheap reading stands, and the page is degraded."""
+
+
 class PageError(LeanpageError):
     """One page cannot be read. The pipeline records it as failed and goes on."""
 

@@ -1,7 +1,6 @@
 """Loads the two PP-OCR networks that the rapidocr package ships, and edits their graphs for speed."""
 
 import importlib.util
-import sys
 import threading
 from collections import deque
 from collections.abc import Sequence
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 
 from leanpage.document.pixels import Pixels
 from leanpage.errors import PageError
+from leanpage.runtime import core, has_bf16, openvino
 
 DETECTOR_FILE, RECOGNISER_FILE = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
 _GROUP = 64  # classes
@@ -22,32 +22,7 @@ _GROUP = 64  # classes
 Frames = tuple[NDArray[np.int32], NDArray[np.float32]]  # the best class of each frame, and its probability
 
 
-_IMPORTING, _LOADING_DETECTOR, _LOADING_RECOGNISER = (threading.Lock() for _ in range(3))
-
-
-def _openvino() -> Any:
-    with _IMPORTING:
-        return _imported()
-
-
-@cache
-def _imported() -> Any:
-    # Importing OpenVINO's model converter sends a usage event. Neither is needed, and a program that
-    # uses leanpage can still import them afterwards.
-    blocked = [name for name in ("openvino_telemetry", "openvino.tools.ovc") if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(blocked))  # type: ignore[arg-type]
-    try:
-        import openvino
-        import openvino.opset13
-    finally:
-        for name in blocked:
-            del sys.modules[name]
-    return openvino
-
-
-@cache
-def _core() -> Any:
-    return _openvino().Core()
+_LOADING_DETECTOR, _LOADING_RECOGNISER = threading.Lock(), threading.Lock()
 
 
 def _read(name: str) -> Any:
@@ -55,23 +30,22 @@ def _read(name: str) -> Any:
     path = Path(package.origin).parent / "models" / name if package and package.origin else None
     if path is None or not path.is_file():
         raise PageError(f"the OCR model {name} is missing; reinstall the rapidocr package")
-    return _core().read_model(path)
+    return core().read_model(path)
 
 
 def _compile(model: Any, precision: str) -> Any:
     """Take bytes in rows, columns and RGB, so that scaling and reordering run inside the graph."""
-    steps = _openvino().preprocess.PrePostProcessor(model)
-    steps.input().tensor().set_element_type(_openvino().Type.u8).set_layout(_openvino().Layout("NHWC"))
-    steps.input().model().set_layout(_openvino().Layout("NCHW"))
-    steps.input().preprocess().convert_element_type(_openvino().Type.f32).mean(127.5).scale(127.5)
-    has_bf16 = "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    steps = openvino().preprocess.PrePostProcessor(model)
+    steps.input().tensor().set_element_type(openvino().Type.u8).set_layout(openvino().Layout("NHWC"))
+    steps.input().model().set_layout(openvino().Layout("NCHW"))
+    steps.input().preprocess().convert_element_type(openvino().Type.f32).mean(127.5).scale(127.5)
     # Left to itself, OpenVINO picks f16 on Arm, in which these networks have not been checked.
     settings = {
-        "INFERENCE_PRECISION_HINT": "bf16" if precision == "auto" and has_bf16 else "f32",
+        "INFERENCE_PRECISION_HINT": "bf16" if precision == "auto" and has_bf16() else "f32",
         "PERFORMANCE_HINT": "THROUGHPUT",
         "ENABLE_CPU_PINNING": False,
     }
-    return _core().compile_model(steps.build(), "CPU", settings)
+    return core().compile_model(steps.build(), "CPU", settings)
 
 
 class _Runner:
@@ -116,7 +90,7 @@ def _reverse_channels(model: Any) -> None:
     """The networks were trained on BGR. Reordering the first weights costs nothing at run time."""
     first = next(node for node in model.get_ordered_ops() if node.get_type_name() == "Convolution")
     weights = first.input_value(1).get_node().data[:, ::-1]
-    first.input(1).replace_source_output(_openvino().opset13.constant(np.ascontiguousarray(weights)).output(0))
+    first.input(1).replace_source_output(openvino().opset13.constant(np.ascontiguousarray(weights)).output(0))
 
 
 def _bias_after(node: Any) -> NDArray[np.float32]:
@@ -129,7 +103,7 @@ class DetectorNetwork:
     """Gives the probability that each pixel lies in the core of a line of text."""
 
     def __init__(self, precision: str) -> None:
-        ops, model = _openvino().opset13, _read(DETECTOR_FILE)
+        ops, model = openvino().opset13, _read(DETECTOR_FILE)
         _reverse_channels(model)
         # The last two layers each double the size, slowly and in f32. Their kernels do not overlap, so
         # they equal 1x1 convolutions at quarter size whose 16 channels are the pixels of a 4x4 patch.
@@ -146,7 +120,7 @@ class DetectorNetwork:
 
         hidden = ops.relu(pointwise(first.input_value(0), widen, np.tile(_bias_after(first), 4)))
         patches = ops.sigmoid(pointwise(hidden, narrow, np.tile(_bias_after(second), 16)))
-        edited = _openvino().Model([patches], model.get_parameters())
+        edited = openvino().Model([patches], model.get_parameters())
         self._runner = _Runner(edited, precision)
 
     def __call__(self, pixels: Pixels) -> NDArray[np.float32]:
@@ -160,7 +134,7 @@ class RecogniserNetwork:
     """Gives, for every 8 pixels along a strip, the likeliest character."""
 
     def __init__(self, precision: str) -> None:
-        ops, model = _openvino().opset13, _read(RECOGNISER_FILE)
+        ops, model = openvino().opset13, _read(RECOGNISER_FILE)
         characters = model.get_rt_info(["framework", "character"]).astype(str).split("\n")
         self.alphabet: list[str] = ["", *characters, " "]  # class 0 is "no character here"
         _reverse_channels(model)
@@ -168,7 +142,7 @@ class RecogniserNetwork:
         (pool,) = _last(model, "AvgPool")
         rows = ops.reduce_mean(pool.input_value(0), ops.constant(np.array([2])), True)
         pool.output(0).replace(ops.avg_pool(rows, [1, 2], [0, 0], [0, 0], [1, 2], True).output(0))
-        model.get_parameters()[0].set_partial_shape(_openvino().PartialShape([1, 3, -1, -1]))
+        model.get_parameters()[0].set_partial_shape(openvino().PartialShape([1, 3, -1, -1]))
         model.validate_nodes_and_infer_types()
         # A softmax over 18,710 classes costs a third of the network. So the graph only gives the best
         # score of each group of classes, and just the winning group is then scored class by class.
@@ -182,7 +156,7 @@ class RecogniserNetwork:
         logits = ops.add(ops.matmul(features, flat, False, True), ops.constant(self._bias.ravel()))
         grouped = ops.reshape(logits, ops.constant(np.array([-1, *self._bias.shape])), False)
         best_of_group = ops.reduce_max(grouped, ops.constant(np.array([2])), False)
-        edited = _openvino().Model([best_of_group.output(0), features], model.get_parameters())
+        edited = openvino().Model([best_of_group.output(0), features], model.get_parameters())
         self._runner = _Runner(edited, precision)
 
     def __call__(self, lines: Sequence[Pixels]) -> list[Frames]:

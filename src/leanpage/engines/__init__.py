@@ -1,0 +1,1 @@
+"""Models that read a picture: what every engine offers, and the embedded one."""

@@ -1,0 +1,37 @@
+"""OpenVINO, imported once and without its telemetry, for every package that runs a network."""
+
+import sys
+import threading
+from functools import cache
+from typing import Any
+
+_IMPORTING = threading.Lock()
+
+
+def openvino() -> Any:
+    with _IMPORTING:
+        return _imported()
+
+
+@cache
+def _imported() -> Any:
+    # Importing OpenVINO's model converter sends a usage event. Neither is needed, and a program that
+    # uses leanpage can still import them afterwards.
+    blocked = [name for name in ("openvino_telemetry", "openvino.tools.ovc") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(blocked))  # type: ignore[arg-type]
+    try:
+        import openvino
+        import openvino.opset13
+    finally:
+        for name in blocked:
+            del sys.modules[name]
+    return openvino
+
+
+@cache
+def core() -> Any:
+    return openvino().Core()
+
+
+def has_bf16() -> bool:
+    return "BF16" in core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
