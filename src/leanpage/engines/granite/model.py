@@ -1,0 +1,25 @@
+"""What is fixed about granite-docling-258M: its files and the sizes in its config.json."""
+
+from pathlib import Path
+
+from leanpage.engines.hub import HubModel
+from leanpage.errors import ModelError
+
+WEIGHTS_FILE, TOKENIZER_FILE = "model.safetensors", "tokenizer.json"
+GRANITE_DOCLING = HubModel("ibm-granite/granite-docling-258M", (TOKENIZER_FILE, WEIGHTS_FILE), 522_246_238)
+
+CONTEXT_TOKENS = 8192
+END_TOKEN = 100_257
+HEAD_WIDTH = 64  # in both networks
+
+TILE_PIXELS, PATCH_PIXELS = 512, 16
+TILE_TOKENS = 64
+VISION_LAYERS, VISION_WIDTH = 12, 768
+
+LAYERS, WIDTH = 30, 576
+QUERY_HEADS, KEY_HEADS = 9, 3
+ROPE_THETA = 100_000.0
+
+
+def unusable(path: Path, cause: str) -> ModelError:
+    return ModelError(f"cannot use the model file {path}: {cause}; run `leanpage models pull granite-docling`")

@@ -1,0 +1,59 @@
+"""The loaded model: reads a picture, and reads a prompt into the decoder."""
+
+from pathlib import Path
+
+import numpy as np
+
+from leanpage.document.pixels import Pixels
+from leanpage.engines.granite import graphs, store
+from leanpage.engines.granite.batch import Batch, Choices
+from leanpage.engines.granite.model import TOKENIZER_FILE, WEIGHTS_FILE
+from leanpage.engines.granite.prompt import Vocabulary, cut_tiles
+from leanpage.engines.granite.weights import Floats, Weights
+from leanpage.runtime import has_bf16
+
+_PREFILL_TOKENS = 192  # at a time, which bounds the memory of attention's scores
+
+_SHARED_SETTINGS: store.Settings = {
+    "PERFORMANCE_HINT": "LATENCY",
+    "ENABLE_CPU_PINNING": False,
+    # By default OpenVINO rounds activations to bytes, which turns the last bit of a sum into another answer.
+    "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,
+}
+
+
+class Networks:
+    def __init__(self, model_folder: Path, cache_folder: Path, precision: str) -> None:
+        self.weights = Weights(model_folder / WEIGHTS_FILE)
+        self.vocabulary = Vocabulary(model_folder / TOKENIZER_FILE)
+        # A tile is always read alone, so its rounding cannot depend on other calls.
+        arithmetic = "bf16" if precision == "auto" and has_bf16() else "f32"
+        settings = {**_SHARED_SETTINGS, "INFERENCE_PRECISION_HINT": arithmetic}
+        self._vision = store.network(cache_folder, f"vision-{arithmetic}", graphs.vision_graph, self.weights, settings)
+        self._vision_request = self._vision.compiled.create_infer_request()
+        self._vision.release_file_pages()
+        settings = {**_SHARED_SETTINGS, "INFERENCE_PRECISION_HINT": "f32"}
+        self._decoder = store.network(cache_folder, "decoder", graphs.decoder_graph, self.weights, settings)
+        self._opening = self.batch()
+        self._opening.add()
+        _read_into(self._opening, self.weights.embed(self.vocabulary.opening))
+        self._decoder.release_file_pages()
+
+    def batch(self) -> Batch:
+        return Batch(self._decoder.compiled)
+
+    def see(self, picture: Pixels, tiles: tuple[int, int]) -> Floats:
+        return np.concatenate([self._vision_request.infer([tile])[0] for tile in cut_tiles(picture, tiles)])
+
+    def prefill(self, embeddings: Floats) -> tuple[Batch, Choices]:
+        """A batch whose one row has read a whole prompt, and the token that follows."""
+        alone = self.batch()
+        alone.add(self._opening)
+        return alone, _read_into(alone, embeddings[len(self.vocabulary.opening) :])
+
+
+def _read_into(alone: Batch, embeddings: Floats) -> Choices:
+    for piece in np.array_split(embeddings, -(-len(embeddings) // _PREFILL_TOKENS)):
+        (choices,) = alone.step(piece, [len(piece)], last_only=True)
+        alone.keep([len(piece)])
+    return choices
