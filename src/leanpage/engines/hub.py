@@ -83,6 +83,7 @@ def _download(model: HubModel, progress: Progress) -> None:
             if _is_whole(Path(path), file.size, file.etag):
                 break
         else:
+            Path(path).unlink()
             raise _failure(model, f"{name} arrived damaged")
         done += file.size or 0
         progress(done, total)

@@ -3,7 +3,7 @@
 import math
 
 from leanpage.engines.granite.batch import Choices
-from leanpage.engines.granite.drafting import Drafter
+from leanpage.engines.granite.drafting import Drafter, Proposal
 from leanpage.engines.granite.model import CONTEXT_TOKENS, END_TOKEN
 from leanpage.engines.granite.prompt import Speller, Vocabulary
 from leanpage.engines.granite.weights import Floats
@@ -28,8 +28,8 @@ class Answer:
     def length(self) -> int:
         return len(self.prompt.tokens) + len(self.tokens)
 
-    def propose(self, rows: int) -> list[int]:
-        return self._drafter.propose(self._most_tokens - len(self.tokens) - 1, rows)
+    def propose(self) -> Proposal:
+        return self._drafter.propose(self._most_tokens - len(self.tokens) - 1)
 
     def take(self, choices: Choices, proposed: list[int]) -> int:
         """Take the model's choices for as long as they rest on right guesses, and say how many that was."""

@@ -9,7 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from leanpage.engines.granite.model import CONTEXT_TOKENS, HEAD_WIDTH, KEY_HEADS, LAYERS, QUERY_HEADS, ROPE_THETA
+from leanpage.engines.granite.model import (
+    HEAD_WIDTH,
+    KEY_HEADS,
+    LAYERS,
+    QUERY_HEADS,
+    ROPE_THETA,
+    failing_as_model_error,
+)
+from leanpage.engines.granite.planning import padded
 from leanpage.engines.granite.weights import Floats
 from leanpage.runtime import openvino
 
@@ -17,8 +25,7 @@ MOST_ROWS = 8
 # Each new shape costs OpenVINO about a step's time, so sizes go up in strides. Strides of a power of two
 # alone would put a head's keys in the same few sets of the CPU's cache.
 _CAPACITY_STRIDE, _CAPACITY_OFFSET = 128, 16
-_GRID_WIDTHS = (1, 2, 4, 8, 12, 16, 24, 32)
-_MOST_SLOTS = CONTEXT_TOKENS + _CAPACITY_OFFSET  # rows times capacity, at 45 KiB each
+_MOST_SLOTS = 6400  # rows times capacity, at 45 KiB each; a row that is alone may fill the whole context
 
 _HIDDEN = np.float32(-1e30)
 _GROUP = QUERY_HEADS // KEY_HEADS
@@ -79,9 +86,11 @@ class Batch:
                 past[row, :, :length] = past[len(self.lengths), :, :length]
         self._share_all()
 
+    @failing_as_model_error()
     def step(self, embeddings: Floats, counts: Sequence[int], last_only: bool = False) -> list[Choices]:
         """Run each row's next `count` tokens, whose embeddings lie end to end. `keep` then says which stay."""
         self._resize(max(self.lengths), len(counts))
+        embeddings = np.pad(embeddings, ((0, padded(len(embeddings)) - len(embeddings)), (0, 0)), "edge")
         wanted = np.cumsum(counts) - 1 if last_only else np.arange(len(embeddings))
         inputs = {"embeddings": embeddings, "wanted": wanted.astype(np.int32)}
         for name, array in (inputs | _layout(self.lengths, counts, self._capacity)).items():
@@ -102,6 +111,7 @@ class Batch:
                 past[row, :, end - count : end] = new[row, :, :count]
         self.lengths = ends
 
+    @failing_as_model_error()
     def _resize(self, longest: int, rows: int) -> None:
         """One array at a time, so that the old and the new past are never both in memory."""
         capacity = _capacity_for(longest)
@@ -130,11 +140,12 @@ class Batch:
 
 def _layout(lengths: Sequence[int], counts: Sequence[int], capacity: int) -> dict[str, NDArray[Any]]:
     """The inputs that move heads between the run of tokens and the grid of rows, and say what each may see."""
-    rows, width = len(counts), next((width for width in _GRID_WIDTHS if width >= max(counts)), max(counts))
+    rows, width = len(counts), padded(max(counts))
     row_of = np.repeat(np.arange(rows), counts)
     column_of = np.concatenate([np.arange(count) for count in counts])
     grid = np.zeros((rows, 1, width), np.int32)  # padding repeats the first token, and nothing reads its results
     grid[row_of, 0, column_of] = np.arange(len(row_of))
+    row_of, column_of = (np.pad(of, (0, padded(len(of)) - len(of)), "edge") for of in (row_of, column_of))
     heads = grid * (QUERY_HEADS + 2 * KEY_HEADS) + np.arange(QUERY_HEADS + 2 * KEY_HEADS, dtype=np.int32)[:, None]
     token_places = (row_of[:, None] * QUERY_HEADS + np.arange(QUERY_HEADS)) * width + column_of[:, None]
 

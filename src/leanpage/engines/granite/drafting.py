@@ -19,9 +19,13 @@ _CHANCE_AFTER_RUN = {8: 0.95, 3: 0.9, 1: 0.7, 0: 0.3}
 _CHANCE_OF_ECHO = {8: 0.7, 4: 0.5, 2: 0.3, 1: 0.15}
 _LONGEST_ECHO = max(_CHANCE_OF_ECHO)
 _LEARNING_RATE = 0.06
+_LEAST_CHANCE = 0.1  # below this a guess never pays for its checking
 
-# A step costs about as much as checking eight tokens. The more rows share it, the less a right guess saves.
-_LEAST_CHANCE, _LEAST_CHANCE_PER_ROW = 0.2, 0.05
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    tokens: list[int]
+    chances: list[float]  # that a token and all those before it are right
 
 
 @dataclass(slots=True)
@@ -70,9 +74,9 @@ class Drafter:
         self._run_records = {run: _Record(chance) for run, chance in _CHANCE_AFTER_RUN.items()}
         self._echo_records = {length: _Record(chance) for length, chance in _CHANCE_OF_ECHO.items()}
 
-    def propose(self, most: int, rows: int = 1) -> list[int]:
-        """The tokens worth checking in a step that so many rows share."""
+    def propose(self, most: int) -> Proposal:
         proposed: list[int] = []
+        chances: list[float] = []
         place, run, tail, chance = self._alignment.place, self._run, self._tail, 1.0
         while len(proposed) < min(most, MOST_PROPOSED):
             drafted = self._from_draft(place, run, tail)
@@ -81,12 +85,13 @@ class Drafter:
                 break
             token, record = max(guesses, key=lambda guess: guess[1].chance)
             chance *= record.chance
-            if chance < _LEAST_CHANCE + _LEAST_CHANCE_PER_ROW * rows:
+            if chance < _LEAST_CHANCE:
                 break
             proposed.append(token)
+            chances.append(chance)
             place, run = (place + 1, run + 1) if drafted and drafted[0] == token else (place, 0)
             tail = (*tail, token)[-_LONGEST_ECHO:]
-        return proposed
+        return Proposal(proposed, chances)
 
     def follow(self, token: int) -> None:
         """Take in the answer's next token."""

@@ -11,8 +11,8 @@ from leanpage.engines.granite.answer import Answer
 from leanpage.engines.granite.batch import fits
 from leanpage.engines.granite.drafting import MOST_PROPOSED
 from leanpage.engines.granite.networks import Networks
+from leanpage.engines.granite.planning import plan
 from leanpage.engines.protocol import Call, Completion
-from leanpage.errors import ModelError
 
 _HEADROOM_TOKENS = 256  # a call joins only if every row can then grow by this much
 
@@ -46,13 +46,7 @@ class GraniteEngine:
         if not calls:
             return []
         with self._lock:
-            try:
-                completions = dict(_Run(self._loaded(), calls, self.counters, self.drafting).completions())
-            except MemoryError as error:
-                raise ModelError("granite-docling ran out of memory") from error
-            except RuntimeError as error:  # OpenVINO's only kind, which ends with the cause
-                cause = str(error).strip().rpartition("\n")[2]
-                raise ModelError(f"granite-docling failed: {cause}") from error
+            completions = dict(_Run(self._loaded(), calls, self.counters, self.drafting).completions())
         return [completions[number] for number in range(len(calls))]
 
     def _loaded(self) -> Networks:
@@ -74,6 +68,7 @@ class _Run:
         self._waiting: deque[Answer] = deque()
         self._rows: list[Answer] = []
         self._batch = networks.batch()
+        self._last_step_tokens = 1
 
     def completions(self) -> Iterator[tuple[int, Completion]]:
         while (answer := self._next_to_join()) or self._rows:
@@ -116,7 +111,7 @@ class _Run:
         start = time.perf_counter()
         self._make_room()
         rows, counters = list(self._rows), self._counters
-        proposals = [answer.propose(len(rows)) if self._drafting else [] for answer in rows]
+        proposals = self._proposals()
         fed = [[answer.tokens[-1], *proposed] for answer, proposed in zip(rows, proposals, strict=True)]
         embeddings = self._networks.weights.embed([token for tokens in fed for token in tokens])
         choices = self._batch.step(embeddings, [len(tokens) for tokens in fed])
@@ -130,6 +125,14 @@ class _Run:
         counters.accepted_tokens += sum(taken) - len(rows)
         counters.decode_seconds += time.perf_counter() - start
         return rows
+
+    def _proposals(self) -> list[list[int]]:
+        if not self._drafting:
+            return [[] for _ in self._rows]
+        proposals = [answer.propose() for answer in self._rows]
+        counts = plan([proposal.chances for proposal in proposals], self._last_step_tokens)
+        self._last_step_tokens = len(counts) + sum(counts)
+        return [proposal.tokens[:count] for proposal, count in zip(proposals, counts, strict=True)]
 
     def _make_room(self) -> None:
         """Set the shortest rows aside, as they are the cheapest to read in again."""

@@ -20,7 +20,7 @@ from leanpage.engines.granite.model import (
 from leanpage.engines.granite.weights import EMBEDDINGS, Weights, widened
 from leanpage.runtime import openvino
 
-FORMAT = 1
+FORMAT = 2
 
 _LAYER_NORM_EPSILON, _RMS_NORM_EPSILON = 1e-6, 1e-5
 _ROUNDED_ROWS = 4096  # at a time, since the whole vocabulary in f32 takes 230 MB
@@ -48,7 +48,9 @@ class _VisionBuilder(_Builder):
     def product(self, source: Any, bits: NDArray[np.uint16]) -> Any:
         matrix = openvino().Tensor(openvino().Type.bf16, list(bits.shape))
         matrix.data.view(np.uint16)[:] = bits
-        return self.ops.matmul(source, self.ops.convert(openvino().op.Constant(matrix), np.float32), False, True)
+        converted = self.ops.convert(openvino().op.Constant(matrix), np.float32)
+        converted.get_rt_info()["decompression_0"] = ""  # as OpenVINO's own files mark it, or it is stored in f32
+        return self.ops.matmul(source, converted, False, True)
 
     def linear(self, source: Any, name: str) -> Any:
         product = self.product(source, self.weights.bits(f"{name}.weight"))

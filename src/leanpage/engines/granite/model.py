@@ -1,5 +1,7 @@
 """What is fixed about granite-docling-258M: its files and the sizes in its config.json."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from leanpage.engines.hub import HubModel
@@ -23,3 +25,12 @@ ROPE_THETA = 100_000.0
 
 def unusable(path: Path, cause: str) -> ModelError:
     return ModelError(f"cannot use the model file {path}: {cause}; run `leanpage models pull granite-docling`")
+
+
+@contextmanager
+def failing_as_model_error() -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, MemoryError, OSError) as error:
+        cause = str(error).strip().rpartition("\n")[2] or "out of memory"  # OpenVINO's messages end with the cause
+        raise ModelError(f"granite-docling failed: {cause}") from error

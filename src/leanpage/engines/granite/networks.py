@@ -7,7 +7,7 @@ import numpy as np
 from leanpage.document.pixels import Pixels
 from leanpage.engines.granite import graphs, store
 from leanpage.engines.granite.batch import Batch, Choices
-from leanpage.engines.granite.model import TOKENIZER_FILE, WEIGHTS_FILE
+from leanpage.engines.granite.model import TOKENIZER_FILE, WEIGHTS_FILE, failing_as_model_error
 from leanpage.engines.granite.prompt import Vocabulary, cut_tiles
 from leanpage.engines.granite.weights import Floats, Weights
 from leanpage.runtime import has_bf16
@@ -23,6 +23,7 @@ _SHARED_SETTINGS: store.Settings = {
 
 
 class Networks:
+    @failing_as_model_error()
     def __init__(self, model_folder: Path, cache_folder: Path, precision: str) -> None:
         self.weights = Weights(model_folder / WEIGHTS_FILE)
         self.vocabulary = Vocabulary(model_folder / TOKENIZER_FILE)
@@ -31,29 +32,33 @@ class Networks:
         settings = {**_SHARED_SETTINGS, "INFERENCE_PRECISION_HINT": arithmetic}
         self._vision = store.network(cache_folder, f"vision-{arithmetic}", graphs.vision_graph, self.weights, settings)
         self._vision_request = self._vision.compiled.create_infer_request()
-        self._vision.release_file_pages()
         settings = {**_SHARED_SETTINGS, "INFERENCE_PRECISION_HINT": "f32"}
         self._decoder = store.network(cache_folder, "decoder", graphs.decoder_graph, self.weights, settings)
         self._opening = self.batch()
         self._opening.add()
         _read_into(self._opening, self.weights.embed(self.vocabulary.opening))
-        self._decoder.release_file_pages()
 
     def batch(self) -> Batch:
         return Batch(self._decoder.compiled)
 
+    @failing_as_model_error()
     def see(self, picture: Pixels, tiles: tuple[int, int]) -> Floats:
-        return np.concatenate([self._vision_request.infer([tile])[0] for tile in cut_tiles(picture, tiles)])
+        embeddings = [self._vision_request.infer([tile])[0] for tile in cut_tiles(picture, tiles)]
+        self._vision.release_file_pages()
+        return np.concatenate(embeddings)
 
     def prefill(self, embeddings: Floats) -> tuple[Batch, Choices]:
         """A batch whose one row has read a whole prompt, and the token that follows."""
         alone = self.batch()
         alone.add(self._opening)
-        return alone, _read_into(alone, embeddings[len(self.vocabulary.opening) :])
+        choices = _read_into(alone, embeddings[len(self.vocabulary.opening) :])
+        self._decoder.release_file_pages()
+        return alone, choices
 
 
 def _read_into(alone: Batch, embeddings: Floats) -> Choices:
-    for piece in np.array_split(embeddings, -(-len(embeddings) // _PREFILL_TOKENS)):
+    for start in range(0, len(embeddings), _PREFILL_TOKENS):
+        piece = embeddings[start : start + _PREFILL_TOKENS]
         (choices,) = alone.step(piece, [len(piece)], last_only=True)
         alone.keep([len(piece)])
     return choices
