@@ -1,6 +1,6 @@
 """PDFs, scans and photos to Markdown, HTML and JSON.
 
-The names exported here are the whole public interface. Everything in the subpackages may change.
+The names exported here and in `leanpage.stream` are the whole public interface. Everything else may change.
 """
 
 from importlib import import_module
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from leanpage.errors import InputError, LeanpageError, OutputError, PasswordError, UsageError
 
 if TYPE_CHECKING:
+    from leanpage import stream as stream
     from leanpage.conversion.document import Document
     from leanpage.conversion.pipeline import convert
 
@@ -19,6 +20,8 @@ _LAZY = {"Document": "leanpage.conversion.document", "convert": "leanpage.conver
 
 
 def __getattr__(name: str) -> Any:
+    if name == "stream":
+        return import_module("leanpage.stream")
     if name not in _LAZY:
         raise AttributeError(f"module 'leanpage' has no attribute {name!r}")
     return getattr(import_module(_LAZY[name]), name)

@@ -6,9 +6,11 @@ from typing import Annotated
 import typer
 
 from leanpage.cli.convert import convert
+from leanpage.cli.filter import filter_answer
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(convert)
+app.command("filter")(filter_answer)
 
 
 def _show_version(asked: bool) -> None:

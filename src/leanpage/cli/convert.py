@@ -3,7 +3,6 @@
 import gc
 import logging
 import os
-import re
 import sys
 import time
 from contextlib import closing
@@ -12,8 +11,9 @@ from typing import Annotated
 
 import typer
 
+from leanpage.cli.console import say, show_progress, write_result
 from leanpage.conversion.options import Options, resolve_options
-from leanpage.errors import ExitStatus, LeanpageError, OutputError, UsageError, cause_of
+from leanpage.errors import ExitStatus, LeanpageError, UsageError
 
 
 def convert(
@@ -60,7 +60,7 @@ def convert(
         )
         status = _run(inputs, output, options, overlay)
     except LeanpageError as error:
-        _say(str(error))
+        say(str(error))
         status = error.exit_status
     raise typer.Exit(status)
 
@@ -80,23 +80,21 @@ def _run(inputs: list[str], output: Path | None, options: Options, overlay: bool
         needs = "several files need" if len(plan.jobs) > 1 else "--overlay needs" if overlay else "several formats need"
         raise UsageError(f"{needs} an output folder; add -o DIR")
     for problem in plan.problems:
-        _say(problem)
+        say(problem)
     _tune_interpreter()
     outcomes = []
-    with closing(run_jobs(plan.jobs, options, Destination(output, _write_result, overlay))) as results:
+    with closing(run_jobs(plan.jobs, options, Destination(output, write_result, overlay))) as results:
         for outcome in results:
             outcomes.append(outcome)
-            _show_progress("")
+            show_progress("")
             for message in outcome.messages:
-                _say(message)
-            _show_progress(f"{len(outcomes)} of {len(plan.jobs)} files" if len(outcomes) < len(plan.jobs) else "")
+                say(message)
+            show_progress(f"{len(outcomes)} of {len(plan.jobs)} files" if len(outcomes) < len(plan.jobs) else "")
     if len(plan.jobs) > 1 or plan.skipped:
         done = sum(outcome.pages > 0 for outcome in outcomes)
         skipped = f"; skipped {plan.skipped} that are not documents" if plan.skipped else ""
         pages = sum(outcome.pages for outcome in outcomes)
-        _say(
-            f"converted {done} of {len(outcomes)} files, {pages} pages, in {time.monotonic() - started:.1f} s{skipped}"
-        )
+        say(f"converted {done} of {len(outcomes)} files, {pages} pages, in {time.monotonic() - started:.1f} s{skipped}")
     return overall_status(
         [*(outcome.status for outcome in outcomes), *(ExitStatus.NOTHING_USABLE for _ in plan.problems)]
     )
@@ -107,24 +105,3 @@ def _tune_interpreter() -> None:
     gc.freeze()
     gc.set_threshold(50_000)  # a page makes many small objects, and hardly a cycle
     sys.setswitchinterval(0.0005)  # OCR's threads need the interpreter briefly between two lines
-
-
-def _write_result(data: bytes) -> None:
-    """Bytes, so that the result is UTF-8 whatever the console's encoding."""
-    try:
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise OutputError(f"standard output cannot be written: {cause_of(error)}") from error
-
-
-def _say(message: str) -> None:
-    """One line. A file's name may hold line breaks or terminal codes."""
-    typer.echo("leanpage: " + re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "?", message), err=True)
-
-
-def _show_progress(text: str) -> None:
-    if sys.stderr.isatty():
-        typer.echo(f"\r{text:<30}\r", err=True, nl=False)

@@ -1,6 +1,5 @@
 """Options, validated once. An argument beats a LEANPAGE_* variable, which beats leanpage.toml."""
 
-import codecs
 import os
 import re
 import tomllib
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from leanpage.errors import UsageError
+from leanpage.textfiles import read_text
 
 SETTINGS_FILE = "leanpage.toml"
 FORMATS = ("md", "html", "json", "chunks")
@@ -64,15 +64,8 @@ def resolve_options(**given: Any) -> Options:
 
 def _read_settings(path: Path) -> dict[str, Any]:
     try:
-        data = path.read_bytes()
-        # Windows editors save with a byte order mark, and PowerShell in UTF-16.
-        text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
-        settings = tomllib.loads(re.sub(r"\r\n?", "\n", text))
-    except FileNotFoundError:
-        return {}
-    except UnicodeDecodeError:
-        raise UsageError(f"{path}: not UTF-8; save it in that encoding") from None
-    except (OSError, tomllib.TOMLDecodeError) as error:
+        settings = tomllib.loads(read_text(path)) if os.path.exists(path) else {}  # noqa: PTH110 (Path's can raise)
+    except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path}: {error}") from None
     return {name.lower().replace("-", "_"): value for name, value in settings.items()}
 

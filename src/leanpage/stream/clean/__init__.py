@@ -1,0 +1,1 @@
+"""The first stage: text filters that remove what is no part of the answer."""

@@ -1,0 +1,112 @@
+"""Control characters, special tokens and thoughts."""
+
+import re
+
+from leanpage.stream.stages import Clean
+
+_TERMINAL_CODE = r"\x1b\[[0-9;?]{0,32}[@-~]"
+_CONTROLS = re.compile(_TERMINAL_CODE + r"|[\x00-\x08\x0e-\x1f\x7f-\x9f\ufeff]")
+_CONTROLS_IN_JSON = re.compile(_TERMINAL_CODE + r"|[\x00-\x08\x0e-\x1f]")  # its strings may hold the others
+_UNFINISHED_CONTROL = re.compile(r"(?:\r|\x1b(?:\[[0-9;?]{0,32})?)\Z")
+_LINE_BREAK = re.compile(r"\r\n?|[\x0b\x0c]")
+
+_MARKER = re.compile(r"<[^<>\s]{1,48}>")
+_UNFINISHED_MARKER = re.compile(r"<[^<>\s]{0,48}\Z")
+SPECIAL_TOKEN = re.compile(
+    r"<[|｜][^<>\s]{1,46}[|｜]>|</?s>|<(?:bos|eos|pad|unk|(?:start|end)_of_(?:turn|utterance|text))>"
+)
+_THOUGHT = re.compile(r"<(/?)(think|thinking|thought|reasoning)>", re.I)
+_JSON_START = re.compile(r'[{\["｛［]')
+
+
+class Controls:
+    def __init__(self, before_json: bool) -> None:
+        self.removed: set[str] = set()
+        self._controls = _CONTROLS_IN_JSON if before_json else _CONTROLS
+        self._held = ""
+
+    def feed(self, text: str) -> str:
+        if not self._held and text.isprintable():
+            return text
+        text, self._held = self._held + text, ""
+        if unfinished := _UNFINISHED_CONTROL.search(text):
+            text, self._held = text[: unfinished.start()], unfinished[0]
+        return self._without_controls(text)
+
+    def finish(self) -> str:
+        return self._without_controls(self._held)
+
+    def _without_controls(self, text: str) -> str:
+        text, count = self._controls.subn("", _LINE_BREAK.sub("\n", text))
+        if count:
+            self.removed.add("control characters")
+        return text
+
+
+class Markers:
+    """Before JSON it stands down where the value may begin, since a string may hold any of these markers."""
+
+    def __init__(self, settings: Clean, before_json: bool) -> None:
+        self.removed: set[str] = set()
+        self.ended_in_thought = False
+        self._settings, self._before_json = settings, before_json
+        self._active = True
+        self._held = ""
+        self._last = ""  # the last character passed on that is not a space
+        self._thought = "think" if settings.thinking and settings.starts_in_thought else None
+        self._aside: list[str] | None = None  # a thought that began within a line is text if it never ends
+        self._struck = False  # <s> within text is HTML
+
+    def feed(self, text: str) -> str:
+        if not self._active:
+            return text
+        if not self._held and "<" not in text:
+            return self._plain(text)
+        text, self._held = self._held + text, ""
+        passed, at = [], 0
+        for marker in _MARKER.finditer(text):
+            passed.append(self._plain(text[at : marker.start()]))
+            passed.append(self._marker(marker[0]) if self._active else marker[0])
+            at = marker.end()
+        unfinished = _UNFINISHED_MARKER.search(text, at)
+        passed.append(self._plain(text[at : unfinished.start() if unfinished else None]))
+        if unfinished and self._active:
+            self._held = unfinished[0]
+        elif unfinished:
+            passed.append(unfinished[0])
+        return "".join(passed)
+
+    def finish(self) -> str:
+        text = self._plain(self._held)
+        self.ended_in_thought = self._thought is not None and self._aside is None
+        return "".join(self._aside or ()) + text
+
+    def _plain(self, text: str) -> str:
+        if self._thought:
+            if self._aside is not None:
+                self._aside.append(text)
+            return ""
+        self._last = text.rstrip(" \t")[-1:] or self._last
+        if self._before_json and _JSON_START.search(text):
+            self._active = False
+        return text
+
+    def _marker(self, marker: str) -> str:
+        thought = _THOUGHT.fullmatch(marker) if self._settings.thinking else None
+        if self._thought:
+            if not (thought and thought[1] and thought[2].lower() == self._thought):
+                return self._plain(marker)
+            self._thought = self._aside = None
+            self.removed.add("a thought")
+            return ""
+        if self._last == "`":  # the answer talks about the marker
+            return self._plain(marker)
+        if thought and (not self._last.strip() or thought[2].lower().startswith("think")) and not thought[1]:
+            self._thought, self._aside = thought[2].lower(), [marker] if self._last.strip() else None
+            return ""
+        if (marker == "<s>" and self._last) or (marker == "</s>" and self._struck):
+            self._struck = marker == "<s>"
+        elif (self._settings.special_tokens and SPECIAL_TOKEN.fullmatch(marker)) or (thought and marker == "</think>"):
+            self.removed.add("special tokens")
+            return ""
+        return self._plain(marker)

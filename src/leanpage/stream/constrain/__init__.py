@@ -1,0 +1,1 @@
+"""The third stage: redaction, and rules for the value."""

@@ -1,0 +1,1 @@
+"""Guards that watch the raw answer and end it early."""

@@ -1,0 +1,85 @@
+"""The JSON stage: find the value, read it, and say what stood around it."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from leanpage.stream.events import Event, Field
+from leanpage.stream.result import ABSENT, Note, RefusalError
+from leanpage.stream.structure.json_scalars import CLOSING_QUOTES, StringReader, bare_value
+from leanpage.stream.structure.json_start import Seeker
+from leanpage.stream.structure.json_tokens import Tokens
+from leanpage.stream.structure.json_tree import Gate, Tree
+from leanpage.stream.structure.parser import Parser
+
+_BLANK = "\ufeff \t\r\n"
+
+
+class JsonParser(Parser):
+    def __init__(self, events: list[Event], gate: Gate | None, clean: Callable[[str], str], reads_on: bool) -> None:
+        super().__init__(events)
+        self._gate, self._clean, self._reads_on = gate, clean, reads_on
+        self._seeker: Seeker | None = Seeker()
+        self._tree = Tree(events, self.repairs, self.problems, gate)
+        self._tokens = Tokens(self._tree)
+        self._refused = self._has_sequel = False
+
+    def feed(self, text: str) -> None:
+        if self._seeker:
+            if (found := self._seeker.feed(text)) is None:
+                return
+            text = self._begin(self._seeker, found)
+        try:
+            sequel = self._tokens.feed(text)
+        except RefusalError:
+            self._refused = True
+            raise
+        self.closed = self._tree.closed
+        if sequel and self._reads_on and not self._has_sequel and sequel.strip(_BLANK):
+            self._has_sequel = True
+            self.repairs.append(Note("ignored text after the JSON value"))
+
+    def finish(self, cut: bool) -> Any:
+        if seeker := self._seeker:
+            if (scalar := self._lone_scalar(seeker.everything, cut)) is not ABSENT:
+                return scalar
+            if (found := seeker.finish()) is None:
+                self.problems.append(Note("the answer holds no JSON value"))
+                return ABSENT
+            self.feed(self._begin(seeker, found))
+        if not self._refused:
+            self._refused = True  # if this raises, the run calls again for what was read before
+            self._tokens.feed("", final=True)
+        if not self._tree.closed:
+            self._tree.close_all(self._tokens.inside_scalar)
+        return self._tree.value
+
+    def nests(self, unit: str) -> bool:
+        return sum(map(unit.count, "[{")) != sum(map(unit.count, "]}"))
+
+    def _begin(self, seeker: Seeker, found: str) -> str:
+        if seeker.skipped.strip(_BLANK):
+            self.repairs.append(Note("ignored text before the JSON value"))
+        self._seeker = None
+        return found
+
+    def _lone_scalar(self, answer: str, cut: bool) -> Any:
+        """A string, number or literal counts only if it is the whole answer, since talk holds them too."""
+        for attempt in (str, self._clean):
+            faults: list[str] = []
+            value = _scalar(attempt(answer).strip(_BLANK), cut, faults.append)
+            if value is not ABSENT:
+                self.repairs += [Note(f"repaired {fault}") for fault in faults]
+                value = self._gate.censor(value) if self._gate else value
+                if not (self._gate and self._gate.objection(None, "", value)):
+                    self._events.append(Field((), value))
+                return value
+        return ABSENT
+
+
+def _scalar(text: str, cut: bool, report: Callable[[str], None]) -> Any:
+    if text[:1] in CLOSING_QUOTES:
+        string = StringReader(text[0], is_key=True)
+        return string.value(report) if string.read(text, 1, final=True) == len(text) and string.done else ABSENT
+    value = bare_value(text, report) if re.fullmatch(r"\S{1,5000}", text) else ABSENT
+    return ABSENT if isinstance(value, str) or (cut and type(value) in (int, float)) else value
