@@ -22,7 +22,7 @@ from leanpage.engines.granite.weights import Floats
 from leanpage.runtime import openvino
 
 MOST_ROWS = 8
-# Each new shape costs OpenVINO about a step's time, so sizes go up in strides. Strides of a power of two
+# Each new shape costs OpenVINO time and memory, so sizes go up in strides. Strides of a power of two
 # alone would put a head's keys in the same few sets of the CPU's cache.
 _CAPACITY_STRIDE, _CAPACITY_OFFSET = 128, 16
 _MOST_SLOTS = 6400  # rows times capacity, at 45 KiB each; a row that is alone may fill the whole context
@@ -49,7 +49,9 @@ def _most_rows(capacity: int) -> int:
 
 
 def _capacity_for(length: int) -> int:
-    return math.ceil((length - _CAPACITY_OFFSET) / _CAPACITY_STRIDE) * _CAPACITY_STRIDE + _CAPACITY_OFFSET
+    needed = length - _CAPACITY_OFFSET
+    stride = max(_CAPACITY_STRIDE, (1 << needed.bit_length()) // 8)  # four sizes to each doubling
+    return math.ceil(needed / stride) * stride + _CAPACITY_OFFSET
 
 
 def _zeros(*shape: int) -> Floats:

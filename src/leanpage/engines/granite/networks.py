@@ -19,6 +19,7 @@ _SHARED_SETTINGS: store.Settings = {
     "ENABLE_CPU_PINNING": False,
     # By default OpenVINO rounds activations to bytes, which turns the last bit of a sum into another answer.
     "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,
+    "CPU_RUNTIME_CACHE_CAPACITY": 128,  # kernels kept of each kind; the default 5,000 grow to hundreds of MB
 }
 
 
