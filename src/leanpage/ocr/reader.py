@@ -13,6 +13,7 @@ from leanpage.document.pixels import Pixels
 from leanpage.document.spatial import BoxIndex
 from leanpage.ocr import networks
 from leanpage.ocr.detection import TextLine, detect_lines
+from leanpage.ocr.handwriting import is_handwritten, is_paper_ruling, is_printed, written_words
 from leanpage.ocr.leaders import Leader, without_leaders
 from leanpage.ocr.lettering import measure, settle_styles
 from leanpage.ocr.linework import find_linework
@@ -39,6 +40,7 @@ class Scan:
     words: list[Word] = field(default_factory=list)
     graphics: Graphics = field(default_factory=Graphics)
     illegible: float = 0.0  # the share of the detected text that could not be read well
+    handwritten: bool = False  # most of the text is
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,11 +50,12 @@ class _Lines:
     reader: LineReader | None
     in_figure: bool
 
+    def read_once(self) -> list[Reading]:
+        return read_all(self.lines, self.angle, self.reader) if self.reader else []
+
     def read(self) -> list[Reading]:
-        if self.reader is None:
-            return []
-        readings = read_all(self.lines, self.angle, self.reader)
-        return readings if self.in_figure else self.reader.with_second_look(readings)
+        readings = self.read_once()
+        return self.reader.with_second_look(readings) if self.reader and not self.in_figure else readings
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,19 +73,23 @@ class Ocr:
         if turns:  # the detector, too, does better on upright text
             pixels, known = np.ascontiguousarray(np.rot90(pixels, -turns)), [upright.box(box) for box in known]
             found = self._find_lines(pixels, known, scale, math.remainder(found.angle, math.pi / 2))
+        height, width = pixels.shape[:2]
+        level = Affine.rotation(-found.angle, width / 2, height / 2) if abs(found.angle) > MIN_SKEW else Affine()
+        scan = Scan(width, height, turns, upright.then(level))
+        if found.reader and is_handwritten(readings := found.read_once()):
+            words = _handwritten_words(readings, found.reader, level, origin)
+            return replace(scan, words=words, illegible=_illegible_share(readings), handwritten=True)
         readings, leaders = found.read(), list[Leader]()
         if sum(".." in reading.text or "…" in reading.text for reading in readings) >= 2:
             line_height = float(np.percentile([reading.line.height for reading in readings], 70))
             cleaned, leaders = without_leaders(pixels, line_height)
             readings = self._find_lines(cleaned, known, scale, found.angle).read() if leaders else readings
-        height, width = pixels.shape[:2]
-        level = Affine.rotation(-found.angle, width / 2, height / 2) if abs(found.angle) > MIN_SKEW else Affine()
         kept = [reading for reading in readings if _is_text(reading, origin)]
         if not any(_is_writing(reading, in_figure) for reading in kept):
             kept = []
         words = settle_styles([measure(reading, level, origin) for reading in kept])
         words += _leader_words(leaders, level, words, origin)
-        return Scan(width, height, turns, upright.then(level), words, illegible=_illegible_share(readings))
+        return replace(scan, words=words, illegible=_illegible_share(readings))
 
     def _find_lines(
         self, pixels: Pixels, known: Sequence[Box], scale: float | None, angle: float | None = None
@@ -103,6 +110,8 @@ class Ocr:
         graphics, boxes, strays = find_linework(
             pixels, scan.to_page, scan.width, scan.height, [*scan.words, *known], origin
         )
+        if scan.handwritten and is_paper_ruling(graphics.rules, scan.words):
+            graphics = replace(graphics, rules=[])
         plumb = (rule for rule in graphics.rules if rule.height > rule.width)
         not_text = BoxIndex(((box, box) for box in (*plumb, *(word.box for word in boxes))), band=50)
         # The recogniser reads a rule as a bar, and a checkbox as one letter or another.
@@ -132,6 +141,13 @@ class Ocr:
         alphabet = set(networks.recogniser(self.precision).alphabet)
         letters = [char for char in text if char.isalpha()]
         return 2 * sum(char in alphabet for char in letters) >= len(letters)
+
+
+def _handwritten_words(readings: list[Reading], reader: LineReader, to_page: Affine, origin: Origin) -> list[Word]:
+    printed = {reading.line: reading for reading in readings if is_printed(reading)}
+    written = reader.as_handwriting([reading for reading in readings if reading.line not in printed])
+    words = written_words([reading for reading in written if _is_text(reading, origin)], to_page, origin)
+    return words + settle_styles([measure(reading, to_page, origin) for reading in printed.values()])
 
 
 def _leader_words(leaders: list[Leader], to_page: Affine, words: list[Word], origin: Origin) -> list[Word]:

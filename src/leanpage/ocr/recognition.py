@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median
 
 import cv2
 import numpy as np
@@ -17,9 +18,12 @@ STRIP_HEIGHT, FRAME_WIDTH = 48, 8  # as the network was trained
 QUICK_HEIGHT = 32  # nearly every line reads the same at this height, in two thirds of the time
 SECOND_LOOK = (0.5, 0.93)  # the confidences at which a line is read again, at full size
 UNSURE_CHARACTER = 0.7  # one such is also a reason
+# The usual line's confidence is under 0.97 for most hands, over 0.98 for worn receipts, and 0.999 for good print.
+SURE_LINE, FLAWLESS_LINE = 0.98, 0.997
 # Time grows with a strip's width, and with too few frames to a character the network drops letters.
 # So strips are stretched to suit the type: narrow faces are widened, and wide ones squeezed.
 GOOD_FRAMES, MIN_FRAMES = 1.95, 1.62
+HAND_FRAMES = 2.3  # a hand's letters are uneven, and the narrowest need their frames too
 FIRST_STRETCH, MIN_STRETCH, MAX_STRETCH = 0.95, 0.8, 1.8
 PROBE_LINES, PROBE_LENGTH = 2, 7  # lines this many heights long show how the type is set
 # OpenVINO prepares kernels anew for every width that it meets, at the cost of reading several lines.
@@ -125,6 +129,15 @@ class LineReader:
         }
         again = dict(zip(unsure, self._recognise(unsure, STRIP_HEIGHT), strict=True))
         return [max(first, again.get(first.line, first), key=lambda reading: reading.confidence) for first in readings]
+
+    def as_handwriting(self, readings: Sequence[Reading]) -> list[Reading]:
+        """Read unsure lines again, at full size and wider. The result is better even where it is less sure."""
+        stretches = [reading.stretch_for(HAND_FRAMES) for reading in readings for _ in reading.text]
+        stretch = max(median(stretches), 1.0) if stretches else 1.0
+        unsure = {reading.line: stretch for reading in readings if reading.confidence < SURE_LINE}
+        again = self._recognise(unsure, STRIP_HEIGHT)
+        legible = {reading.line: reading for reading in again if reading.confidence > SECOND_LOOK[0]}
+        return [legible.get(first.line, first) for first in readings]
 
     def _recognise(self, lines: dict[TextLine, float], height: int) -> list[Reading]:
         strips = [self._cut(line, stretch) for line, stretch in lines.items()]
