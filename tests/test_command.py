@@ -133,7 +133,7 @@ def test_an_unwritable_folder_is_named():
         ["--to", "doc"],
         ["--to", "md,json"],
         ["--overlay"],
-        ["--mode", "full"],
+        ["--mode", "fullest"],
         ["b.pdf"],
     ],
 )

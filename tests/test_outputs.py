@@ -91,7 +91,7 @@ def test_a_pages_text_stays_text(holder, text):
 @settings(max_examples=400)
 @given(
     words=st.lists(hostile_text, min_size=3, max_size=3),
-    style=st.sampled_from(MarkStyle),
+    style=st.sampled_from([style for style in MarkStyle if style is not MarkStyle.MATH]),
     joint=st.sampled_from(["", " "]),
 )
 def test_marks_add_no_characters(words, style, joint):

@@ -24,6 +24,7 @@ class Outcome:
     status: ExitStatus
     pages: int = 0
     messages: list[str] = field(default_factory=list)  # each is one line that names the file
+    tokens: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +62,8 @@ def _run_job(job: Job, options: Options, destination: Destination) -> Outcome:
         return Outcome(ExitStatus.NOTHING_USABLE, messages=[f"{name}: internal error, please report it: {error!r}"])
     problems = _problems(document)
     messages = [f"{name}: {message}" for message in (*document.notes, *problems)]
-    return Outcome(ExitStatus.PARTIAL if problems else ExitStatus.OK, len(document.pages), messages)
+    tokens = document.usage.input_tokens + document.usage.output_tokens
+    return Outcome(ExitStatus.PARTIAL if problems else ExitStatus.OK, len(document.pages), messages, tokens)
 
 
 def overall_status(statuses: Iterable[ExitStatus]) -> ExitStatus:

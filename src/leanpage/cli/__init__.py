@@ -7,10 +7,12 @@ import typer
 
 from leanpage.cli.convert import convert
 from leanpage.cli.filter import filter_answer
+from leanpage.cli.models import models
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(convert)
 app.command("filter")(filter_answer)
+app.add_typer(models, name="models")
 
 
 def _show_version(asked: bool) -> None:

@@ -24,7 +24,10 @@ def convert(
     to: Annotated[
         str | None, typer.Option(metavar="md,html,json,chunks", help="Formats to write. Default: md.")
     ] = None,
-    mode: Annotated[str | None, typer.Option(metavar="fast|auto", help="Neither calls a model. Default: auto.")] = None,
+    mode: Annotated[
+        str | None,
+        typer.Option(metavar="fast|auto|full", help="A model reads nothing, hard regions (default), or all."),
+    ] = None,
     pages: Annotated[str | None, typer.Option(metavar="1-5,9", help="Pages to read, counted from 1.")] = None,
     include_headers_footers: Annotated[
         bool | None,
@@ -92,9 +95,11 @@ def _run(inputs: list[str], output: Path | None, options: Options, overlay: bool
             show_progress(f"{len(outcomes)} of {len(plan.jobs)} files" if len(outcomes) < len(plan.jobs) else "")
     if len(plan.jobs) > 1 or plan.skipped:
         done = sum(outcome.pages > 0 for outcome in outcomes)
-        skipped = f"; skipped {plan.skipped} that are not documents" if plan.skipped else ""
+        remarks = f"; skipped {plan.skipped} that are not documents" if plan.skipped else ""
         pages = sum(outcome.pages for outcome in outcomes)
-        say(f"converted {done} of {len(outcomes)} files, {pages} pages, in {time.monotonic() - started:.1f} s{skipped}")
+        tokens = sum(outcome.tokens for outcome in outcomes)
+        remarks = f", with {tokens:,} model tokens{remarks}" if tokens else remarks
+        say(f"converted {done} of {len(outcomes)} files, {pages} pages, in {time.monotonic() - started:.1f} s{remarks}")
     return overall_status(
         [*(outcome.status for outcome in outcomes), *(ExitStatus.NOTHING_USABLE for _ in plan.problems)]
     )

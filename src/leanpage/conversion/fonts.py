@@ -29,18 +29,25 @@ def check_fonts(page: PdfPage, ocr: Ocr) -> CheckedText:
     by_font: defaultdict[str, list[LayerWord]] = defaultdict(list)
     for entry in page.layer.visible:
         by_font[entry.word.font.name].append(entry)
-    checked = CheckedText()
+    visible = [entry.word for entry in page.layer.visible]
+    maths = [at for at, word in enumerate(visible) if word.has_math_font]
+    near_maths = {word for at in maths for word in visible[max(0, at - 1) : at + 2]}
+    checked, trusted = CheckedText(), dict[Word, Word]()
     for entries in by_font.values():
         words, font = [entry.word for entry in entries], entries[0].word.font
-        if font.math or is_pictorial(font):
-            checked.trusted += words
+        # A text font may serve only for the letters and signs of formulas, which are those of no language.
+        in_formulas = bool(near_maths) and 2 * sum(word in near_maths for word in words) > len(words)
+        if font.math or in_formulas or is_pictorial(font):
+            trusted |= {word: word for word in words}
         elif not trust.font_suspicion(words, sum(entry.unmapped for entry in entries)):
-            checked.trusted += _repaired(words, page, ocr)
+            trusted |= _repaired(words, page, ocr)
         elif (verdict := _shows_its_text(words, page, ocr)) is False:
             checked.garbled += words
         else:
-            checked.trusted += _repaired(words, page, ocr)
+            trusted |= _repaired(words, page, ocr)
             checked.partly_garbled |= verdict is None and any(trust.MEANINGLESS.search(word.text) for word in words)
+    # In the file's order, which keeps a formula's parts together.
+    checked.trusted = [trusted[word] for word in visible if word in trusted]
     return checked
 
 
@@ -67,13 +74,13 @@ def _shows_its_text(words: list[Word], page: PdfPage, ocr: Ocr) -> bool | None:
     return False if legible or ocr.knows(stated) else None
 
 
-def _repaired(words: list[Word], page: PdfPage, ocr: Ocr) -> list[Word]:
+def _repaired(words: list[Word], page: PdfPage, ocr: Ocr) -> dict[Word, Word]:
     """A sound font may still lack the meaning of a few glyphs, mostly ligatures: read those words again."""
     holed = [
         word
         for word in words
         if not word.text.isascii()
-        and not word.turns
+        and not (word.turns or word.has_math_font)
         and trust.MEANINGLESS.search(word.text)
         and any(map(str.isalpha, word.text))
     ][:MAX_REPAIRS]
@@ -81,7 +88,7 @@ def _repaired(words: list[Word], page: PdfPage, ocr: Ocr) -> list[Word]:
     for word, (text, confidence) in zip(holed, _read_again([[word] for word in holed], page, ocr), strict=True):
         if SequenceMatcher(None, trust.MEANINGLESS.sub("", word.text), text).ratio() >= 0.5:
             repairs[word] = replace(word, text=text, origin=Origin.GARBLED, confidence=confidence, scripts=())
-    return [repairs.get(word, word) for word in words]
+    return {word: repairs.get(word, word) for word in words}
 
 
 def _read_again(runs: list[list[Word]], page: PdfPage, ocr: Ocr) -> list[tuple[str, float]]:

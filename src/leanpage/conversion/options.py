@@ -79,12 +79,6 @@ def _choice(*allowed: str) -> Callable[[Any], str]:
     return parse
 
 
-def _mode(value: Any) -> str:
-    if (mode := _choice("fast", "auto", "full")(value)) == "full":
-        raise ValueError("'full' sends every page to a model, and this version has none; use 'auto' or 'fast'")
-    return mode
-
-
 def _parts(value: Any) -> list[str]:
     items = value.split(",") if isinstance(value, str) else value if isinstance(value, Iterable) else [value]
     parts = [part for item in items if (part := str(item).strip())]
@@ -120,7 +114,7 @@ def _truth(value: Any) -> bool:
 
 
 _PARSERS: dict[str, Callable[[Any], Any]] = {
-    "mode": _mode,
+    "mode": _choice("fast", "auto", "full"),
     "pages": _pages,
     "password": _password,
     "include_headers_footers": _truth,

@@ -1,11 +1,14 @@
 """One page in, one result out. Whatever goes wrong is recorded on the page."""
 
+from collections.abc import Callable
+
 from leanpage.conversion.figures import cut_figure
 from leanpage.conversion.reading import PageReader, PageReading
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.model import Block, Kind, Page, Reader, Status
 from leanpage.errors import PageError
 from leanpage.layout.draft import Draft, PageDraft
+from leanpage.layout.maths.finding import with_formulas
 from leanpage.layout.page import lay_out
 from leanpage.sources.pdf.file import PdfFile, PdfPage
 from leanpage.sources.pictures import PictureFile, PicturePage
@@ -13,12 +16,14 @@ from leanpage.sources.pictures import PictureFile, PicturePage
 BLANK_CONTRAST = 48  # grey levels; show-through and paper grain stay below
 GLANCE_PIXELS = 400  # along the longer side
 
+Reread = Callable[[list[Draft], PdfPage | PicturePage, PageReading], list[Draft]]  # by a model, in part or whole
 
-def convert_page(file: PdfFile | PictureFile, number: int, reader: PageReader) -> PageDraft:
+
+def convert_page(file: PdfFile | PictureFile, number: int, reader: PageReader, reread: Reread | None) -> PageDraft:
     try:
         with file.page(number) as page:
             reading = reader.read_pdf_page(page) if isinstance(page, PdfPage) else reader.read_picture(page)
-            draft = _draft(page, number, reading)
+            draft = _draft(page, number, reading, reread)
         if isinstance(file, PdfFile):
             _note_file_faults(file, draft.page)
         return draft
@@ -31,16 +36,22 @@ def convert_page(file: PdfFile | PictureFile, number: int, reader: PageReader) -
     return PageDraft(Page(number, 0, 0, Status.FAILED, reason=reason))
 
 
-def _draft(page: PdfPage | PicturePage, number: int, reading: PageReading) -> PageDraft:
+def _draft(page: PdfPage | PicturePage, number: int, reading: PageReading, reread: Reread | None) -> PageDraft:
     content = reading.content
     if not content.words and isinstance(page, PdfPage) and (damage := page.damage()):
         raise PageError(damage)
+    if isinstance(page, PdfPage):
+        content = with_formulas(content, page.glyphs)
     drafts, styles = lay_out(content)
     if not content.words and not reading.problems:
         if _looks_blank(page):
             drafts = []
         elif not drafts:
             drafts = [Draft(Block(Kind.FIGURE, "", content.box, Reader.OCR))]
+    if reread and drafts:
+        drafts = reread(drafts, page, reading)
+    for draft in drafts:
+        draft.words, draft.formula = [], None
     # Layout worked on the straightened page; boxes are given on the page as it lies, only stood upright.
     upright = Affine.quarter_turns(reading.turns, page.box.width, page.box.height)
     to_upright = reading.to_content.inverse().then(upright)

@@ -1,15 +1,16 @@
 """The one pipeline behind the command line and the library."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 import numpy as np
 
 from leanpage.conversion.document import Document
 from leanpage.conversion.options import Options, resolve_options
 from leanpage.conversion.overlap import overlapped
-from leanpage.conversion.pages import convert_page
+from leanpage.conversion.pages import Reread, convert_page
 from leanpage.conversion.reading import PageReader
-from leanpage.document.model import Page, Status
+from leanpage.document.model import Page, Status, Usage
 from leanpage.errors import InputError
 from leanpage.layout.document import finish
 from leanpage.ocr.reader import Ocr
@@ -47,14 +48,27 @@ def convert_with(source: Source, options: Options, name: str) -> Document:
     try:
         with open_source(source, options.password) as file:
             numbers, notes = _chosen_pages(options, file.page_count)
-            reader = PageReader(Ocr(options.ocr_precision))
-            drafts = list(overlapped(lambda number: convert_page(file, number, reader), numbers))
+            reader, reread = PageReader(Ocr(options.ocr_precision)), _rereading(options)
+            drafts = list(overlapped(lambda number: convert_page(file, number, reader, reread), numbers))
             outline = file.outline() if isinstance(file, PdfFile) else []
         if all(draft.page.status is Status.FAILED for draft in drafts):
             raise InputError(drafts[0].page.reason)
     except InputError as error:
         raise type(error)(f"{name}: {error}") from error.__cause__
-    return Document(name, finish(drafts, outline), include_headers_footers=options.include_headers_footers, notes=notes)
+    pages = finish(drafts, outline)
+    usage = sum((block.usage for page in pages for block in page.blocks if block.usage), Usage())
+    return Document(name, pages, usage, options.include_headers_footers, notes)
+
+
+def _rereading(options: Options) -> Reread | None:
+    if options.mode == "fast":
+        return None
+    from leanpage.conversion.hard.regions import with_regions_read
+    from leanpage.conversion.hard.whole_page import read_whole
+    from leanpage.inference.embedded import embedded_model
+
+    read = read_whole if options.mode == "full" else with_regions_read
+    return partial(read, model=embedded_model(options.ocr_precision))
 
 
 def overlays(source: Source, options: Options, pages: Iterable[Page]) -> Iterator[tuple[int, bytes]]:

@@ -41,6 +41,7 @@ class PageReading:
     turns: int = 0  # the quarter turns in `to_content`; the rest of it removes skew
     problems: list[str] = field(default_factory=list)  # these make the page degraded
     notes: list[str] = field(default_factory=list)
+    handwritten: bool = False
     renderings: list[Rendering] = field(default_factory=list)  # kept to cut figures from
 
 
@@ -195,6 +196,7 @@ def _not_yet_printed(words: Sequence[Word], printed: Sequence[Word]) -> list[Wor
 
 
 def _note_legibility(reading: PageReading, scan: Scan) -> None:
+    reading.handwritten |= scan.handwritten
     if scan.illegible > MAX_ILLEGIBLE:
         reading.problems.append(
             f"OCR could not read {scan.illegible:.0%} of the text: it is too unclear, or in a script other than "

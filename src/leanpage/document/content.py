@@ -40,6 +40,28 @@ class Font(NamedTuple):
     math: bool = False
 
 
+class Glyph(NamedTuple):
+    """One printed character."""
+
+    text: str  # U+FFFD if the font does not say what it is
+    box: Box  # as wide as its advance, and as high as its ink
+    baseline: float
+    size: float
+    font: Font
+
+
+@dataclass(slots=True, eq=False)
+class Formula:
+    latex: str
+    box: Box
+    words: list[Word]  # as they were before they were taken for maths
+    doubts: list[str]  # why the text layer does not settle it
+    is_flat: bool  # its words, with their raised and lowered parts, say as much as the LaTeX
+    before: str = ""  # punctuation or text that clings to it
+    after: str = ""
+    number: str | None = None  # as printed in the margin
+
+
 @dataclass(slots=True, eq=False)
 class Word:
     text: str
@@ -52,6 +74,8 @@ class Word:
     turns: int = 0  # quarter turns clockwise from upright
     scripts: tuple[Mark, ...] = ()  # raised or lowered stretches of `text`
     link: str | None = None
+    has_math_font: bool = False  # in any of its characters
+    formula: Formula | None = None  # it stands for a whole formula, and its box for that formula's main line
 
     @property
     def baseline(self) -> float:

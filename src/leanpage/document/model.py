@@ -9,6 +9,7 @@ from leanpage.document.geometry import Box
 class Reader(StrEnum):
     TEXT = "text"
     OCR = "ocr"
+    MODEL = "model"
 
 
 class Kind(StrEnum):
@@ -20,6 +21,7 @@ class Kind(StrEnum):
     CAPTION = "caption"
     FOOTNOTE = "footnote"
     CODE = "code"
+    FORMULA = "formula"  # displayed; its text is LaTeX
     HEADER = "header"
     FOOTER = "footer"
 
@@ -37,6 +39,7 @@ class MarkStyle(StrEnum):
     ITALIC = "italic"
     SUPERSCRIPT = "superscript"
     SUBSCRIPT = "subscript"
+    MATH = "math"  # the text under it is LaTeX
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +82,9 @@ class Table:
             rows[cell.row].append(cell)
         return rows
 
+    def text(self) -> str:
+        return "\n".join("\t".join(cell.text for cell in row) for row in self.by_row())
+
     def header_texts(self) -> list[str]:
         return [cell.text for cell in self.cells if cell.row < self.header_rows]
 
@@ -93,6 +99,18 @@ class Image:
 
 
 @dataclass(slots=True)
+class Usage:
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens, self.cost + other.cost
+        )
+
+
+@dataclass(slots=True)
 class Block:
     kind: Kind
     text: str
@@ -101,11 +119,13 @@ class Block:
     confidence: float | None = None  # None where the reader gives none
     reason: str | None = None  # why this reader
     level: int | None = None  # of a heading, or the depth of a list item; from 1
-    marker: str | None = None  # a list item's bullet, number or checkbox
+    marker: str | None = None  # a list item's bullet, number or checkbox; a formula's number
     continues: bool = False  # carries on the last paragraph or table, from an earlier column or page
     marks: tuple[Mark, ...] = ()
     table: Table | None = None
     image: Image | None = None
+    usage: Usage | None = None  # what a model was paid for it, also if its answer was not taken
+    notes: list[str] = field(default_factory=list)  # what checking that answer found
 
     @property
     def is_furniture(self) -> bool:
@@ -123,13 +143,6 @@ class Page:
     unit: str = "pt"
     rotation: int = 0  # degrees clockwise by which the page, as a viewer shows it, was turned to stand upright
     notes: list[str] = field(default_factory=list)
-
-
-@dataclass(slots=True)
-class Usage:
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cost: float = 0
 
 
 @dataclass

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import replace
 
-from leanpage.document.model import Block
+from leanpage.document.model import Block, Mark, MarkStyle
 
 SOFT_HYPHEN = "\u00ad"
 _UNSPACED = "\u2e80-\u303f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
@@ -58,3 +58,17 @@ def with_text_added(first: Block, second: Block) -> Block:
     kept = (replace(mark, end=min(mark.end, len(head))) for mark in first.marks)
     moved = (mark.shifted(len(head) + len(joint)) for mark in second.marks)
     return replace(first, text=head + joint + second.text, marks=(*kept, *moved))
+
+
+def with_span_replaced(block: Block, span: tuple[int, int], text: str, style: MarkStyle) -> Block:
+    """Marks around the span stretch with it, and those within it go."""
+    start, end = span
+    shift = len(text) - (end - start)
+    around = [mark for mark in block.marks if mark.start <= start and mark.end >= end]
+    marks = [
+        *(mark for mark in block.marks if mark.end <= start),
+        *(replace(mark, end=mark.end + shift) for mark in around),
+        *([] if any(mark.style is style for mark in around) else [Mark(start, start + len(text), style)]),
+        *(mark.shifted(shift) for mark in block.marks if mark.start >= end),
+    ]
+    return replace(block, text=block.text[:start] + text + block.text[end:], marks=tuple(marks))

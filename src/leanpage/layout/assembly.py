@@ -1,11 +1,11 @@
 """Lines of words to one text with its marks, and to a block that says who read it."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
 
-from leanpage.document.content import Origin, Word
+from leanpage.document.content import Formula, Origin, Word
 from leanpage.document.geometry import Box
 from leanpage.document.model import Block, Kind, Mark, MarkStyle, Reader
 from leanpage.document.text import RIGHT_TO_LEFT, UNSPACED, line_joint
@@ -20,16 +20,21 @@ class Assembler:
     def for_page(words: Iterable[Word]) -> "Assembler":
         return Assembler(frozenset(word.text.strip(".,;:()\"'").lower() for word in words if "-" in word.text[1:-1]))
 
-    def text(self, lines: Iterable[Sequence[Word]]) -> tuple[str, tuple[Mark, ...]]:
+    def text(
+        self, lines: Iterable[Sequence[Word]], unfold: Callable[[Formula], bool] | None = None
+    ) -> tuple[str, tuple[Mark, ...]]:
+        """`unfold` picks the formulas that are given as the words they were made of."""
         pieces: list[str] = []
         spans: list[tuple[Word, int, int]] = []
         length = 0
         for line in lines:
             before: Word | None = None
-            for word in _in_logical_order(line):
+            for word in _in_logical_order(_spelt_out(line, unfold)):
                 drop, joint = 0, ""
                 if before:
                     joint = _space_between(before, word)
+                elif pieces and (word.formula or spans[-1][0].formula):
+                    joint = " "
                 elif pieces:
                     drop, joint = line_joint(pieces[-1], word.text, self.compounds)
                 if drop:
@@ -61,6 +66,33 @@ def block_of(kind: Kind, text: str, words: Sequence[Word], box: Box | None = Non
     )
 
 
+def _spelt_out(words: Sequence[Word], unfold: Callable[[Formula], bool] | None) -> Sequence[Word]:
+    if not any(word.formula for word in words):
+        return words
+    spelt: list[Word] = []
+    for word in words:
+        if not (formula := word.formula):
+            spelt.append(word)
+        elif unfold and unfold(formula):
+            spelt += formula.words
+        else:
+            mark = Mark(len(formula.before), len(formula.before) + len(formula.latex), MarkStyle.MATH)
+            number = f" {formula.number}" if formula.number else ""
+            spelt.append(replace(word, text=formula.before + formula.latex + formula.after + number, scripts=(mark,)))
+    return spelt
+
+
+def _with_broken_formulas_joined(marks: list[Mark]) -> list[Mark]:
+    """Two formulas with only a space between them are one that the end of a line has cut."""
+    joined: list[Mark] = []
+    for mark in marks:
+        if joined and joined[-1].style is mark.style is MarkStyle.MATH and mark.start - joined[-1].end == 1:
+            joined[-1] = replace(joined[-1], end=mark.end)
+        else:
+            joined.append(mark)
+    return joined
+
+
 def _space_between(before: Word, word: Word) -> str:
     if before.text.isascii() and word.text.isascii():
         return " "
@@ -89,6 +121,7 @@ def _in_logical_order(words: Sequence[Word]) -> Sequence[Word]:
 
 def _marks(spans: list[tuple[Word, int, int]]) -> tuple[Mark, ...]:
     marks = [mark.shifted(start) for word, start, end in spans for mark in word.scripts if start + mark.end <= end]
+    marks = _with_broken_formulas_joined(marks)
     # Weight measured from pixels is good enough to find headings, but not to emphasise single words.
     keys = {
         MarkStyle.BOLD: [word.font.bold and word.confidence is None for word, _, _ in spans],

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from leanpage.document.content import Formula, Word
 from leanpage.document.geometry import Box
 from leanpage.document.model import Block, Kind, Page
 from leanpage.layout.lines import Style
@@ -24,6 +25,9 @@ class Draft:
     is_entry: bool = False  # a line of a table of contents
     is_spread: bool = False  # its words stand apart, like the cells of a row
     is_math: bool = False
+    # For routing to a model. They are let go when the page is done.
+    words: list[Word] = field(default_factory=list)
+    formula: Formula | None = None
 
     @property
     def box(self) -> Box:

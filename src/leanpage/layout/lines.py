@@ -90,6 +90,8 @@ class Line:
         self.size, self.baseline = main.size, main.baseline
         # Subscripts and tall symbols are left out of the height, so that lines do not overlap.
         self.box = Box(words[0].box.left, main.box.top, max(word.box.right for word in words), main.box.bottom)
+        if len(words) == 1 and (formula := main.formula) and formula.box.height > 1.8 * main.size:  # a display
+            self.box = self.box._replace(top=formula.box.top, bottom=formula.box.bottom)
 
     @staticmethod
     def joining(lines: Iterable[Line]) -> Line:

@@ -48,7 +48,10 @@ def lay_out(content: PageContent) -> tuple[list[Draft], Counter[Style]]:
     words, rules, graphics = _prepared(content, em)
     assembler = Assembler.for_page(words)
     survey = _ruled_tables(words, rules, graphics, em)
-    settled: list[Item] = [*(Draft(table_block(grid, assembler)) for grid in survey.grids), *survey.forms]
+    settled: list[Item] = [
+        *(Draft(table_block(grid, assembler), words=grid.words) for grid in survey.grids),
+        *survey.forms,
+    ]
 
     loose = [word for word in words if word not in survey.taken]
     walls = [rule for rule in rules.plumb if rule.end - rule.start > 3 * em]
@@ -60,7 +63,10 @@ def lay_out(content: PageContent) -> tuple[list[Draft], Counter[Style]]:
     turned = [line for line in lines if line.words[0].turns and line not in labels]
     level = [line for line in lines if not line.words[0].turns and line not in labels]
 
-    top, bottom = margin_rows(level, [item.box for item in settled], content.box, em)
+    formulas = {line for line in level if all(word.formula for word in line.words)}  # never a running head
+    top, bottom = margin_rows(
+        [line for line in level if line not in formulas], [item.box for item in (*settled, *formulas)], content.box, em
+    )
     margins = {line for row in (*top, *bottom) for line in row}
     body: list[Item] = [*(line for line in level if line not in margins), *settled]
     zones = [_zone_items(zone, rules, assembler, em) for zone in zones_of(body, em)]
@@ -125,15 +131,20 @@ def _figure_draft(figure: Figure, assembler: Assembler) -> Draft:
     # A line that runs up the page counts as standing where it starts, not on every row that it passes.
     level = [line for line in figure.labels if not line.words[0].turns]
     rows = [Line.joining(row) for row in rows_of(level)] + [line for line in figure.labels if line.words[0].turns]
-    text = "\n".join(assembler.text([row.words])[0] for row in sorted(rows, key=lambda row: row.box.center_y))
-    return Draft(block_of(Kind.FIGURE, text, [word for line in rows for word in line.words], figure.box))
+    text = "\n".join(
+        assembler.text([row.words], unfold=bool)[0] for row in sorted(rows, key=lambda row: row.box.center_y)
+    )
+    words = [word for line in rows for word in line.words]
+    return Draft(block_of(Kind.FIGURE, text, words, figure.box), words=words)
 
 
 def _zone_items(zone: Sequence[Item], rules: Rules, assembler: Assembler, em: float) -> list[Item]:
     """A zone from top to bottom: whole lines, and the tables and figures among them."""
     items: list[Item] = [item for item in zone if not isinstance(item, Line)]
     for found in split_at_tables(rows_of(item for item in zone if isinstance(item, Line)), rules, em):
-        items.append(Draft(table_block(found, assembler)) if isinstance(found, Grid) else Line.joining(found))
+        items.append(
+            Draft(table_block(found, assembler), words=found.words) if isinstance(found, Grid) else Line.joining(found)
+        )
     return sorted(items, key=lambda item: item.box.center_y if isinstance(item, Line) else item.box.top + 0.5 * em)
 
 

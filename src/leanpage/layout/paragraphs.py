@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import median
 
 from leanpage.document.geometry import Box
@@ -12,6 +12,7 @@ from leanpage.document.text import UNSPACED, ends_sentence
 from leanpage.layout.assembly import Assembler, block_of
 from leanpage.layout.draft import Draft
 from leanpage.layout.lines import Line, Style, style_of
+from leanpage.layout.maths.displays import display_drafts, is_display
 from leanpage.layout.patterns import (
     LEADER,
     is_bullet,
@@ -54,6 +55,14 @@ def paragraphs_of(lines: Sequence[Line], setting: Setting) -> list[Draft]:
     if not lines:
         return []
     column = Box.around(line.box for line in lines)
+    drafts: list[Draft] = []
+    for displayed, run in groupby(range(len(lines)), lambda at: is_display(lines, at, column, setting.leading)):
+        members = [lines[at] for at in run]
+        drafts += display_drafts(members) if displayed else _text_drafts(members, column, setting)
+    return drafts
+
+
+def _text_drafts(lines: Sequence[Line], column: Box, setting: Setting) -> list[Draft]:
     groups = [[lines[0]]]
     for at in range(1, len(lines)):
         near = lines[max(0, at - 4) : at + 3]
@@ -207,6 +216,7 @@ def _draft(lines: list[Line], column: Box, setting: Setting) -> Draft:
         is_entry=_is_entry(last),
         is_spread=_is_spread(first),
         is_math=_is_math(block, lines),
+        words=words,
     )
 
 

@@ -25,10 +25,20 @@ Frames = tuple[NDArray[np.int32], NDArray[np.float32]]  # the best class of each
 _LOADING_DETECTOR, _LOADING_RECOGNISER = threading.Lock(), threading.Lock()
 
 
-def _read(name: str) -> Any:
+def _shipped(name: str) -> Path | None:
     package = importlib.util.find_spec("rapidocr")  # found, not imported: its own code is slow to load
     path = Path(package.origin).parent / "models" / name if package and package.origin else None
-    if path is None or not path.is_file():
+    return path if path and path.is_file() else None
+
+
+def shipped_bytes() -> int:
+    """The size of the two networks, or 0 if one is missing."""
+    paths = list(filter(None, map(_shipped, (DETECTOR_FILE, RECOGNISER_FILE))))
+    return sum(path.stat().st_size for path in paths) if len(paths) == 2 else 0
+
+
+def _read(name: str) -> Any:
+    if (path := _shipped(name)) is None:
         raise PageError(f"the OCR model {name} is missing; reinstall the rapidocr package")
     return core().read_model(path)
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from leanpage.document.geometry import Box
-from leanpage.document.model import Kind, Table
+from leanpage.document.model import Kind, Mark, MarkStyle, Table
 from leanpage.errors import UsageError
 from leanpage.render.markdown import table_markdown, to_markdown
 from leanpage.render.passages import Passage, Place, Text
@@ -61,7 +61,7 @@ def _pieces(passage: Text, limit: int) -> Iterator[Piece]:
         yield from _table_pieces(block.table, passage.row_places, limit)
         return
     # Emphasis and links are noise to an index, and could not be cut in the middle.
-    plain = replace(block, kind=Kind.PARAGRAPH if block.kind is Kind.FIGURE else block.kind, marks=())
+    plain = replace(block, kind=Kind.PARAGRAPH if block.kind is Kind.FIGURE else block.kind, marks=_maths(block.marks))
     text, start = to_markdown([replace(passage, block=plain)]).strip(), 0
     while start < len(text):
         end = start + limit
@@ -69,6 +69,10 @@ def _pieces(passage: Text, limit: int) -> Iterator[Piece]:
             end = next((found.end() for rule in _BREAKS if (found := rule.match(text, start + limit // 2, end))), end)
         yield text[start:end].strip(), passage.places
         start = end
+
+
+def _maths(marks: tuple[Mark, ...]) -> tuple[Mark, ...]:
+    return tuple(mark for mark in marks if mark.style is MarkStyle.MATH)
 
 
 def _table_pieces(table: Table, places: list[Place], limit: int) -> Iterator[Piece]:
@@ -83,7 +87,10 @@ def _table_pieces(table: Table, places: list[Place], limit: int) -> Iterator[Pie
 
     def text(start: int, end: int) -> str:
         body = (replace(cell, row=cell.row - start + header) for row in rows[start:end] for cell in row)
-        cells = [replace(cell, marks=()) for cell in (*(cell for row in rows[:header] for cell in row), *body)]
+        cells = [
+            replace(cell, marks=_maths(cell.marks))
+            for cell in (*(cell for row in rows[:header] for cell in row), *body)
+        ]
         return table_markdown(Table(header + end - start, table.columns, cells, table.header_rows))
 
     def piece(start: int, end: int) -> Piece:

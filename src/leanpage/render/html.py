@@ -8,7 +8,8 @@ from urllib.parse import quote
 
 from leanpage.document.content import TICKED, UNTICKED
 from leanpage.document.model import Block, Image, Kind, Mark, MarkStyle, Table
-from leanpage.render.inline import render_inline, safe_url
+from leanpage.render.inline import Wrap, render_inline, safe_url
+from leanpage.render.maths import mathml
 from leanpage.render.passages import Gap, Passage, Text
 
 _TAGS = {MarkStyle.BOLD: "strong", MarkStyle.ITALIC: "em", MarkStyle.SUPERSCRIPT: "sup", MarkStyle.SUBSCRIPT: "sub"}
@@ -30,6 +31,8 @@ figure {{ margin: 1rem 0; }}
 img {{ max-width: 100%; }}
 li.marked {{ list-style: none; }}
 li.marked > .marker {{ display: inline-block; min-width: 1.6em; margin-inline-start: -1.9em; }}
+.formula {{ display: flex; align-items: center; gap: 1rem; margin: 1rem 0; overflow-x: auto; }}
+.formula > :first-child {{ flex: 1; }}
 .caption {{ font-style: italic; }}
 .footnote, .header, .footer, figcaption {{ font-size: .85em; color: #555; }}
 .gap {{ border-inline-start: 4px solid #c33; padding: .5rem .75rem; background: #fdf0f0; }}
@@ -52,26 +55,28 @@ def to_html(passages: Sequence[Passage], source: str) -> str:
     return _HEAD.format(title=escape(title)) + "\n".join(parts) + "\n</body>\n</html>\n"
 
 
-def table_html(table: Table, attributes: str = "") -> str:
+def table_html(table: Table, attributes: str = "", wrap: Wrap | None = None) -> str:
     rows = []
     for number, cells in enumerate(table.by_row()):
         tag, row = "th" if number < table.header_rows else "td", ""
         for cell in cells:
             spans = {"rowspan": cell.row_span, "colspan": cell.column_span}
             extent = "".join(f' {name}="{span}"' for name, span in spans.items() if span > 1)
-            row += f"<{tag}{extent}>{_inline(cell.text, cell.marks)}</{tag}>"
+            row += f"<{tag}{extent}>{_inline(cell.text, cell.marks, wrap)}</{tag}>"
         rows.append(f"<tr>{row}</tr>")
     return "\n".join([f"<table{attributes}>", *rows, "</table>"])
 
 
 def wrap_in_tag(text: str, mark: Mark) -> str:
+    if mark.style is MarkStyle.MATH:
+        return mathml(text, display=False)
     if mark.style is MarkStyle.LINK:
         return f'<a href="{escape(safe_url(mark.url or ""))}">{text}</a>'
     return f"<{_TAGS[mark.style]}>{text}</{_TAGS[mark.style]}>"
 
 
-def _inline(text: str, marks: Sequence[Mark]) -> str:
-    return render_inline(text, marks, lambda piece: escape(piece, quote=False), wrap_in_tag)
+def _inline(text: str, marks: Sequence[Mark], wrap: Wrap | None = None) -> str:
+    return render_inline(text, marks, lambda piece: escape(piece, quote=False), wrap or wrap_in_tag)
 
 
 def _attributes(text: Text) -> str:
@@ -86,6 +91,9 @@ def _element(passage: Passage) -> str:
         return table_html(block.table, attributes)
     if block.kind is Kind.CODE:
         return f"<pre{attributes}><code>{escape(block.text, quote=False)}</code></pre>"
+    if block.kind is Kind.FORMULA:
+        number = f"<span>{escape(block.marker)}</span>" if block.marker else ""
+        return f'<div class="formula"{attributes}>{mathml(block.text, display=True)}{number}</div>'
     if block.kind is Kind.FIGURE:
         labels = escape(block.text, quote=False).replace("\n", "<br>\n")
         caption = f"<figcaption>{labels}</figcaption>" if labels else ""

@@ -14,6 +14,11 @@ Wrap = Callable[[str, Mark], str]
 
 def render_inline(text: str, marks: Sequence[Mark], escape: Callable[[str], str], wrap: Wrap) -> str:
     marks = [mark for mark in marks if mark.style is not MarkStyle.LINK or _SAFE_URL.match(mark.url or "")]
+    # Nothing may cut a formula in two.
+    edges = {
+        at for mark in marks if mark.style is MarkStyle.MATH for at in range(mark.start + 1, min(mark.end, len(text)))
+    }
+    marks = [mark for mark in marks if mark.style is MarkStyle.MATH or not {mark.start, mark.end} & edges]
     if not marks:
         return escape(text)
     cuts = sorted({0, len(text), *(min(max(edge, 0), len(text)) for mark in marks for edge in (mark.start, mark.end))})
@@ -27,7 +32,8 @@ def render_inline(text: str, marks: Sequence[Mark], escape: Callable[[str], str]
 
     def nested(run: list[tuple[str, dict[MarkStyle, Mark]]], styles: list[MarkStyle]) -> str:
         if not styles:
-            return escape("".join(piece for piece, _ in run))
+            text = "".join(piece for piece, _ in run)
+            return text if MarkStyle.MATH in run[0][1] else escape(text)  # a formula is made safe when it is wrapped
         parts = []
         for mark, group in groupby(run, lambda piece: piece[1].get(styles[0])):
             inner = nested(list(group), styles[1:])

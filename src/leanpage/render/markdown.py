@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from html import escape
 from urllib.parse import quote
 
 from leanpage.document.content import TICKED, UNTICKED
 from leanpage.document.model import Block, Kind, Mark, MarkStyle, Table
 from leanpage.render.html import table_html, wrap_in_tag
 from leanpage.render.inline import render_inline, safe_url
+from leanpage.render.maths import display_markdown, inline_markdown
 from leanpage.render.passages import Gap, Passage
 
 _SPECIAL = re.compile(
@@ -55,6 +57,8 @@ def block_markdown(block: Block) -> str:
     if block.kind is Kind.CODE:
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
         return f"{fence}\n{block.text}\n{fence}"
+    if block.kind is Kind.FORMULA:
+        return display_markdown(block)
     if block.kind is Kind.FIGURE:
         link = [f"![]({quote(block.image.path)})"] if block.image and block.image.path else ["<!-- figure -->"]
         labels = "\n".join(_paragraph(line, ()) for line in block.text.splitlines())
@@ -64,7 +68,7 @@ def block_markdown(block: Block) -> str:
 
 def table_markdown(table: Table) -> str:
     if any(cell.row_span > 1 or cell.column_span > 1 for cell in table.cells):
-        return table_html(table)
+        return table_html(table, wrap=_wrap_in_html)
     rows = [[_inline(cell.text, cell.marks).replace("|", r"\|") for cell in row] for row in table.by_row()]
     rows.insert(1, ["---"] * table.columns)
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
@@ -109,7 +113,13 @@ def _escaped(match: re.Match[str]) -> str:
     return _ENTITIES.get(match[0], "\\" + match[0])
 
 
+def _wrap_in_html(text: str, mark: Mark) -> str:
+    return escape(inline_markdown(text), quote=False) if mark.style is MarkStyle.MATH else wrap_in_tag(text, mark)
+
+
 def _wrap(text: str, mark: Mark) -> str:
+    if mark.style is MarkStyle.MATH:
+        return inline_markdown(text)
     if mark.style is MarkStyle.LINK:
         return f"[{text}]({safe_url(mark.url or '')})"
     if mark.style in (MarkStyle.BOLD, MarkStyle.ITALIC):

@@ -19,10 +19,11 @@ _COLORS = {
     Kind.CAPTION: (140, 60, 180),
     Kind.FOOTNOTE: (125, 85, 45),
     Kind.CODE: (185, 40, 135),
+    Kind.FORMULA: (90, 60, 220),
     Kind.HEADER: (105, 105, 105),
     Kind.FOOTER: (105, 105, 105),
 }
-_TINTS = {Reader.TEXT: 14, Reader.OCR: 38}
+_TINTS = {Reader.TEXT: 14, Reader.OCR: 38, Reader.MODEL: 70}
 LABEL_PIXELS = 14
 
 

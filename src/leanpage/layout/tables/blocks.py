@@ -9,12 +9,12 @@ from leanpage.layout.tables.grid import Grid
 def table_block(grid: Grid, assembler: Assembler) -> Block:
     cells = []
     for cell in sorted(grid.cells, key=lambda cell: (cell.row, cell.column)):
-        text, marks = assembler.text(Line.joining(row).words for row in rows_of(cell.phrases))
+        lines = [Line.joining(row).words for row in rows_of(cell.phrases)]
+        text, marks = assembler.text(lines, unfold=lambda formula: formula.is_flat)  # cells end up in spreadsheets
         if cell.row < grid.header_rows:  # a heading is shown bold anyway
             marks = tuple(mark for mark in marks if mark.style is not MarkStyle.BOLD)
         cells.append(Cell(cell.row, cell.column, text, grid.box_of(cell), cell.rows, cell.columns, marks))
     table = Table(len(grid.ys) - 1, len(grid.xs) - 1, cells, grid.header_rows)
-    text = "\n".join("\t".join(cell.text for cell in row) for row in table.by_row())
-    block = block_of(Kind.TABLE, text, grid.words, grid.box)
+    block = block_of(Kind.TABLE, table.text(), grid.words, grid.box)
     block.table = table
     return block

@@ -20,6 +20,7 @@ _LINE_END_HYPHEN = 2  # PDFium's code for a hyphen at the end of a line
 _SPACES = (9, 10, 13, 32, 160, *range(0x2000, 0x200B), 0x202F, 0x3000)
 _SLANT = 0.15  # the shear from which upright letters pass for italics
 _MOSTLY = 0.6
+_FEW_SPACES = 40
 
 
 class Run(NamedTuple):
@@ -71,6 +72,9 @@ def read_characters(text_page: int, count: int) -> Characters:
         blank[index] = not native.char_is_unmapped(text_page, index)
     guessed = np.zeros(count, bool)
     guessed[blank] = list(map(native.char_is_generated, repeat(text_page), np.flatnonzero(blank).tolist()))
+    # TeX prints no spaces, but the code of one is a tall bracket in its font of large symbols.
+    if len(typed := np.flatnonzero((codes == 32) & ~guessed)) < _FEW_SPACES:
+        blank[typed] = [not _is_math_glyph(text_page, index) for index in typed.tolist()]
     printed = np.flatnonzero(~blank)
     handles = np.array(
         [handle or 0 for handle in map(native.char_object, repeat(text_page), printed.tolist())], np.uint64
@@ -84,7 +88,7 @@ def read_characters(text_page: int, count: int) -> Characters:
     ]
     texts = list(codes[printed].clip(0, 127).astype(np.uint8).tobytes().decode("ascii"))
     pictorial = np.array(["dings" in run.font.name for run in runs], bool)
-    for place in np.flatnonzero((codes[printed] < 32) | (codes[printed] > 126) | pictorial[run_numbers]).tolist():
+    for place in np.flatnonzero((codes[printed] <= 32) | (codes[printed] > 126) | pictorial[run_numbers]).tolist():
         texts[place] = _decode(int(codes[printed[place]]), runs[run_numbers[place]].font)
     if " " in texts:  # a symbol font's own space
         spaces = np.array(texts) == " "
@@ -103,6 +107,11 @@ def read_characters(text_page: int, count: int) -> Characters:
     )
     _embolden_by_weight(found, known_fonts)
     return found
+
+
+def _is_math_glyph(text_page: int, index: int) -> bool:
+    handle = native.char_object(text_page, index) if native.char_is_unmapped(text_page, index) else None
+    return bool(handle) and fonts.describe(native.text_font(handle)).math
 
 
 def _embolden_by_weight(found: Characters, known_fonts: dict[int, Font]) -> None:
@@ -124,7 +133,7 @@ def _decode(code: int, font: Font) -> str:
         return symbol
     if code in (0x200B, 0xFEFF):
         return ""
-    return "\ufffd" if code < 32 or 0x7F <= code < 0xA0 or code in (0xFFFE, 0xFFFF) or code > 0x10FFFF else chr(code)
+    return "\ufffd" if code <= 32 or 0x7F <= code < 0xA0 or code in (0xFFFE, 0xFFFF) or code > 0x10FFFF else chr(code)
 
 
 def _describe_run(text_page: int, index: int, handle: int, known_fonts: dict[int, Font]) -> Run:

@@ -13,7 +13,7 @@ import numpy as np
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from leanpage.document.content import Graphics, OutlineEntry, Word
+from leanpage.document.content import Glyph, Graphics, OutlineEntry, Word
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.pixels import Pixels
 from leanpage.document.spatial import BoxIndex
@@ -21,9 +21,10 @@ from leanpage.errors import InputError, PageError, PasswordError
 from leanpage.sources.pdf import native
 from leanpage.sources.pdf.annotations import read_annotations
 from leanpage.sources.pdf.characters import read_characters
+from leanpage.sources.pdf.glyphs import Speller
 from leanpage.sources.pdf.graphics import PlacedImage, read_painting
 from leanpage.sources.pdf.visibility import hidden_words
-from leanpage.sources.pdf.words import LayerWord, build_words
+from leanpage.sources.pdf.words import LayerWord, build_words, place_characters
 
 _TAIL_BYTES = 65536  # some writers pad the file after its end marker
 _FLATE_STREAM = re.compile(rb"/Filter\s*\[?\s*/FlateDecode(?:(?!endobj).){0,400}?stream\r?\n", re.S)
@@ -50,7 +51,7 @@ class PdfPage:
     def __init__(self, document: Any, index: int) -> None:
         self._document, self._index = document, index
         self._page = page = document[index]
-        text_page = page.get_textpage()
+        self._text_page = text_page = page.get_textpage()
         characters = read_characters(native.address(text_page.raw), text_page.count_chars())
         bounds = raw.FS_RECTF()
         raw.FPDF_GetPageBoundingBox(page, bounds)
@@ -62,9 +63,17 @@ class PdfPage:
         self.turns = (turns - shown_turns) % 4
         self.box = Box(0, 0, height, width) if turns % 2 else Box(0, 0, width, height)
         frame = Affine(1, 0, 0, -1, -bounds.left, bounds.top).then(Affine.quarter_turns(turns, width, height))
-        words = [entry for entry in build_words(characters, frame, turns) if self.box.holds_center(entry.word.box)]
-        text_page.close()
+        words: list[LayerWord] = []
+        self._speller = None
+        if characters.texts:
+            placed = place_characters(characters, frame, turns)
+            words = [entry for entry in build_words(characters, placed) if self.box.holds_center(entry.word.box)]
+            self._speller = Speller(characters, placed, frame, words)
         self.layer = self._read_layer(words, frame)
+
+    def glyphs(self, word: Word) -> list[Glyph]:
+        """Empty unless the word stands as the text layer gave it."""
+        return self._speller.glyphs(word) if self._speller else []
 
     def render(self, area: Box, scale: float) -> Pixels:
         """Draw part of the page, with its form fields, at `scale` pixels per point."""
@@ -111,6 +120,7 @@ class PdfPage:
         return None
 
     def close(self) -> None:
+        self._text_page.close()
         self._page.close()
 
     def _read_layer(self, words: list[LayerWord], frame: Affine) -> Layer:

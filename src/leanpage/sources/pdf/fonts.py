@@ -9,14 +9,20 @@ from leanpage.sources.pdf import native
 # PDF 32000-1, table 123
 _ITALIC_FLAG, _FORCE_BOLD_FLAG = 1 << 6, 1 << 18
 _BOLD = re.compile(
-    r"bold|black|heavy|demi(?!l)|semib|medi(?!um)|[-,.](bd|b|bi|sb|smbd|hv)(it|cn)?$|^(cm|sf|ec)(ss)?bx|^cmb\d", re.I
+    r"bold|black|heavy|demi(?!l)|semib|medi(?!um)|[-,.](bd|b|bi|sb|smbd|hv)(it|cn)?$|^(cm|sf|ec)(ss)?bx|^cmb\d"
+    r"|^cmmib|^r?[tp]xbmi|^eu[rfs]b",
+    re.I,
 )
 _PLAIN = re.compile(r"regu|roman|light|book|normal|thin|^cm|^sf[rt]", re.I)
 _ITALIC = re.compile(r"ital|obli|(?-i:It(MT)?$)|^(cm|sf|ec)(bx)?(ti|sl)|[-.]b?i$", re.I)
 _MONOSPACE = re.compile(
     r"mono(?!type)|courier|consol|menlo|monaco|typewriter|^(cm|sf|ec|tx)tt|nimbusmon|code(pro|-|$)", re.I
 )
-_MATH = re.compile(r"math|^(cm|lm|eu|r?tx|r?px)(mi|sy|ex|bsy)|^ms[ab]m|^mt(mi|sy|ex)|^mt-?extra", re.I)
+_MATH = re.compile(
+    r"math|^(cm|lm|r?[tp]x|n[tp]x|new[tp]x)b?(mi|sy|ex)|^eu([rfs][mb]|ex)|^ms[ab]m|^mt2?(mi|sy|ex)|^mt-?extra|^rmtmi"
+    r"|^kp-.*-m-|^(rsfs|stmary|esint|wasy|bbm|dsrom|mnsymbol|euclid(symbol|extra|fraktur))",
+    re.I,
+)
 _BOLD_WEIGHT = 600
 
 # Symbol fonts without a Unicode map give these codes, bare or moved up to U+F000.

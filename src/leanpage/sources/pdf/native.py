@@ -31,6 +31,7 @@ _P = c_void_p
 char_code = _bind("FPDFText_GetUnicode", c_uint, _P, c_int)
 char_object = _bind("FPDFText_GetTextObject", _P, _P, c_int)
 char_loose_box = _bind("FPDFText_GetLooseCharBox", c_int, _P, c_int, _P)
+_char_box = _bind("FPDFText_GetCharBox", c_int, _P, c_int, _P, _P, _P, _P)
 char_origin = _bind("FPDFText_GetCharOrigin", c_int, _P, c_int, _P, _P)
 char_matrix = _bind("FPDFText_GetMatrix", c_int, _P, c_int, _P)
 char_font_size = _bind("FPDFText_GetFontSize", ctypes.c_double, _P, c_int)
@@ -65,10 +66,10 @@ _clip_segment_count = _bind("FPDFClipPath_CountPathSegments", c_int, _P, c_int)
 _clip_segment = _bind("FPDFClipPath_GetPathSegment", _P, _P, c_int, c_int)
 
 # Room for results, shared under LOCK.
-_floats, _integers, _doubles = (c_float * 6)(), (c_uint * 4)(), (ctypes.c_double * 2)()
+_floats, _integers, _doubles = (c_float * 6)(), (c_uint * 4)(), (ctypes.c_double * 4)()
 _F = [ctypes.addressof(_floats) + 4 * place for place in range(4)]
 _I = [ctypes.addressof(_integers) + 4 * place for place in range(4)]
-_D = [ctypes.addressof(_doubles) + 8 * place for place in range(2)]
+_D = [ctypes.addressof(_doubles) + 8 * place for place in range(4)]
 _MAX_CLIP_SEGMENTS = 64
 
 
@@ -83,8 +84,14 @@ def matrix(handle: int) -> Affine:
 def placement(text_page: int, index: int) -> tuple[float, float, float, float, float, float]:
     """A character's directions along and across its line, and its origin."""
     char_matrix(text_page, index, _F[0])
-    char_origin(text_page, index, *_D)
+    char_origin(text_page, index, _D[0], _D[1])
     return _floats[0], _floats[1], _floats[2], _floats[3], _doubles[0], _doubles[1]
+
+
+def ink(text_page: int, index: int) -> Box:
+    _char_box(text_page, index, *_D)
+    left, right, bottom, top = _doubles
+    return Box(left, bottom, right, top)
 
 
 def point(segment: int) -> tuple[float, float]:

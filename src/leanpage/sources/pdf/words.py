@@ -40,10 +40,11 @@ class LayerWord:
     handle: int  # of its text object
     invisible: bool
     unmapped: bool  # the font names no Unicode character for its first letter
+    places: range  # of its characters
 
 
 @dataclass(slots=True)
-class _Placed:
+class Placed:
     """Each character's place on the upright page, and along and across its own line."""
 
     boxes: NDArray[np.float64]
@@ -54,10 +55,7 @@ class _Placed:
     angle: NDArray[np.float64]
 
 
-def build_words(characters: Characters, frame: Affine, turns: int) -> list[LayerWord]:
-    if not characters.texts:
-        return []
-    placed = _place(characters, frame, turns)
+def build_words(characters: Characters, placed: Placed) -> list[LayerWord]:
     starts = _word_starts(characters, placed)
     sizes, baselines, angles = placed.size.tolist(), placed.baseline.tolist(), placed.angle.tolist()
     numbers = characters.run_numbers
@@ -66,9 +64,10 @@ def build_words(characters: Characters, frame: Affine, turns: int) -> list[Layer
     )
     uneven = np.minimum.reduceat(placed.size, starts) < SCRIPT_SIZE * np.maximum.reduceat(placed.size, starts)
     mixed = uneven | (np.minimum.reduceat(numbers, starts) != np.maximum.reduceat(numbers, starts))
+    maths = np.maximum.reduceat(np.array([run.font.math for run in characters.runs])[numbers], starts)
     words = []
-    for start, end, corner, is_mixed in zip(
-        starts, [*starts[1:], len(numbers)], corners.tolist(), mixed.tolist(), strict=True
+    for start, end, corner, is_mixed, is_math in zip(
+        starts, [*starts[1:], len(numbers)], corners.tolist(), mixed.tolist(), maths.tolist(), strict=True
     ):
         main, scripts = start, tuple[Mark, ...]()
         if is_mixed:
@@ -83,7 +82,8 @@ def build_words(characters: Characters, frame: Affine, turns: int) -> list[Layer
             run, size, angle = characters.runs[numbers[main]], sizes[main], angles[main]
             box = _box_of(corner, size, baselines[main], angle)
             word = Word(text, box, size, run.font, run.color, turns=round(angle / (math.pi / 2)) % 4, scripts=scripts)
-            words.append(LayerWord(word, run.handle, run.invisible, characters.is_unmapped(start)))
+            word.has_math_font = is_math
+            words.append(LayerWord(word, run.handle, run.invisible, characters.is_unmapped(start), range(start, end)))
     return _without_overprints(words)
 
 
@@ -96,7 +96,7 @@ def _box_of(corners: list[float], size: float, baseline: float, angle: float) ->
     return Box(left, top, right, bottom)
 
 
-def _place(characters: Characters, frame: Affine, turns: int) -> _Placed:
+def place_characters(characters: Characters, frame: Affine, turns: int) -> Placed:
     boxes, numbers, runs = characters.boxes_in(frame), characters.run_numbers, characters.runs
     angle = (np.array([run.angle for run in runs])[numbers] + turns * math.pi / 2 + math.pi) % math.tau - math.pi
     cos, sin = np.cos(angle), np.sin(angle)
@@ -117,10 +117,10 @@ def _place(characters: Characters, frame: Affine, turns: int) -> _Placed:
     # Vertical writing moves down the page within one object, so the object's origin says nothing about a character.
     adrift = (np.abs(angle) < 0.01) & ((baseline < boxes[:, 1] - size) | (baseline > boxes[:, 3] + size))
     baseline[adrift] = (boxes[:, 3] - (1 - ASCENT) * size)[adrift]
-    return _Placed(boxes, middle - reach, middle + reach, baseline, np.maximum(size, 0.01), angle)
+    return Placed(boxes, middle - reach, middle + reach, baseline, np.maximum(size, 0.01), angle)
 
 
-def _word_starts(characters: Characters, placed: _Placed) -> list[int]:
+def _word_starts(characters: Characters, placed: Placed) -> list[int]:
     em = np.maximum(placed.size[1:], placed.size[:-1])
     # Right-to-left text runs backwards, so measure the gap on either side.
     gap = np.maximum(placed.start[1:] - placed.end[:-1], placed.start[:-1] - placed.end[1:]) / em

@@ -1,0 +1,61 @@
+"""`leanpage models`."""
+
+from typing import Annotated
+
+import typer
+
+from leanpage.cli.console import say
+from leanpage.errors import LeanpageError, UsageError
+
+models = typer.Typer(invoke_without_command=True, rich_markup_mode=None)
+_OCR = "pp-ocrv6-small"
+
+
+@models.callback()
+def list_models(context: typer.Context) -> None:
+    """List the models with licence, size and state, or fetch one ahead of time."""
+    if context.invoked_subcommand:
+        return
+    from leanpage.engines import hub
+    from leanpage.engines.granite.model import GRANITE_DOCLING
+    from leanpage.ocr.networks import shipped_bytes
+    from leanpage.profiles.granite import GRANITE
+
+    ocr_bytes = shipped_bytes()
+    state = "downloaded" if hub.local_folder(GRANITE_DOCLING) else "not downloaded"
+    rows = [
+        ("NAME", "READS", "LICENCE", "SIZE", "STATE"),
+        (_OCR, "scans and pictures", "Apache-2.0", _megabytes(ocr_bytes), "bundled" if ocr_bytes else "missing"),
+        (
+            GRANITE.name,
+            "formulas, hard tables, unclear text",
+            GRANITE.licence,
+            _megabytes(GRANITE_DOCLING.size_bytes),
+            state,
+        ),
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        typer.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+@models.command()
+def pull(name: Annotated[str, typer.Argument(metavar="[NAME]", help="As listed.")] = "granite-docling") -> None:
+    """Download a model, or check and repair it, so that it works offline."""
+    from leanpage.inference import embedded
+    from leanpage.profiles.granite import GRANITE
+
+    try:
+        if name.lower() == _OCR:
+            say(f"{_OCR} comes with the rapidocr package, and needs no download")
+        elif name.lower() in (GRANITE.name, GRANITE.repo.lower()):
+            say(f"{GRANITE.name} is ready in {embedded.pull()}")
+        else:
+            raise UsageError(f"there is no model {name!r} to pull; there is {GRANITE.name}")
+    except LeanpageError as error:
+        say(str(error))
+        raise typer.Exit(error.exit_status) from None
+
+
+def _megabytes(count: int) -> str:
+    return f"{count / 1e6:.0f} MB"

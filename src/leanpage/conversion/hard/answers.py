@@ -1,0 +1,120 @@
+"""Takes a model's answer into the page's blocks, if it passes its checks. Pure."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from leanpage.conversion.hard.checking import formula_objection, text_objection
+from leanpage.conversion.hard.restructuring import filled
+from leanpage.conversion.hard.routing import Need
+from leanpage.conversion.hard.table_doubts import table_doubts
+from leanpage.document import latex
+from leanpage.document.geometry import Box
+from leanpage.document.model import Block, Kind, Mark, MarkStyle, Reader, Table, Usage
+from leanpage.document.text import with_span_replaced
+from leanpage.layout.draft import Draft
+from leanpage.layout.maths.finding import NUMBER
+from leanpage.profiles.profile import Piece, Task
+
+_WHOLE = Box(0, 0, 1, 1)
+_NUMBER_AT_END = re.compile(rf"(?:\\q?quad|\\ )+({NUMBER.pattern})$")
+
+
+@dataclass(slots=True)
+class Outcome:
+    need: Need
+    usage: Usage | None = None
+    answer: Sequence[Piece] = ()  # empty if none was taken
+    confidence: float | None = None
+    objections: tuple[str, ...] = ()  # one for each attempt that was turned down
+
+
+def guess_for(need: Need) -> list[Piece]:
+    block = need.drafts[0].block
+    if need.task is Task.TEXT:
+        return [Piece(Kind.PARAGRAPH, draft.printed_text) for draft in need.drafts]
+    if need.task is Task.TABLE:
+        return [Piece(Kind.TABLE, block.text, _WHOLE, table=block.table)]
+    text = block.text[slice(*need.span)] if need.span else " ".join(draft.printed_text for draft in need.drafts)
+    return [Piece(Kind.FORMULA, block.text if block.kind is Kind.FORMULA else text, _WHOLE)]
+
+
+def checked(need: Need, pieces: Sequence[Piece]) -> tuple[Sequence[Piece], str | None]:
+    """The answer as it would be taken, and the objection to it if there is one."""
+    if need.task is Task.TABLE:
+        return _checked_table(need, [piece.table for piece in pieces if piece.table])
+    if need.task is Task.TEXT:
+        texts = [piece for piece in pieces if piece.text]
+        return texts, text_objection(" ".join(f"{piece.marker or ''} {piece.text}" for piece in texts), need.words)
+    if {piece.kind for piece in pieces} != {Kind.FORMULA}:
+        return (), "it is no formula"
+    rows = r"\\".join(piece.text for piece in pieces)
+    text = rf"\begin{{gathered}}{rows}\end{{gathered}}" if len(pieces) > 1 else rows
+    # The sentence's punctuation may have been in the picture.
+    text = re.sub(r"(?<!\\right)(?<!\\)[.,;:]$", "", text) if need.span else text
+    number = None if need.span else _NUMBER_AT_END.search(text)
+    text = text[: number.start()] if number else text
+    text = latex.with_alphabets_of(" ".join(word.formula.latex for word in need.words if word.formula), text)
+    return [replace(pieces[0], text=text, marker=number and number[1])], formula_objection(text, need.words)
+
+
+def _checked_table(need: Need, tables: list[Table]) -> tuple[Sequence[Piece], str | None]:
+    block = need.drafts[0].block
+    if len(tables) != 1 or block.table is None:
+        return (), "it is not one table"
+    if (table := filled(tables[0], need.words, block.box)) is None:
+        return (), "its cells do not match the page's words"
+    if sum(table_doubts(table).values()) >= sum(table_doubts(block.table).values()):
+        return (), "it leaves the same doubt"
+    return [Piece(Kind.TABLE, table.text(), table=table)], None
+
+
+def with_outcomes(drafts: Sequence[Draft], outcomes: Sequence[Outcome]) -> list[Draft]:
+    gone: set[Draft] = set()
+    # From the back, so that replacing one span does not move the next.
+    for outcome in sorted(outcomes, key=lambda outcome: outcome.need.span or (0, 0), reverse=True):
+        need, first = outcome.need, outcome.need.drafts[0]
+        if outcome.answer:
+            _take(outcome, first)
+            gone.update(need.drafts[1:])
+        block = first.block
+        block.usage = (block.usage or Usage()) + outcome.usage if outcome.usage else block.usage
+        for draft in need.drafts if outcome.objections else ():
+            fate = "a second answer was taken" if outcome.answer else "the cheap reading stands"
+            draft.block.notes.append(f"{need.reason}; the model's answer was refused, as {_listed(outcome)}; {fate}")
+    return [draft for draft in drafts if draft not in gone]
+
+
+def _listed(outcome: Outcome) -> str:
+    return ", and then ".join(dict.fromkeys(outcome.objections))
+
+
+def _take(outcome: Outcome, draft: Draft) -> None:
+    need, block, piece = outcome.need, draft.block, outcome.answer[0]
+    box = Box.around(other.box for other in need.drafts)
+    if need.span:
+        block = with_span_replaced(block, need.span, piece.text, MarkStyle.MATH)
+    elif piece.table and need.task is Task.TABLE:
+        block = replace(block, text=piece.text, table=piece.table)
+    elif need.task is Task.FORMULA:
+        number = need.number or (block.marker if block.kind is Kind.FORMULA else None) or piece.marker
+        block, draft.style = Block(Kind.FORMULA, piece.text, box, Reader.MODEL, marker=number), None
+    else:
+        block = _as_text(block, outcome.answer, box, alone=len(need.drafts) == 1)
+    earlier = [block.reason] if block.reader is Reader.MODEL and block.reason else []
+    confidences = [value for value in (outcome.confidence, block.confidence if need.span else None) if value]
+    block.confidence = round(min(confidences), 3) if confidences else None
+    block.reader, block.reason = Reader.MODEL, "; ".join(dict.fromkeys([need.reason, *earlier]))
+    draft.block = block
+
+
+def _as_text(block: Block, pieces: Sequence[Piece], box: Box, alone: bool) -> Block:
+    text, marks = "", list[Mark]()
+    for piece in pieces:
+        marker = piece.marker if piece.marker != "•" and (text or not (alone and block.marker)) else None
+        text += " " * bool(text) + (f"{marker} " if marker else "")
+        marks += (mark.shifted(len(text)) for mark in piece.marks)
+        text += " ".join(piece.text.split())
+    kind, marker = (block.kind, block.marker) if alone else (Kind.PARAGRAPH, None)
+    text = text if marks or not marker else text.removeprefix(marker).lstrip()
+    return Block(kind, text, box, Reader.MODEL, marker=marker, marks=tuple(marks))

@@ -1,0 +1,125 @@
+"""Which regions of a page need a model, and why. Pure policy. Distances are in ems."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from leanpage.conversion.hard.scanned_maths import displayed_groups, inline_runs
+from leanpage.conversion.hard.table_doubts import table_doubts
+from leanpage.conversion.trust import MEANINGLESS
+from leanpage.document.content import Word
+from leanpage.document.geometry import Box
+from leanpage.document.model import Kind, MarkStyle
+from leanpage.document.text import UNSPACED
+from leanpage.layout.draft import Draft
+from leanpage.layout.lines import usual_size
+from leanpage.profiles.profile import Profile, Task
+
+UNSURE = 0.88  # OCR's mean confidence in a block; clean print is above 0.97
+SURE_OF_HAND = 0.97
+HANDWRITING = "handwriting"
+MIN_LETTERS = 12  # a stamp, a logo or a stray mark is not worth a call
+MAX_GARBLED = 0.03  # of a block's characters
+MAX_TEXT_HEIGHT = 30.0  # of blocks that are read together
+MAX_TABLE_CELLS = 600  # a larger table does not fit the model's context
+_TEXTS = (Kind.PARAGRAPH, Kind.HEADING, Kind.LIST_ITEM, Kind.CAPTION, Kind.FOOTNOTE)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Need:
+    task: Task
+    reason: str
+    box: Box
+    drafts: Sequence[Draft]  # the answer stands in for these, or for a span of the one
+    words: Sequence[Word]  # the cheap reading
+    span: tuple[int, int] | None = None  # of an inline formula in its block's text
+    number: str | None = None  # a displayed formula's, which is left out of the box
+
+    @property
+    def em(self) -> float:
+        return usual_size(self.words) if self.task is not Task.FORMULA else max(word.size for word in self.words)
+
+
+def route(drafts: Sequence[Draft], page: Box, handwritten: bool) -> list[Need]:
+    """No two needs are for the same text. A page without words has none."""
+    needs = [
+        Need(Task.FORMULA, "displayed maths on a scan", group.box, group.drafts, group.words, number=group.number)
+        for group in displayed_groups(drafts, page)
+    ]
+    taken = {draft for need in needs for draft in need.drafts}
+    for trouble, run in groupby(drafts, lambda draft: None if draft in taken else _trouble(draft, handwritten)):
+        needs += _text_needs(trouble, list(run)) if trouble else ()
+    taken = {draft for need in needs for draft in need.drafts}
+    return needs + [need for draft in drafts if draft not in taken for need in _needs_within(draft)]
+
+
+def _trouble(draft: Draft, handwritten: bool) -> str | None:
+    block = draft.block
+    if block.kind not in _TEXTS or sum(map(str.isalpha, block.text)) < MIN_LETTERS:
+        return None
+    prose = "".join(word.text for word in draft.words if not word.formula)
+    if len(MEANINGLESS.findall(prose)) > max(MAX_GARBLED * len(prose), 2):
+        return "text that stays garbled"
+    if block.confidence is None or draft.is_turned:
+        return None
+    if handwritten and block.confidence < SURE_OF_HAND:
+        return HANDWRITING
+    return "print of which OCR is unsure" if block.confidence < UNSURE else None
+
+
+def declined(need: Need, profile: Profile) -> str | None:
+    """Why this model is not asked after all."""
+    if need.reason == HANDWRITING and not profile.reads_handwriting:
+        return f"{profile.name} reads it worse than OCR"
+    text = "".join(word.text for word in need.words)
+    if need.task is not Task.FORMULA and not profile.reads_ideographs and len(UNSPACED.findall(text)) > 0.2 * len(text):
+        return f"{profile.name} reads this script worse than OCR"
+    return None
+
+
+def _text_needs(reason: str, drafts: list[Draft]) -> Iterator[Need]:
+    """Blocks that stand one below the other share a picture."""
+    groups: list[list[Draft]] = []
+    for draft in drafts:
+        em = usual_size(draft.words)
+        last = groups[-1] if groups else None
+        follows = last and last[-1].box.touches(draft.box, 2 * em) and draft.box.top > last[-1].box.top
+        if last and follows and draft.box.bottom - last[0].box.top < MAX_TEXT_HEIGHT * em:
+            last.append(draft)
+        else:
+            groups.append([draft])
+    for group in groups:
+        words = [word for draft in group for word in draft.words]
+        yield Need(
+            Task.TEXT, reason, Box.around(draft.box for draft in group).grown(0.4 * usual_size(words)), group, words
+        )
+
+
+def _needs_within(draft: Draft) -> Iterator[Need]:
+    block = draft.block
+    if draft.formula:
+        if doubts := draft.formula.doubts:
+            yield Need(
+                Task.FORMULA, f"displayed maths: {', and '.join(doubts)}", draft.formula.box, [draft], draft.words
+            )
+    elif block.table:
+        if len(block.table.cells) <= MAX_TABLE_CELLS and (doubts := list(table_doubts(block.table))):
+            box = block.box.grown(0.4 * usual_size(draft.words))
+            yield Need(Task.TABLE, f"a table in doubt: {', and '.join(doubts)}", box, [draft], draft.words)
+    elif block.kind in _TEXTS:
+        yield from _inline_needs(draft)
+
+
+def _inline_needs(draft: Draft) -> Iterator[Need]:
+    text, at = draft.block.text, 0
+    marks = [mark for mark in draft.block.marks if mark.style is MarkStyle.MATH]
+    for word in draft.words:
+        if formula := word.formula:
+            starts = (text.find(formula.latex, max(at, mark.start), mark.end) for mark in marks if mark.end > at)
+            if (start := next((start for start in starts if start >= 0), None)) is not None:
+                at = start + len(formula.latex)
+                if formula.doubts:
+                    reason = f"inline maths: {', and '.join(formula.doubts)}"
+                    yield Need(Task.FORMULA, reason, formula.box, [draft], [word], (start, at))
+    for run in inline_runs(draft):
+        yield Need(Task.FORMULA, "inline maths on a scan", run.box, [draft], run.words, run.span)
