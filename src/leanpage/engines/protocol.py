@@ -29,16 +29,31 @@ class Finish(StrEnum):
     END = "end"  # the model ended its answer
     LENGTH = "length"  # max_tokens, or the model's context, ran out
     STOPPED = "stopped"  # the listener had enough
+    LOOP = "loop"  # the server saw a loop, and ended it
+    FAILED = "failed"  # see the completion's `failure`
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    cause: str  # one line, fit to show: it never holds a key
+    retry_seconds: float | None  # the wait before another attempt is of use; None if it never is
+    may_be_billed: bool  # the server had taken the request on
 
 
 @dataclass(frozen=True, slots=True)
 class Completion:
+    """The end of one attempt."""
+
     finish: Finish
-    input_tokens: int
-    output_tokens: int
+    input_tokens: int | None  # None if the server never said
+    output_tokens: int  # if it never said, as counted from the stream
     confidence: float | None = None  # the geometric mean of the chosen tokens' probabilities
+    reported: bool = True  # both counts are the server's own
+    failure: Failure | None = None
+    endpoint: str = ""  # without any credentials in it
+    seconds: float = 0.0  # that the server spent on it, for prices by the hour
 
 
 class Engine(Protocol):
     def complete(self, calls: Sequence[Call]) -> list[Completion]:
-        """Answer every call, in any order or at once. Raises ModelError if the model cannot be had or fails."""
+        """One attempt at every call, in any order or at once. Raises ModelError if the model cannot be had or fails."""

@@ -68,7 +68,7 @@ class Model:
         return Pipeline(_CLEAN, *structure, Stop(loops=not repeats, silence=SILENCE_SECONDS))
 
     def _reply(self, question: Question, listener: "_Listener", completion: Completion) -> Reply:
-        usage, run = Usage(completion.input_tokens, completion.output_tokens), listener.run
+        usage, run = Usage(completion.input_tokens or 0, completion.output_tokens), listener.run
         run.finish(Reason.LENGTH if completion.finish is Finish.LENGTH else None)
         result = run.result
         if result.status is not Status.WHOLE:

@@ -1,7 +1,7 @@
 """What a profile says, and the one form that every model's answer is read into."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
@@ -41,6 +41,18 @@ class Frame:
 
 
 @dataclass(frozen=True, slots=True)
+class Chat:
+    """How a served model wants to be asked."""
+
+    system: str | None = None  # "" is an empty system message, and None is none
+    text_first: bool = False  # the prompt goes before the picture
+    # temperature, top_p, top_k, repetition_penalty and presence_penalty, under vLLM's names
+    sampling: Mapping[str, float] = field(default_factory=lambda: {"temperature": 0})
+    keeps_special_tokens: bool = False  # its answer's markup is made of them
+    vllm_extras: Mapping[str, Any] = field(default_factory=dict)  # further fields, for vLLM alone
+
+
+@dataclass(frozen=True, slots=True)
 class Profile:
     name: str
     repo: str
@@ -54,3 +66,4 @@ class Profile:
     structure: Tags | Markdown | None
     read: Callable[[Task, Any], list[Piece]]  # from the value that `structure` gives
     write: Callable[[Task, Sequence[Piece]], str]  # the cheap reading as the model would put it: its draft
+    chat: Chat = Chat()
