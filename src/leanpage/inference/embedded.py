@@ -1,6 +1,5 @@
 """The embedded model: fetched on first need, and loaded once for the whole process."""
 
-import os
 import sys
 import threading
 import time
@@ -12,6 +11,7 @@ from leanpage.engines import hub
 from leanpage.engines.granite.model import GRANITE_DOCLING
 from leanpage.engines.protocol import Call, Completion, Engine
 from leanpage.errors import ModelError
+from leanpage.home import cache_folder
 from leanpage.inference.asking import Model
 from leanpage.profiles.granite import GRANITE
 
@@ -22,14 +22,7 @@ _MAKING = threading.Lock()
 
 def embedded_model(precision: str) -> Model:
     with _MAKING:
-        return Model(GRANITE, _engine(graphs_folder(), precision))
-
-
-def graphs_folder() -> Path:
-    from platformdirs import user_cache_path
-
-    home = os.environ.get("LEANPAGE_HOME")
-    return (Path(home).expanduser().absolute() if home else user_cache_path("leanpage")) / "graphs"
+        return Model(GRANITE, _engine(cache_folder() / "graphs", precision))
 
 
 def pull() -> Path:
