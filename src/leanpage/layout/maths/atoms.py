@@ -17,6 +17,7 @@ UNKNOWN_GLYPH = "it has a glyph without a meaning"
 
 _PIECES = dict(zip("⎛⎜⎝⎞⎟⎠⎡⎢⎣⎤⎥⎦⎧⎨⎩⎫⎬⎭", "((()))[[[]]]{{{}}}", strict=True))
 _STACKING = {*_PIECES, "⎪", "|", "‖", "∣", "√"}
+_GROWING = {*_STACKING, *latex.OPENERS, *latex.CLOSERS, *latex.LARGE_OPERATORS}
 _OVERPRINTS = {
     "\u0338=": "≠", "\u0338∈": "∉", "/∈": "∉", "∈/": "∉", "\u0338≡": "≢", "\u0338⊆": "⊈", "\u0338|": "∤",
     "↦→": "↦", "↦−": "↦", "−→": "⟶", "−⟶": "⟶", "←−": "⟵", "=⇒": "⟹", "⇐=": "⟸",
@@ -70,6 +71,11 @@ class Atom:
 def atoms_of(glyphs: Sequence[Glyph], doubts: list[str]) -> list[Atom]:
     atoms = [_atom(glyph, doubts) for glyph in _overprinted(stacked(glyphs))]
     return _with_names(sorted(atoms, key=lambda atom: atom.box.left))
+
+
+def with_signs_at(size: float, glyphs: Sequence[Glyph]) -> list[Glyph]:
+    """Word processors enlarge a bracket or a sum by its font size. It is tall, but of the line's size all the same."""
+    return [g._replace(size=size) if g.text in _GROWING and g.size > size else g for g in glyphs]
 
 
 def stacked(glyphs: Sequence[Glyph]) -> list[Glyph]:

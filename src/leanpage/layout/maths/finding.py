@@ -12,7 +12,7 @@ from leanpage.document.content import ASCENT, Font, Formula, Glyph, PageContent,
 from leanpage.document.geometry import Box
 from leanpage.document.spatial import BoxIndex
 from leanpage.layout.lines import usual_size
-from leanpage.layout.maths.atoms import stacked
+from leanpage.layout.maths.atoms import stacked, with_signs_at
 from leanpage.layout.maths.structures import FIRST_GAP, LIMIT_GAP, Reading
 from leanpage.layout.maths.words import SIGN, Look, is_formula, look_of, looks_of, without_text_ends
 from leanpage.layout.patterns import is_marker
@@ -110,7 +110,7 @@ def _stretches(words: Sequence[Word], looks: dict[Word, Look], spell: Spell) -> 
 def _parts(stretch: list[Word], spell: Spell, bars: BoxIndex[Box], em: float) -> list[_Part]:
     parts: list[_Part] = []
     for word in stretch:
-        if not (glyphs := spell(word)):
+        if not (glyphs := with_signs_at(em, spell(word))):
             continue
         box = Box.around(glyph.box for glyph in glyphs)
         near = {bar for bar in bars.touching(box.grown(0.1 * em, FIRST_GAP * em)) if _is_bar_of(bar, glyphs)}
@@ -235,14 +235,15 @@ def _stands_apart(word: Word, neighbour: Word, looks: dict[Word, Look], leads: b
 def _as_word(part: _Part, looks: dict[Word, Look]) -> Word | None:
     if not any(looks[word] is Look.MATHS for word in part.words):
         return None
-    before, glyphs, after = without_text_ends(part.glyphs)
+    size = max((glyph.size for glyph in part.glyphs if glyph.text.isalnum()), default=part.size)
+    before, glyphs, after = without_text_ends(with_signs_at(max(size, part.size), part.glyphs))
     if not is_formula(
         part.words, glyphs, is_flat=not part.bars and all(g.box.height < 1.3 * g.size for g in stacked(glyphs))
     ):
         return None
     reading = Reading(glyphs, list(part.bars))
     whole, first = reading.whole, part.words[0]
-    size = max(whole.size, *(glyph.size for glyph in part.glyphs if glyph.box.height < glyph.size), 0)
+    size = max(whole.size, size)
     left, _, right, _ = Box.around([*(glyph.box for glyph in part.glyphs), *part.bars])
     line = Box(left, whole.baseline - ASCENT * size, right, whole.baseline + (1 - ASCENT) * size)
     doubts = list(dict.fromkeys(reading.doubts))
