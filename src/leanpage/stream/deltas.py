@@ -22,6 +22,7 @@ class Delta:
     remark: str = ""  # the server's word on why it ended
     usage: Mapping[str, Any] | None = None
     expects_finish: bool = True  # if so, a stream that ends without one was broken off
+    timings: Mapping[str, Any] | None = None  # llama.cpp's running counts
 
 
 def read_chunk(chunk: Any) -> Delta:
@@ -40,9 +41,8 @@ def read_chunk(chunk: Any) -> Delta:
     thought = _get(delta, "reasoning_content") or _get(delta, "reasoning") or ""
     if not isinstance(text, str):
         raise UsageError(f"a chunk's content is text, not {type(text).__name__}")
-    if not finish:
-        return Delta(text, str(thought), usage=usage)
-    return Delta(text, str(thought), _FINISHES.get(str(finish), Reason.END), f"finish reason {finish}", usage)
+    reason, remark = (_FINISHES.get(str(finish), Reason.END), f"finish reason {finish}") if finish else (None, "")
+    return Delta(text, str(thought), reason, remark, usage, timings=_get(chunk, "timings"))
 
 
 def _get(holder: Any, name: str) -> Any:
