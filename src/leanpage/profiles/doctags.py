@@ -8,7 +8,7 @@ from leanpage.document import latex
 from leanpage.document.content import TICKED, UNTICKED
 from leanpage.document.geometry import Box
 from leanpage.document.model import Kind, Mark, MarkStyle
-from leanpage.profiles import otsl
+from leanpage.profiles import formulas, otsl
 from leanpage.profiles.profile import Piece, Task
 from leanpage.stream import Element, Tags
 
@@ -54,11 +54,23 @@ _VOID = ("loc_*", "link_*", "page_break", *otsl.TAGS, *_LABELS)
 STRUCTURE = Tags(void=_VOID, known=(*_KINDS, "section_header_level_*", *_GROUPS, *_VOID), entities=False)
 
 _MARKER = re.compile(r"(?:([·•▪●○◦■*–-])|(\(?\w{1,3}[.)]))\s+")
-_INLINE_FORMULA = re.compile(r"(?<![\w$])\$(?=\S)([^$]*[\\^_{][^$]*?)(?<=\S)\$(?!\d)")
+_INLINE_FORMULA = re.compile(r"(?<![\w$])\$(?=\S)([^$\\^_{]*+[\\^_{][^$]*+)(?<=\S)\$(?!\d)")
+
+_END_MARK = "<|end_of_text|>"
 
 
 def read(task: Task, value: Sequence[Element | str]) -> list[Piece]:
     return [piece for child in value for piece in _pieces(child, depth=0)]
+
+
+def read_served(task: Task, value: Sequence[Element | str]) -> list[Piece]:
+    """A server that keeps special tokens may send the end mark too, and one that drops them leaves a formula bare."""
+    value = [child.replace(_END_MARK, "") if isinstance(child, str) else child for child in value]
+    if any(isinstance(child, Element) and child.tag in otsl.TAGS for child in value):
+        value = [Element("otsl", children=list(value))]
+    if task is Task.FORMULA and all(isinstance(child, str) or child.tag.startswith("loc_") for child in value):
+        return formulas.read("".join(child for child in value if isinstance(child, str))) or read(task, value)
+    return read(task, value)
 
 
 def _pieces(child: Element | str, depth: int) -> Iterator[Piece]:
@@ -91,7 +103,7 @@ def _piece(kind: Kind, text: str, element: Element) -> Piece | None:
     if kind is Kind.CODE:
         return Piece(kind, text.strip("\n"), box)
     if kind is Kind.FORMULA:
-        return Piece(kind, latex.tidied(text), box)
+        return Piece(kind, formulas.tidied(text), box)
     text, marker = " ".join(text.split()), None
     if kind is Kind.LIST_ITEM:
         found = _MARKER.match(text)
@@ -105,7 +117,7 @@ def _with_formulas_marked(text: str) -> tuple[str, tuple[Mark, ...]]:
     plain, marks = "", []
     for number, part in enumerate(_INLINE_FORMULA.split(text)):
         if number % 2:
-            part = latex.tidied(part)
+            part = formulas.tidied(part)
             marks.append(Mark(len(plain), len(plain) + len(part), MarkStyle.MATH))
         plain += part
     return plain, tuple(marks)

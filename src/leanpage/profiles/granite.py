@@ -3,7 +3,9 @@
 import math
 
 from leanpage.profiles import doctags
+from leanpage.profiles.image_tokens import GraniteTiles
 from leanpage.profiles.profile import Frame, Profile, Task
+from leanpage.profiles.text_tokens import Vocabulary
 
 TILE = 512
 MOST_TILES = 4  # along one side; what its makers give a page
@@ -73,4 +75,11 @@ GRANITE = Profile(
     structure=doctags.STRUCTURE,
     read=doctags.read,
     write=doctags.write,
+    format="doctags",
+    image_rule=GraniteTiles(enlarges=False),  # the embedded engine cuts the tiles that the frame names
+    other_image_rules=(GraniteTiles(),),
+    vocabulary=Vocabulary(whole_tags=True),
+    template_tokens=8,
+    counted_prompts={"Convert this page to docling.": 7, "Convert table to OTSL.": 6, "Convert formula to LaTeX.": 5},
+    tried=True,
 )

@@ -1,18 +1,23 @@
 """OTSL, in which a table is one tag for each place in its grid, row by row."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from leanpage.document.geometry import Box
-from leanpage.document.model import Cell, Table
+from leanpage.document.model import Cell, Mark, Table
+from leanpage.profiles.tables import MOST_COLUMNS, NOWHERE
 from leanpage.stream import Element
 
 _STARTS = ("fcel", "ecel", "ched", "rhed", "srow")
 _LEFT, _UP, _BOTH, _ROW_END = "lcel", "ucel", "xcel", "nl"
 TAGS = (*_STARTS, _LEFT, _UP, _BOTH, _ROW_END)
-_NOWHERE = Box(0, 0, 0, 0)
 
 
-def read_table(children: Sequence[Element | str]) -> Table | None:
+def _plain(text: str) -> tuple[str, tuple[Mark, ...]]:
+    return " ".join(text.split()), ()
+
+
+def read_table(
+    children: Sequence[Element | str], read_cell: Callable[[str], tuple[str, tuple[Mark, ...]]] = _plain
+) -> Table | None:
     """Whatever the tags, the cells cover the grid once: short rows are filled, and a ragged span is cut back."""
     rows = _rows(children)
     if not rows:
@@ -30,7 +35,8 @@ def read_table(children: Sequence[Element | str]) -> Table | None:
             while r + down < len(grid) and all(tag in (_UP, _BOTH) for tag, _ in grid[r + down][c : c + across]):
                 down += 1
             covered |= {(r + i, c + j) for i in range(down) for j in range(across)}
-            cells.append(Cell(r, c, " ".join(text.split()), _NOWHERE, down, across))
+            plain, marks = read_cell(text)
+            cells.append(Cell(r, c, plain, NOWHERE, down, across, marks))
     header = next((r for r, row in enumerate(grid) if not any(tag == "ched" for tag, _ in row)), 1)
     return Table(len(grid), width, cells, max(header, 1))
 
@@ -46,7 +52,13 @@ def _rows(children: Sequence[Element | str]) -> list[list[tuple[str, str]]]:
             rows.append([])
         elif child.tag in TAGS:
             rows[-1].append((child.tag, ""))
-    return list(filter(None, rows))
+    return [_narrowed(row) for row in rows if row]
+
+
+def _narrowed(row: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    if len(row) <= MOST_COLUMNS:
+        return row
+    return [*row[: MOST_COLUMNS - 1], ("fcel", " ".join(text for _, text in row[MOST_COLUMNS - 1 :]))]
 
 
 def write_table(table: Table) -> str:

@@ -7,7 +7,11 @@ from typing import Any
 
 from leanpage.document.geometry import Box
 from leanpage.document.model import Kind, Mark, Table
+from leanpage.profiles.image_tokens import COMMON_RULES, QWEN_3, ImageRule
+from leanpage.profiles.text_tokens import Vocabulary
 from leanpage.stream import Markdown, Tags
+
+SPARE_PROMPT_TOKENS = 32  # a server may have a template of its own, with a default system message
 
 
 class Task(StrEnum):
@@ -52,6 +56,10 @@ class Chat:
     vllm_extras: Mapping[str, Any] = field(default_factory=dict)  # further fields, for vLLM alone
 
 
+def no_fault(value: Any) -> str | None:
+    return None
+
+
 @dataclass(frozen=True, slots=True)
 class Profile:
     name: str
@@ -67,3 +75,39 @@ class Profile:
     read: Callable[[Task, Any], list[Piece]]  # from the value that `structure` gives
     write: Callable[[Task, Sequence[Piece]], str]  # the cheap reading as the model would put it: its draft
     chat: Chat = Chat()
+    fault: Callable[[Any], str | None] = no_fault  # why a whole answer must be refused, from the same value as `read`
+    format: str = "markdown"  # the name of what `structure`, `read`, `write` and `fault` handle
+    model: str | None = None  # the id to send, where a user's profile names one
+    image_rule: ImageRule = QWEN_3
+    other_image_rules: tuple[ImageRule, ...] = COMMON_RULES  # that a server may follow instead
+    vocabulary: Vocabulary = field(default_factory=Vocabulary)
+    template_tokens: int = 12  # of the chat template, with the marks around the picture
+    counted_prompts: Mapping[str, int] = field(default_factory=dict)  # their tokens by the model's own tokenizer
+    most_answer_tokens: int = 8192  # what its makers allow
+    restrictions: str = ""  # of the licence
+    tried: bool = False  # whether the profile has been run against the real model
+
+    def image_tokens(self, width_px: int, height_px: int) -> int:
+        return self.image_rule.tokens(max(width_px, 1), max(height_px, 1))
+
+    def most_image_tokens(self, width_px: int, height_px: int) -> int:
+        rules = (self.image_rule, *self.other_image_rules)
+        return max(rule.tokens(max(width_px, 1), max(height_px, 1)) for rule in rules)
+
+    def prompt_tokens(self, task: Task) -> int:
+        """Of all that is sent but the picture."""
+        return self._prompt_tokens(task, self.vocabulary.tokens)
+
+    def most_prompt_tokens(self, task: Task) -> int:
+        """No token is shorter than a byte."""
+        return self._prompt_tokens(task, lambda text: len(text.encode(errors="replace"))) + SPARE_PROMPT_TOKENS
+
+    def answer_tokens(self, task: Task, pieces: Sequence[Piece]) -> int:
+        """What the answer is expected to take, with its end mark, if the model reads these pieces."""
+        return self.vocabulary.tokens(self.write(task, pieces)) + 1
+
+    def _prompt_tokens(self, task: Task, count: Callable[[str], int]) -> int:
+        prompt = self.prompts[task]
+        return (
+            self.template_tokens + count(self.chat.system or "") + (self.counted_prompts.get(prompt) or count(prompt))
+        )
