@@ -66,8 +66,7 @@ class Address:
     def quoted(self, words: str) -> str:
         """What a server or a library said, as one short line without a secret."""
         for secret in self._secrets:
-            if len(secret) < _TELLING_RUN:
-                words = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", "[hidden]", words)
+            words = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", "[hidden]", words)
         runs = {s[at : at + _TELLING_RUN] for s in self._secrets for at in range(len(s) - _TELLING_RUN + 1)}
         split = "".join(sign if sign.isprintable() else " " for sign in words).split()[:_LONGEST_QUOTE]
         line = " ".join("[hidden]" if "***" in word or any(run in word for run in runs) else word for word in split)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from leanpage.engines.served.trouble import Fault, Trouble
 
-LONGEST_WAIT_SECONDS = 120.0  # a server that asks for more is as good as dead until then
+LONGEST_WAIT_SECONDS = 120.0  # in all, with no answer between; a server that asks for more is given up
 FIRST_REST_SECONDS, _LONGEST_REST_SECONDS = 0.25, 8.0
 FIRST_LEAVE_SECONDS, _LONGEST_LEAVE_SECONDS = 15.0, 300.0
 _LEAVE_PER_SECOND_LOST = 4  # so that trying a silent endpoint again takes a fifth of a run at most
@@ -24,32 +24,33 @@ class Health:
     deaths: int = 0  # since its last answer
     heard_at: float = -math.inf  # its last token, in any answer
     _struck_at: float = -math.inf
+    _asked_seconds: float = 0.0  # of waiting, over its strikes
 
     def answered(self) -> None:
         self.strikes = self.deaths = 0
 
     def failed(self, trouble: Trouble, began: float, now: float) -> None:
-        if trouble.wait_seconds is not None:
-            self.rests_until = max(self.rests_until, now + trouble.wait_seconds)
-        if trouble.fault not in _STRIKES or self.why_dead:
-            return
-        if self.rests_until - now > LONGEST_WAIT_SECONDS:
-            self.why_dead = f"{trouble.cause}; it asks for a wait of {self.rests_until - now:.0f} s"
-            return
+        wait = trouble.wait_seconds or 0.0
+        self.rests_until = max(self.rests_until, now + wait)
         # An endpoint that spoke meanwhile is slow, or lost one answer.
         fault = Fault.ERROR if trouble.fault is Fault.SILENT and self.heard_at > began else trouble.fault
+        if self.why_dead or (fault not in _STRIKES and wait <= LONGEST_WAIT_SECONDS):
+            return
         if began >= self._struck_at:  # attempts that were under way together fail as one
+            self._asked_seconds = wait + (self._asked_seconds if self.strikes else 0.0)
             self.strikes, self._struck_at = self.strikes + 1, now
-        if self.strikes >= _STRIKES[fault] or self.deaths:
-            leave = max(
-                _doubled(FIRST_LEAVE_SECONDS, self.deaths, _LONGEST_LEAVE_SECONDS),
-                _LEAVE_PER_SECOND_LOST * (now - began),
-            )
-            self.why_dead, self.deaths, self.strikes = trouble.cause, self.deaths + 1, 0
-            self.rests_until = max(self.rests_until, now + leave)
+        if max(wait, self._asked_seconds) > LONGEST_WAIT_SECONDS:
+            self._give_up(f"{trouble.cause}; it asks for too long a wait", began, now)
+        elif self.strikes >= _STRIKES[fault] or (self.deaths and fault is not Fault.BUSY):
+            self._give_up(trouble.cause, began, now)
         elif trouble.wait_seconds is None:
             rest = _doubled(FIRST_REST_SECONDS, max(self.strikes - 1, 0), _LONGEST_REST_SECONDS)
             self.rests_until = max(self.rests_until, now + rest * random.uniform(0.75, 1.25))
+
+    def _give_up(self, cause: str, began: float, now: float) -> None:
+        leave = _doubled(FIRST_LEAVE_SECONDS, self.deaths, _LONGEST_LEAVE_SECONDS)
+        self.rests_until = max(self.rests_until, now + leave, now + _LEAVE_PER_SECOND_LOST * (now - began))
+        self.why_dead, self.deaths, self.strikes, self._asked_seconds = cause, self.deaths + 1, 0, 0.0
 
 
 def _doubled(first: float, times: int, most: float) -> float:

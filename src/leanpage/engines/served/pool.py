@@ -38,12 +38,11 @@ class Pool:
             while True:
                 now = self._tend()
                 unasked = [end for end in self._endpoints if end.models is None]
-                if all(end.health.why_dead and end.probed_at is None for end in unasked):
-                    break
+                if len(unasked) < len(self._endpoints) and all(end.health.why_dead for end in unasked):
+                    return list(dict.fromkeys(model for end in self._endpoints for model in end.models or ()))
+                if not self._is_any_unknown():
+                    raise self._error(None)
                 self._wait(now)
-            if len(unasked) == len(self._endpoints):
-                raise self._error(None)
-            return list(dict.fromkeys(model for end in self._endpoints for model in end.models or ()))
 
     def take(self, wanted: str | None) -> Turn:
         """Waits for a turn, which must be given back. Raises ModelError if no endpoint can serve the model."""
@@ -54,7 +53,7 @@ class Pool:
                 # One that has come back from the dead must answer once before it is given more.
                 ready = [e for e in able if e.health.rests_until <= now and not (e.health.deaths and e.in_flight)]
                 if ready and sum(end.in_flight for end in self._endpoints) < self.concurrency:
-                    end = min(ready, key=lambda end: (end.health.strikes > 0, end.in_flight, end.chosen_at))
+                    end = min(ready, key=lambda end: (end.in_flight, end.chosen_at))
                     end.chosen_at = now
                     return Turn(end, wanted, able[end], now, end.count(+1, now))
                 if not able and not self._is_any_unknown():
