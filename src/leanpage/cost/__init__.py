@@ -3,11 +3,12 @@
 from leanpage.cost.budget import Budget, BudgetExhaustedError, Exhausted, Limit, Reservation, Wait, open_budget
 from leanpage.cost.cache import Cache, CachedAnswer, key_of, open_cache
 from leanpage.cost.database import StoreError
-from leanpage.cost.ledger import CACHED, PENDING, Attempt, Ledger, Origin, PageRecord, Spend, open_ledger
+from leanpage.cost.ledger import CACHED, OVER_BUDGET, PENDING, Attempt, Ledger, Origin, PageRecord, Spend, open_ledger
 from leanpage.cost.prices import Price, format_money, parse_amount, parse_currency
 
 __all__ = [
     "CACHED",
+    "OVER_BUDGET",
     "PENDING",
     "Attempt",
     "Budget",

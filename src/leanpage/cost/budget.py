@@ -127,6 +127,7 @@ class Budget:
         """Reserve, waiting for calls in flight if need be, or raise BudgetExhaustedError.
 
         Settle inside the block. Left unsettled, by whatever path, the reservation is charged in full.
+        Do not nest holds: the inner one could wait for the outer.
         """
         pause = _FIRST_PAUSE_SECONDS
         while not isinstance(answer := self.reserve(tokens, money), Reservation):

@@ -75,7 +75,7 @@ class Database:
         try:
             behind = self._version(connection) < len(self._migrations)
             if behind:
-                connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
+                connection.execute("PRAGMA auto_vacuum = FULL")  # so that a file shrinks when its rows go
             self._use_wal(connection)
             connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
             if behind:

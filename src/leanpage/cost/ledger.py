@@ -16,6 +16,7 @@ from leanpage.cost.shared import without_secrets
 
 PENDING = "pending"  # in flight, or its process was killed
 CACHED = "cached"
+OVER_BUDGET = "over-budget"  # Every outcome but this and CACHED counts as a call.
 
 # Money is two integers, millionths and the rest in 10^-15, so that SQL's SUM is exact and does not overflow.
 _UNITS_PER_MICRO = 10 ** (PLACES - 6)
@@ -60,6 +61,10 @@ class Spend:
     input_tokens: int = 0
     output_tokens: int = 0
     cost: Decimal = Decimal(0)
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 
 PLACES = 15  # Money is counted in whole units of 10^-15, as Python's integers.
-_UNITS = 10**PLACES
+_UNITS: int = 10**PLACES
 _LARGEST = Decimal(10**12)
 _PLACES_TYPED = PLACES - 6  # so that a price per million is a whole number of units per token
 _WIDE = Context(prec=60, rounding=ROUND_HALF_UP)  # the caller's own context may round at a few digits
