@@ -10,6 +10,7 @@ from leanpage.profiles.framing import Framing, Sizes
 from leanpage.profiles.image_tokens import (
     COMMON_RULES,
     HUNYUAN,
+    LIGHTON,
     QWEN_2_5,
     QWEN_3,
     DeepSeekTiles,
@@ -207,6 +208,17 @@ GLM_OCR = _profile(
     other_image_rules=(Grid(28, 12_544, 9_633_792),),  # where a loader does not count each pixel twice
     context_tokens=131_072,
 )
+LIGHTONOCR = _profile(
+    "lightonocr",
+    "lightonai/LightOnOCR-2-1B",
+    "Apache-2.0",
+    LIGHTON,
+    sizes=Sizes(page_short_side=None, page_long_side=LIGHTON.longest),
+    prompts=dict.fromkeys(Task, ""),  # it takes the picture alone, and tends to echo a prompt
+    chat=Chat(sampling={"temperature": 0.2, "top_p": 0.9}),
+    reads_ideographs=False,
+    most_answer_tokens=4096,
+)
 QWEN3_VL = _profile(
     "qwen3-vl", "Qwen/Qwen3-VL-8B-Instruct", "Apache-2.0", QWEN_3, chat=GENERIC.chat, context_tokens=262_144
 )
@@ -234,5 +246,5 @@ _OPENAI = [
 
 PROFILES = (
     *(HUNYUAN_OCR, HUNYUAN_OCR_1_0, CHANDRA, CHANDRA_1, GRANITE_DOCLING, PADDLEOCR_VL, OLMOCR, DEEPSEEK_OCR, GLM_OCR),
-    *(QWEN3_VL, QWEN2_5_VL, *_OPENAI, GENERIC),
+    *(LIGHTONOCR, QWEN3_VL, QWEN2_5_VL, *_OPENAI, GENERIC),
 )

@@ -6,21 +6,23 @@ from collections.abc import Mapping
 from leanpage.profiles.catalogue import PROFILES
 from leanpage.profiles.profile import Profile
 
-# Against an id in lower case, with "-" for all that is no letter, digit or full stop. A model comes before its base.
+_MOST_FOLDERS = 6
+# Against an id in lower case, with "-" for all that is no letter, digit, full stop or slash.
 _SIGNS = {
-    "hunyuan-ocr-1.0": r"hunyuan-?ocr.*?(?<![\d.])v?1[.-]0(?![\db])",
+    "hunyuan-ocr-1.0": r"hunyuan-?ocr.{0,60}?[-/]v?1[.-]0(?![\db])",
     "hunyuan-ocr": r"hunyuan-?ocr",
     "chandra": r"chandra(?:-?ocr)?-?v?2(?![\db])",
-    "chandra-1": r"(?:^|datalab-to-)chandra(?:-ocr)?(?![a-z])",
+    "chandra-1": r"datalab-to[-/]chandra|^chandra(?![a-z])[^/]*$",
     "granite-docling": r"granite-?docling",
     "paddleocr-vl": r"paddle-?ocr-?vl",
     "olmocr": r"olm-?ocr",
     "deepseek-ocr": r"deepseek-?ocr(?!-?2(?![\db]))",  # its successor has other tiles
     "glm-ocr": r"glm-?ocr",
-    "qwen3-vl": r"qwen-?3-?vl",
+    "lightonocr": r"lighton-?ocr(?!-3)",
+    "qwen3-vl": r"qwen-?3-?vl(?!-embedding|-reranker)",
     "qwen2.5-vl": r"qwen-?2[.-]5-?vl",
     **{
-        name: rf"(?:^|-){re.escape(name)}(?:-\d{{4}}-\d\d-\d\d)?$"
+        name: rf"^{re.escape(name)}(?:-\d{{4}}-\d\d-\d\d)?$"
         for name in ("gpt-4o", "gpt-4o-mini", "gpt-4.1", "gpt-4.1-mini", "gpt-4.1-nano")
     },
 }
@@ -41,6 +43,6 @@ def profile_for(name: str, user_profiles: Mapping[str, Profile] | None = None) -
     if wanted in known:
         return known[wanted]
     # From the end, since a path's folders may be named after anything.
-    parts = [re.sub(r"[^a-z\d.]+", "-", part) for part in re.split(r"[/\\]", wanted)]
-    tails = ("-".join(parts[start:]) for start in reversed(range(len(parts))))
+    parts = [re.sub(r"[^a-z\d.]+", "-", part) for part in re.split(r"[/\\]", wanted)[-_MOST_FOLDERS:]]
+    tails = ("/".join(parts[start:]) for start in reversed(range(len(parts))))
     return next((known[key] for tail in tails for key, sign in _SIGNS.items() if re.search(sign, tail)), None)

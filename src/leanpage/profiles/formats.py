@@ -6,7 +6,7 @@ another, and "- x" or "a<b" must not be taken for markup before the task is know
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -56,7 +56,7 @@ def _for_task(task: Task, pieces: list[Piece]) -> list[Piece]:
 def _read_markdown(task: Task, text: str) -> list[Piece]:
     if task is Task.FORMULA and not html_blocks.BLOCK_TAG.match(text) and (found := formulas.read(text)):
         return found
-    return _for_task(task, markdown.read(text))
+    return _for_task(task, markdown.read(markdown.unfenced(text)))
 
 
 def _write_markdown(task: Task, pieces: Sequence[Piece], table: Callable[[Table], str] = writing.html_table) -> str:
@@ -71,7 +71,7 @@ def _read_otsl(task: Task, text: str) -> list[Piece]:
     for part in [text] if task is Task.TABLE else text.split("\n\n"):
         before, *rest = _OTSL_TAG.split(part.replace("<otsl>", "").replace("</otsl>", ""))
         after = rest.pop() if rest[-2:-1] == ["nl"] else ""
-        children = [item if number % 2 else Element(item) for number, item in enumerate(rest)]
+        children = [item if number % 2 else Element(item) for number, item in enumerate(rest) if item]
         table = otsl.read_table(children, lambda cell: inline.read(re.sub(r"\\n(?![a-z])", " ", cell), "cell"))
         pieces += [*markdown.read(before), *tables.as_pieces(table), *markdown.read(after)]
     return _for_task(task, pieces)
@@ -114,10 +114,13 @@ def _read_deepseek(task: Task, text: str) -> list[Piece]:
     bodies = [_SPECIAL_TOKEN.sub("", body) for body in (before, *rest[3::4])]
     if task is Task.FORMULA and (found := formulas.read("\n".join(bodies))):
         return found
-    pieces = markdown.read(bodies[0])
+    pieces, table_box = markdown.read(bodies[0]), None
     for label, bare_label, edges, body in zip(rest[0::4], rest[1::4], rest[2::4], bodies[1:], strict=True):
-        kind = _DEEPSEEK_LABELS.get(label or bare_label)
-        pieces += blocks.labelled(markdown.read(body), kind, blocks.box_from(edges, _DEEPSEEK_GRID))
+        label, box = label or bare_label, blocks.box_from(edges, _DEEPSEEK_GRID)
+        # A table's box may come before its caption's, and the table itself after both.
+        table_box = box if label == "table" else table_box if label.startswith("table") else None
+        found = [replace(piece, box=table_box) if piece.table else piece for piece in markdown.read(body)]
+        pieces += blocks.labelled(found, _DEEPSEEK_LABELS.get(label), box)
     return _for_task(task, pieces)
 
 

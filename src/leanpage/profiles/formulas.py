@@ -12,7 +12,7 @@ from leanpage.profiles.profile import Piece
 LONGEST_TIDIED = 4000  # characters; tidying takes more than linear time
 MOST_WORDS = 2  # beside a formula or in place of one; more are prose
 SIGNS = re.compile(r"[\\^_{=]")
-NUMBER = re.compile(r"\([A-Z]?\.?\d{1,3}(?:[.-]\d{1,3}){0,2}[a-z']?\)")
+NUMBER = re.compile(r"\((?:[A-Z]{1,2}[.-]?)?\d{1,3}(?:[.-]\d{1,3}){0,3}[a-z]?['′]?\)")
 
 _DISPLAYED = re.compile(r"""(?<!\\)(?:\$\$|\\\[)|<math\s+display(?!=["']?inline)[^<>]{0,80}>""")
 _ANY = re.compile(r"(?<!\\)(?:\$\$?|\\[\[(])|<math\b[^<>]{0,80}>")
@@ -22,7 +22,9 @@ _SPACED_TEXT = re.compile(r"\\text[a-z]{2,6}\s*\{[^{}]*\s")
 _FENCE = re.compile(r"^ {0,3}(?:```|~~~).*$", re.M)
 _ANNOUNCEMENT = re.compile(r"\A[^\n$\\<=]{1,80}[:：]\s*\n")
 _UNNUMBERED = re.compile(r"\\(?:begin|end)\{(?:equation|displaymath)\*?\}")
-_TAG = re.compile(r"\\tag\*?\s*\{\s*\(?([^{}()]{1,12})\)?\s*\}")
+_TAG = re.compile(r"\\tag\*?\s*+\{\s*+\(?([^{}()]{1,12}+)\)?\s*+\}")
+_OTHER_BLOCK = re.compile(r"<t[dh][ >]|<img\b|!\[[^\[\]]*+\]\(|\| ?:?---")  # a table or a picture
+_SENTENCE = re.compile(r"(?<![\\\w])(?:[^\W\d_]{2,}+,? ){5}")
 _WORD = re.compile(r"[^\W\d_]{3,}")
 
 
@@ -72,9 +74,12 @@ def _closer_at(text: str, closer: str, start: int) -> int:
 def read(answer: str) -> list[Piece]:
     """A piece for each row, with its number after a \\quad. Empty if the answer is no formula."""
     text = _FENCE.sub("", _ANNOUNCEMENT.sub("", answer.strip())).strip().strip("`")
+    if _OTHER_BLOCK.search(text):
+        return []
     parts = list(split(text, _ANY))
     if len(parts) == 1 or _is_bare(parts):
-        rows = [] if _is_prose(text) and not SIGNS.search(text) else [text.strip("$")]
+        is_prose = "\\" not in text and (_SENTENCE.search(text) if SIGNS.search(text) else _is_prose(text))
+        rows = [] if is_prose else [text.strip("$")]
     else:
         rows = [] if _is_prose(" ".join(part for opener, part in parts if not opener)) else _rows(parts)
     texts = (cleaned(_TAG.sub(r"\\quad(\1)", row)) for row in rows)

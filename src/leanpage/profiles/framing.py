@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from leanpage.profiles.image_tokens import Grid, ImageRule, OpenAIPatches, Prefitted, ServerRule
+from leanpage.profiles.image_tokens import GraniteTiles, Grid, ImageRule, LongSide, OpenAIPatches, Prefitted, ServerRule
 from leanpage.profiles.profile import Frame, Task
 
 MARGIN = 0.25  # ems, over both sides: a crop is rounded outwards, and must still fit its frame
@@ -57,20 +57,28 @@ class Framing:
             (sizes.page_short_side or math.inf) / min(width, height),
             (sizes.page_long_side or math.inf) / max(width, height),
         )
-        return Frame(scale, None, (1, 1), rule.tokens(math.ceil(width * scale), math.ceil(height * scale)))
+        size = (math.ceil(width * scale), math.ceil(height * scale))
+        return Frame(scale, None, _tiles(rule, size), rule.tokens(*size))
 
     def _region(self, width: float, height: float, needed: float, largest: float) -> Frame:
         rule = self._server_rule()
-        if isinstance(rule, Grid | OpenAIPatches):
+        if isinstance(rule, LongSide):
+            scale = _JUST_UNDER * min(needed, rule.longest / max(width, height)) / rule.patch
+            size = (math.ceil(width * scale) * rule.patch, math.ceil(height * scale) * rule.patch)
+        elif isinstance(rule, Grid | OpenAIPatches):
             size = _on_grid(rule, width * needed, height * needed)
         else:
             fits = {size: _fit(size, width, height) for size in rule.canvases()}
             enough = min(needed, max(fits.values()))
             size = min((s for s in fits if fits[s] >= enough), key=lambda s: (rule.tokens(*s), -fits[s], math.prod(s)))
-        return Frame(min(_fit(size, width, height), largest), size, (1, 1), rule.tokens(*size))
+        return Frame(min(_fit(size, width, height), largest), size, _tiles(rule, size), rule.tokens(*size))
 
     def _server_rule(self) -> ServerRule:
         return self.rule.grid if isinstance(self.rule, Prefitted) else self.rule
+
+
+def _tiles(rule: ServerRule, size: Size) -> Size:
+    return rule.tiles(*size) if isinstance(rule, GraniteTiles) else (1, 1)
 
 
 def _fit(size: Size, width: float, height: float) -> float:

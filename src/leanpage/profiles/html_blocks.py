@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from leanpage.document.model import Cell, Kind
 from leanpage.profiles import blocks, inline, tables
@@ -23,6 +23,7 @@ LABELS = {
     "Figure": Kind.FIGURE,
     "Diagram": Kind.FIGURE,
 }
+_DEEPEST = 24  # levels of blocks; what lies deeper is read as running text, which spares the stack
 _BLANK = "Blank-Page"
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _SECTIONS = ("thead", "tbody", "tfoot")
@@ -51,6 +52,7 @@ def read(text: str, syntax: str, grid: int = 1000) -> list[Piece]:
 class _Walk:
     syntax: str
     grid: int
+    nesting: int = 0
 
     def pieces(self, children: Sequence[Element | str], depth: int) -> list[Piece]:
         pieces = []
@@ -60,13 +62,15 @@ class _Walk:
 
     def _block(self, element: Element, depth: int) -> list[Piece]:
         label, box = element.attributes.get("data-label"), element.attributes.get("data-bbox")
-        pieces = [] if label == _BLANK else self._content(element, depth)
+        pieces = [] if label == _BLANK else replace(self, nesting=self.nesting + 1)._content(element, depth)
         if not (label or box):
             return pieces
         return blocks.labelled(pieces, LABELS.get(label or ""), blocks.box_from(box or "", self.grid))
 
     def _content(self, element: Element, depth: int) -> list[Piece]:
         tag = element.tag.lower()
+        if self.nesting > _DEEPEST:
+            return blocks.running_text(_flat(element), self.syntax)
         if tag in _HEADINGS:
             return blocks.line(Kind.HEADING, _flat(element), self.syntax, int(tag[1]))
         if tag in ("caption", "figcaption"):

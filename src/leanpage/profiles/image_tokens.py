@@ -50,6 +50,18 @@ class Prefitted:
 
 
 @dataclass(frozen=True, slots=True)
+class LongSide:
+    """The picture is shrunk to a long side, and every patch that it touches counts."""
+
+    patch: int
+    longest: int
+
+    def tokens(self, width: int, height: int) -> int:
+        long = max(width, height, self.longest)
+        return math.prod(math.ceil(max(side * self.longest // long, 1) / self.patch) for side in (width, height))
+
+
+@dataclass(frozen=True, slots=True)
 class GraniteTiles:
     """Tiles of 512 pixels, and an overview if there are several. The makers' processor also enlarges to 2048."""
 
@@ -135,18 +147,20 @@ class OpenAIPatches:
         return math.ceil(round(min(math.ceil(across) * math.ceil(down), self.most_patches) * self.factor, 6))
 
 
-ServerRule = Grid | GraniteTiles | DeepSeekTiles | OpenAITiles | OpenAIPatches
+ServerRule = Grid | LongSide | GraniteTiles | DeepSeekTiles | OpenAITiles | OpenAIPatches
 ImageRule = ServerRule | Prefitted
 
 QWEN_2_5 = Grid(28, 3_136, 12_845_056)
 QWEN_3 = Grid(32, 65_536, 16_777_216)
 HUNYUAN = Grid(32, 262_144, 4096**2, row_tokens=1, extra_tokens=2)
+LIGHTON = LongSide(28, 1540)
 # What a model of which nothing is known may charge.
 COMMON_RULES: tuple[ImageRule, ...] = (
     QWEN_2_5,
     QWEN_3,
     HUNYUAN,
     GraniteTiles(),
+    LIGHTON,
     DeepSeekTiles(),
     OpenAITiles(),
     OpenAIPatches(2.46),

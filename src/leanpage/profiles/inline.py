@@ -74,7 +74,7 @@ class _Reader:
         inner = self._text[token.end() : closer.start()]
         if opener == "$" and not _is_formula(inner, self._text[closer.end() : closer.end() + 1]):
             return None
-        if opener in (r"\[", "$$") and not formulas.SIGNS.search(inner) and not inner.strip().isalpha():
+        if opener in (r"\[", "$$") and not formulas.SIGNS.search(inner) and not _is_letter(inner):
             return None
         self._add(formulas.cleaned(inner), MarkStyle.MATH)
         return closer.end()
@@ -169,6 +169,10 @@ class _Reader:
         return text, tuple(sorted(marks, key=lambda mark: (mark.start, -mark.end, mark.style, mark.url or "")))
 
 
+def _is_letter(text: str) -> bool:
+    return len(text.strip()) == 1 and text.strip().isalpha()
+
+
 def _is_formula(inner: str, following: str) -> bool:
     """Whether what stands between two dollar signs is LaTeX, and not the text between two prices."""
     bare, has_signs = inner.strip(), bool(formulas.SIGNS.search(inner))
@@ -177,7 +181,7 @@ def _is_formula(inner: str, following: str) -> bool:
     if following.isdigit():
         return bare[0] in "\\^_"
     if inner[0].isspace():  # some models pad every formula
-        return has_signs or (len(bare) == 1 and bare.isalpha()) or bool(_RELATION.search(bare))
+        return has_signs or _is_letter(bare) or bool(_RELATION.search(bare))
     return (
         has_signs
         or not bare[0].isdigit()

@@ -15,7 +15,7 @@ _ENVIRONMENT = re.compile(r"\\begin\{(?:equation|align|gather|multline|eqnarray)
 
 
 def read(text: str) -> list[Piece]:
-    value = _PARSER.read(unfenced(text)).value or []
+    value = _PARSER.read(text.strip()).value or []
     return blocks.with_numbers_taken(piece for block in value for piece in _pieces(block))
 
 

@@ -15,12 +15,13 @@ def laid_out(rows: Sequence[Sequence[Cell]], header_rows: int) -> Table | None:
     """The cells' own rows and columns are ignored. Spans are cut back where they collide, and gaps are filled."""
     cells: list[Cell] = []
     free_from = [0] * MOST_COLUMNS  # for each column, the first row that no span reaches
+    crowded: dict[int, list[str]] = {}  # texts that found no column, by the cell that takes them in
     for r, row in enumerate(rows):
         c = 0
         for number, cell in enumerate(row):
             c = next((at for at in range(c, MOST_COLUMNS) if free_from[at] <= r), MOST_COLUMNS)
             if c == MOST_COLUMNS:
-                cells[-1].text = " ".join(filter(None, [cells[-1].text, *(rest.text for rest in row[number:])]))
+                crowded.setdefault(len(cells) - 1, []).extend(rest.text for rest in row[number:])
                 break
             end = min(c + cell.column_span, max(MOST_COLUMNS - (len(row) - number - 1), c + 1))
             end = next((at for at in range(c, end) if free_from[at] > r), end)
@@ -28,6 +29,8 @@ def laid_out(rows: Sequence[Sequence[Cell]], header_rows: int) -> Table | None:
             free_from[c:end] = [r + down] * (end - c)
             cells.append(replace(cell, row=r, column=c, row_span=down, column_span=end - c))
             c = end
+    for number, texts in crowded.items():
+        cells[number].text = " ".join(filter(None, [cells[number].text, *texts]))
     return _compact(cells, len(rows), header_rows) if cells else None
 
 

@@ -25,7 +25,8 @@ _SCRIPTS = {
     0x0400: 0.6,  # Cyrillic
     0x0530: 2.15,  # Armenian
     0x0590: 1.2,  # Hebrew
-    0x0600: 0.97,  # Arabic
+    0x0600: 0.85,  # Arabic
+    0x0670: 1.8,  # its further letters, for Persian and Urdu
     0x0700: 2.0,
     0x0900: 1.3,  # Devanagari
     0x0980: 1.6,  # Bengali
