@@ -1,0 +1,59 @@
+"""The client against a real llama-server."""
+
+import numpy as np
+import pytest
+from llama_server import CONTEXT_TOKENS, llama_url  # noqa: F401
+from PIL import Image, ImageDraw, ImageFont
+
+from leanpage.engines.protocol import Call, Finish, Request
+from leanpage.engines.served import ServedEngine, Server
+from leanpage.profiles.profile import Chat
+
+PROMPT = "Convert this page to docling."
+LINES = [
+    "Invoice 4711 is due in March. Please pay the whole amount to the",
+    "account that is named below, and quote the number of the invoice",
+    "so that we can match your payment.",
+]
+
+
+@pytest.fixture
+def engine(llama_url):  # noqa: F811
+    return ServedEngine([llama_url], api_key=None, concurrency=1, timeout_seconds=600)
+
+
+def ask(engine, *, prompt=PROMPT, max_tokens=100, most_pieces=200):
+    # Four tiles and the overview: the server enlarges every picture to 2,048 pixels, so none takes fewer.
+    image, pieces = Image.new("RGB", (2048, 512), "white"), []
+    ImageDraw.Draw(image).multiline_text((120, 150), "\n".join(LINES), "black", ImageFont.load_default(56), spacing=20)
+
+    def listen(text):
+        pieces.extend([text] if text else [])
+        return len(pieces) < most_pieces
+
+    request = Request(np.asarray(image), (4, 1), prompt, max_tokens)
+    (completion,) = engine.speaking_to(None, Chat(keeps_special_tokens=True)).complete([Call(request, listen)])
+    return completion, "".join(pieces)
+
+
+def test_it_is_told_by_its_list_of_models(engine):
+    (model,) = engine.served()
+    assert (model.id, model.server, model.context_tokens) == ("granite-docling-258M", Server.LLAMA_CPP, CONTEXT_TOKENS)
+
+
+def test_a_paragraph_is_read_and_its_usage_is_the_servers_own_even_after_hanging_up(engine):
+    whole, text = ask(engine)
+    assert " ".join(LINES) in text and "<loc_" in text
+    assert (whole.finish, whole.input_tokens, whole.reported) == (Finish.END, 347, True)
+    # These find the picture in the server's cache, which is quick, and which its running counts leave out.
+    stopped, _ = ask(engine, most_pieces=3)
+    assert (stopped.finish, stopped.input_tokens, stopped.reported) == (Finish.STOPPED, 347, True)
+    assert 3 <= stopped.output_tokens <= whole.output_tokens
+    cut, _ = ask(engine, max_tokens=2)
+    assert (cut.finish, cut.input_tokens, cut.output_tokens) == (Finish.LENGTH, 347, 2)
+
+
+def test_too_long_a_prompt_is_explained(engine):
+    completion, _ = ask(engine, prompt="word " * CONTEXT_TOKENS)
+    assert "do not fit in the server's context" in completion.failure.cause
+    assert (completion.failure.retry_seconds, completion.failure.may_be_billed) == (None, False)
