@@ -9,16 +9,18 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def home(tmp_path_factory):
-    """One for all tests, so that the model's graphs are built once."""
-    folder = tmp_path_factory.mktemp("home")
+def graphs(tmp_path_factory):
+    """One folder for all tests, so that the model's graphs are built once."""
+    folder = tmp_path_factory.mktemp("graphs")
     yield folder
     shutil.rmtree(folder, ignore_errors=True)
 
 
 @pytest.fixture(autouse=True)
-def no_outside_settings(monkeypatch, tmp_path, home):
+def no_outside_settings(monkeypatch, tmp_path, tmp_path_factory, graphs):
     for name in [name for name in os.environ if name.startswith("LEANPAGE_")]:
         monkeypatch.delenv(name)
+    home = tmp_path_factory.mktemp("home")
+    (home / "graphs").symlink_to(graphs, target_is_directory=True)
     monkeypatch.setenv("LEANPAGE_HOME", str(home))
     monkeypatch.chdir(tmp_path)

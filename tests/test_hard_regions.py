@@ -17,10 +17,10 @@ from leanpage.document.content import Word
 from leanpage.document.geometry import Box
 from leanpage.engines.protocol import Completion, Finish
 from leanpage.errors import ModelError
-from leanpage.inference import asking, embedded
+from leanpage.inference import embedded, listening
 
 CHEAP = r"A=\begin{bmatrix}1&7\\4&2\end{bmatrix}"
-GOOD = r"<formula><loc_0><loc_0><loc_500><loc_500>A = \left [ \begin{matrix} 1 & 7 \\ 4 & 2 \end{matrix} \right ]</formula>"
+GOOD = r"<formula>A = \left [ \begin{matrix} 1 & 7 \\ 4 & 2 \end{matrix} \right ]</formula>"
 TAKEN = r"A=\left[\begin{matrix}1&7\\4&2\end{matrix}\right]"
 
 
@@ -103,23 +103,24 @@ def test_a_taken_answer_records_its_reader_reason_and_tokens(script):
 
 
 @pytest.mark.parametrize(("answer", "objection"), FAULTS, ids=[objection for _, objection in FAULTS])
-def test_a_bad_answer_is_asked_for_once_more_and_then_the_cheap_reading_stands(script, monkeypatch, answer, objection):
-    monkeypatch.setattr(asking, "SILENCE_SECONDS", 0.05 if answer is stalling else 60)
+def test_a_bad_answer_is_refused_and_the_cheap_reading_stands(script, monkeypatch, answer, objection):
+    monkeypatch.setattr(listening, "SILENCE_SECONDS", 0.05 if answer is stalling else 60)
     engine = script(answer)
     document = displayed(*MATRIX).convert()
     [block] = blocks(document, "formula")
     assert (block.text, block.reader, document.pages[0].status) == (CHEAP, "text", "ok")
     assert block.notes[0].endswith(f"refused, as {objection}; the cheap reading stands")
-    first, second = engine.requests
-    assert first.tiles != second.tiles
+    assert len(engine.requests) == 1
     assert tokens(document.usage) == sum(engine.spent)
 
 
-def test_a_second_answer_may_be_taken(script):
-    script(looping, GOOD)
-    [block] = blocks(displayed(*MATRIX).convert(), "formula")
-    assert (block.text, block.reader) == (TAKEN, "model")
+def test_on_a_scan_a_looping_answer_is_asked_for_again_with_another_view(script):
+    engine = script(looping, r"<formula>y = \frac { 3 x + 1 } { x ^ { 2 } + 5 }</formula>")
+    [block] = blocks(displayed(*QUOTIENT).convert_scan(), "formula")
+    assert (block.text, block.reader) == (r"y=\frac{3x+1}{x^{2}+5}", "model")
     assert block.notes[0].endswith("as it looped; a second answer was taken")
+    first, second = engine.requests
+    assert first.tiles != second.tiles
 
 
 def test_an_engine_that_fails_degrades_the_page_and_loses_nothing(script):

@@ -78,7 +78,8 @@ def test_inline_maths_is_marked_and_the_sentence_keeps_its_own(parts, ending):
 
 
 def test_texs_large_signs_are_known_by_their_codes():
-    font = "/BaseFont /CMEX10 /FirstChar 88 /LastChar 88 /Widths [1444] /Encoding << /Differences [88 /summationdisplay] >>"
+    font = "/BaseFont /CMEX10 /FirstChar 88 /LastChar 88 /Widths [1444]"
+    font += " /Encoding << /Differences [88 /summationdisplay] >>"
     pdf = raw_pdf(b"BT /F 12 Tf 280 600 Td (XX) Tj ET", font)
     with open_source(pdf, None) as file, file.page(1) as page:
         assert [glyph.text for entry in page.layer.visible for glyph in page.glyphs(entry.word)] == ["∑", "∑"]

@@ -6,17 +6,34 @@ The names exported here and in `leanpage.stream` are the whole public interface.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from leanpage.errors import InputError, LeanpageError, OutputError, PasswordError, UsageError
+from leanpage.errors import InputError, LeanpageError, ModelError, OutputError, PasswordError, UsageError
 
 if TYPE_CHECKING:
     from leanpage import stream as stream
     from leanpage.conversion.document import Document
+    from leanpage.conversion.estimating import Estimate, estimate
     from leanpage.conversion.pipeline import convert
 
-__all__ = ["Document", "InputError", "LeanpageError", "OutputError", "PasswordError", "UsageError", "convert"]
+__all__ = [
+    "Document",
+    "Estimate",
+    "InputError",
+    "LeanpageError",
+    "ModelError",
+    "OutputError",
+    "PasswordError",
+    "UsageError",
+    "convert",
+    "estimate",
+]
 
 # Loaded on first use, so that `leanpage --help` starts at once.
-_LAZY = {"Document": "leanpage.conversion.document", "convert": "leanpage.conversion.pipeline"}
+_LAZY = {
+    "Document": "leanpage.conversion.document",
+    "convert": "leanpage.conversion.pipeline",
+    "Estimate": "leanpage.conversion.estimating",
+    "estimate": "leanpage.conversion.estimating",
+}
 
 
 def __getattr__(name: str) -> Any:

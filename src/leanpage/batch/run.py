@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from leanpage.batch.discovery import Job
 from leanpage.batch.writing import ENDINGS, RENDERERS, write_outputs
@@ -12,9 +13,12 @@ from leanpage.conversion.document import Document
 from leanpage.conversion.options import Options
 from leanpage.conversion.overlap import overlapped
 from leanpage.conversion.pipeline import convert_with, overlays
-from leanpage.document.model import Status
+from leanpage.document.model import Status, Usage
 from leanpage.errors import ExitStatus, LeanpageError, OutputError
 from leanpage.sources.opening import name_of
+
+if TYPE_CHECKING:
+    from leanpage.inference.asking import Model
 
 MAX_LISTED_PAGES = 12
 
@@ -24,7 +28,7 @@ class Outcome:
     status: ExitStatus
     pages: int = 0
     messages: list[str] = field(default_factory=list)  # each is one line that names the file
-    tokens: int = 0
+    usage: Usage = field(default_factory=Usage)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,18 +40,20 @@ class Destination:
     overlay: bool = False
 
 
-def run_jobs(jobs: Iterable[Job], options: Options, destination: Destination) -> Generator[Outcome, None, None]:
-    yield from overlapped(lambda job: _run_job(job, options, destination), jobs)
+def run_jobs(
+    jobs: Iterable[Job], options: Options, model: "Model | None", destination: Destination
+) -> Generator[Outcome, None, None]:
+    yield from overlapped(lambda job: _run_job(job, options, model, destination), jobs)
 
 
-def _run_job(job: Job, options: Options, destination: Destination) -> Outcome:
+def _run_job(job: Job, options: Options, model: "Model | None", destination: Destination) -> Outcome:
     source = job.path or sys.stdin.buffer.read()
     name = name_of(job.path) if job.path else "stdin"
     try:
         base = destination.folder / job.output if destination.folder else None
         if base and job.path:
             _refuse_to_overwrite(job.path, base, options)
-        document = convert_with(source, options, name)
+        document = convert_with(source, options, name, model)
         if base:
             write_outputs(
                 document, base, options.to, overlays(source, options, document.pages) if destination.overlay else ()
@@ -62,8 +68,7 @@ def _run_job(job: Job, options: Options, destination: Destination) -> Outcome:
         return Outcome(ExitStatus.NOTHING_USABLE, messages=[f"{name}: internal error, please report it: {error!r}"])
     problems = _problems(document)
     messages = [f"{name}: {message}" for message in (*document.notes, *problems)]
-    tokens = document.usage.input_tokens + document.usage.output_tokens
-    return Outcome(ExitStatus.PARTIAL if problems else ExitStatus.OK, len(document.pages), messages, tokens)
+    return Outcome(ExitStatus.PARTIAL if problems else ExitStatus.OK, len(document.pages), messages, document.usage)
 
 
 def overall_status(statuses: Iterable[ExitStatus]) -> ExitStatus:

@@ -1,80 +1,67 @@
 """`leanpage convert`."""
 
 import gc
-import logging
-import os
 import sys
 import time
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from leanpage.cli import flags
 from leanpage.cli.console import say, show_progress, write_result
-from leanpage.conversion.options import Options, resolve_options
-from leanpage.errors import ExitStatus, LeanpageError, UsageError
+from leanpage.errors import ExitStatus, UsageError
+
+if TYPE_CHECKING:
+    from leanpage.batch.discovery import Plan
+    from leanpage.batch.run import Outcome
+    from leanpage.conversion.options import Options
 
 
 def convert(
-    inputs: Annotated[list[str], typer.Argument(metavar="INPUT...", help="Files, folders, or - for standard input.")],
+    context: typer.Context,
+    inputs: flags.Inputs,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write here, mirroring the input folders.")
-    ] = None,
-    to: Annotated[
-        str | None, typer.Option(metavar="md,html,json,chunks", help="Formats to write. Default: md.")
-    ] = None,
-    mode: Annotated[
-        str | None,
-        typer.Option(metavar="fast|auto|full", help="A model reads nothing, hard regions (default), or all."),
-    ] = None,
-    pages: Annotated[str | None, typer.Option(metavar="1-5,9", help="Pages to read, counted from 1.")] = None,
-    include_headers_footers: Annotated[
-        bool | None,
-        typer.Option("--include-headers-footers/--no-headers-footers", help="Show them. JSON always has them."),
-    ] = None,
-    password: Annotated[
-        str | None, typer.Option(metavar="P", help="For encrypted PDFs; or set LEANPAGE_PASSWORD.")
     ] = None,
     overlay: Annotated[
         bool, typer.Option("--overlay", help="Also draw each page with its blocks and readers.")
     ] = False,
-    ocr_precision: Annotated[
-        str | None, typer.Option(metavar="auto|f32", help="auto uses bf16 on CPUs that have it.")
-    ] = None,
-    # Scripts pass these two to be sure of a fresh reading, which is what every run gives.
-    _no_cache: Annotated[bool, typer.Option("--no-cache", help="Reuse no earlier reading. None is kept.")] = False,
-    _force: Annotated[bool, typer.Option("--force", help="Redo files that have outputs. All are redone.")] = False,
+    to: flags.To = None,
+    mode: flags.Mode = None,
+    pages: flags.Pages = None,
+    include_headers_footers: flags.Furniture = None,
+    password: flags.Password = None,
+    ocr_precision: flags.Precision = None,
+    model: flags.Model = None,
+    endpoint: flags.Endpoint = None,
+    concurrency: flags.Concurrency = None,
+    timeout: flags.Timeout = None,
+    price_input: flags.PriceInput = None,
+    price_output: flags.PriceOutput = None,
+    price_request: flags.PriceRequest = None,
+    price_hour: flags.PriceHour = None,
+    budget: flags.Budget = None,
+    budget_tokens: flags.BudgetTokens = None,
+    tag: flags.Tag = None,
+    no_cache: flags.NoCache = None,
+    force: flags.Force = False,
 ) -> None:
     """Convert PDFs and pictures. With one input and no -o, the result goes to standard output.
 
     Exit status: 0 all pages read, 1 nothing usable, 2 wrong usage, 3 partly read.
     """
-    # Libraries warn of odd files in their own words; the user gets one line of ours.
-    logging.getLogger().addHandler(logging.NullHandler())
-    try:
-        options = resolve_options(
-            mode=mode,
-            pages=pages,
-            password=password,
-            include_headers_footers=include_headers_footers,
-            ocr_precision=ocr_precision,
-            to=to,
-        )
-        status = _run(inputs, output, options, overlay)
-    except LeanpageError as error:
-        say(str(error))
-        status = error.exit_status
-    raise typer.Exit(status)
+    with flags.reporting_errors():
+        raise typer.Exit(_run(inputs, output, flags.options_of(context.params), overlay))
 
 
-def _run(inputs: list[str], output: Path | None, options: Options, overlay: bool) -> ExitStatus:
-    # Pages keep the cores busy. Further threads inside NumPy and OpenCV would only spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+def _run(inputs: list[str], output: Path | None, options: "Options", overlay: bool) -> ExitStatus:
     from leanpage.batch.discovery import plan_jobs
     from leanpage.batch.run import Destination, overall_status, run_jobs
     from leanpage.batch.writing import check_writable
+    from leanpage.cli.money import terms
+    from leanpage.conversion.pipeline import opened_model
 
     started, plan = time.monotonic(), plan_jobs(inputs, output)
     if output:
@@ -82,27 +69,35 @@ def _run(inputs: list[str], output: Path | None, options: Options, overlay: bool
     elif len(plan.jobs) > 1 or len(options.to) > 1 or overlay:
         needs = "several files need" if len(plan.jobs) > 1 else "--overlay needs" if overlay else "several formats need"
         raise UsageError(f"{needs} an output folder; add -o DIR")
-    for problem in plan.problems:
-        say(problem)
-    _tune_interpreter()
     outcomes = []
-    with closing(run_jobs(plan.jobs, options, Destination(output, write_result, overlay))) as results:
-        for outcome in results:
-            outcomes.append(outcome)
-            show_progress("")
-            for message in outcome.messages:
-                say(message)
-            show_progress(f"{len(outcomes)} of {len(plan.jobs)} files" if len(outcomes) < len(plan.jobs) else "")
-    if len(plan.jobs) > 1 or plan.skipped:
-        done = sum(outcome.pages > 0 for outcome in outcomes)
-        remarks = f"; skipped {plan.skipped} that are not documents" if plan.skipped else ""
-        pages = sum(outcome.pages for outcome in outcomes)
-        tokens = sum(outcome.tokens for outcome in outcomes)
-        remarks = f", with {tokens:,} model tokens{remarks}" if tokens else remarks
-        say(f"converted {done} of {len(outcomes)} files, {pages} pages, in {time.monotonic() - started:.1f} s{remarks}")
+    with opened_model(options) as model:
+        for message in (*plan.problems, *([terms(options.model_settings())] if model and options.endpoint else ())):
+            say(message)
+        _tune_interpreter()
+        with closing(run_jobs(plan.jobs, options, model, Destination(output, write_result, overlay))) as results:
+            for outcome in results:
+                outcomes.append(outcome)
+                show_progress("")
+                for message in outcome.messages:
+                    say(message)
+                show_progress(f"{len(outcomes)} of {len(plan.jobs)} files" if len(outcomes) < len(plan.jobs) else "")
+        for problem in model.meter.problems() if model else ():
+            say(problem)
+    if len(plan.jobs) > 1 or plan.skipped or (model and options.endpoint):
+        say(_summary(plan, outcomes, time.monotonic() - started))
     return overall_status(
         [*(outcome.status for outcome in outcomes), *(ExitStatus.NOTHING_USABLE for _ in plan.problems)]
     )
+
+
+def _summary(plan: "Plan", outcomes: "list[Outcome]", seconds: float) -> str:
+    from leanpage.cli.money import spent
+    from leanpage.document.model import Usage
+
+    done, pages = sum(outcome.pages > 0 for outcome in outcomes), sum(outcome.pages for outcome in outcomes)
+    usage = spent(sum((outcome.usage for outcome in outcomes), Usage()))
+    skipped = f"; skipped {plan.skipped} that are not documents" if plan.skipped else ""
+    return f"converted {done} of {len(outcomes)} files, {pages} pages, in {seconds:.1f} s{usage}{skipped}"
 
 
 def _tune_interpreter() -> None:

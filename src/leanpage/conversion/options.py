@@ -1,34 +1,56 @@
 """Options, validated once. An argument beats a LEANPAGE_* variable, which beats leanpage.toml."""
 
 import os
-import re
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypedDict
+from urllib.parse import urlsplit
 
+from leanpage.conversion import values
+from leanpage.conversion.values import Amount, PageSelection
 from leanpage.errors import UsageError
 from leanpage.textfiles import read_text
 
+if TYPE_CHECKING:
+    from leanpage.cost import Limit, Price
+    from leanpage.inference.settings import ModelSettings
+    from leanpage.profiles.profile import Profile
+
 SETTINGS_FILE = "leanpage.toml"
 FORMATS = ("md", "html", "json", "chunks")
-_RANGE = re.compile(r"(\d{1,9})(?:\s*([-–])\s*(\d{1,9})?)?")
-_TRUTHS = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
+KEY_VARIABLE = "LEANPAGE_ENDPOINT_KEY"
+_PRICES = ("price_input", "price_output", "price_request", "price_hour")
+_OF_A_PROFILE = (*_PRICES, "currency", "endpoint", "api_key_env", "concurrency", "timeout", "tokens_per_second")
+
+Money = str | int | float | Decimal
 
 
-@dataclass(frozen=True, slots=True)
-class PageSelection:
-    ranges: tuple[tuple[int, int | None], ...]  # first and last, from 1; None for "to the end"
+class Arguments(TypedDict, total=False):
+    """What the library's functions take. None is the same as leaving one out."""
 
-    def within(self, count: int) -> list[int]:
-        return sorted({page for first, last in self.ranges for page in range(first, min(last or count, count) + 1)})
-
-    def exceeds(self, count: int) -> bool:
-        return any((last or first) > count for first, last in self.ranges)
-
-    def __str__(self) -> str:
-        return ",".join(str(first) if first == last else f"{first}-{last or ''}" for first, last in self.ranges)
+    mode: str | None
+    pages: str | int | Iterable[int] | None
+    password: str | None
+    include_headers_footers: bool | None
+    ocr_precision: str | None
+    model: str | None
+    endpoint: str | Iterable[str] | None
+    api_key_env: str | None
+    concurrency: int | None
+    timeout: float | None
+    price_input: Money | None
+    price_output: Money | None
+    price_request: Money | None
+    price_hour: Money | None
+    currency: str | None
+    tokens_per_second: float | None
+    budget: Money | None
+    budget_tokens: int | None
+    no_cache: bool | None
+    tag: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,27 +61,109 @@ class Options:
     include_headers_footers: bool = False
     ocr_precision: str = "auto"
     to: tuple[str, ...] = ("md",)
+    model: str | None = None
+    endpoint: tuple[str, ...] = field(default=(), repr=False)
+    api_key_env: str | None = None
+    concurrency: int = 8
+    timeout: float = 120.0
+    price_input: Amount | None = None  # for a million tokens
+    price_output: Amount | None = None
+    price_request: Amount | None = None
+    price_hour: Amount | None = None
+    currency: str | None = None
+    tokens_per_second: float = 500.0
+    budget: Amount | None = None
+    budget_day: Amount | None = None
+    budget_month: Amount | None = None
+    budget_tokens: int | None = None
+    budget_tokens_day: int | None = None
+    budget_tokens_month: int | None = None
+    no_cache: bool = False
+    redis_url: str | None = field(default=None, repr=False)
+    tag: str = ""
+    profiles: Mapping[str, "Profile"] = field(default_factory=dict)
+
+    def model_settings(self) -> "ModelSettings":
+        """Raises UsageError for options that contradict one another."""
+        from leanpage.inference.settings import ModelSettings
+
+        price, limits = self._price(), self._limits()
+        if self.endpoint and price is None and any(limit.money for limit in limits):
+            raise UsageError(
+                "a budget in money needs a price: set --price-input and --price-output, or --budget-tokens"
+            )
+        return ModelSettings(
+            model=self.model,
+            endpoints=self.endpoint,
+            api_key=self._api_key(),
+            profiles=self.profiles,
+            precision=self.ocr_precision,
+            concurrency=self.concurrency,
+            timeout_seconds=self.timeout,
+            price=price,
+            tokens_per_second=self.tokens_per_second,
+            limits=limits,
+            caches=not self.no_cache,
+            redis_url=self.redis_url,
+            tag=self.tag,
+        )
+
+    def _price(self) -> "Price | None":
+        from leanpage.cost import Price
+
+        rates: list[Amount | None] = [getattr(self, name) for name in _PRICES]
+        named = {currency for currency in (self.currency, *(rate[1] for rate in rates if rate)) if currency}
+        if len(named) > 1:
+            raise UsageError(f"the prices are in {' and '.join(sorted(named))}, and currencies are not converted")
+        # A price without a currency is in that of the budget, or else in dollars.
+        budgets = (budget[1] for budget in (self.budget, self.budget_day, self.budget_month) if budget and budget[1])
+        currency = next(iter(named), None) or next(budgets, "USD")
+        return Price(currency, *(rate[0] if rate else Decimal(0) for rate in rates)) if any(rates) else None
+
+    def _limits(self) -> tuple["Limit", ...]:
+        from leanpage.cost import Limit
+
+        return (
+            Limit("run", self.budget_tokens, *self.budget or ()),
+            Limit("day", self.budget_tokens_day, *self.budget_day or ()),
+            Limit("month", self.budget_tokens_month, *self.budget_month or ()),
+        )
+
+    def _api_key(self) -> str | None:
+        """OpenAI's own variable is read for OpenAI alone, lest that key be sent to someone else's server."""
+        if self.api_key_env and self.endpoint and not os.environ.get(self.api_key_env):
+            raise UsageError("the variable that api-key-env names is not set")  # a key may have been given in its place
+        is_openai = {urlsplit(url).hostname for url in self.endpoint} == {"api.openai.com"}
+        names = [self.api_key_env] if self.api_key_env else [KEY_VARIABLE, *(["OPENAI_API_KEY"] if is_openai else [])]
+        return next((key for name in names if (key := os.environ.get(name, "").strip())), None)
 
 
 def resolve_options(**given: Any) -> Options:
     """Options from arguments, the environment and the settings file. An argument of None is not given."""
-    values: dict[str, Any] = {}
+    settings = _read_settings(Path(SETTINGS_FILE))
+    tables = _profile_tables(settings.pop("profiles", {}))
     variables = {name: os.environ.get(f"LEANPAGE_{name.upper()}") or None for name in _PARSERS}
+    model = str(given.get("model") or variables["model"] or settings.get("model") or "").strip().casefold()
+    chosen = next((name for name in tables if name.casefold() == model), None)
+    of_profile = {key: value for key, value in tables.get(chosen or "", {}).items() if key in _OF_A_PROFILE}
     layers: list[tuple[Mapping[str, Any], Callable[[str], str]]] = [
         (given, lambda name: name.replace("_", "-")),
         (variables, lambda name: f"LEANPAGE_{name.upper()}"),
-        (_read_settings(Path(SETTINGS_FILE)), lambda name: f"{SETTINGS_FILE}: {name}"),
+        (of_profile, lambda name: f"{SETTINGS_FILE}: profiles.{chosen}.{name}"),
+        (settings, lambda name: f"{SETTINGS_FILE}: {name}"),
     ]
+    found: dict[str, Any] = {}
     for layer, label in layers:
         for name, value in layer.items():
             if name not in _PARSERS:
-                raise UsageError(f"{label(name)}: no such option; there are {', '.join(_PARSERS)}")
-            if value is not None and name not in values:
+                hint = f"a key goes in {KEY_VARIABLE}" if "key" in name else f"there are {', '.join(_PARSERS)}"
+                raise UsageError(f"{label(name)}: no such option; {hint}")
+            if value is not None and name not in found:
                 try:
-                    values[name] = _PARSERS[name](value)
+                    found[name] = _PARSERS[name](value)
                 except ValueError as error:
                     raise UsageError(f"{label(name)}: {error}") from None
-    return Options(**values)
+    return Options(**found, profiles={name: _profile(name, table) for name, table in tables.items()})
 
 
 def _read_settings(path: Path) -> dict[str, Any]:
@@ -67,57 +171,48 @@ def _read_settings(path: Path) -> dict[str, Any]:
         settings = tomllib.loads(read_text(path)) if os.path.exists(path) else {}  # noqa: PTH110 (Path's can raise)
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path}: {error}") from None
-    return {name.lower().replace("-", "_"): value for name, value in settings.items()}
+    return _plain_keys(settings)
 
 
-def _choice(*allowed: str) -> Callable[[Any], str]:
-    def parse(value: Any) -> str:
-        if (word := str(value).strip().lower()) not in allowed:
-            raise ValueError(f"{value!r} is not one of {', '.join(allowed)}")
-        return word
-
-    return parse
+def _plain_keys(table: Mapping[str, Any]) -> dict[str, Any]:
+    return {name.lower().replace("-", "_"): value for name, value in table.items()}
 
 
-def _parts(value: Any) -> list[str]:
-    items = value.split(",") if isinstance(value, str) else value if isinstance(value, Iterable) else [value]
-    parts = [part for item in items if (part := str(item).strip())]
-    if not parts:
-        raise ValueError("the list is empty")
-    return parts
+def _profile_tables(tables: Any) -> dict[str, dict[str, Any]]:
+    if not isinstance(tables, dict) or not all(isinstance(table, dict) for table in tables.values()):
+        raise UsageError(f"{SETTINGS_FILE}: each profile is a table, headed [profiles.NAME]")
+    return {name: _plain_keys(table) for name, table in tables.items()}
 
 
-def _pages(value: Any) -> PageSelection:
-    ranges = []
-    for part in _parts(value):
-        match = _RANGE.fullmatch(part)
-        if not match:
-            raise ValueError(f"{part!r} is not a page or a range; write it like 1-5,9")
-        first = int(match[1])
-        last = int(match[3]) if match[3] else None if match[2] else first
-        if first < 1 or (last is not None and last < first):
-            raise ValueError(f"{part!r} is out of order; pages count from 1, upwards")
-        ranges.append((first, last))
-    return PageSelection(tuple(ranges))
+def _profile(name: str, table: Mapping[str, Any]) -> "Profile":
+    from leanpage.profiles.choosing import built_in
+    from leanpage.profiles.user import user_profile
 
-
-def _password(value: Any) -> str:
-    if not isinstance(value, str):
-        raise ValueError("must be text, in quotes")
-    return value
-
-
-def _truth(value: Any) -> bool:
-    if (truth := _TRUTHS.get(str(value).strip().lower())) is None:
-        raise ValueError(f"{value!r} is neither true nor false")
-    return truth
+    base = {"based_on": name} if name in built_in() else {}  # such a table adds to the built-in profile
+    try:
+        return user_profile(name, base | {key: value for key, value in table.items() if key not in _OF_A_PROFILE})
+    except ValueError as error:
+        raise UsageError(f"{SETTINGS_FILE}: {error}") from None
 
 
 _PARSERS: dict[str, Callable[[Any], Any]] = {
-    "mode": _choice("fast", "auto", "full"),
-    "pages": _pages,
-    "password": _password,
-    "include_headers_footers": _truth,
-    "ocr_precision": _choice("auto", "f32"),
-    "to": lambda value: tuple(dict.fromkeys(map(_choice(*FORMATS), _parts(value)))),
+    "mode": values.choice("fast", "auto", "full"),
+    "pages": values.pages,
+    "password": values.secret,
+    "include_headers_footers": values.truth,
+    "ocr_precision": values.choice("auto", "f32"),
+    "to": lambda value: tuple(dict.fromkeys(map(values.choice(*FORMATS), values.parts(value)))),
+    "model": values.name,
+    "endpoint": values.endpoints,
+    "api_key_env": values.name,
+    "concurrency": values.at_least_one,
+    "timeout": values.above_zero,
+    **dict.fromkeys(_PRICES, values.amount),
+    "currency": values.currency,
+    "tokens_per_second": values.above_zero,
+    **dict.fromkeys(("budget", "budget_day", "budget_month"), values.amount),
+    **dict.fromkeys(("budget_tokens", "budget_tokens_day", "budget_tokens_month"), values.count),
+    "no_cache": values.truth,
+    "redis_url": values.name,
+    "tag": values.name,
 }

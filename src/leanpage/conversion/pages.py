@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from leanpage.conversion.figures import cut_figure
+from leanpage.conversion.hard.sheet import Sheet
 from leanpage.conversion.reading import PageReader, PageReading
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.model import Block, Kind, Page, Reader, Status
@@ -16,7 +17,7 @@ from leanpage.sources.pictures import PictureFile, PicturePage
 BLANK_CONTRAST = 48  # grey levels; show-through and paper grain stay below
 GLANCE_PIXELS = 400  # along the longer side
 
-Reread = Callable[[list[Draft], PdfPage | PicturePage, PageReading], list[Draft]]  # by a model, in part or whole
+Reread = Callable[[Sheet], list[Draft]]  # by a model, in part or whole
 
 
 def convert_page(file: PdfFile | PictureFile, number: int, reader: PageReader, reread: Reread | None) -> PageDraft:
@@ -49,7 +50,7 @@ def _draft(page: PdfPage | PicturePage, number: int, reading: PageReading, rerea
         elif not drafts:
             drafts = [Draft(Block(Kind.FIGURE, "", content.box, Reader.OCR))]
     if reread and drafts:
-        drafts = reread(drafts, page, reading)
+        drafts = reread(Sheet(number, page, reading, drafts))
     for draft in drafts:
         draft.words, draft.formula = [], None
     # Layout worked on the straightened page; boxes are given on the page as it lies, only stood upright.

@@ -1,74 +1,87 @@
 """The one pipeline behind the command line and the library."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
 from leanpage.conversion.document import Document
-from leanpage.conversion.options import Options, resolve_options
+from leanpage.conversion.options import Arguments, Options, resolve_options
 from leanpage.conversion.overlap import overlapped
 from leanpage.conversion.pages import Reread, convert_page
 from leanpage.conversion.reading import PageReader
+from leanpage.document.content import OutlineEntry
 from leanpage.document.model import Page, Status, Usage
 from leanpage.errors import InputError
 from leanpage.layout.document import finish
+from leanpage.layout.draft import PageDraft
 from leanpage.ocr.reader import Ocr
 from leanpage.sources.opening import Source, name_of, open_source
 from leanpage.sources.pdf.file import PdfFile, PdfPage
 
+if TYPE_CHECKING:
+    from leanpage.inference.asking import Model
+
 OVERLAY_PIXELS = 1600  # along the longer side
 
 
-def convert(
-    source: Source,
-    *,
-    mode: str | None = None,
-    pages: str | int | Iterable[int] | None = None,
-    password: str | None = None,
-    include_headers_footers: bool | None = None,
-    ocr_precision: str | None = None,
-) -> Document:
-    """Convert a PDF or picture, given as a path, bytes or a binary stream.
+def convert(source: Source, **options: Unpack[Arguments]) -> Document:
+    """Convert a PDF or picture, given as a path, bytes or a binary stream. The call is one run, with one budget.
 
-    An option left at None comes from its LEANPAGE_* variable, leanpage.toml or the default.
+    An option that is left out or None comes from its LEANPAGE_* variable, leanpage.toml or the default.
     Raises InputError if no page can be read. If only some cannot, look at each page's `status`.
     """
-    options = resolve_options(
-        mode=mode,
-        pages=pages,
-        password=password,
-        include_headers_footers=include_headers_footers,
-        ocr_precision=ocr_precision,
-    )
-    return convert_with(source, options, name_of(source))
+    resolved = resolve_options(**options)
+    with opened_model(resolved) as model:
+        document = convert_with(source, resolved, name_of(source), model)
+        document.notes += model.meter.problems() if model else ()
+    return document
 
 
-def convert_with(source: Source, options: Options, name: str) -> Document:
+@contextmanager
+def opened_model(options: Options) -> Iterator["Model | None"]:
+    """The model of one run. Raises UsageError."""
+    if options.mode == "fast":
+        yield None
+        return
+    from leanpage.inference.asking import Model
+
+    model = Model(options.model_settings())
+    try:
+        yield model
+    finally:
+        model.meter.release()
+
+
+def convert_with(source: Source, options: Options, name: str, model: "Model | None") -> Document:
+    if model:
+        from leanpage.conversion.modelling import Rereader
+
+        with closing(Rereader(model, options.mode, name)) as reread:
+            drafts, outline, notes = read_pages(source, options, name, reread)
+    else:
+        drafts, outline, notes = read_pages(source, options, name, None)
+    pages = finish(drafts, outline)
+    usage = sum((block.usage for page in pages for block in page.blocks if block.usage), Usage())
+    return Document(name, pages, usage, options.include_headers_footers, notes)
+
+
+def read_pages(
+    source: Source, options: Options, name: str, reread: Reread | None
+) -> tuple[list[PageDraft], list[OutlineEntry], list[str]]:
+    """The pages, the file's bookmarks, and notes for the user."""
     try:
         with open_source(source, options.password) as file:
             numbers, notes = _chosen_pages(options, file.page_count)
-            reader, reread = PageReader(Ocr(options.ocr_precision)), _rereading(options)
+            reader = PageReader(Ocr(options.ocr_precision))
             drafts = list(overlapped(lambda number: convert_page(file, number, reader, reread), numbers))
             outline = file.outline() if isinstance(file, PdfFile) else []
         if all(draft.page.status is Status.FAILED for draft in drafts):
             raise InputError(drafts[0].page.reason)
     except InputError as error:
         raise type(error)(f"{name}: {error}") from error.__cause__
-    pages = finish(drafts, outline)
-    usage = sum((block.usage for page in pages for block in page.blocks if block.usage), Usage())
-    return Document(name, pages, usage, options.include_headers_footers, notes)
-
-
-def _rereading(options: Options) -> Reread | None:
-    if options.mode == "fast":
-        return None
-    from leanpage.conversion.hard.regions import with_regions_read
-    from leanpage.conversion.hard.whole_page import read_whole
-    from leanpage.inference.embedded import embedded_model
-
-    read = read_whole if options.mode == "full" else with_regions_read
-    return partial(read, model=embedded_model(options.ocr_precision))
+    return drafts, outline, notes
 
 
 def overlays(source: Source, options: Options, pages: Iterable[Page]) -> Iterator[tuple[int, bytes]]:

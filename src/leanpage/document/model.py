@@ -1,6 +1,7 @@
 """The result of a conversion. These classes are also the stored format: see docs/output.md."""
 
 from dataclasses import dataclass, field
+from decimal import Decimal
 from enum import StrEnum
 
 from leanpage.document.geometry import Box
@@ -103,10 +104,16 @@ class Usage:
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float = 0
+    currency: str | None = None  # None unless a price was set
+    cached_tokens: int | None = None  # of answers that came from the cache, and were not paid for again
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
-            self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens, self.cost + other.cost
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            float(Decimal(str(self.cost)) + Decimal(str(other.cost))) or 0,  # as decimals, in which 0.1 + 0.2 is 0.3
+            self.currency or other.currency,
+            (self.cached_tokens or 0) + (other.cached_tokens or 0) or None,
         )
 
 

@@ -1,96 +1,130 @@
-"""Puts questions to an engine, watches each answer as it streams, and reads it into pieces."""
+"""The one path of every model call: cache, reserve, call, guard, settle, and again if the server failed."""
 
-import math
+import threading
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
-from leanpage.document.model import Usage
-from leanpage.document.pixels import Pixels
-from leanpage.engines.protocol import Call, Completion, Engine, Finish, Request
-from leanpage.profiles.profile import Frame, Piece, Profile, Task
-from leanpage.stream import Clean, Pipeline, Reason, Run, Status, Stop
+from leanpage.cost import CachedAnswer, Exhausted, Origin, Spend, StoreError, Wait, key_of
+from leanpage.engines.protocol import Call, Completion, Finish, Request
+from leanpage.errors import ModelError
+from leanpage.inference import backends
+from leanpage.inference.backends import Backend
+from leanpage.inference.listening import Listener
+from leanpage.inference.meter import Meter, Place, Ticket, total
+from leanpage.inference.questions import Forecast, Question, Reply, forecast
+from leanpage.inference.settings import ModelSettings
 
-SILENCE_SECONDS = 120.0  # a slow CPU may spend a minute on the picture of another call in the batch
-PROMPT_TOKENS = 32  # at most, around the picture
-# Room for the answer: the cheap reading may have missed part of the region, and the model has its own markup.
-_SLACK, _SPARE_TOKENS = 1.6, 64
-_BYTES_A_TOKEN = 2.4  # of a draft, whose tags are single tokens and whose figures are short ones
-_FAULTS = {
-    Reason.LOOP: "it looped",
-    Reason.WHITE_SPACE: "it looped",
-    Reason.LENGTH: "it was cut off",
-    Reason.SILENCE: "it stalled",
-}
-# What a page says must reach the parser, even if it reads like a chat's preamble or a thought.
-_CLEAN = Clean(thinking=False, preambles=False, white_space=False)
+MAX_ATTEMPTS = 4
+BUDGET_PAUSE_SECONDS = 0.05  # while others' calls hold what is left
 
 
-@dataclass(frozen=True, slots=True)
-class Question:
-    task: Task
-    picture: Pixels
-    frame: Frame
-    guess: Sequence[Piece]  # the cheap reading, which sizes the answer and drafts it
-    least_tokens: int = 0  # room for the answer where the cheap reading is known to be far shorter
-
-
-@dataclass(frozen=True, slots=True)
-class Reply:
-    usage: Usage
-    pieces: list[Piece] = field(default_factory=list)
-    fault: str | None = None  # why there are no pieces
-    confidence: float | None = None
+@dataclass(slots=True, eq=False)
+class _Job:
+    question: Question
+    request: Request
+    forecast: Forecast
+    origin: Origin
+    key: str
+    spent: list[Spend] = field(default_factory=list)  # by each attempt
+    ready_at: float = 0.0
+    reply: Reply | None = None
 
 
 class Model:
-    def __init__(self, profile: Profile, engine: Engine) -> None:
-        self.profile, self._engine = profile, engine
+    """One for each run, shared by its threads, since a budget is the run's. It does no I/O until it is needed."""
 
-    def ask(self, questions: Sequence[Question]) -> list[Reply]:
-        """Raises ModelError if the engine cannot be had or fails."""
-        requests = [self._request(question) for question in questions]
-        listeners = [_Listener(self._pipeline(request.draft)) for request in requests]
-        completions = self._engine.complete(list(map(Call, requests, listeners))) if questions else []
-        return list(map(self._reply, questions, listeners, completions))
+    def __init__(self, settings: ModelSettings) -> None:
+        """Raises UsageError."""
+        self._settings, is_embedded = settings, backends.is_embedded(settings)
+        self._served = None if is_embedded else backends.served_engine(settings)
+        self._backend = backends.embedded_backend(settings) if is_embedded else None
+        self.meter = Meter(settings, is_free=is_embedded)
+        self._choosing = threading.Lock()
 
-    def _request(self, question: Question) -> Request:
-        profile, frame = self.profile, question.frame
-        draft = profile.write(question.task, question.guess) if question.guess else ""
-        most = profile.context_tokens - frame.tokens - PROMPT_TOKENS
-        sized = max(math.ceil(_SLACK * len(draft.encode()) / _BYTES_A_TOKEN), question.least_tokens) + _SPARE_TOKENS
-        max_tokens = most if question.task is Task.PAGE else min(sized, most)
-        return Request(question.picture, frame.tiles, profile.prompts[question.task], max_tokens, draft)
+    def backend(self) -> Backend:
+        """Raises ModelError if no server says what it has."""
+        with self._choosing:
+            if self._backend is None and self._served:
+                self._backend = backends.served_backend(self._settings, self._served)
+            assert self._backend
+            return self._backend
 
-    def _pipeline(self, draft: str) -> Pipeline:
-        # Where the page itself repeats, so must the answer. max_tokens still ends a true loop.
-        repeats = Pipeline(Stop(white_space=None)).read(draft).reason is Reason.LOOP
-        structure = [self.profile.structure] if self.profile.structure else []
-        return Pipeline(_CLEAN, *structure, Stop(loops=not repeats, silence=SILENCE_SECONDS))
+    def ask(self, questions: Sequence[Question], place: Place) -> list[Reply]:
+        """Every question gets a reply, if only one that says why it went unanswered."""
+        backend = self.backend()
+        jobs = [self._job(backend, question, place) for question in questions]
+        for job in jobs:
+            self._recall(backend, job)
+        while waiting := [job for job in jobs if job.reply is None]:
+            time.sleep(max(0.0, min(job.ready_at for job in waiting) - time.monotonic()))
+            due = [job for job in waiting if job.ready_at <= time.monotonic()]
+            if tickets := {job: ticket for job in due if (ticket := self._admit(job))}:
+                self._attempt(backend, tickets)
+        return [job.reply for job in jobs if job.reply]
 
-    def _reply(self, question: Question, listener: "_Listener", completion: Completion) -> Reply:
-        usage, run = Usage(completion.input_tokens or 0, completion.output_tokens), listener.run
-        run.finish(Reason.LENGTH if completion.finish is Finish.LENGTH else None)
-        result = run.result
-        if result.status is not Status.WHOLE:
-            return Reply(
-                usage, fault=_FAULTS.get(result.reason, "it was unfinished" if result.text else "it was empty")
-            )
-        pieces = self.profile.read(question.task, result.value)
-        return Reply(usage, pieces, None if pieces else "it was empty", completion.confidence)
+    def _job(self, backend: Backend, question: Question, place: Place) -> _Job:
+        profile, brief, picture = backend.profile, question.brief, question.picture
+        expected, prompt = forecast(profile, brief), profile.prompts[brief.task]
+        draft = profile.write(brief.task, brief.guess) if brief.guess else ""
+        request = Request(picture, brief.frame.tiles, prompt, expected.most_output_tokens, draft)
+        asked = {**asdict(profile.chat), "tiles": brief.frame.tiles}
+        key = key_of(picture.tobytes(), picture.shape, backend.identity, prompt, None, asked)
+        return _Job(question, request, expected, self.meter.origin(place, backend.name, brief.task), key)
 
+    def _recall(self, backend: Backend, job: _Job) -> None:
+        if not self.meter.cache or not (answer := self.meter.cache.get(job.key)):
+            return
+        listener = Listener(backend.profile, job.question.brief.task, job.request.draft)
+        listener(answer.text)
+        if not (heard := listener.heard(Finish.END)).fault:
+            self.meter.record_hit(job.origin, answer)
+            usage = replace(self.meter.tariff.usage(Spend()), cached_tokens=answer.input_tokens + answer.output_tokens)
+            job.reply = Reply(usage, heard.pieces, confidence=answer.confidence)
 
-class _Listener:
-    """Starts its run when first told of anything, since a call's wait for its turn is no silence."""
+    def _admit(self, job: _Job) -> Ticket | None:
+        try:
+            answer = self.meter.open(job.origin, job.forecast)
+        except StoreError as error:
+            answer = Exhausted(f"no call is made that cannot be accounted for: {error}")
+        if isinstance(answer, Wait):
+            job.ready_at = time.monotonic() + BUDGET_PAUSE_SECONDS
+        elif isinstance(answer, Exhausted):
+            self._give_up(job, answer.reason)
+        return answer if isinstance(answer, Ticket) else None
 
-    def __init__(self, pipeline: Pipeline) -> None:
-        self._pipeline = pipeline
-        self._run: Run | None = None
+    def _attempt(self, backend: Backend, tickets: dict[_Job, Ticket]) -> None:
+        tariff = self.meter.tariff
+        listeners = {
+            job: Listener(backend.profile, job.question.brief.task, job.request.draft, tariff.deadline(job.forecast))
+            for job in tickets
+        }
+        try:
+            completions = backend.engine.complete([Call(job.request, listeners[job]) for job in tickets])
+            for job, completion in zip(list(tickets), completions, strict=True):
+                self._settle(job, tickets, listeners[job], completion)
+        except ModelError as error:
+            for job in list(tickets):
+                self.meter.close(tickets.pop(job), "failed", None)
+                self._give_up(job, str(error))
+        finally:
+            for ticket in tickets.values():  # an interrupt, or a fault of ours
+                self.meter.close(ticket, "cancelled", None, was_sent=True)
 
-    @property
-    def run(self) -> Run:
-        self._run = self._run or self._pipeline.start()
-        return self._run
+    def _settle(self, job: _Job, tickets: dict[_Job, Ticket], listener: Listener, completion: Completion) -> None:
+        if failure := completion.failure:
+            job.spent.append(self.meter.close(tickets.pop(job), "failed", completion))
+            if failure.retry_seconds is None or len(job.spent) == MAX_ATTEMPTS:
+                self._give_up(job, failure.cause)
+            job.ready_at = time.monotonic() + (failure.retry_seconds or 0)
+            return
+        heard = listener.heard(completion.finish)
+        job.spent.append(spend := self.meter.close(tickets.pop(job), heard.outcome, completion))
+        if self.meter.cache and not heard.fault:
+            answer = CachedAnswer(listener.text, spend.input_tokens, spend.output_tokens, completion.confidence)
+            self.meter.cache.put(job.key, answer)
+        usage = self.meter.tariff.usage(total(job.spent))
+        job.reply = Reply(usage, heard.pieces, heard.fault, confidence=completion.confidence)
 
-    def __call__(self, text: str) -> bool:
-        self.run.feed(text)
-        return not self.run.stopped
+    def _give_up(self, job: _Job, why: str) -> None:
+        job.reply = Reply(self.meter.tariff.usage(total(job.spent)), unanswered=why)

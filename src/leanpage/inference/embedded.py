@@ -12,7 +12,6 @@ from leanpage.engines.granite.model import GRANITE_DOCLING
 from leanpage.engines.protocol import Call, Completion, Engine
 from leanpage.errors import ModelError
 from leanpage.home import cache_folder
-from leanpage.inference.asking import Model
 from leanpage.profiles.granite import GRANITE
 
 RETRY_SECONDS = 300.0  # offline, each page would otherwise wait for its own failure
@@ -20,9 +19,9 @@ _BAR = 24  # characters
 _MAKING = threading.Lock()
 
 
-def embedded_model(precision: str) -> Model:
+def engine(precision: str) -> Engine:
     with _MAKING:
-        return Model(GRANITE, _engine(cache_folder() / "graphs", precision))
+        return _engine((cache_folder() / "graphs").resolve(), precision)
 
 
 def pull() -> Path:

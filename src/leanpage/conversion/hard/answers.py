@@ -27,6 +27,8 @@ class Outcome:
     answer: Sequence[Piece] = ()  # empty if none was taken
     confidence: float | None = None
     objections: tuple[str, ...] = ()  # one for each attempt that was turned down
+    declined: str | None = None  # why this model was not asked
+    unanswered: str | None = None  # why it could not be
 
 
 def guess_for(need: Need) -> list[Piece]:
@@ -79,14 +81,21 @@ def with_outcomes(drafts: Sequence[Draft], outcomes: Sequence[Outcome]) -> list[
             gone.update(need.drafts[1:])
         block = first.block
         block.usage = (block.usage or Usage()) + outcome.usage if outcome.usage else block.usage
-        for draft in need.drafts if outcome.objections else ():
-            fate = "a second answer was taken" if outcome.answer else "the cheap reading stands"
-            draft.block.notes.append(f"{need.reason}; the model's answer was refused, as {_listed(outcome)}; {fate}")
+        for draft in need.drafts if (fate := _fate(outcome)) else ():
+            draft.block.notes.append(f"{need.reason}; {fate}")
     return [draft for draft in drafts if draft not in gone]
 
 
-def _listed(outcome: Outcome) -> str:
-    return ", and then ".join(dict.fromkeys(outcome.objections))
+def _fate(outcome: Outcome) -> str | None:
+    if outcome.declined:
+        return f"no model was asked, as {outcome.declined}"
+    steps = []
+    if outcome.objections:
+        steps.append(f"the model's answer was refused, as {', and then '.join(dict.fromkeys(outcome.objections))}")
+    if outcome.unanswered:
+        steps.append(f"no answer could be had: {outcome.unanswered}")
+    end = "a second answer was taken" if outcome.answer else "the cheap reading stands"
+    return "; ".join([*steps, end]) if steps else None
 
 
 def _take(outcome: Outcome, draft: Draft) -> None:

@@ -42,7 +42,8 @@ def around_ink(pixels: Pixels, margin: int) -> Pixels:
 def padded(pixels: Pixels, frame: Frame) -> Pixels:
     if frame.size is None:
         return pixels
-    across, down = max(frame.size[0] - pixels.shape[1], 0), max(frame.size[1] - pixels.shape[0], 0)
+    pixels = pixels[: frame.size[1], : frame.size[0]]  # rounding may have added a pixel of margin
+    across, down = frame.size[0] - pixels.shape[1], frame.size[1] - pixels.shape[0]
     sides = (down // 2, down - down // 2, across // 2, across - across // 2)
     return np.asarray(cv2.copyMakeBorder(pixels, *sides, cv2.BORDER_CONSTANT, value=_paper(pixels)))
 

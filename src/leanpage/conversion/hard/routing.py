@@ -18,7 +18,7 @@ from leanpage.profiles.profile import Profile, Task
 UNSURE = 0.88  # OCR's mean confidence in a block; clean print is above 0.97
 SURE_OF_HAND = 0.97
 HANDWRITING = "handwriting"
-MIN_LETTERS = 12  # a stamp, a logo or a stray mark is not worth a call
+MIN_LETTERS = 40  # on a few stray words, models invent more than they read
 MAX_GARBLED = 0.03  # of a block's characters
 MAX_TEXT_HEIGHT = 30.0  # of blocks that are read together
 MAX_TABLE_CELLS = 600  # a larger table does not fit the model's context
@@ -34,6 +34,10 @@ class Need:
     words: Sequence[Word]  # the cheap reading
     span: tuple[int, int] | None = None  # of an inline formula in its block's text
     number: str | None = None  # a displayed formula's, which is left out of the box
+
+    @property
+    def is_scanned(self) -> bool:
+        return any(word.confidence is not None for word in self.words)
 
     @property
     def em(self) -> float:
@@ -55,7 +59,7 @@ def route(drafts: Sequence[Draft], page: Box, handwritten: bool) -> list[Need]:
 
 def _trouble(draft: Draft, handwritten: bool) -> str | None:
     block = draft.block
-    if block.kind not in _TEXTS or sum(map(str.isalpha, block.text)) < MIN_LETTERS:
+    if block.kind not in _TEXTS or not draft.words:
         return None
     prose = "".join(word.text for word in draft.words if not word.formula)
     if len(MEANINGLESS.findall(prose)) > max(MAX_GARBLED * len(prose), 2):
@@ -90,6 +94,8 @@ def _text_needs(reason: str, drafts: list[Draft]) -> Iterator[Need]:
             groups.append([draft])
     for group in groups:
         words = [word for draft in group for word in draft.words]
+        if sum(char.isalpha() or char == "\ufffd" for word in words for char in word.text) < MIN_LETTERS:
+            continue
         yield Need(
             Task.TEXT, reason, Box.around(draft.box for draft in group).grown(0.4 * usual_size(words)), group, words
         )

@@ -1,46 +1,57 @@
 """`--mode full`: the model reads the whole page, as its makers intend. The cheap reading only drafts and stands in."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
+from decimal import Decimal
 
-from leanpage.conversion.hard.checking import unknown_numbers
-from leanpage.conversion.hard.crops import crop, padded
-from leanpage.conversion.reading import PageReading
+from leanpage.conversion.hard.checking import coverage, unknown_numbers
+from leanpage.conversion.hard.sheet import Sheet
+from leanpage.cost.prices import from_units, to_units
 from leanpage.document.geometry import Box
 from leanpage.document.model import Block, Kind, Reader, Usage
 from leanpage.errors import ModelError
-from leanpage.inference.asking import Model, Question
+from leanpage.inference.asking import Model
+from leanpage.inference.meter import Place
+from leanpage.inference.questions import Brief, Question, Reply
 from leanpage.layout.draft import Draft
-from leanpage.profiles.profile import Piece, Task
-from leanpage.sources.pdf.file import PdfPage
-from leanpage.sources.pictures import PicturePage
+from leanpage.profiles.profile import Piece, Profile, Task
 
 REASON = "the whole page was sent"
 NUMBERS_SHOWN = 5
+LEAST_COVERAGE = 0.8
 
 
-def read_whole(drafts: list[Draft], page: PdfPage | PicturePage, reading: PageReading, model: Model) -> list[Draft]:
-    """`drafts` is not empty, since a blank page is never sent."""
-    area = reading.content.box
-    frame = model.profile.frame(Task.PAGE, area.width, area.height, 0, False)
-    picture = padded(crop(page, reading.to_content, area, frame.scale), frame)
+def page_brief(sheet: Sheet, profile: Profile) -> Brief:
+    area = sheet.box
+    frame = profile.frame(Task.PAGE, area.width, area.height, 0, False)
+    size = math.ceil(area.width * frame.scale), math.ceil(area.height * frame.scale)
+    return Brief(Task.PAGE, frame, size, [_as_piece(draft, area) for draft in sheet.drafts])
+
+
+def read_whole(sheet: Sheet, model: Model, place: Place) -> list[Draft]:
     try:
-        [reply] = model.ask([Question(Task.PAGE, picture, frame, [_as_piece(draft, area) for draft in drafts])])
+        brief = page_brief(sheet, model.backend().profile)
+        [reply] = model.ask([Question(brief, sheet.picture(sheet.box, brief.frame.scale))], place)
     except ModelError as error:
-        reading.problems.append(f"the page keeps its cheap reading: {error}")
-        return drafts
-    pieces, fault = reply.pieces, reply.fault
-    if not fault and reading.content.words and not any(piece.text or piece.kind is Kind.FIGURE for piece in pieces):
-        fault = "it was empty"
-    if fault:
-        reading.problems.append(f"the model's answer was refused, as {fault}; the page keeps its cheap reading")
-        drafts[0].block.usage = reply.usage
-        drafts[0].block.notes.append(f"{REASON}; the model's answer was refused, as {fault}; the cheap reading stands")
-        return drafts
-    cheap = " ".join(draft.printed_text for draft in drafts)
-    blocks = [_as_block(piece, area, reply.confidence, cheap) for piece in pieces]
+        reply = Reply(Usage(), unanswered=str(error))
+    if not reply.pieces:
+        why = reply.unanswered or f"the model's answer was refused, as {reply.fault}"
+        sheet.reading.problems.append(f"the page keeps its cheap reading: {why}")
+        first = sheet.drafts[0].block
+        first.usage, first.notes = reply.usage, [*first.notes, f"{REASON}; {why}; the cheap reading stands"]
+        return sheet.drafts
+    cheap = " ".join(draft.printed_text for draft in sheet.drafts)
+    blocks = [_as_block(piece, sheet.box, reply.confidence, cheap) for piece in reply.pieces]
+    if (share := coverage(" ".join(block.text for block in blocks), _body_text(sheet.drafts))) < LEAST_COVERAGE:
+        blocks[0].notes.append(f"the page's answer has {share:.0%} of the cheap reading's words")
     _share_out(reply.usage, blocks)
-    return [Draft(block) for block in blocks]
+    return list(map(Draft, blocks))
+
+
+def _body_text(drafts: Sequence[Draft]) -> str:
+    """Models are told to leave out margins, and do not read the labels of figures."""
+    return " ".join(draft.block.text for draft in drafts if not draft.in_margin and draft.block.kind is not Kind.FIGURE)
 
 
 def _as_piece(draft: Draft, area: Box) -> Piece:
@@ -61,9 +72,14 @@ def _as_block(piece: Piece, area: Box, confidence: float | None, cheap: str) -> 
 
 
 def _share_out(usage: Usage, blocks: Sequence[Block]) -> None:
-    """By length, and so that the shares add up."""
-    total, done, given = sum(len(block.text) + 1 for block in blocks), 0, Usage()
-    for block in blocks:
-        done += len(block.text) + 1
-        due = Usage(usage.input_tokens * done // total, usage.output_tokens * done // total)
-        block.usage, given = Usage(due.input_tokens - given.input_tokens, due.output_tokens - given.output_tokens), due
+    """By length. The last block gets what rounding leaves, so that the shares add up."""
+    lengths = [len(block.text) + 1 for block in blocks]
+    total = sum(lengths)
+
+    def shares(whole: int) -> list[int]:
+        most = [whole * length // total for length in lengths[:-1]]
+        return [*most, whole - sum(most)]
+
+    amounts = usage.input_tokens, usage.output_tokens, to_units(Decimal(str(usage.cost))), usage.cached_tokens or 0
+    for block, read, written, units, cached in zip(blocks, *map(shares, amounts), strict=True):
+        block.usage = Usage(read, written, float(from_units(units)) or 0, usage.currency, cached or None)

@@ -1,0 +1,124 @@
+"""`leanpage estimate`."""
+
+import json
+import re
+import sys
+from functools import reduce
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from leanpage.cli import flags
+from leanpage.cli.console import say, write_result
+from leanpage.errors import ExitStatus, LeanpageError
+
+if TYPE_CHECKING:
+    from leanpage.batch.discovery import Job
+    from leanpage.conversion.estimating import Estimate
+    from leanpage.conversion.options import Options
+    from leanpage.document.model import Usage
+
+
+def estimate(
+    context: typer.Context,
+    inputs: flags.Inputs,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    monthly: Annotated[int, typer.Option(metavar="PAGES", min=1, help="The volume to project to.")] = 10_000,
+    # So that a convert command can be priced by changing one word.
+    output: Annotated[str | None, typer.Option("--output", "-o", hidden=True)] = None,
+    overlay: Annotated[bool, typer.Option("--overlay", hidden=True)] = False,
+    to: flags.To = None,
+    mode: flags.Mode = None,
+    pages: flags.Pages = None,
+    include_headers_footers: flags.Furniture = None,
+    password: flags.Password = None,
+    ocr_precision: flags.Precision = None,
+    model: flags.Model = None,
+    endpoint: flags.Endpoint = None,
+    concurrency: flags.Concurrency = None,
+    timeout: flags.Timeout = None,
+    price_input: flags.PriceInput = None,
+    price_output: flags.PriceOutput = None,
+    price_request: flags.PriceRequest = None,
+    price_hour: flags.PriceHour = None,
+    budget: flags.Budget = None,
+    budget_tokens: flags.BudgetTokens = None,
+    tag: flags.Tag = None,
+    no_cache: flags.NoCache = None,
+    force: flags.Force = False,
+) -> None:
+    """Say what convert would spend, in tokens and money. It calls no model and writes nothing.
+
+    Exit status: 0 all files estimated, 1 none, 2 wrong usage, 3 some.
+    """
+    with flags.reporting_errors():
+        options = flags.options_of(context.params)
+        files, failures = _estimates(inputs, options)
+        if not files:
+            raise typer.Exit(ExitStatus.NOTHING_USABLE)
+        whole = reduce(lambda a, b: a.plus(b), files)
+        text = _as_json(files, whole, monthly) if as_json else _as_table(files, whole, monthly, options)
+        write_result(text.encode("utf-8", "backslashreplace"))
+        raise typer.Exit(ExitStatus.PARTIAL if failures or whole.failed_pages else ExitStatus.OK)
+
+
+def _estimates(inputs: list[str], options: "Options") -> "tuple[list[Estimate], int]":
+    from leanpage.batch.discovery import plan_jobs
+    from leanpage.conversion.estimating import Estimator
+    from leanpage.conversion.overlap import overlapped
+    from leanpage.sources.opening import name_of
+
+    plan, estimator = plan_jobs(inputs, None), Estimator(options)
+
+    def one(job: "Job") -> "Estimate | str":
+        try:
+            return estimator.estimate(job.path or sys.stdin.buffer.read(), name_of(job.path) if job.path else "stdin")
+        except LeanpageError as error:
+            return str(error)
+
+    results = [*plan.problems, *overlapped(one, plan.jobs)]
+    for result in results:
+        if isinstance(result, str):
+            say(result)
+        elif result.failed_pages:
+            say(f"{result.source}: {result.failed_pages} pages cannot be read, and are left out")
+    files = [result for result in results if not isinstance(result, str)]
+    return files, len(results) - len(files)
+
+
+def _as_json(files: "list[Estimate]", whole: "Estimate", monthly: int) -> str:
+    from leanpage.conversion.estimating import SCHEMA_VERSION, usage_dict
+
+    totals = {name: value for name, value in whole.to_dict().items() if name != "source"}
+    projection = {"pages": monthly, "usage": usage_dict(whole.for_pages(monthly))}
+    each = [file.to_dict() for file in files]
+    return (
+        json.dumps(
+            {"schema_version": SCHEMA_VERSION, **totals, "monthly": projection, "files": each}, ensure_ascii=False
+        )
+        + "\n"
+    )
+
+
+def _as_table(files: "list[Estimate]", whole: "Estimate", monthly: int, options: "Options") -> str:
+    from leanpage.cli.money import money
+
+    def figures(usage: "Usage") -> tuple[str, ...]:
+        cost = money(usage.cost, usage.currency) if usage.currency else "free" if whole.is_priced else "no price"
+        return f"{usage.input_tokens:,}", f"{usage.output_tokens:,}", cost
+
+    def counts(file: "Estimate") -> tuple[str, ...]:
+        return f"{file.pages:,}", f"{file.calls:,}", *figures(file.usage)
+
+    rows = [
+        ("Pages", "Calls", "Tokens in", "Tokens out", "Cost", ""),
+        *((*counts(file), re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", file.source)) for file in files),
+        (*counts(whole), f"IN ALL, with {whole.model} in mode {options.mode}"),
+        ("", "", *figures(whole.worst), "at worst"),
+        ("", "", *figures(whole.full), f"for whole pages; this saves {whole.saving:.0%} of the tokens"),
+        (f"{monthly:,}", "", *figures(whole.for_pages(monthly)), "a month of such pages"),
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join([*map(str.rjust, row[:-1], widths), row[-1]]).rstrip() for row in rows]
+    lines.insert(len(files) + 1, "")
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,67 @@
+"""The options that several commands share."""
+
+import logging
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from leanpage.cli.console import say
+from leanpage.errors import LeanpageError
+
+if TYPE_CHECKING:
+    from leanpage.conversion.options import Options
+
+
+def _text(metavar: str, help_: str) -> Any:
+    return typer.Option(metavar=metavar, help=help_)
+
+
+Inputs = Annotated[list[str], typer.Argument(metavar="INPUT...", help="Files, folders, or - for standard input.")]
+To = Annotated[str | None, _text("md,html,json,chunks", "Formats to write. Default: md.")]
+Mode = Annotated[str | None, _text("fast|auto|full", "A model reads nothing, the hard regions (default), or all.")]
+Pages = Annotated[str | None, _text("1-5,9", "Pages to read, counted from 1.")]
+Furniture = Annotated[
+    bool | None,
+    typer.Option("--include-headers-footers/--no-headers-footers", help="Show them. JSON always has them."),
+]
+Password = Annotated[str | None, _text("P", "For encrypted PDFs; or set LEANPAGE_PASSWORD.")]
+Precision = Annotated[str | None, _text("auto|f32", "auto uses bf16 on CPUs that have it.")]
+Model = Annotated[str | None, _text("NAME", "A profile or a model's id. Default: the server's, or the embedded one.")]
+Endpoint = Annotated[list[str] | None, _text("URL", "An OpenAI-compatible server, ending in /v1. May be repeated.")]
+Concurrency = Annotated[str | None, _text("N", "Requests at once. Default: 8.")]
+Timeout = Annotated[str | None, _text("SECONDS", "The longest wait for a token. Default: 120.")]
+PriceInput = Annotated[str | None, _text("AMOUNT", "For a million input tokens, such as 0.10 or '0.7 CNY'.")]
+PriceOutput = Annotated[str | None, _text("AMOUNT", "For a million output tokens.")]
+PriceRequest = Annotated[str | None, _text("AMOUNT", "For a request.")]
+PriceHour = Annotated[str | None, _text("AMOUNT", "For an hour of the server's time.")]
+Budget = Annotated[str | None, _text("AMOUNT", "The most that this run may cost.")]
+BudgetTokens = Annotated[str | None, _text("N", "The most tokens that this run may use.")]
+Tag = Annotated[str | None, _text("TEXT", "Marks this run in the ledger.")]
+NoCache = Annotated[bool | None, typer.Option("--no-cache/--cache", help="Neither reuse nor keep a model's answers.")]
+# Scripts pass it to be sure of fresh outputs, which every run gives.
+Force = Annotated[bool, typer.Option("--force", help="Redo files that have outputs. All are redone.")]
+
+_OWN = ("inputs", "output", "overlay", "force", "as_json", "monthly")  # these are no options of the library
+
+
+def options_of(parameters: Mapping[str, Any]) -> "Options":
+    from leanpage.conversion.options import resolve_options
+
+    # Libraries warn of odd files in their own words; the user gets one line of ours.
+    logging.getLogger().addHandler(logging.NullHandler())
+    # Pages keep the cores busy. Further threads inside NumPy and OpenCV would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    return resolve_options(**{name: value for name, value in parameters.items() if name not in _OWN and value != ()})
+
+
+@contextmanager
+def reporting_errors() -> Iterator[None]:
+    try:
+        yield
+    except LeanpageError as error:
+        say(str(error))
+        raise typer.Exit(error.exit_status) from None

@@ -1,0 +1,33 @@
+"""Joins the model of a run to the pages of one file."""
+
+from contextlib import suppress
+
+from leanpage.conversion.hard.regions import with_regions_read
+from leanpage.conversion.hard.sheet import Sheet
+from leanpage.conversion.hard.whole_page import page_brief, read_whole
+from leanpage.cost import PageRecord
+from leanpage.errors import ModelError
+from leanpage.inference.asking import Model
+from leanpage.inference.meter import Place
+from leanpage.inference.questions import forecast
+from leanpage.layout.draft import Draft
+
+
+class Rereader:
+    """Has the model read each page in part or whole, and keeps what the whole would have cost."""
+
+    def __init__(self, model: Model, mode: str, file: str) -> None:
+        self._model, self._file = model, file
+        self._read = read_whole if mode == "full" else with_regions_read
+        self._pages: list[PageRecord] = []
+
+    def __call__(self, sheet: Sheet) -> list[Draft]:
+        place, meter = Place(self._file, sheet.number, sheet.script()), self._model.meter
+        with suppress(ModelError):  # with no server to say what it has, there is no saving to speak of
+            backend = self._model.backend()
+            full = meter.tariff.expected(forecast(backend.profile, page_brief(sheet, backend.profile)))
+            self._pages.append(PageRecord(meter.origin(place, backend.name), full))
+        return self._read(sheet, self._model, place)
+
+    def close(self) -> None:
+        self._model.meter.record_pages(self._pages)

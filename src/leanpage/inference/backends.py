@@ -1,0 +1,107 @@
+"""Settles which profile and engine the settings mean."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from leanpage.engines.protocol import Engine
+from leanpage.errors import ModelError, UsageError
+from leanpage.inference import embedded
+from leanpage.inference.settings import ModelSettings
+from leanpage.profiles.granite import GRANITE
+from leanpage.profiles.profile import Profile
+
+if TYPE_CHECKING:
+    from leanpage.engines.served import ServedEngine, ServedModel
+
+_NAMES_SHOWN = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Backend:
+    profile: Profile
+    engine: Engine
+    name: str  # the model's, as the ledger has it
+    identity: str  # all that is known of which weights answer, for the cache
+
+
+def is_embedded(settings: ModelSettings) -> bool:
+    return not settings.endpoints and (settings.model or GRANITE.name).lower() in (GRANITE.name, GRANITE.repo.lower())
+
+
+def embedded_backend(settings: ModelSettings) -> Backend:
+    return Backend(
+        GRANITE, embedded.engine(settings.precision), GRANITE.name, f"embedded {GRANITE.repo} {settings.precision}"
+    )
+
+
+def named_profile(settings: ModelSettings) -> Profile | None:
+    """The one that `--model` names, without asking any server."""
+    from leanpage.profiles.choosing import profile_for
+
+    return (
+        GRANITE if is_embedded(settings) else profile_for(settings.model, settings.profiles) if settings.model else None
+    )
+
+
+def served_engine(settings: ModelSettings) -> "ServedEngine":
+    """Raises UsageError. Nothing is sent yet."""
+    from leanpage.engines.served import ServedEngine
+
+    if not settings.endpoints:
+        raise UsageError(f"only {GRANITE.name} runs without a server; give --endpoint for {settings.model}")
+    return ServedEngine(
+        settings.endpoints,
+        api_key=settings.api_key,
+        concurrency=settings.concurrency,
+        timeout_seconds=settings.timeout_seconds,
+    )
+
+
+def served_backend(settings: ModelSettings, engine: "ServedEngine") -> Backend:
+    """Asks the server what it has. Raises ModelError."""
+    from leanpage.profiles.choosing import built_in, profile_for
+
+    def profile_of(model: "ServedModel") -> Profile | None:
+        return profile_for(model.id, settings.profiles) or profile_for(model.root or "", settings.profiles)
+
+    models, named = engine.served(), named_profile(settings)
+    is_profile_name = settings.model and settings.model.casefold() in map(
+        str.casefold, (*built_in(), *settings.profiles)
+    )
+    wanted = named.model if named and is_profile_name else settings.model
+    listed = next((model for model in models if model.id == (wanted or settings.model)), None)
+    if not listed and not wanted:
+        known = [model for model in models if (found := profile_of(model)) and (not named or found.name == named.name)]
+        listed = _the_one(known or models, settings) if models or not settings.model else None
+    elif not listed and len(models) == 1 and models[0].server in ("vLLM", "llama.cpp") and named:
+        listed = models[0]  # a hub id that the server knows by another name
+    model_id = listed.id if listed else wanted or settings.model
+    profile = named or (listed and profile_of(listed)) or built_in()["generic"]
+    profile = _for_server(profile, listed)
+    identity = f"{model_id} {listed.root if listed else ''}"
+    return Backend(profile, engine.speaking_to(model_id, profile.chat), model_id or profile.name, identity)
+
+
+def served_profile(settings: ModelSettings, named: Profile | None) -> Profile:
+    """For an estimate, which needs no server that is up if the profile is named."""
+    try:
+        return served_backend(settings, served_engine(settings)).profile
+    except ModelError:
+        if named is None:
+            raise
+        return named
+
+
+def _the_one(models: Sequence["ServedModel"], settings: ModelSettings) -> "ServedModel":
+    """Several endpoints may each call their one model by another name. On one endpoint, a guess could be dear."""
+    if not models:
+        raise ModelError("the server lists no model; name one with --model")
+    if len({model.id for model in models}) > len(settings.endpoints):
+        names = ", ".join(model.id for model in models[:_NAMES_SHOWN]) + ", ..." * (len(models) > _NAMES_SHOWN)
+        raise ModelError(f"the server has several models; choose one with --model: {names}")
+    return models[0]
+
+
+def _for_server(profile: Profile, listed: "ServedModel | None") -> Profile:
+    return replace(profile, context_tokens=listed.context_tokens) if listed and listed.context_tokens else profile

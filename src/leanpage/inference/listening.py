@@ -1,0 +1,70 @@
+"""Watches an answer as it streams, stops it when it goes wrong, and reads it into pieces."""
+
+from dataclasses import dataclass, field
+
+from leanpage.engines.protocol import Finish
+from leanpage.profiles.granite import GRANITE
+from leanpage.profiles.profile import Piece, Profile, Task
+from leanpage.stream import Clean, Pipeline, Reason, Run, Status, Stop
+
+SILENCE_SECONDS = 120.0  # a slow CPU may spend a minute on the picture of another call in the batch
+LOOPED, CUT_OFF = "it looped", "it was cut off"
+_FAULTS = {  # with the ledger's word for each
+    Reason.LOOP: (LOOPED, "loop"),
+    Reason.WHITE_SPACE: (LOOPED, "loop"),
+    Reason.LENGTH: (CUT_OFF, "cut"),
+    Reason.SILENCE: ("it stalled", "stalled"),
+    Reason.DEADLINE: ("it was too slow", "stalled"),
+}
+_REASONS = {Finish.LENGTH: Reason.LENGTH, Finish.LOOP: Reason.LOOP}
+
+
+@dataclass(frozen=True, slots=True)
+class Heard:
+    outcome: str
+    pieces: list[Piece] = field(default_factory=list)
+    fault: str | None = None
+
+
+class Listener:
+    """For one attempt. Its clocks start with the first sign of life, since waiting for a turn is no silence."""
+
+    def __init__(self, profile: Profile, task: Task, draft: str, deadline: float | None = None) -> None:
+        self._profile, self._task = profile, task
+        # Where the page itself repeats, so must the answer. The token limit still ends a true loop.
+        repeats = Pipeline(Stop(white_space=None)).read(draft).reason is Reason.LOOP
+        silence = SILENCE_SECONDS if profile is GRANITE else None  # the client times a server
+        stop = Stop(loops=not repeats, silence=silence, deadline=deadline)
+        self._pipeline = Pipeline(_cleaning(profile), *([profile.structure] if profile.structure else []), stop)
+        self._run: Run | None = None
+        self._pieces: list[str] = []
+
+    @property
+    def text(self) -> str:
+        """As the model wrote it."""
+        return "".join(self._pieces)
+
+    def __call__(self, text: str) -> bool:
+        self._run = self._run or self._pipeline.start()
+        self._pieces.append(text)
+        self._run.feed(text)
+        return not self._run.stopped
+
+    def heard(self, finish: Finish) -> Heard:
+        run = self._run or self._pipeline.start()
+        run.finish(_REASONS.get(finish))
+        result = run.result
+        if result.status is not Status.WHOLE:
+            unfinished = ("it was unfinished", "cut") if result.text.strip() else ("it was empty", "empty")
+            fault, outcome = _FAULTS.get(result.reason, unfinished)
+            return Heard(outcome, fault=fault)
+        if refusal := self._profile.fault(result.value):
+            return Heard("unusable", fault=refusal)
+        pieces = self._profile.read(self._task, result.value)
+        return Heard("ok", pieces) if pieces else Heard("empty", fault="it was empty")
+
+
+def _cleaning(profile: Profile) -> Clean:
+    """A model that answers in tags does not chat, so what reads like a preamble or a thought is the page's."""
+    chats = profile.format not in ("doctags", "deepseek")
+    return Clean(special_tokens=profile.format != "deepseek", thinking=chats, preambles=chats, white_space=False)

@@ -1,0 +1,187 @@
+"""The accounts of one run: each attempt is reserved for and written down before it is made, and settled after."""
+
+import threading
+import time
+import uuid
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import partial
+from typing import TypeVar
+
+from leanpage import cost
+from leanpage.cost import Exhausted, Origin, PageRecord, Price, Reservation, Spend, StoreError, Wait
+from leanpage.document.model import Usage
+from leanpage.engines.protocol import Completion
+from leanpage.home import cache_folder, data_folder
+from leanpage.inference.questions import Forecast
+from leanpage.inference.settings import ModelSettings
+
+SLOWEST_TOKENS_A_SECOND = 5  # with the time-out, this bounds a call that is priced by the hour
+REST_SECONDS = 60.0
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    file: str
+    page: int
+    language: str
+
+
+@dataclass(frozen=True, slots=True)
+class Ticket:
+    """Leave to make one attempt."""
+
+    forecast: Forecast
+    reservation: Reservation | None
+    row: int | None
+
+
+class Tariff:
+    """Pure."""
+
+    def __init__(self, settings: ModelSettings, is_free: bool) -> None:
+        self.price = settings.price if settings.price and not is_free else Price()
+        self.is_known = is_free or settings.price is not None
+        self._settings = settings
+
+    def expected(self, forecast: Forecast) -> Spend:
+        tokens = forecast.input_tokens, forecast.output_tokens
+        return Spend(*tokens, self.price.of(*tokens, forecast.output_tokens / self._settings.tokens_per_second))
+
+    def worst(self, forecast: Forecast) -> Spend:
+        tokens = forecast.most_input_tokens, forecast.most_output_tokens
+        seconds = (self.deadline(forecast) or 0) + self._settings.timeout_seconds
+        return Spend(*tokens, self.price.of(*tokens, seconds))
+
+    def deadline(self, forecast: Forecast) -> float | None:
+        """Where time is what costs, it is what has to be limited."""
+        if not self.price.per_hour:
+            return None
+        return self._settings.timeout_seconds + forecast.most_output_tokens / SLOWEST_TOKENS_A_SECOND
+
+    def usage(self, spend: Spend) -> Usage:
+        currency = None if self.price.is_free else self.price.currency
+        return Usage(spend.input_tokens, spend.output_tokens, float(spend.cost) or 0, currency)
+
+
+class Meter:
+    """Shared by all threads. No file is touched until something is written."""
+
+    def __init__(self, settings: ModelSettings, is_free: bool) -> None:
+        self.tariff = Tariff(settings, is_free)
+        self._problem: str | None = None
+        self._settings, self._run_id = settings, uuid.uuid4().hex
+        self._ledger = cost.open_ledger(data_folder())
+        # An embedded model's calls cost no money, so a money limit and its currency do not concern them.
+        limits = [cost.Limit(limit.period, limit.tokens) if is_free else limit for limit in settings.limits]
+        currency, url = self.tariff.price.currency, settings.redis_url
+        self._budget = cost.open_budget(data_folder(), self._run_id, currency, limits, redis_url=url)
+        self.cache = cost.open_cache(cache_folder(), redis_url=url) if settings.caches else None
+        # Unless something is at stake, a home folder that cannot be written must not stop a conversion.
+        self._is_strict = not is_free or any(limit.tokens is not None for limit in limits)
+        self._is_barred = not self.tariff.is_known and any(limit.money is not None for limit in limits)
+        self._rests_until = 0.0
+        self._overrun, self._lock = 1.0, threading.Lock()
+
+    def origin(self, place: Place, model: str, task: str = "") -> Origin:
+        return Origin(
+            run_id=self._run_id,
+            file=place.file,
+            page=place.page,
+            language=place.language,
+            model=model,
+            task=task,
+            currency=self.tariff.price.currency,
+            tag=self._settings.tag,
+        )
+
+    def open(self, origin: Origin, forecast: Forecast) -> Ticket | Wait | Exhausted:
+        """Raises StoreError if the call could not be accounted for."""
+        worst = self.tariff.worst(
+            replace(forecast, most_input_tokens=round(forecast.most_input_tokens * self._overrun))
+        )
+        answer: Reservation | Wait | Exhausted | None = Exhausted("the budget allows no paid call")
+        if not self._is_barred:
+            answer = self._before_call(lambda: self._budget.reserve(_tokens(worst), worst.cost))
+        if isinstance(answer, Exhausted):
+            self._if_possible(lambda: self._ledger.record(origin, cost.OVER_BUDGET))
+        if isinstance(answer, Wait | Exhausted):
+            return answer
+        try:
+            row = self._before_call(lambda: self._ledger.begin(origin, self.tariff.expected(forecast)))
+        except StoreError:
+            self.close(Ticket(forecast, answer, None), "failed", None)
+            raise
+        return Ticket(forecast, answer, row)
+
+    def close(self, ticket: Ticket, outcome: str, completion: Completion | None, *, was_sent: bool = False) -> Spend:
+        """Without a completion, the attempt is free unless it `was_sent`."""
+        forecast, spend, is_estimated = ticket.forecast, Spend(), False
+        if completion and (completion.failure is None or completion.failure.may_be_billed):
+            read = forecast.input_tokens if completion.input_tokens is None else completion.input_tokens
+            tokens = read, completion.output_tokens
+            spend, is_estimated = (
+                Spend(*tokens, self.tariff.price.of(*tokens, completion.seconds)),
+                not completion.reported,
+            )
+            with self._lock:  # a server that counts more than any known rule is reserved for accordingly from now on
+                self._overrun = max(self._overrun, read / forecast.most_input_tokens)
+        elif was_sent and not completion:
+            spend, is_estimated = self.tariff.expected(forecast), True
+        seconds, endpoint = (completion.seconds, completion.endpoint) if completion else (0.0, None)
+        if ticket.row is not None:
+            finish = partial(self._ledger.finish, estimated=is_estimated, seconds=seconds, endpoint=endpoint)
+            self._after_call(partial(finish, ticket.row, outcome, spend))
+        if ticket.reservation:
+            self._after_call(partial(self._budget.settle, ticket.reservation, _tokens(spend), spend.cost))
+        return spend
+
+    def record_hit(self, origin: Origin, answer: cost.CachedAnswer) -> None:
+        saved = self.tariff.expected(Forecast(answer.input_tokens, answer.output_tokens, 0, 0))
+        self._if_possible(lambda: self._ledger.record_hit(origin, saved))
+
+    def record_pages(self, pages: Iterable[PageRecord]) -> None:
+        self._if_possible(lambda: self._ledger.record_pages(pages))
+
+    def problems(self) -> list[str]:
+        """What went wrong with the stores without stopping a call."""
+        troubles = {
+            "the ledger is incomplete": self._problem,
+            "the cache was not used": self.cache and self.cache.problem,
+        }
+        return [f"{what}: {why}" for what, why in troubles.items() if why]
+
+    def release(self) -> None:
+        for store in (self._ledger, self._budget, self.cache):
+            if store:
+                store.close()
+
+    def _before_call(self, write: Callable[[], T]) -> T | None:
+        if (result := self._if_possible(write)) is None and self._is_strict:
+            raise StoreError(self._problem)
+        return result
+
+    def _if_possible(self, write: Callable[[], T]) -> T | None:
+        """A store that has just failed is left alone, since each try may wait long for a lock or a connection."""
+        return self._after_call(write) if time.monotonic() >= self._rests_until else None
+
+    def _after_call(self, write: Callable[[], T]) -> T | None:
+        try:
+            return write()
+        except StoreError as error:
+            self._problem, self._rests_until = str(error), time.monotonic() + REST_SECONDS
+            return None
+
+
+def _tokens(spend: Spend) -> int:
+    return spend.input_tokens + spend.output_tokens
+
+
+def total(spends: Iterable[Spend]) -> Spend:
+    inputs, outputs, money = 0, 0, Decimal(0)
+    for spend in spends:
+        inputs, outputs, money = inputs + spend.input_tokens, outputs + spend.output_tokens, money + spend.cost
+    return Spend(inputs, outputs, money)
