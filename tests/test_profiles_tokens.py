@@ -103,7 +103,8 @@ def test_a_usual_region_is_legible_and_larger_on_the_second_attempt(profile, tas
     first, second = (profile.frame(task, width * em, height * em, em, roomy) for roomy in (False, True))
     sizes = sizes_of(profile)
     assert first.scale * em > 0.999 * (sizes.legible_in_formula if task is Task.FORMULA else sizes.legible)
-    assert second.scale >= 1.15 * first.scale
+    fills_the_largest_picture = profile.name == "granite-docling" and task is Task.FORMULA
+    assert second.scale >= 1.15 * first.scale or (fills_the_largest_picture and second.scale < 0.9 * first.scale)
 
 
 def test_large_print_costs_no_more_than_small_print():
@@ -121,6 +122,12 @@ def test_a_region_at_the_models_limit_still_gets_another_view():
     first, second = (PROFILES["paddleocr-vl"].frame(Task.TABLE, 550, 800, 6, roomy) for roomy in (False, True))
     assert first.tokens > 1200
     assert second.scale < 0.9 * first.scale
+
+
+def test_a_formula_fills_served_granites_picture():
+    frame = PROFILES["granite-docling"].frame(Task.FORMULA, 100, 20, 10, False)
+    assert frame.size == (2048, 512)
+    assert frame.scale * 100 > 1950
 
 
 def test_served_granite_is_framed_by_whichever_tiling_the_server_has():

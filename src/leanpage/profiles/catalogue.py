@@ -140,8 +140,15 @@ def _chandra(name: str, repo: str, versions: tuple[str, ...], box: str, grid: in
 CHANDRA = _chandra("chandra", "datalab-to/chandra-ocr-2", ("0.2.",), "x0 y0 x1 y1", 1000, step=28, context=18_000)
 CHANDRA_1 = _chandra("chandra-1", "datalab-to/chandra", ("0.1.",), "[x0, y0, x1, y1]", 1024, step=1, context=32_768)
 
-# Text grows to the size that the model was trained on, and on the second attempt to the largest that it reads.
-_GRANITE_SIZES = Sizes(granite.LEGIBLE, granite.LEGIBLE_IN_FORMULA, 26.0, 1.3, None, granite.MOST_TILES * granite.TILE)
+_GRANITE_SIZES = Sizes(
+    legible=granite.LEGIBLE,
+    legible_in_formula=granite.LEGIBLE_IN_FORMULA,
+    largest=26.0,  # as in training; the second attempt's is the largest that it reads
+    largest_in_formula=300.0,  # it takes a formula for text unless it fills the picture
+    roomy=1.3,
+    page_short_side=None,
+    page_long_side=granite.MOST_TILES * granite.TILE,
+)
 GRANITE_DOCLING = with_format(
     replace(
         granite.GRANITE,

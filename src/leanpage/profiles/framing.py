@@ -23,6 +23,7 @@ class Sizes:
     legible: float = 16.0
     legible_in_formula: float = 22.0  # its scripts are 0.7 of that
     largest: float = 40.0  # to which text grows where that costs nothing
+    largest_in_formula: float = 44.0
     roomy: float = 1.5  # the second attempt's, against the first's
     page_short_side: int | None = 1024  # pixels; a page is as large as these and the model's limit allow
     page_long_side: int | None = None
@@ -40,7 +41,8 @@ class Framing:
             return self._page(width, height)
         sizes, width, height = self.sizes, width + MARGIN * em, height + MARGIN * em
         legible = sizes.legible_in_formula if task is Task.FORMULA else sizes.legible
-        first = self._region(width, height, legible / em, max(sizes.largest, legible) / em)
+        largest = sizes.largest_in_formula if task is Task.FORMULA else sizes.largest
+        first = self._region(width, height, legible / em, max(largest, legible) / em)
         if not roomy:
             return first
         second = self._region(width, height, first.scale * sizes.roomy, first.scale * sizes.roomy)
