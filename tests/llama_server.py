@@ -1,7 +1,4 @@
-"""A real llama-server with granite-docling, which .ci/set-up-llama-server installs.
-
-Name this module in conftest.py's `pytest_plugins`, and all tests share one server through `llama_url`.
-"""
+"""A real llama-server with granite-docling, which .ci/set-up-llama-server installs."""
 
 import os
 import socket

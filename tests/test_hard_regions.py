@@ -197,6 +197,9 @@ def test_a_text_may_differ_in_a_digit_only_where_ocr_was_unsure():
     answer = "Paid 120 crowns in March"
     assert checking.text_objection(answer, words("Pald 12O crowns in Marcb", {"12O": 0.6})) is None
     assert checking.text_objection(answer, words("Paid 126 crowns in March", {})) == "its digits are not the page's"
+    scrawl = words("Pald iu Nonch", dict.fromkeys(["Pald", "iu", "Nonch"], 0.7))
+    assert checking.text_objection("Paid in March", scrawl) is not None
+    assert checking.text_objection("Paid in March", scrawl, outreads_ocr=True) is None
     assert checking.text_objection("Powered by a library", words("Paid in March", {})) is not None
 
 
@@ -263,7 +266,7 @@ def test_a_document_that_needs_no_model_never_loads_it():
 
 def test_models_are_listed_with_licence_size_and_state():
     status, out, _ = command("models", **OFFLINE)
-    assert (status, out.splitlines()[2].split()[-5:]) == (0, ["Apache-2.0", "522", "MB", "not", "downloaded"])
+    assert (status, out.splitlines()[2].split()[1:]) == (0, ["522", "MB", "not", "downloaded", "Apache-2.0"])
     assert command("models", "pull", **OFFLINE)[::2] == (
         1,
         "leanpage: cannot download ibm-granite/granite-docling-258M: HF_HUB_OFFLINE is set\n",
@@ -274,4 +277,4 @@ def test_models_are_listed_with_licence_size_and_state():
 def test_pulling_announces_the_size_and_leaves_the_model_ready():
     status, _, err = command("models", "pull", "granite-docling")
     assert (status, "522 MB" in err.splitlines()[0]) == (0, True)
-    assert command("models")[1].splitlines()[2].endswith("MB  downloaded")
+    assert command("models")[1].splitlines()[2].split()[3] == "downloaded"

@@ -2,9 +2,12 @@
 
 import numpy as np
 import pytest
-from llama_server import CONTEXT_TOKENS, llama_url  # noqa: F401
+from llama_server import CONTEXT_TOKENS
+from making import blocks
 from PIL import Image, ImageDraw, ImageFont
+from typesetting import displayed
 
+import leanpage
 from leanpage.engines.protocol import Call, Finish, Request
 from leanpage.engines.served import ServedEngine, Server
 from leanpage.profiles.profile import Chat
@@ -18,7 +21,7 @@ LINES = [
 
 
 @pytest.fixture
-def engine(llama_url):  # noqa: F811
+def engine(llama_url):
     return ServedEngine([llama_url], api_key=None, concurrency=1, timeout_seconds=600)
 
 
@@ -51,6 +54,14 @@ def test_a_paragraph_is_read_and_its_usage_is_the_servers_own_even_after_hanging
     assert 3 <= stopped.output_tokens <= whole.output_tokens
     cut, _ = ask(engine, max_tokens=2)
     assert (cut.finish, cut.input_tokens, cut.output_tokens) == (Finish.LENGTH, 347, 2)
+
+
+def test_a_formula_is_read_at_the_price_that_was_estimated(llama_url):
+    document = displayed("A = ", ("matrix", ["1", "7"], ["4", "2"])).data()
+    estimate = leanpage.estimate(document, endpoint=llama_url)
+    converted = leanpage.convert(document, endpoint=llama_url, timeout=600)
+    assert (estimate.model, estimate.usage.input_tokens) == ("granite-docling", converted.usage.input_tokens)
+    assert (converted.pages[0].status, blocks(converted, "formula")[0].reader) == ("ok", "model")
 
 
 def test_too_long_a_prompt_is_explained(engine):

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from pathlib import Path
@@ -106,6 +107,17 @@ def test_every_format_becomes_the_same_document(name):
     assert "of the cheap reading's words" in blocks(document)[0].notes[-1]
 
 
+def test_whole_pages_are_sent_as_many_at_once_as_asked_and_get_the_cheap_readings_boxes():
+    pdf = Pdf()
+    for number in range(6):
+        pdf.prose(72, 200 + number).page()
+    together = threading.Barrier(6, timeout=20)
+    with ScriptedServer(script=lambda seen: (together.wait(), PROSE)[1]) as server:
+        document = pdf.convert(mode="full", endpoint=server.url, concurrency=6)
+    assert server.peak == 6
+    assert [block.box for block in blocks(document)] == [block.box for block in blocks(pdf.convert(mode="fast"))]
+
+
 def test_a_profile_in_the_settings_brings_its_endpoint_key_and_price(monkeypatch):
     monkeypatch.setenv("OUR_KEY", "sesame-sesame")
     with ScriptedServer(script=[READ], models=["big", "small"], key="sesame-sesame") as server:
@@ -154,6 +166,7 @@ def test_a_second_run_makes_no_call_unless_a_digit_differs_or_the_answer_was_cut
         leanpage.convert(displayed(*matrix("3")).data(), endpoint=server.url)
         leanpage.convert(ONE, endpoint=server.url, no_cache=True)
         assert len(server.requests) == 4
+    assert texts(leanpage.convert(ONE, endpoint=server.url), "formula") == [READ]  # with the server gone
 
 
 @pytest.mark.parametrize("budget", [{"budget_tokens": 2500}, {"budget": "0.0003", **PRICES}])

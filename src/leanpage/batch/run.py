@@ -43,7 +43,7 @@ class Destination:
 def run_jobs(
     jobs: Iterable[Job], options: Options, model: "Model | None", destination: Destination
 ) -> Generator[Outcome, None, None]:
-    yield from overlapped(lambda job: _run_job(job, options, model, destination), jobs)
+    yield from overlapped(lambda job: _run_job(job, options, model, destination), jobs, options.requests_at_once)
 
 
 def _run_job(job: Job, options: Options, model: "Model | None", destination: Destination) -> Outcome:

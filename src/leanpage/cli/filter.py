@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from leanpage.cli.console import say, write_result
-from leanpage.errors import ExitStatus, LeanpageError, UsageError
+from leanpage.cli.flags import reporting_errors
+from leanpage.errors import ExitStatus, UsageError
 from leanpage.textfiles import read_text
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def filter_answer(
     from leanpage.stream import Clean, Constrain, Json, Pipeline, Stop
 
     as_json = as_json or schema is not None
-    try:
+    with reporting_errors():
         pipeline = Pipeline(
             Clean(),
             *([Json()] if as_json else []),
@@ -50,11 +51,7 @@ def filter_answer(
             ),
             Stop(strings=stop or (), deadline=deadline, silence=silence, loops=not allow_loops),
         )
-        status = _run(pipeline, as_json, sse)
-    except LeanpageError as error:
-        say(str(error))
-        status = error.exit_status
-    raise typer.Exit(status)
+        raise typer.Exit(_run(pipeline, as_json, sse))
 
 
 def _run(pipeline: "Pipeline", as_json: bool, sse: bool) -> ExitStatus:

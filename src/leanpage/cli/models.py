@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from leanpage.cli.console import say
-from leanpage.errors import LeanpageError, UsageError
+from leanpage.cli.flags import reporting_errors
+from leanpage.errors import UsageError
 
 models = typer.Typer(invoke_without_command=True, rich_markup_mode=None)
 _OCR = "pp-ocrv6-small"
@@ -19,19 +20,19 @@ def list_models(context: typer.Context) -> None:
     from leanpage.engines import hub
     from leanpage.engines.granite.model import GRANITE_DOCLING
     from leanpage.ocr.networks import shipped_bytes
+    from leanpage.profiles.choosing import built_in
     from leanpage.profiles.granite import GRANITE
 
     ocr_bytes = shipped_bytes()
     state = "downloaded" if hub.local_folder(GRANITE_DOCLING) else "not downloaded"
     rows = [
-        ("NAME", "READS", "LICENCE", "SIZE", "STATE"),
-        (_OCR, "scans and pictures", "Apache-2.0", _megabytes(ocr_bytes), "bundled" if ocr_bytes else "missing"),
-        (
-            GRANITE.name,
-            "formulas, hard tables, unclear text",
-            GRANITE.licence,
-            _megabytes(GRANITE_DOCLING.size_bytes),
-            state,
+        ("NAME", "SIZE", "STATE", "LICENCE"),
+        (_OCR, _megabytes(ocr_bytes), "bundled" if ocr_bytes else "missing", "Apache-2.0"),
+        (GRANITE.name, _megabytes(GRANITE_DOCLING.size_bytes), state, GRANITE.licence),
+        *(
+            (profile.name, "", "needs --endpoint", "; ".join(filter(None, (profile.licence, profile.restrictions))))
+            for profile in built_in().values()
+            if profile.name != GRANITE.name
         ),
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -45,16 +46,13 @@ def pull(name: Annotated[str, typer.Argument(metavar="[NAME]", help="As listed."
     from leanpage.inference import embedded
     from leanpage.profiles.granite import GRANITE
 
-    try:
+    with reporting_errors():
         if name.lower() == _OCR:
             say(f"{_OCR} comes with the rapidocr package, and needs no download")
         elif name.lower() in (GRANITE.name, GRANITE.repo.lower()):
             say(f"{GRANITE.name} is ready in {embedded.pull()}")
         else:
             raise UsageError(f"there is no model {name!r} to pull; there is {GRANITE.name}")
-    except LeanpageError as error:
-        say(str(error))
-        raise typer.Exit(error.exit_status) from None
 
 
 def _megabytes(count: int) -> str:

@@ -83,6 +83,10 @@ class Options:
     tag: str = ""
     profiles: Mapping[str, "Profile"] = field(default_factory=dict)
 
+    @property
+    def requests_at_once(self) -> int:
+        return self.concurrency if self.endpoint and self.mode != "fast" else 0
+
     def model_settings(self) -> "ModelSettings":
         """Raises UsageError for options that contradict one another."""
         from leanpage.inference.settings import ModelSettings

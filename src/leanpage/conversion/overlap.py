@@ -15,8 +15,11 @@ AHEAD = 32  # results that may wait behind a slow one
 _thread = threading.local()
 
 
-def overlapped(task: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """The results in order. Used inside one of its own tasks, it starts no more threads, and ends when they must."""
+def overlapped(task: Callable[[T], R], items: Iterable[T], waiting: int = 0) -> Iterator[R]:
+    """The results in order. Used inside one of its own tasks, it starts no more threads, and ends when they must.
+
+    `waiting` is how many tasks are to wait for a server at once.
+    """
     items = list(items)
     outer: threading.Event | None = getattr(_thread, "abandoned", None)
     if outer or len(items) < 2:
@@ -26,7 +29,7 @@ def overlapped(task: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
             yield task(item)
         return
     abandoned = threading.Event()
-    pool = ThreadPoolExecutor(THREADS, "leanpage", setattr, (_thread, "abandoned", abandoned))
+    pool = ThreadPoolExecutor(min(max(THREADS, waiting), AHEAD), "leanpage", setattr, (_thread, "abandoned", abandoned))
     pending: deque[Future[R]] = deque()
     try:
         for item in items:

@@ -1,9 +1,11 @@
 """One page in, one result out. Whatever goes wrong is recorded on the page."""
 
+import threading
 from collections.abc import Callable
 
 from leanpage.conversion.figures import cut_figure
 from leanpage.conversion.hard.sheet import Sheet
+from leanpage.conversion.overlap import THREADS
 from leanpage.conversion.reading import PageReader, PageReading
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.model import Block, Kind, Page, Reader, Status
@@ -16,6 +18,7 @@ from leanpage.sources.pictures import PictureFile, PicturePage
 
 BLANK_CONTRAST = 48  # grey levels; show-through and paper grain stay below
 GLANCE_PIXELS = 400  # along the longer side
+_READING = threading.Semaphore(THREADS)  # more pages may be open, but only to wait for a server
 
 Reread = Callable[[Sheet], list[Draft]]  # by a model, in part or whole
 
@@ -23,7 +26,8 @@ Reread = Callable[[Sheet], list[Draft]]  # by a model, in part or whole
 def convert_page(file: PdfFile | PictureFile, number: int, reader: PageReader, reread: Reread | None) -> PageDraft:
     try:
         with file.page(number) as page:
-            reading = reader.read_pdf_page(page) if isinstance(page, PdfPage) else reader.read_picture(page)
+            with _READING:
+                reading = reader.read_pdf_page(page) if isinstance(page, PdfPage) else reader.read_picture(page)
             draft = _draft(page, number, reading, reread)
         if isinstance(file, PdfFile):
             _note_file_faults(file, draft.page)

@@ -75,7 +75,9 @@ def read_pages(
         with open_source(source, options.password) as file:
             numbers, notes = _chosen_pages(options, file.page_count)
             reader = PageReader(Ocr(options.ocr_precision))
-            drafts = list(overlapped(lambda number: convert_page(file, number, reader, reread), numbers))
+            drafts = list(
+                overlapped(lambda number: convert_page(file, number, reader, reread), numbers, options.requests_at_once)
+            )
             outline = file.outline() if isinstance(file, PdfFile) else []
         if all(draft.page.status is Status.FAILED for draft in drafts):
             raise InputError(drafts[0].page.reason)

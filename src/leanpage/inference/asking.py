@@ -46,7 +46,8 @@ class Model:
         """Raises ModelError if no server says what it has."""
         with self._choosing:
             if self._backend is None and self._served:
-                self._backend = backends.served_backend(self._settings, self._served)
+                models = backends.listing(self._settings, self._served, self.meter.cache)
+                self._backend = backends.served_backend(self._settings, self._served, models)
             assert self._backend
             return self._backend
 

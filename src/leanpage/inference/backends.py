@@ -1,9 +1,11 @@
 """Settles which profile and engine the settings mean."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from leanpage.cost import Cache, CachedAnswer, key_of
 from leanpage.engines.protocol import Engine
 from leanpage.errors import ModelError, UsageError
 from leanpage.inference import embedded
@@ -58,14 +60,33 @@ def served_engine(settings: ModelSettings) -> "ServedEngine":
     )
 
 
-def served_backend(settings: ModelSettings, engine: "ServedEngine") -> Backend:
-    """Asks the server what it has. Raises ModelError."""
+def listing(settings: ModelSettings, engine: "ServedEngine", cache: Cache | None) -> Sequence["ServedModel"]:
+    """What the server has or, if it is down, last had: its cached answers are still good. Raises ModelError."""
+    from leanpage.engines.served import ServedModel, Server, shown_endpoint
+
+    key = key_of(b"", (), "the list of models", sorted(map(shown_endpoint, settings.endpoints)), None, {})
+    try:
+        models = engine.served()
+    except ModelError:
+        if not cache or not (last := cache.get(key)):
+            raise
+        return [
+            ServedModel(name, root, context, Server(server)) for name, root, context, server in json.loads(last.text)
+        ]
+    if cache:
+        rows = [(model.id, model.root, model.context_tokens, model.server.value) for model in models]
+        cache.put(key, CachedAnswer(json.dumps(rows), 0, 0))
+    return models
+
+
+def served_backend(settings: ModelSettings, engine: "ServedEngine", models: Sequence["ServedModel"]) -> Backend:
+    """Raises ModelError if it is unclear which of the server's models is meant."""
     from leanpage.profiles.choosing import built_in, profile_for
 
     def profile_of(model: "ServedModel") -> Profile | None:
         return profile_for(model.id, settings.profiles) or profile_for(model.root or "", settings.profiles)
 
-    models, named = engine.served(), named_profile(settings)
+    named = named_profile(settings)
     is_profile_name = settings.model and settings.model.casefold() in map(
         str.casefold, (*built_in(), *settings.profiles)
     )
@@ -78,7 +99,8 @@ def served_backend(settings: ModelSettings, engine: "ServedEngine") -> Backend:
         listed = models[0]  # a hub id that the server knows by another name
     model_id = listed.id if listed else wanted or settings.model
     profile = named or (listed and profile_of(listed)) or built_in()["generic"]
-    profile = _for_server(profile, listed)
+    if listed and listed.context_tokens:
+        profile = replace(profile, context_tokens=listed.context_tokens)
     identity = f"{model_id} {listed.root if listed else ''}"
     return Backend(profile, engine.speaking_to(model_id, profile.chat), model_id or profile.name, identity)
 
@@ -86,7 +108,8 @@ def served_backend(settings: ModelSettings, engine: "ServedEngine") -> Backend:
 def served_profile(settings: ModelSettings, named: Profile | None) -> Profile:
     """For an estimate, which needs no server that is up if the profile is named."""
     try:
-        return served_backend(settings, served_engine(settings)).profile
+        engine = served_engine(settings)
+        return served_backend(settings, engine, engine.served()).profile
     except ModelError:
         if named is None:
             raise
@@ -101,7 +124,3 @@ def _the_one(models: Sequence["ServedModel"], settings: ModelSettings) -> "Serve
         names = ", ".join(model.id for model in models[:_NAMES_SHOWN]) + ", ..." * (len(models) > _NAMES_SHOWN)
         raise ModelError(f"the server has several models; choose one with --model: {names}")
     return models[0]
-
-
-def _for_server(profile: Profile, listed: "ServedModel | None") -> Profile:
-    return replace(profile, context_tokens=listed.context_tokens) if listed and listed.context_tokens else profile

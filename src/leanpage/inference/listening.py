@@ -65,6 +65,11 @@ class Listener:
 
 
 def _cleaning(profile: Profile) -> Clean:
-    """A model that answers in tags does not chat, so what reads like a preamble or a thought is the page's."""
+    """A model that answers in tags does not chat, so what reads like a preamble or a thought is the page's.
+
+    Fences are left to the profile's parser, which can tell a wrapper from a page that opens with code.
+    """
     chats = profile.format not in ("doctags", "deepseek")
-    return Clean(special_tokens=profile.format != "deepseek", thinking=chats, preambles=chats, white_space=False)
+    return Clean(
+        special_tokens=profile.format != "deepseek", thinking=chats, preambles=chats, fences=False, white_space=False
+    )

@@ -14,7 +14,7 @@ from leanpage.document.model import Block, Kind, Mark, MarkStyle, Reader, Table,
 from leanpage.document.text import with_span_replaced
 from leanpage.layout.draft import Draft
 from leanpage.layout.maths.finding import NUMBER
-from leanpage.profiles.profile import Piece, Task
+from leanpage.profiles.profile import Piece, Profile, Task
 
 _WHOLE = Box(0, 0, 1, 1)
 _NUMBER_AT_END = re.compile(rf"(?:\\q?quad|\\ )+({NUMBER.pattern})$")
@@ -41,13 +41,14 @@ def guess_for(need: Need) -> list[Piece]:
     return [Piece(Kind.FORMULA, block.text if block.kind is Kind.FORMULA else text, _WHOLE)]
 
 
-def checked(need: Need, pieces: Sequence[Piece]) -> tuple[Sequence[Piece], str | None]:
+def checked(need: Need, pieces: Sequence[Piece], profile: Profile) -> tuple[Sequence[Piece], str | None]:
     """The answer as it would be taken, and the objection to it if there is one."""
     if need.task is Task.TABLE:
         return _checked_table(need, [piece.table for piece in pieces if piece.table])
     if need.task is Task.TEXT:
         texts = [piece for piece in pieces if piece.text]
-        return texts, text_objection(" ".join(f"{piece.marker or ''} {piece.text}" for piece in texts), need.words)
+        said = " ".join(f"{piece.marker or ''} {piece.text}" for piece in texts)
+        return texts, text_objection(said, need.words, profile.reads_handwriting) if texts else "it holds no text"
     if {piece.kind for piece in pieces} != {Kind.FORMULA}:
         return (), "it is no formula"
     rows = r"\\".join(piece.text for piece in pieces)

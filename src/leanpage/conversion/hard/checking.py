@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from statistics import fmean
 
 from leanpage.conversion.trust import MEANINGLESS
 from leanpage.document import latex
@@ -38,15 +39,18 @@ def formula_objection(answer: str, words: Sequence[Word]) -> str | None:
     return None
 
 
-def text_objection(answer: str, words: Sequence[Word]) -> str | None:
+def text_objection(answer: str, words: Sequence[Word], outreads_ocr: bool = False) -> str | None:
+    """A model that outreads OCR need agree with it only as far as OCR was sure."""
+    sureness = fmean(1.0 if word.confidence is None else word.confidence for word in words)
+    likeness = MIN_LIKENESS * (sureness**2 if outreads_ocr else 1)
     cheap = "".join(word.text for word in words)
     known, said, holes = folded(cheap), folded(answer), len(MEANINGLESS.findall(cheap))
     if objection := _digit_objection(Counter(said), words, holes):
         return objection
     shared = sum(match.size for match in SequenceMatcher(None, known, said, autojunk=False).get_matching_blocks())
-    if shared < MIN_LIKENESS * len(known):
+    if shared < likeness * len(known):
         return "it leaves out part of the region"
-    return "it says more than the region holds" if MIN_LIKENESS * len(said) > shared + holes else None
+    return "it says more than the region holds" if likeness * len(said) > shared + holes else None
 
 
 def coverage(answer: str, cheap_text: str) -> float:

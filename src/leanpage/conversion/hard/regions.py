@@ -54,12 +54,13 @@ def with_regions_read(sheet: Sheet, model: Model, place: Place) -> list[Draft]:
 def _attempt(outcomes: Sequence[Outcome], sheet: Sheet, model: Model, place: Place, roomy: bool) -> None:
     for start in range(0, len(outcomes), AT_ONCE):
         some = outcomes[start : start + AT_ONCE]
-        questions = [question_for(outcome.need, sheet, model.backend().profile, roomy) for outcome in some]
+        profile = model.backend().profile
+        questions = [question_for(outcome.need, sheet, profile, roomy) for outcome in some]
         for outcome, reply in zip(some, model.ask(questions, place), strict=True):
             outcome.usage, outcome.unanswered = (outcome.usage or Usage()) + reply.usage, reply.unanswered
             if reply.unanswered:
                 continue
-            answer, objection = ((), reply.fault) if reply.fault else checked(outcome.need, reply.pieces)
+            answer, objection = ((), reply.fault) if reply.fault else checked(outcome.need, reply.pieces, profile)
             if objection:
                 outcome.objections += (objection,)
             else:

@@ -10,6 +10,7 @@ from leanpage.conversion.hard.sheet import Sheet
 from leanpage.cost.prices import from_units, to_units
 from leanpage.document.geometry import Box
 from leanpage.document.model import Block, Kind, Reader, Usage
+from leanpage.document.text import folded
 from leanpage.errors import ModelError
 from leanpage.inference.asking import Model
 from leanpage.inference.meter import Place
@@ -20,6 +21,7 @@ from leanpage.profiles.profile import Piece, Profile, Task
 REASON = "the whole page was sent"
 NUMBERS_SHOWN = 5
 LEAST_COVERAGE = 0.8
+TELLING_LETTERS = 24
 
 
 def page_brief(sheet: Sheet, profile: Profile) -> Brief:
@@ -42,7 +44,10 @@ def read_whole(sheet: Sheet, model: Model, place: Place) -> list[Draft]:
         first.usage, first.notes = reply.usage, [*first.notes, f"{REASON}; {why}; the cheap reading stands"]
         return sheet.drafts
     cheap = " ".join(draft.printed_text for draft in sheet.drafts)
-    blocks = [_as_block(piece, sheet.box, reply.confidence, cheap) for piece in reply.pieces]
+    blocks = [_as_block(piece, _box_of(piece, sheet), reply.confidence, cheap) for piece in reply.pieces]
+    if model.backend().profile.reads_handwriting:  # it outreads OCR, so what OCR could not read is read now
+        sheet.reading.notes += (f"the answer could not be checked: {problem}" for problem in sheet.reading.problems)
+        sheet.reading.problems.clear()
     if (share := coverage(" ".join(block.text for block in blocks), _body_text(sheet.drafts))) < LEAST_COVERAGE:
         blocks[0].notes.append(f"the page's answer has {share:.0%} of the cheap reading's words")
     _share_out(reply.usage, blocks)
@@ -60,9 +65,19 @@ def _as_piece(draft: Draft, area: Box) -> Piece:
     return Piece(block.kind, block.text if draft.formula else draft.printed_text, box, table=block.table)
 
 
-def _as_block(piece: Piece, area: Box, confidence: float | None, cheap: str) -> Block:
-    left, top, right, bottom = piece.box or (0, 0, 1, 1)
-    box = Box(left * area.width, top * area.height, right * area.width, bottom * area.height)
+def _box_of(piece: Piece, sheet: Sheet) -> Box:
+    """Where a model gives no boxes, that of the blocks which the cheap reading has with the same text."""
+    area, said = sheet.box, folded(piece.text)
+    if piece.box:
+        left, top, right, bottom = piece.box
+        return Box(left * area.width, top * area.height, right * area.width, bottom * area.height)
+    known = [(folded(draft.block.text), draft.box) for draft in sheet.drafts] if said else []
+    within = [box for text, box in known if len(text) >= TELLING_LETTERS and text[:TELLING_LETTERS] in said]
+    around = [box for text, box in sorted(known, key=lambda pair: len(pair[0])) if said[:TELLING_LETTERS] in text]
+    return Box.around(within or around[:1] or [area])
+
+
+def _as_block(piece: Piece, box: Box, confidence: float | None, cheap: str) -> Block:
     table = replace(piece.table, cells=[replace(cell, box=box) for cell in piece.table.cells]) if piece.table else None
     block = Block(piece.kind, piece.text, box, Reader.MODEL, confidence and round(confidence, 3), REASON)
     block.level, block.marker, block.marks, block.table = piece.level, piece.marker, piece.marks, table
