@@ -59,6 +59,7 @@ def test_rows_that_follow_closely_are_one_formula():
         (("x", ("scripts", "i"), ("text", " rose.")), "$x_{i}$ rose."),
         (("α", ("text", "-helices formed.")), "α-helices formed."),
         (("β", ("text", ", too, rose.")), r"$\beta$, too, rose."),
+        (("f(t)", ("text", " rose in 2006 ("), "n = 50", ("text", " days).")), "$f(t)$ rose in 2006 ($n=50$ days)."),
         (("λ = 2n", ("text", ".")), r"$\lambda=2n$."),
         ((("text", "("), "a < b", ("text", " at dawn).")), "($a< b$ at dawn)."),
         (
@@ -131,6 +132,18 @@ def test_a_models_latex_is_tidied(said, tidy):
 def test_the_text_layer_restores_alphabets_that_a_model_overlooks():
     known = r"\mathbf{R}+\mathbb{C}+C+\boldsymbol{\rho}"
     assert latex.with_alphabets_of(known, r"R+C+\rho+\text{R}") == r"\mathbf{R}+C+\boldsymbol{\rho}+\text{R}"
+
+
+def test_the_text_layer_restores_upright_words():
+    known = r"x\ \mathrm{if}\ \mathrm{in}"
+    assert latex.with_alphabets_of(known, r"xif\in\text{if}") == r"x\mathrm{if}\in\text{if}"
+
+
+def test_rows_are_drawn_as_rows_in_html():
+    pdf = Pdf().prose(72, 200)
+    put(pdf, 260, 270, "u = α + β")
+    put(pdf, 260, 286, "v = α − β")
+    assert pdf.convert().to_html().count("<mtr>") == 2
 
 
 def test_latex_cannot_break_out_of_its_formula():

@@ -54,6 +54,7 @@ _LETTER = re.compile(
     r"(\\(?:math(?:bf|bb|cal|frak|sf|tt)|boldsymbol))\{([A-Za-z]|\\[A-Za-z]+)\}"
     r"|\\(?:math[a-z]+|text[a-z]*|operatorname|begin|end)\{[^{}]*\}(?:\{[lcr|]+\})?|(\\[A-Za-z]+|[A-Za-z])"
 )
+_NAME = re.compile(r"(\\mathrm|\\text)\{([A-Za-z]{2,})\}")
 _PRINTED = {command: char for char, command in GREEK.items()} | {"\\" + name: name for name in FUNCTIONS}
 _PRINTED |= {r"\varepsilon": "ε", r"\epsilon": "ε", r"\phi": "φ", r"\ell": "l", r"\bmod": "mod", r"\pmod": "mod"}
 
@@ -95,7 +96,7 @@ def as_text(text: str) -> str:
 
 
 def with_alphabets_of(known: str, latex: str) -> str:
-    """Sets letters in bold, script or the like wherever the known reading has them only so. Models overlook that."""
+    """Sets words upright, and letters in bold or script, as the known reading has them. Models overlook that."""
     alphabets: dict[str, set[str]] = {}
     for alphabet, letter, plain in _LETTER.findall(known):
         alphabets.setdefault(letter or plain, set()).add(alphabet)
@@ -104,7 +105,15 @@ def with_alphabets_of(known: str, latex: str) -> str:
         [alphabet, *others] = alphabets.get(match[2] or match[3] or "", {""})
         return f"{alphabet}{{{match[2] or match[3]}}}" if alphabet and not others else match[0]
 
+    for command, name in dict.fromkeys(_NAME.findall(known)):
+        latex = _outside_commands(latex, name, f"{command}{{{name}}}")
     return _LETTER.sub(restored, latex)
+
+
+def _outside_commands(latex: str, letters: str, written: str) -> str:
+    """Replaces letters that stand as maths, and not those in a command's name or in words."""
+    pattern = rf"\\(?:math[a-z]+|text[a-z]*|operatorname|begin|end)\{{[^{{}}]*\}}|\\[A-Za-z]+|({letters})"
+    return re.sub(pattern, lambda match: written if match[1] else match[0], latex)
 
 
 def tidied(latex: str) -> str:

@@ -31,7 +31,7 @@ figure {{ margin: 1rem 0; }}
 img {{ max-width: 100%; }}
 li.marked {{ list-style: none; }}
 li.marked > .marker {{ display: inline-block; min-width: 1.6em; margin-inline-start: -1.9em; }}
-.formula {{ display: flex; align-items: center; gap: 1rem; margin: 1rem 0; overflow-x: auto; }}
+.formula {{ display: flex; align-items: center; gap: 1rem; padding: .5rem 0; overflow: auto hidden; }}
 .formula > :first-child {{ flex: 1; }}
 .caption {{ font-style: italic; }}
 .footnote, .header, .footer, figcaption {{ font-size: .85em; color: #555; }}

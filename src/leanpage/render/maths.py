@@ -7,6 +7,15 @@ from typing import Any
 from leanpage.document.model import Block
 
 _LONGEST = 20_000  # characters converted to MathML
+# What the converter lacks, and what looks the same.
+_STAND_INS = {
+    r"\begin{aligned}": r"\begin{array}{rl}",
+    r"\begin{gathered}": r"\begin{array}{c}",
+    r"\end{aligned}": r"\end{array}",
+    r"\end{gathered}": r"\end{array}",
+    r"\arg": r"\operatorname{arg}",
+}
+_UNKNOWN = re.compile("|".join(map(re.escape, _STAND_INS)))
 _ELEMENTS = frozenset(
     "mrow mi mn mo mtext mspace msub msup msubsup munder mover munderover mfrac msqrt mroot mtable mtr mtd mstyle "  # noqa: SIM905
     "mpadded mphantom menclose".split()
@@ -39,7 +48,9 @@ def mathml(latex: str, display: bool) -> str:
     from latex2mathml.converter import convert_to_element
 
     try:
-        body = "".join(map(_written, convert_to_element(latex))) if len(latex) < _LONGEST else ""
+        known = _UNKNOWN.sub(lambda match: _STAND_INS[match[0]], latex)
+        element = convert_to_element(known, display="block" if display else "inline") if len(latex) < _LONGEST else ()
+        body = "".join(map(_written, element))
     except Exception:  # its errors share no base class
         body = ""
     if not body:

@@ -69,6 +69,9 @@ class Atom:
 
 
 def atoms_of(glyphs: Sequence[Glyph], doubts: list[str]) -> list[Atom]:
+    letters = [glyph for glyph in glyphs if glyph.text.isalnum()]
+    if any(glyph.text.isdigit() for glyph in letters) and all(glyph.font.bold for glyph in letters):  # in a bold line
+        glyphs = [glyph._replace(font=glyph.font._replace(bold=False)) for glyph in glyphs]
     atoms = [_atom(glyph, doubts) for glyph in _overprinted(stacked(glyphs))]
     return _with_names(sorted(atoms, key=lambda atom: atom.box.left))
 

@@ -222,6 +222,7 @@ def _stands_apart(word: Word, neighbour: Word, looks: dict[Word, Look], leads: b
     ):
         return False
     is_own_word = word.text.strip(".,;") in ("a", "A", "I", "y", "e", "o") and not word.font.italic
+    is_own_word |= leads and word.text.replace(",", "").isdecimal() and right[0] == "("  # as in "2006 (n = 50)"
     in_brackets = word.text.count("(") != word.text.count(")")
     is_note = bool(re.fullmatch(r"\[[\d, –-]+\][.,;]?", word.text) or NUMBER.match(word.text))
     return (

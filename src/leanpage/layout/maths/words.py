@@ -88,7 +88,8 @@ def is_formula(words: Sequence[Word], glyphs: Sequence[Glyph], is_flat: bool) ->
     has_relation = any(glyph.text in latex.RELATIONS for glyph in glyphs[1:-1])
     uses_math_font = any(glyph.font.math for glyph in glyphs)
     if any(glyph.font.italic and _is_variable(glyph) for glyph in glyphs):
-        return has_scripts or uses_math_font or has_relation or not is_flat
+        is_applied = len(glyphs) > 3 and glyphs[1].text == "(" and glyphs[0].font.italic
+        return has_scripts or uses_math_font or has_relation or is_applied or not is_flat
     if has_relation or any(glyph.font.math and glyph.text in latex.OPERATORS for glyph in glyphs[1:-1]):
         is_bold = any(glyph.font.bold and _is_variable(glyph) for glyph in glyphs)
         return has_scripts or not is_flat or (uses_math_font and (has_relation or is_bold))
