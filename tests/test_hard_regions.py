@@ -20,8 +20,8 @@ from leanpage.errors import ModelError
 from leanpage.inference import embedded, listening
 
 CHEAP = r"A=\begin{bmatrix}1&7\\4&2\end{bmatrix}"
-GOOD = r"<formula>A = \left [ \begin{matrix} 1 & 7 \\ 4 & 2 \end{matrix} \right ]</formula>"
-TAKEN = r"A=\left[\begin{matrix}1&7\\4&2\end{matrix}\right]"
+GOOD = r"<formula>A = \left ( \begin{matrix} 1 & 7 \\ 4 & 2 \end{matrix} \right )</formula>"
+TAKEN = r"A=\begin{pmatrix}1&7\\4&2\end{pmatrix}"
 
 
 class Scripted:
@@ -83,7 +83,7 @@ FAULTS = [
     (GOOD.replace("7", "7 0"), "its digits are not the page's"),
     (GOOD.replace("A =", ""), "it leaves out part of the region"),
     (GOOD.replace("A =", "A b c ="), "it says more than the region holds"),
-    (GOOD.replace(r"\right ]", ""), "its LaTeX is unfinished"),
+    (GOOD.replace(r"\right )", ""), "its LaTeX is unfinished"),
     ("<doctag><text>A is a matrix.</text></doctag>", "it is no formula"),
 ]
 

@@ -7,6 +7,7 @@ from making import Pdf, blocks, cells, raw_pdf, texts
 from typesetting import MATRIX, QUOTIENT, displayed, inline, put
 
 import leanpage
+from leanpage.conversion.hard.polishing import with_alphabets_of, with_named_matrices
 from leanpage.document import latex
 from leanpage.document.content import Font, Glyph
 from leanpage.document.geometry import Box
@@ -131,12 +132,30 @@ def test_a_models_latex_is_tidied(said, tidy):
 
 def test_the_text_layer_restores_alphabets_that_a_model_overlooks():
     known = r"\mathbf{R}+\mathbb{C}+C+\boldsymbol{\rho}"
-    assert latex.with_alphabets_of(known, r"R+C+\rho+\text{R}") == r"\mathbf{R}+C+\boldsymbol{\rho}+\text{R}"
+    assert with_alphabets_of(known, r"R+C+\rho+\text{R}") == r"\mathbf{R}+C+\boldsymbol{\rho}+\text{R}"
+
+
+@pytest.mark.parametrize(
+    ("said", "named"),
+    [
+        (
+            r"A=\left(\begin{array}{ll}{a}&{b}^{2}\\{c}&d\end{array}\right)",
+            r"A=\begin{pmatrix}a&{b}^{2}\\c&d\end{pmatrix}",
+        ),
+        (
+            r"\begin{array}{r}{\left[\begin{matrix}1&&0\end{matrix}\right]}\end{array}",
+            r"\begin{bmatrix}1&0\end{bmatrix}",
+        ),
+        (r"\left\{\begin{matrix}1&&2\\3&4&5\end{matrix}\right.", r"\begin{cases}1&&2\\3&4&5\end{cases}"),
+    ],
+)
+def test_a_models_matrices_get_their_usual_names(said, named):
+    assert with_named_matrices(said) == named
 
 
 def test_the_text_layer_restores_upright_words():
     known = r"x\ \mathrm{if}\ \mathrm{in}"
-    assert latex.with_alphabets_of(known, r"xif\in\text{if}") == r"x\mathrm{if}\in\text{if}"
+    assert with_alphabets_of(known, r"xif\in\text{if}") == r"x\mathrm{if}\in\text{if}"
 
 
 def test_rows_are_drawn_as_rows_in_html():

@@ -49,12 +49,6 @@ FUNCTIONS = frozenset(
 
 _TOKEN = re.compile(r"\\(?:begin|end)\s*\{[^{}]*\}(?:\s*\{[lcr| ]*\})?|\\[A-Za-z]+|\\.|\S", re.S)
 _LONE_ROW = re.compile(r"\\begin\{array\}\{[lcr]+\}(.+)\\end\{array\}", re.S)
-# One letter in an alphabet; names and words, which are passed over; one plain letter or other command.
-_LETTER = re.compile(
-    r"(\\(?:math(?:bf|bb|cal|frak|sf|tt)|boldsymbol))\{([A-Za-z]|\\[A-Za-z]+)\}"
-    r"|\\(?:math[a-z]+|text[a-z]*|operatorname|begin|end)\{[^{}]*\}(?:\{[lcr|]+\})?|(\\[A-Za-z]+|[A-Za-z])"
-)
-_NAME = re.compile(r"(\\mathrm|\\text)\{([A-Za-z]{2,})\}")
 _PRINTED = {command: char for char, command in GREEK.items()} | {"\\" + name: name for name in FUNCTIONS}
 _PRINTED |= {r"\varepsilon": "ε", r"\epsilon": "ε", r"\phi": "φ", r"\ell": "l", r"\bmod": "mod", r"\pmod": "mod"}
 
@@ -93,27 +87,6 @@ def is_balanced(latex: str) -> bool:
 def as_text(text: str) -> str:
     """Words within a formula."""
     return r"\text{" + re.sub(r"[#$%&_{}]", r"\\\g<0>", re.sub(r"[\\^~]", " ", text)) + "}"
-
-
-def with_alphabets_of(known: str, latex: str) -> str:
-    """Sets words upright, and letters in bold or script, as the known reading has them. Models overlook that."""
-    alphabets: dict[str, set[str]] = {}
-    for alphabet, letter, plain in _LETTER.findall(known):
-        alphabets.setdefault(letter or plain, set()).add(alphabet)
-
-    def restored(match: re.Match[str]) -> str:
-        [alphabet, *others] = alphabets.get(match[2] or match[3] or "", {""})
-        return f"{alphabet}{{{match[2] or match[3]}}}" if alphabet and not others else match[0]
-
-    for command, name in dict.fromkeys(_NAME.findall(known)):
-        latex = _outside_commands(latex, name, f"{command}{{{name}}}")
-    return _LETTER.sub(restored, latex)
-
-
-def _outside_commands(latex: str, letters: str, written: str) -> str:
-    """Replaces letters that stand as maths, and not those in a command's name or in words."""
-    pattern = rf"\\(?:math[a-z]+|text[a-z]*|operatorname|begin|end)\{{[^{{}}]*\}}|\\[A-Za-z]+|({letters})"
-    return re.sub(pattern, lambda match: written if match[1] else match[0], latex)
 
 
 def tidied(latex: str) -> str:

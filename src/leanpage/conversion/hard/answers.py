@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from leanpage.conversion.hard.checking import formula_objection, text_objection
+from leanpage.conversion.hard.polishing import with_alphabets_of, with_named_matrices
 from leanpage.conversion.hard.restructuring import filled
 from leanpage.conversion.hard.routing import Need
 from leanpage.conversion.hard.table_doubts import table_doubts
-from leanpage.document import latex
 from leanpage.document.geometry import Box
 from leanpage.document.model import Block, Kind, Mark, MarkStyle, Reader, Table, Usage
 from leanpage.document.text import with_span_replaced
@@ -57,7 +57,8 @@ def checked(need: Need, pieces: Sequence[Piece], profile: Profile) -> tuple[Sequ
     text = re.sub(r"(?<!\\right)(?<!\\)[.,;:]$", "", text) if need.span else text
     number = None if need.span else _NUMBER_AT_END.search(text)
     text = text[: number.start()] if number else text
-    text = latex.with_alphabets_of(" ".join(word.formula.latex for word in need.words if word.formula), text)
+    known = " ".join(word.formula.latex for word in need.words if word.formula)
+    text = with_alphabets_of(known, with_named_matrices(text))
     return [replace(pieces[0], text=text, marker=number and number[1])], formula_objection(text, need.words)
 
 

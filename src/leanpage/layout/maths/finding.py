@@ -52,7 +52,7 @@ def with_formulas(content: PageContent, spell: Spell) -> PageContent:
     standing: dict[Word, Word | None] = {}
     used: set[Box] = set()
     order = {word: number for number, word in enumerate(words)}
-    parts = [part for stretch in _stretches(words, looks, spell) for part in _parts(stretch, spell, bars, em)]
+    parts = [part for stretch in _stretches(words, looks, spell, em) for part in _parts(stretch, spell, bars, em)]
     for part in _with_strays_joined(parts, em):
         part.bars = {bar for bar in part.bars if _is_filled(bar, part)}
         part.words.sort(key=order.__getitem__)
@@ -87,7 +87,7 @@ def _words_of_fractions(words: Sequence[Word], strokes: Sequence[Box], em: float
             yield from near
 
 
-def _stretches(words: Sequence[Word], looks: dict[Word, Look], spell: Spell) -> Iterator[list[Word]]:
+def _stretches(words: Sequence[Word], looks: dict[Word, Look], spell: Spell, em: float) -> Iterator[list[Word]]:
     """Runs of words that hold maths and no prose, but for the prose beside the brace of a list of cases."""
     stretch: list[Word] = []
     braces: list[Box] = []
@@ -96,9 +96,9 @@ def _stretches(words: Sequence[Word], looks: dict[Word, Look], spell: Spell) -> 
         in_cases = cases and word.box.left > cases.left and cases.top < word.box.center_y < cases.bottom
         if looks[word] is not Look.PROSE or in_cases:
             stretch.append(word)
-            glyphs = spell(word) if looks[word] is Look.MATHS else ()
-            braces += (g.box for g in glyphs if g.text in "⎧⎩" or (g.text == "{" and g.box.height > 1.7 * g.size))
-            braces = [] if any(g.text in "}⎭" and g.box.height > g.size for g in glyphs) else braces[-2:]
+            glyphs = spell(word) if looks[word] is Look.MATHS or "{" in word.text else ()
+            braces += (g.box for g in glyphs if g.text in "⎧⎩" or (g.text == "{" and g.box.height > 1.7 * em))
+            braces = [] if any(g.text in "}⎭" and g.box.height > 1.2 * em for g in glyphs) else braces[-2:]
         elif stretch:
             if any(looks[member] is Look.MATHS for member in stretch):
                 yield stretch
