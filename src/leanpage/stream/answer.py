@@ -18,7 +18,8 @@ from leanpage.stream.structure.tags import TagParser
 from leanpage.stream.timing import Stopwatch
 
 _POSSIBLE_ENDS: dict[type, re.Pattern[str]] = {
-    Json: re.compile(r"[^]}］｝]+.?|.", re.S),
+    # Malformed JSON can end anywhere, so a control character, whose removal is reported, comes on its own.
+    Json: re.compile(r"[^]})］｝\x00-\x08\x0e-\x1f]+[]})］｝]?|.", re.S),
     Tags: re.compile(r"[^>]+.?|.", re.S),
 }
 
@@ -59,9 +60,10 @@ class Answer:
         try:
             # No stage is to see, and report on, what follows the value's end.
             for part in self._possible_ends.findall(text) if self._possible_ends else (text,):
-                self._parse(self._cleaner.feed(part) if self._cleaner else part)
-                if self.reason:
-                    break
+                for piece in part if self.parser.lingers else (part,):
+                    self._parse(self._cleaner.feed(piece) if self._cleaner else piece)
+                    if self.reason:
+                        return
         except RefusalError as refusal:
             self.reason, self._refusal = refusal.reason, refusal.note
 
@@ -105,6 +107,8 @@ class Answer:
                 self._parse(self._cleaner.finish())
             if self._redactor and not self.reason:
                 self._parse(self._redactor.finish(cut), redacted=True)
+            if self.parser.lingers and self._plan.stop.at_close:  # the cut came after the value, and spoils nothing
+                self.reason = Reason.CLOSED
             return self.parser.finish(cut or self._refusal is not None)
         except RefusalError as refusal:
             self.reason, self._refusal = refusal.reason, refusal.note

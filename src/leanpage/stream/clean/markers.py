@@ -10,13 +10,20 @@ _CONTROLS_IN_JSON = re.compile(_TERMINAL_CODE + r"|[\x00-\x08\x0e-\x1f]")  # its
 _UNFINISHED_CONTROL = re.compile(r"(?:\r|\x1b(?:\[[0-9;?]{0,32})?)\Z")
 _LINE_BREAK = re.compile(r"\r\n?|[\x0b\x0c]")
 
-_MARKER = re.compile(r"<[^<>\s]{1,48}>")
-_UNFINISHED_MARKER = re.compile(r"<[^<>\s]{0,48}\Z")
+# Chat templates put plain words between their tokens, which would be left standing in the answer.
+_ANALYSIS, _END_OF_ANALYSIS = "<|channel|>analysis<|message|>", "<|end|>"
+_HEADERS = (
+    *("<|im_start|>assistant\n", "<start_of_turn>model\n", "<|start_header_id|>assistant<|end_header_id|>"),
+    *("<|start|>assistant", "<|channel|>final<|message|>", _ANALYSIS),
+)
+_HEADER_STARTS = sorted({re.escape(header[1:end]) for header in _HEADERS for end in range(1, len(header))})
+_MARKER = re.compile("|".join([*map(re.escape, _HEADERS), r"<[^<>\s]{1,48}>"]))
+_UNFINISHED_MARKER = re.compile(rf"<(?:[^<>\s]{{0,48}}|(?=[|s])(?:{'|'.join(_HEADER_STARTS)}))\Z")
 SPECIAL_TOKEN = re.compile(
     r"<[|｜][^<>\s]{1,46}[|｜]>|</?s>|<(?:bos|eos|pad|unk|(?:start|end)_of_(?:turn|utterance|text))>"
 )
 _THOUGHT = re.compile(r"<(/?)(think|thinking|thought|reasoning)>", re.I)
-_JSON_START = re.compile(r'[{\["｛［]')
+_JSON_START = re.compile(r'[{\[｛［]|[\n\ufeff][ \t]*"')  # a quote within a line is talk
 
 
 class Controls:
@@ -63,38 +70,39 @@ class Markers:
         if not self._held and "<" not in text:
             return self._plain(text)
         text, self._held = self._held + text, ""
+        if not (unfinished := _UNFINISHED_MARKER.search(text, max(0, len(text) - 49))):
+            return self._settled(text)
+        passed = self._settled(text[: unfinished.start()])
+        self._held = unfinished[0] if self._active else ""
+        return passed if self._active else passed + unfinished[0]
+
+    def finish(self) -> str:
+        text = self._settled(self._held)
+        self.ended_in_thought = self._thought is not None and self._aside is None
+        return "".join(self._aside or ()) + text
+
+    def _settled(self, text: str) -> str:
         passed, at = [], 0
         for marker in _MARKER.finditer(text):
             passed.append(self._plain(text[at : marker.start()]))
             passed.append(self._marker(marker[0]) if self._active else marker[0])
             at = marker.end()
-        unfinished = _UNFINISHED_MARKER.search(text, at)
-        passed.append(self._plain(text[at : unfinished.start() if unfinished else None]))
-        if unfinished and self._active:
-            self._held = unfinished[0]
-        elif unfinished:
-            passed.append(unfinished[0])
-        return "".join(passed)
-
-    def finish(self) -> str:
-        text = self._plain(self._held)
-        self.ended_in_thought = self._thought is not None and self._aside is None
-        return "".join(self._aside or ()) + text
+        return "".join(passed) + self._plain(text[at:])
 
     def _plain(self, text: str) -> str:
         if self._thought:
             if self._aside is not None:
                 self._aside.append(text)
             return ""
-        self._last = text.rstrip(" \t")[-1:] or self._last
-        if self._before_json and _JSON_START.search(text):
+        if self._before_json and _JSON_START.search((self._last or "\n") + text):
             self._active = False
+        self._last = text.rstrip(" \t")[-1:] or self._last
         return text
 
     def _marker(self, marker: str) -> str:
         thought = _THOUGHT.fullmatch(marker) if self._settings.thinking else None
         if self._thought:
-            if not (thought and thought[1] and thought[2].lower() == self._thought):
+            if marker != self._thought and not (thought and thought[1] and thought[2].lower() == self._thought):
                 return self._plain(marker)
             self._thought = self._aside = None
             self.removed.add("a thought")
@@ -104,9 +112,13 @@ class Markers:
         if thought and (not self._last.strip() or thought[2].lower().startswith("think")) and not thought[1]:
             self._thought, self._aside = thought[2].lower(), [marker] if self._last.strip() else None
             return ""
+        if marker == _ANALYSIS and self._settings.thinking:
+            self._thought = _END_OF_ANALYSIS
+            return ""
+        is_special = self._settings.special_tokens and (marker in _HEADERS or SPECIAL_TOKEN.fullmatch(marker))
         if (marker == "<s>" and self._last) or (marker == "</s>" and self._struck):
             self._struck = marker == "<s>"
-        elif (self._settings.special_tokens and SPECIAL_TOKEN.fullmatch(marker)) or (thought and marker == "</think>"):
+        elif is_special or (thought and marker == "</think>"):
             self.removed.add("special tokens")
             return ""
         return self._plain(marker)

@@ -10,23 +10,29 @@ _AGREEMENTS = (
     *("好的", "当然", "當然", "没问题", "はい", "承知", "bien sûr", "claro", "por supuesto", "natürlich", "gerne"),
 )
 _POINTERS = (
-    *("here is", "here are", "here's", "here’s", "here you go", "below is", "the following is", "i have", "i've"),
+    *("here is", "here are", "here's", "here’s", "here you go", "here it is", "below is", "the following is"),
+    *("i have", "i've"),
     *("以下是", "以下为", "下面是", "这是", "以下は", "voici", "hier ist", "hier sind", "aquí"),
 )
 _SIGN_OFFS = (
     *("let me know", "please let me know", "i hope", "hope this", "hope that", "feel free", "is there anything"),
     *("if you need", "if you have", "would you like", "希望", "如需", "如果您", "如果你", "如有"),
 )
+# "If you have chest pain, call a doctor" opens like a sign-off. A real one offers more of the model's help.
+_CONDITIONS = ("if you", "如")
+_OFFER = re.compile(r"let me know|feel free|\b(?:ask|i can|i'd|i'm|i'll|happy to)\b|告诉我|告知|随时|我可以|继续", re.I)
 _AGREED = rf"(?:{'|'.join(_AGREEMENTS)})(?: thing|可以)?\s*[,.!，。！、]\s*"
-_POINTED = rf"(?:{'|'.join(_POINTERS)})"
+_POINTED = rf"(?:{'|'.join(_POINTERS)})(?!本)"  # 本 is a document's word for itself
 # "Here are the ingredients:" may stand on a page. A preamble agrees to a request, or speaks of the answer.
 _ANSWER = (
-    r"(?:\b(?:text|json|markdown|html|xml|latex|output|result|answer|response|transcri|extract|conver|request|asked"
-    r"|image|ergebnis|résultat)|结果|文本|文字|内容|图片|提取|识别|结果|テキスト)"
+    r"(?:\b(?:text|json|markdown|html|xml|latex|output|result(?!s? of)|answer|response|transcri|extract|conver"
+    r"|request|asked|image|ergebnis|résultat)|结果|文本|文字|内容|图片|提取|识别|结果|テキスト)"
 )
 _PREAMBLE = re.compile(
-    rf"(?:{_AGREED}[^:：]*?{_POINTED}[^:：]*|{_POINTED}[^:：]*?{_ANSWER}[^:：]*|here you go)(?::(?:\s+|$)|：\s*)"
-    rf"|{_AGREED}(?:[^:：]*[:：]|{_POINTED}[^.。]*?{_ANSWER}[^.。]*[.。])?\s*$",
+    rf"(?:{_AGREED}(?:[^:：]*?[.!。！，]\s*)?{_POINTED}[^:：]*|{_POINTED}[^:：]*?{_ANSWER}[^:：]*|here you go)"
+    r"(?::(?:\s+|$)|：\s*)"
+    rf"|{_AGREED}(?:[^:：]*?(?:{_ANSWER}|\bI\b|\blet me\b|我(?!们))[^:：]*[:：]"
+    rf"|{_POINTED}[^.。]*?{_ANSWER}[^.。]*[.。])?\s*$",
     re.I,
 )
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})\s*([\w+#.-]*)\s*")
@@ -88,7 +94,7 @@ class Wrapping:
         if self._fence:
             return self._within_fence(line, line_end, fence, whole)
         if self._closed:
-            if whole and self._settings.preambles and line.lstrip().lower().startswith(_SIGN_OFFS):
+            if whole and self._settings.preambles and _signs_off(line):
                 self.removed.add("a sign-off")
                 return ""
             return line + line_end
@@ -126,3 +132,8 @@ class Wrapping:
             return ""
         self._begun = True
         return opened + line + line_end
+
+
+def _signs_off(line: str) -> bool:
+    start = line.lstrip().lower()
+    return start.startswith(_SIGN_OFFS) and (not start.startswith(_CONDITIONS) or bool(_OFFER.search(start)))

@@ -1,9 +1,12 @@
 """Replaces listed words and patterns. No text leaves until it is known to be clear of them."""
 
 import re
+import string
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
+from html.entities import codepoint2name
 from itertools import groupby
 from typing import Any
 
@@ -12,7 +15,9 @@ from leanpage.stream.constrain.patterns import compiled, source_of
 from leanpage.stream.result import Reason, RefusalError
 from leanpage.stream.stages import Constrain
 
+_TIMED_OUT = "a redaction pattern timed out, so the rest of the answer is withheld"
 _LOOK_BEHIND = 256  # characters of released text that a pattern may still look back on
+_UNSEEN = re.compile("[\u00ad\u200b-\u200d\u2060]")  # soft hyphens and characters without width
 _LONG_HOLD = 512  # characters; from here on a held text is searched again only when it has grown by an eighth
 
 
@@ -36,13 +41,27 @@ class Secrets:
             _search(source_of(pattern), f"redaction pattern {number}", overlaps=False)
             for number, pattern in enumerate(settings.redact_patterns, 1)
         ]
-        if settings.redact:
-            forms = {
-                " ".join(unicodedata.normalize(form, word).split())
+        self._words = sorted(
+            {
+                " ".join(unicodedata.normalize(form, spelling).split())
                 for word in settings.redact
+                for spelling in ((word.lower(),) if word.isascii() else (word, word.casefold()))  # ß is SS in capitals
                 for form in ("NFC", "NFD")
             }
-            self.searches.append(_search("(?i)" + _any_of(sorted(forms)), "the list of words", overlaps=True))
+        )
+        if self._words:
+            self.searches.append(self._word_search(gap=""))
+
+    def searches_for(self, text: str) -> list[_Search]:
+        """Allowing for unseen characters makes a long list slow, so only text that holds one pays for it."""
+        return self.searches if text.isascii() or not _UNSEEN.search(text) else self._tolerant
+
+    @cached_property
+    def _tolerant(self) -> list[_Search]:
+        return [*self.searches[:-1], self._word_search(_UNSEEN.pattern + "*")] if self._words else self.searches
+
+    def _word_search(self, gap: str) -> _Search:
+        return _search("(?i)" + _any_of(self._words, gap), "the list of words", overlaps=True)
 
 
 class Redactor:
@@ -50,7 +69,7 @@ class Redactor:
 
     def __init__(self, secrets: Secrets) -> None:
         self.count = 0
-        self._secrets = secrets
+        self._secrets, self._searches = secrets, secrets.searches
         self._text = ""  # some released text, then the held text
         self._released = 0
         self._cursors = [0] * len(secrets.searches)
@@ -59,6 +78,8 @@ class Redactor:
 
     def feed(self, text: str) -> str:
         self._text += text
+        if self._searches is self._secrets.searches:
+            self._searches = self._secrets.searches_for(text)
         return self._advance(final=False) if len(self._text) >= self._next_search else ""
 
     def finish(self, cut: bool = False) -> str:
@@ -69,20 +90,26 @@ class Redactor:
         """A whole JSON scalar. It is searched as decoded, so that escapes hide nothing."""
         if value is None or isinstance(value, bool):
             return value
-        once = Redactor(self._secrets)
-        once._text = value if isinstance(value, str) else repr(value)
+        text, secrets = value if isinstance(value, str) else repr(value), self._secrets
+        searches = secrets.searches_for(text)
+        try:
+            if not any(search.whole.search(text, timeout=secrets.timeout) for search in searches):
+                return value
+        except TimeoutError:
+            raise RefusalError(Reason.REDACTION_FAILED, _TIMED_OUT) from None
+        once = Redactor(secrets)
+        once._text, once._searches = text, searches
         text = once.finish()
         self.count += once.count
         return text if once.count else value
 
     def _advance(self, final: bool) -> str:
         try:
-            for number, search in enumerate(self._secrets.searches):
+            for number, search in enumerate(self._searches):
                 self._cursors[number] = self._scan(search, self._cursors[number], final)
         except TimeoutError:
             self._text, self._released, self._spans, self._cursors = "", 0, [], [0] * len(self._cursors)
-            message = "a redaction pattern timed out, so the rest of the answer is withheld"
-            raise RefusalError(Reason.REDACTION_FAILED, message) from None
+            raise RefusalError(Reason.REDACTION_FAILED, _TIMED_OUT) from None
         clear, passed = min(self._cursors), []
         if self._spans:
             self._spans.sort(reverse=True)
@@ -136,7 +163,7 @@ def _search(source: str, label: str, overlaps: bool) -> _Search:
     return _Search(whole, unsettled, overlaps, peeks=bool(re.search(r"\\B|(?<!\\)\$", source)))
 
 
-def _any_of(words: Iterable[str]) -> str:
+def _any_of(words: Iterable[str], gap: str, lead: str = "") -> str:
     """Sorted words as a tree of their shared beginnings, so that a long list costs little more than a short one."""
     branches, optional = [], False
     for letter, group in groupby(words, key=lambda word: word[:1]):
@@ -145,6 +172,16 @@ def _any_of(words: Iterable[str]) -> str:
             continue
         alike = list(group)
         shared = next((at for at, (a, b) in enumerate(zip(alike[0], alike[-1], strict=False)) if a != b), len(alike[0]))
-        beginning = re.escape(alike[0][:shared]).replace("\\ ", r"\s+")
-        branches.append(beginning + _any_of(word[shared:] for word in alike))
-    return f"(?:{'|'.join(branches)}){'?' * optional}" if branches else ""
+        beginning = gap.join(map(_spellings, alike[0][:shared]))
+        branches.append(beginning + _any_of((word[shared:] for word in alike), gap, lead=gap))
+    choice = f"{lead}(?:{'|'.join(branches)})" if branches else ""
+    return f"(?:{choice})?" if choice and optional else choice
+
+
+def _spellings(sign: str) -> str:
+    """Markdown and HTML escape punctuation, and the reader still sees it."""
+    if sign not in string.punctuation:
+        return r"\s+" if sign == " " else re.escape(sign)
+    name = "apos" if sign == "'" else codepoint2name.get(ord(sign))
+    entities = [f"#{ord(sign)}", f"#x{ord(sign):x}", *([name] if name else [])]
+    return rf"(?:&(?:{'|'.join(entities)});|\\?{re.escape(sign)})"

@@ -1,13 +1,14 @@
 """A JSON Schema validator that fetches nothing, and whose patterns time out."""
 
 import json
+import math
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from fractions import Fraction
 from functools import partial
 from typing import Any
 
-from jsonschema import Draft202012Validator, FormatChecker, SchemaError, ValidationError, validators
+from jsonschema import Draft3Validator, Draft202012Validator, FormatChecker, SchemaError, ValidationError, validators
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012, specification_with
@@ -34,13 +35,22 @@ def build(schema: Mapping[str, Any] | bool, timeout: float) -> tuple[Any, Any]:
         dialect = schema.get("$schema") if isinstance(schema, dict) else None
         named = {"$schema": dialect} if isinstance(dialect, str) else {}
         base: Any = validators.validator_for(named, default=Draft202012Validator)
+        if base is Draft3Validator:
+            raise UsageError("JSON Schema draft 3 is not supported; use draft 4 or later")
         base.check_schema(schema, format_checker=None)
-        root = specification_with(str(dialect), default=DRAFT202012).create_resource(schema)
+        specification = specification_with(str(dialect), default=DRAFT202012)
+        root = specification.create_resource(schema)
         resolver = Registry().resolver_with_root(root)  # with no way to retrieve anything
-        keywords = _inspect(root, resolver)
+        seen: set[int] = set()
+        targets: list[Any] = []
+        keywords = _inspect(root, resolver, seen, targets)
+        while targets:  # a reference may lead to a place that no keyword marks as a schema
+            if id((target := targets.pop()).contents) not in seen:
+                base.check_schema(target.contents, format_checker=None)
+                keywords |= _inspect(specification.create_resource(target.contents), target.resolver, seen, targets)
     except SchemaError as error:
         raise UsageError(f"not a JSON Schema: at {pointer(tuple(error.path)) or 'the top'}, {error.message}") from None
-    except (TypeError, ValueError, RecursionError) as error:
+    except (TypeError, ValueError, OverflowError, RecursionError) as error:
         raise UsageError(f"not a JSON Schema: {error}") from None
     if {"patternProperties", "unevaluatedProperties"} <= keywords:
         raise UsageError("patternProperties cannot be timed beside unevaluatedProperties; use additionalProperties")
@@ -50,21 +60,24 @@ def build(schema: Mapping[str, Any] | bool, timeout: float) -> tuple[Any, Any]:
     return extended(schema, registry=Registry(), format_checker=_FORMATS), resolver
 
 
-def _inspect(resource: Any, resolver: Any) -> set[str]:
+def _inspect(resource: Any, resolver: Any, seen: set[int], targets: list[Any]) -> set[str]:
     """Try every reference and pattern now, not on the first answer that reaches it. Returns the keywords in use."""
     schema = resource.contents
     if not isinstance(schema, dict):
         return set()
+    seen.add(id(schema))
+    if not math.isfinite(schema.get("multipleOf", 1)):
+        raise UsageError("not a JSON Schema: multipleOf is not a finite number")
     schema.pop("$schema", None)  # on meeting one, jsonschema would go back to its own untimed keywords
     resolver = resolver.in_subresource(resource)
     for reference in (schema[name] for name in ("$ref", "$dynamicRef") if name in schema):
         try:
-            resolver.lookup(reference)
+            targets.append(resolver.lookup(reference))
         except Unresolvable:
             raise UsageError(f"the schema refers to {reference}, which it does not hold; nothing is fetched") from None
     for source in [*schema.get("patternProperties", ()), *([schema["pattern"]] if "pattern" in schema else [])]:
         compiled(source)
-    return set(schema).union(*(_inspect(part, resolver) for part in resource.subresources()))
+    return set(schema).union(*(_inspect(part, resolver, seen, targets) for part in resource.subresources()))
 
 
 def _pattern(timeout: float, validator: Any, source: str, value: Any, schema: Any) -> Errors:

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 NUMBER = "\0"  # stands for a number in the masked text
-_NUMBERS = re.compile(r"\d{1,18}|\0")
-_OPEN_NUMBER = re.compile(r"\d{1,17}\Z")
+_HAN_DIGITS, _HAN_UNITS = "零一二三四五六七八九", {"十": 10, "百": 100, "千": 1000}
+_HAN = _HAN_DIGITS + "".join(_HAN_UNITS)
+_NUMBERS = re.compile(rf"(?=[\d\0{_HAN}])(?:\d{{1,18}}|\0|[{_HAN}]{{1,18}})")
+_OPEN_NUMBER = re.compile(rf"(?:\d{{1,17}}|[{_HAN}]{{1,17}})\Z")
 _SHORTEST_REPEAT = 24  # characters that must have come before; fewer happen by chance
 _MOST_PERIODS = 400  # more than any verdict asks for
 _MOST_UNITS_A_ROW = 6  # a row of bare numbers looks, once masked, like several short units
@@ -34,7 +36,7 @@ class Tail:
     def extend(self, piece: str) -> None:
         self.text += piece
         piece, self._open = self._open + piece, ""
-        if piece[-1].isdecimal() and (digits := _OPEN_NUMBER.search(piece)):
+        if (piece[-1].isdecimal() or piece[-1] in _HAN) and (digits := _OPEN_NUMBER.search(piece)):
             piece, self._open = piece[: digits.start()], digits[0]
         if numbers := _NUMBERS.findall(piece):
             self._numbers += ["0" if number == NUMBER else number for number in numbers]
@@ -65,7 +67,7 @@ class Tail:
         steps: list[int] = []
         stride = 0
         for back in range(1, len(numbers) - count + 1):
-            step = int(numbers[-back]) - int(numbers[-back - count])
+            step = _value(numbers[-back]) - _value(numbers[-back - count])
             if step != steps[-count] if back > count else step and stride and step != stride:
                 break
             steps.append(step)
@@ -89,6 +91,18 @@ class Tail:
     def _unmasked(self, back: int) -> int:
         count = self._count_numbers(back)
         return back - count + sum(map(len, self._numbers[len(self._numbers) - count :])) + len(self._open)
+
+
+def _value(number: str) -> int:
+    if number[0] not in _HAN:
+        return int(number)
+    total = digits = 0
+    for sign in number:
+        if sign in _HAN_UNITS:
+            total, digits = total + (digits or 1) * _HAN_UNITS[sign], 0
+        else:
+            digits = 10 * digits + _HAN_DIGITS.index(sign)
+    return total + digits
 
 
 def _periods(text: str, shortest: int, longest: int, enough: int) -> Iterator[tuple[int, int]]:

@@ -14,6 +14,11 @@ Report = Callable[[str], None]
 CLOSING_QUOTES = {'"': '"', "'": "'", "“": "”", "”": "”", "‘": "’", "＂": "＂"}
 _INSIDE = {quote: re.compile(rf"(?:[^{quote}\\]++|\\.)*+", re.S) for quote in CLOSING_QUOTES.values()}
 _ESCAPE = re.compile(r"""\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt]|(.))|(")|([\x00-\x1f])""", re.S)
+# Once a string shows that its backslashes were not doubled, \frac and C:\temp hold no form feed and no tab.
+_UNDOUBLED = re.compile(r"[A-Za-z(\[{]")
+_COMMAND = re.compile(r"\\(?:[bfrt][a-z]|n(?:u|e|eq|eg|ot|otin|abla|onumber|ewline)(?![a-z]))")
+_WINDOWS_PATH = re.compile(r"[A-Za-z]:\\[^\\]")
+_SWALLOWED_KEY = re.compile(r"""[”“]\s*[,，]\s*"[^"]{1,80}"\s*[:：]""")
 _LOOKAHEAD = 80  # characters after a quote that may decide whether it closes the string
 _AFTER_STRING = re.compile(
     r"""[ \t]*(?:[\r\n,:\]})，：、］｝]|/[/*]|```|<[|｜/e])|[ \t]+(?:["'#{\[]|[\w$]+[ \t]*:\s)|["'][\w$ -]+["']\s*:"""
@@ -26,6 +31,7 @@ _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _LOOSE_NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 LITERALS = {"true": True, "false": False, "null": None}
 PYTHON_LITERALS = {"True": True, "False": False, "None": None}
+_TELEPHONE = re.compile(r"\+\d{7,}")
 _NO_VALUES = ("NaN", "nan", "Infinity", "-Infinity", "inf", "-inf", "undefined", "...")
 
 
@@ -66,6 +72,11 @@ class StringReader:
             return False
         return (not ahead.strip() and not self._inner_quotes % 2) if final else None
 
+    @property
+    def overran(self) -> bool:
+        """Whether a quote of the wrong kind was its end, so that it has taken in the next member."""
+        return self._inner_quotes > 0 and bool(_SWALLOWED_KEY.search("".join(self._parts)))
+
     def value(self, report: Report) -> str:
         raw = "".join(self._parts)
         if self._quote != '"':
@@ -75,8 +86,13 @@ class StringReader:
         if "\\" not in raw and raw.isprintable():
             return raw
         faults = set()
+        undoubled = any(_UNDOUBLED.match(escape[1] or "") for escape in _ESCAPE.finditer(raw))
+        is_path = undoubled and bool(_WINDOWS_PATH.match(raw))
 
         def mend(match: re.Match[str]) -> str:
+            if (is_path and match[0][1:].isalpha()) or (undoubled and _COMMAND.match(raw, match.start())):
+                faults.add("a lone backslash")
+                return "\\" + match[0]
             if match[1] == "'":
                 faults.update(["a needless backslash"] if self._quote == '"' else [])
                 return "'"
@@ -103,7 +119,7 @@ def bare_value(word: str, report: Report) -> Any:
     narrow = "".join(unicodedata.normalize("NFKC", sign) if sign >= "\uff00" or sign == "…" else sign for sign in word)
     if narrow in _NO_VALUES:
         return ABSENT
-    if _LOOSE_NUMBER.fullmatch(narrow):
+    if _LOOSE_NUMBER.fullmatch(narrow) and not _TELEPHONE.fullmatch(narrow):
         report("a number's spelling")
         return _number(narrow, whole=narrow.lstrip("+-").isdigit())
     report("text without quotes")  # also 007 and 1,234.50: making numbers of them would be a guess

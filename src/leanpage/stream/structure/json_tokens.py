@@ -27,6 +27,8 @@ _WORD_PART = rf"{_LETTER}|[ \t]+(?![#'])(?={_LETTER})"  # a space ends the word 
 _BARE_IN_ARRAY = re.compile(rf"(?:{_WORD_PART})*+")
 # Unless a key follows, a comma between digits is part of the number: 1,234.50 must not be read as 1.
 _BARE_IN_OBJECT = re.compile(rf"(?:{_WORD_PART}|(?<=\d)[,，](?=\d[\w.]*+(?!\s*[:：])))*+")
+# Without a comma there is no tuple: (100) is an amount owed, and (555) an area code.
+_PARENTHESIS = re.compile(r"""\((?:[^(),\n'"\[{]+(\))|[^(),\n'"\[{]*\Z)""")
 _WORD_MAY_GO_ON = re.compile(r"\s*(?:/|\([^()\n,]*)?\Z")
 _NUMBER_MAY_GO_ON = re.compile(r"[,，](?:\d[\w.]*\s*)?\Z")
 
@@ -55,6 +57,8 @@ class Tokens:
                 if not self._string.done:
                     break
                 string, self._string = self._string, None
+                if string.overran:
+                    raise tree.malformed("a string whose end is unclear")
                 tree.scalar(string.value, quoted=True)
             elif self._comment_end:
                 if (end := text.find(self._comment_end, at)) < 0:
@@ -72,6 +76,11 @@ class Tokens:
 
     def _token(self, text: str, at: int, final: bool) -> int | None:
         sign = text[at]
+        if sign == "(" and (parenthesis := _PARENTHESIS.match(text, at, at + 50)):
+            if parenthesis[1]:
+                return self._bare(text, at, final)
+            if len(text) - at < 50:
+                return None
         if sign in _PUNCTUATION:
             self._tree.punctuation(*_PUNCTUATION[sign])
             return at + 1

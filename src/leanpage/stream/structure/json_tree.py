@@ -44,6 +44,7 @@ class _Open:
 class Tree:
     def __init__(self, events: list[Event], repairs: list[Note], problems: list[Note], gate: Gate | None) -> None:
         self.closed = False
+        self.mismatched = False  # a closing bracket was not the one that was due
         self.value: Any = ABSENT
         self._events, self._repairs, self._problems, self._gate = events, repairs, problems, gate
         self._open: list[_Open] = []
@@ -91,7 +92,11 @@ class Tree:
             faults = [] if quoted else ["a key without quotes"]
             key = read(faults.append)
             top.step, top.next, top.after_comma = self._gate.censor(key) if self._gate else key, _Next.COLON, False
-            for fault in faults + (["a repeated key; the last counts"] if top.step in top.value else []):
+            if top.step in top.value and top.step != key:
+                self._problems.append(Note("equals an earlier key once redacted, whose value is dropped", self.place))
+            elif top.step in top.value:
+                faults.append("a repeated key; the last counts")
+            for fault in faults:
                 self.repaired(fault)
             return
         value = read(self.repaired)
@@ -149,6 +154,7 @@ class Tree:
         self._open.append(_Open({} if is_object else [], path, rules, 0, _Next.KEY if is_object else _Next.VALUE))
 
     def _end(self, kind: type) -> None:
+        self.mismatched |= type(self._open[-1].value) is not kind
         if not any(type(container.value) is kind for container in reversed(self._open)):
             self.repaired("a wrong closing bracket")
             kind = type(self._open[-1].value)

@@ -8,6 +8,7 @@ from leanpage.stream.result import ABSENT, Note
 
 class Parser:
     closed = False  # the top-level value has ended
+    lingers = False  # it has ended, but the next characters may show that it is not the answer
     unread = 0  # characters of the last piece that follow that end
 
     def __init__(self, events: list[Event]) -> None:
