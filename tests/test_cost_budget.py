@@ -68,7 +68,7 @@ def test_a_call_fits_waits_or_is_refused(make):
     budget = make(Limit("run", tokens=100))
     first = budget.reserve(70, FREE)
     assert isinstance(budget.reserve(31, FREE), Wait)
-    assert budget.reserve(101, FREE) == Exhausted("the run's budget of 100 tokens has too little left for the call")
+    assert budget.reserve(101, FREE).reason.endswith("of 100 tokens is below the worst case of a single call")
     budget.settle(first, 40, FREE)
     assert isinstance(budget.reserve(61, FREE), Exhausted)
     assert isinstance(budget.reserve(60, FREE), Reservation)
@@ -170,6 +170,17 @@ def test_a_late_settlement_replaces_the_charge_of_an_expired_lease(make):
     assert other.used("run") == (30, 0)
 
 
+def test_an_expired_reservation_keeps_only_what_was_expected_until_it_is_settled(make):
+    stalled, other = make(lease_seconds=0.05), make(Limit("day", tokens=100))
+    reservation = stalled.reserve(80, Decimal("0.8"), expected=(30, Decimal("0.3")))
+    stalled.close()
+    eventually(lambda: isinstance(other.reserve(71, FREE), Exhausted))
+    spend(other, 70)
+    assert other.used("day") == (100, Decimal("0.3"))
+    stalled.settle(reservation, 10, Decimal("0.1"))
+    assert other.used("day") == (80, Decimal("0.1"))
+
+
 HOLDER = """
 import sys
 from decimal import Decimal
@@ -250,13 +261,13 @@ def test_threads_that_ask_at_once_get_exactly_what_fits(make):
 
 def test_a_request_that_redis_gets_twice_is_charged_once(redis_url):
     totals = RedisTotals(emptied(redis_url))
-    assert [totals.take("same", {"tokens": 7}, {"tokens": 10}, 5) for _ in range(2)] == [{}, {}]
+    assert [totals.take("same", {"tokens": 7}, {"tokens": 10}, 5, {}) for _ in range(2)] == [{}, {}]
     assert totals.used(["tokens"]) == [7]
 
 
 def test_redis_that_is_absent_or_refuses_fails_closed_without_the_password(redis_url, tmp_path):
     for url in (url_of(free_port()), redis_url.replace(PASSWORD, PASSWORD + "x"), redis_url + "?unknown=1"):
-        with pytest.raises(StoreError, match=r"no model is called.*redis://127\.0\.0\.1") as caught:
+        with pytest.raises(StoreError, match=r"Redis at redis://127\.0\.0\.1") as caught:
             open_budget(tmp_path, "run", "USD", redis_url=url).reserve(1, FREE)
         assert PASSWORD not in str(caught.value)
         assert "\n" not in str(caught.value)

@@ -59,6 +59,8 @@ def estimate(
         whole = reduce(lambda a, b: a.plus(b), files)
         text = _as_json(files, whole, monthly) if as_json else _as_table(files, whole, monthly, options)
         write_result(text.encode("utf-8", "backslashreplace"))
+        for warning in _over_budget(whole.usage, options):
+            say(warning)
         raise typer.Exit(ExitStatus.PARTIAL if failures or whole.failed_pages else ExitStatus.OK)
 
 
@@ -84,6 +86,19 @@ def _estimates(inputs: list[str], options: "Options") -> "tuple[list[Estimate], 
             say(f"{result.source}: {result.failed_pages} pages cannot be read, and are left out")
     files = [result for result in results if not isinstance(result, str)]
     return files, len(results) - len(files)
+
+
+def _over_budget(usage: "Usage", options: "Options") -> list[str]:
+    from leanpage.cli.money import money
+
+    passed = []
+    for limit in options.model_settings().limits:
+        if limit.tokens is not None and usage.input_tokens + usage.output_tokens > limit.tokens:
+            passed.append(f"{limit.period}'s budget of {limit.tokens:,} tokens")
+        is_comparable = limit.currency in (None, usage.currency)
+        if limit.money is not None and is_comparable and usage.cost > float(limit.money):
+            passed.append(f"{limit.period}'s budget of {money(limit.money, usage.currency, exact=True)}")
+    return [f"this is more than the {budget}, so some pages would keep their cheap reading" for budget in passed]
 
 
 def _as_json(files: "list[Estimate]", whole: "Estimate", monthly: int) -> str:

@@ -1,8 +1,8 @@
 """Hard limits on tokens and money: reserve the worst case before a call, and settle after it.
 
 Days and months are those of UTC, so that machines agree, and a call belongs to the day on which it was reserved.
-A reservation whose holder dies is charged in full, since the server may have billed all of it. When its lease ends,
-nobody waits for it any more, and the rest of the budget is usable. A late settlement replaces that charge.
+A reservation whose holder dies expires when its lease ends. What the call was expected to take stays charged, as it
+does in the ledger, since the server had the request. A late settlement replaces that charge.
 """
 
 import threading
@@ -90,13 +90,20 @@ class Budget:
                     "currencies are not converted"
                 )
 
-    def reserve(self, tokens: int, money: Decimal) -> Reservation | Wait | Exhausted:
-        """Never waits for other calls. Raises StoreError if the totals cannot be reached: then make no call."""
+    def reserve(
+        self, tokens: int, money: Decimal, expected: tuple[int, Decimal] | None = None
+    ) -> Reservation | Wait | Exhausted:
+        """Never waits for other calls. Raises StoreError if the totals cannot be reached: then make no call.
+
+        `expected` is what stays charged if it is never settled; without it, everything does.
+        """
         reservation = Reservation(uuid.uuid4().hex, tokens, money, datetime.fromtimestamp(self._clock(), UTC))
         amounts = self._amounts(reservation.time, tokens, money)
         # What costs nothing passes no limit, even one that was lowered below what is spent.
         limits = {name: most for name, most in self._ceilings(reservation.time).items() if amounts[name]}
-        if short := self._totals.take(reservation.id, amounts, limits, self._lease):
+        kept = self._amounts(reservation.time, *expected) if expected else amounts
+        margin = {name: amounts[name] - kept[name] for name in amounts if amounts[name] > kept[name]}
+        if short := self._totals.take(reservation.id, amounts, limits, self._lease, margin):
             refusals = [self._refusal(name, standing, amounts[name], limits[name]) for name, standing in short.items()]
             return max(refusals, key=lambda refusal: isinstance(refusal, Exhausted))
         with self._changed:
@@ -109,7 +116,7 @@ class Budget:
     def settle(self, reservation: Reservation, tokens: int, money: Decimal) -> None:
         """Replace the worst case by what was spent, be it more. Only the first settlement counts.
 
-        If this raises StoreError, the worst case stays charged.
+        If this raises StoreError, the reservation is left to expire.
         """
         reserved = self._amounts(reservation.time, reservation.tokens, reservation.money)
         spent = self._amounts(reservation.time, tokens, money)
@@ -181,6 +188,8 @@ class Budget:
         )
         if standing.used - standing.in_flight + asked <= limit:
             return Wait(f"the {period}'s budget of {size} is held by calls in flight")
+        if asked > limit:
+            return Exhausted(f"the {period}'s budget of {size} is below the worst case of a single call")
         return Exhausted(f"the {period}'s budget of {size} has too little left for the call")
 
     def _beat(self) -> None:
@@ -190,7 +199,7 @@ class Budget:
                     self._beating = False
                     return
                 held = list(self._held)
-            with suppress(StoreError):  # a missed beat can only make others stop waiting early
+            with suppress(StoreError):  # a lease outlasts a missed beat
                 self._totals.renew(held, self._lease)
 
 

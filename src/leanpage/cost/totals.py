@@ -1,7 +1,7 @@
 """Where a budget keeps its counters: in SQLite for one machine, in Redis for several.
 
-A hold is added to its counters in full when it is taken, and corrected once when it is settled. Its lease says only
-whether a correction may still be expected, so a holder that dies needs nobody to clean up after it.
+A hold is added to its counters in full when it is taken, and corrected once when it is settled. If its lease ends
+first, the next taker gives back its margin, so a holder that dies needs nobody to clean up after it.
 """
 
 import json
@@ -12,8 +12,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from leanpage.cost.database import Database, StoreError
-from leanpage.cost.shared import Redis
+from leanpage.cost.database import Database
+from leanpage.cost.shared import PREFIX, Redis
 
 KEPT_SECONDS = 62 * 86400  # after the last change: longer than any month
 
@@ -26,8 +26,11 @@ class Standing(NamedTuple):
 
 
 class Totals(Protocol):
-    def take(self, hold: str, amounts: Amounts, limits: Amounts, lease: float) -> dict[str, Standing]:
-        """Add all the amounts, or none and return the counters that they would take past a limit."""
+    def take(self, hold: str, amounts: Amounts, limits: Amounts, lease: float, margin: Amounts) -> dict[str, Standing]:
+        """Add all the amounts, or none and return the counters that they would take past a limit.
+
+        `margin` is the part of them that expires with the lease.
+        """
 
     def settle(self, hold: str, corrections: Amounts) -> None:
         """Does nothing the second time."""
@@ -53,7 +56,11 @@ _MIGRATIONS = [
         "CREATE INDEX counters_by_age ON counters (changed)",
         "CREATE TABLE holds (id TEXT PRIMARY KEY, amounts TEXT NOT NULL, expires REAL NOT NULL) WITHOUT ROWID",
         "CREATE INDEX holds_by_age ON holds (expires)",
-    ]
+    ],
+    [
+        "ALTER TABLE holds ADD COLUMN margin TEXT NOT NULL DEFAULT '{}'",
+        "ALTER TABLE holds ADD COLUMN has_lapsed INTEGER NOT NULL DEFAULT 0",
+    ],
 ]
 
 
@@ -61,29 +68,36 @@ class SqliteTotals:
     def __init__(self, path: Path) -> None:
         self._database = Database(path, "record of budgets", _MIGRATIONS)
 
-    def take(self, hold: str, amounts: Amounts, limits: Amounts, lease: float) -> dict[str, Standing]:
+    def take(self, hold: str, amounts: Amounts, limits: Amounts, lease: float, margin: Amounts) -> dict[str, Standing]:
         with self._database.writing() as connection:
-            now = time.time()
+            now, lapsing = time.time(), "expires <= ? AND NOT has_lapsed"
+            for (lapsed,) in connection.execute(f"SELECT margin FROM holds WHERE {lapsing}", (now,)).fetchall():
+                _add(connection, {name: -amount for name, amount in json.loads(lapsed).items()})
+            connection.execute(f"UPDATE holds SET has_lapsed = 1 WHERE {lapsing}", (now,))
             used = {counter: _used(connection, counter) for counter in limits}
             short = {name: used[name] for name, limit in limits.items() if used[name] + amounts[name] > limit}
             if short:
                 live = connection.execute("SELECT amounts FROM holds WHERE expires > ?", (now,))
                 return _standings(short, (row[0] for row in live))
             _add(connection, amounts)
-            connection.execute("INSERT INTO holds VALUES (?, ?, ?)", (hold, json.dumps(amounts), now + lease))
+            row = hold, json.dumps(amounts), now + lease, json.dumps(margin)
+            connection.execute("INSERT INTO holds VALUES (?, ?, ?, ?, 0)", row)
             connection.execute("DELETE FROM holds WHERE expires < ?", (now - KEPT_SECONDS,))
             connection.execute("DELETE FROM counters WHERE changed < ?", (now - KEPT_SECONDS,))
         return {}
 
     def settle(self, hold: str, corrections: Amounts) -> None:
         with self._database.writing() as connection:
+            lapsed = connection.execute("SELECT margin FROM holds WHERE id = ? AND has_lapsed", (hold,)).fetchone()
             if connection.execute("DELETE FROM holds WHERE id = ?", (hold,)).rowcount:
+                _add(connection, json.loads(lapsed[0]) if lapsed else {})
                 _add(connection, corrections)
 
     def renew(self, holds: Collection[str], lease: float) -> None:
         with self._database.writing() as connection:
             connection.executemany(
-                "UPDATE holds SET expires = ? WHERE id = ?", [(time.time() + lease, h) for h in holds]
+                "UPDATE holds SET expires = ? WHERE id = ? AND NOT has_lapsed",
+                [(time.time() + lease, h) for h in holds],
             )
 
     def used(self, counters: Sequence[str]) -> list[int]:
@@ -119,12 +133,21 @@ local function add(a, b)
   return carry == 0 and sum:match('[1-9].*') or '0'
 end
 local function used(key) return redis.call('GET', key) or '0' end
+local function add_margin(hold, sign)
+  for key, amount in pairs(cjson.decode(redis.call('GET', hold .. ':margin') or '{{}}')) do
+    redis.call('SET', key, add(used(key), sign .. amount), 'EX', kept)
+  end
+end
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 """
-# KEYS: leases, the hold, its counters. ARGV: milliseconds, amounts as JSON, then each counter's amount and limit.
+# KEYS: leases, the hold, its counters. ARGV: milliseconds, amounts, each counter's amount and limit, the margin.
 _TAKE = f"""{_PRELUDE}
 if redis.call('EXISTS', KEYS[2]) == 1 then return {{{{}}, {{}}}} end
+for _, hold in ipairs(redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', '(' .. now)) do
+  add_margin(hold, '-')
+  redis.call('ZREM', KEYS[1], hold)
+end
 local sums, short, live = {{}}, {{}}, {{}}
 for i = 3, #KEYS do
   local limit = ARGV[2 * i - 2]
@@ -140,12 +163,13 @@ end
 for i = 3, #KEYS do redis.call('SET', KEYS[i], sums[i], 'EX', kept) end
 redis.call('SET', KEYS[2], ARGV[2], 'EX', kept)
 redis.call('ZADD', KEYS[1], now + ARGV[1], KEYS[2])
-redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', now - kept * 1000)
+redis.call('SET', KEYS[2] .. ':margin', ARGV[#ARGV], 'EX', kept)
 return {{{{}}, {{}}}}
 """
 _SETTLE = f"""{_PRELUDE}
 if redis.call('DEL', KEYS[2]) == 0 then return end
-redis.call('ZREM', KEYS[1], KEYS[2])
+if redis.call('ZREM', KEYS[1], KEYS[2]) == 0 then add_margin(KEYS[2], '') end
+redis.call('DEL', KEYS[2] .. ':margin')
 for i = 3, #KEYS do redis.call('SET', KEYS[i], add(used(KEYS[i]), ARGV[i - 2]), 'EX', kept) end
 """
 _RENEW = f"""{_PRELUDE}
@@ -158,13 +182,12 @@ class RedisTotals:
     def __init__(self, url: str) -> None:
         self._redis = Redis(url)
 
-    def take(self, hold: str, amounts: Amounts, limits: Amounts, lease: float) -> dict[str, Standing]:
+    def take(self, hold: str, amounts: Amounts, limits: Amounts, lease: float, margin: Amounts) -> dict[str, Standing]:
         names = list(amounts)
         pairs = [str(value) for name in names for value in (amounts[name], limits.get(name, ""))]
-        try:
-            short, live = self._redis.run(_TAKE, _keys(hold, names), [round(lease * 1000), json.dumps(amounts), *pairs])
-        except StoreError as error:
-            raise StoreError(f"no model is called while the shared budget cannot be checked: {error}") from None
+        by_key = json.dumps({PREFIX + _COUNTER + name: str(amount) for name, amount in margin.items()})
+        arguments = [str(round(lease * 1000)), json.dumps(amounts), *pairs, by_key]
+        short, live = self._redis.run(_TAKE, _keys(hold, names), arguments)
         return _standings({names[index]: int(used) for index, used in short}, live)
 
     def settle(self, hold: str, corrections: Amounts) -> None:

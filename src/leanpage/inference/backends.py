@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from leanpage.engines.served import ServedEngine, ServedModel
 
 _NAMES_SHOWN = 6
+_UNNAMED = "default"  # a server with one model takes any name, and one with many refuses this at no cost
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +82,7 @@ def listing(settings: ModelSettings, engine: "ServedEngine", cache: Cache | None
 
 def served_backend(settings: ModelSettings, engine: "ServedEngine", models: Sequence["ServedModel"]) -> Backend:
     """Raises ModelError if it is unclear which of the server's models is meant."""
+    from leanpage.engines.served import shown_endpoint
     from leanpage.profiles.choosing import built_in, profile_for
 
     def profile_of(model: "ServedModel") -> Profile | None:
@@ -94,15 +96,17 @@ def served_backend(settings: ModelSettings, engine: "ServedEngine", models: Sequ
     listed = next((model for model in models if model.id == (wanted or settings.model)), None)
     if not listed and not wanted:
         known = [model for model in models if (found := profile_of(model)) and (not named or found.name == named.name)]
-        listed = _the_one(known or models, settings) if models or not settings.model else None
+        listed = _the_one(known or models, settings) if models else None
     elif not listed and len(models) == 1 and models[0].server in ("vLLM", "llama.cpp") and named:
         listed = models[0]  # a hub id that the server knows by another name
-    model_id = listed.id if listed else wanted or settings.model
+    model_id = listed.id if listed else wanted or settings.model or _UNNAMED
     profile = named or (listed and profile_of(listed)) or built_in()["generic"]
     if listed and listed.context_tokens:
         profile = replace(profile, context_tokens=listed.context_tokens)
     identity = f"{model_id} {listed.root if listed else ''}"
-    return Backend(profile, engine.speaking_to(model_id, profile.chat), model_id or profile.name, identity)
+    if not listed and not settings.model:  # then only its address tells one model from another
+        identity += " ".join(sorted(map(shown_endpoint, settings.endpoints)))
+    return Backend(profile, engine.speaking_to(model_id, profile.chat), model_id, identity)
 
 
 def served_profile(settings: ModelSettings, named: Profile | None) -> Profile:
@@ -110,16 +114,15 @@ def served_profile(settings: ModelSettings, named: Profile | None) -> Profile:
     try:
         engine = served_engine(settings)
         return served_backend(settings, engine, engine.served()).profile
-    except ModelError:
+    except ModelError as error:
         if named is None:
-            raise
+            hint = "" if "--model" in str(error) else "; with a profile as --model, an estimate needs no server"
+            raise ModelError(f"{error}{hint}") from None
         return named
 
 
 def _the_one(models: Sequence["ServedModel"], settings: ModelSettings) -> "ServedModel":
     """Several endpoints may each call their one model by another name. On one endpoint, a guess could be dear."""
-    if not models:
-        raise ModelError("the server lists no model; name one with --model")
     if len({model.id for model in models}) > len(settings.endpoints):
         names = ", ".join(model.id for model in models[:_NAMES_SHOWN]) + ", ..." * (len(models) > _NAMES_SHOWN)
         raise ModelError(f"the server has several models; choose one with --model: {names}")

@@ -1,5 +1,6 @@
 """Watches an answer as it streams, stops it when it goes wrong, and reads it into pieces."""
 
+import re
 from dataclasses import dataclass, field
 
 from leanpage.engines.protocol import Finish
@@ -8,6 +9,7 @@ from leanpage.profiles.profile import Piece, Profile, Task
 from leanpage.stream import Clean, Pipeline, Reason, Run, Status, Stop
 
 SILENCE_SECONDS = 120.0  # a slow CPU may spend a minute on the picture of another call in the batch
+_PRINTED_SHARE = 0.8  # of an answer's words; OCR may have misread the rest
 LOOPED, CUT_OFF = "it looped", "it was cut off"
 _FAULTS = {  # with the ledger's word for each
     Reason.LOOP: (LOOPED, "loop"),
@@ -17,6 +19,13 @@ _FAULTS = {  # with the ledger's word for each
     Reason.DEADLINE: ("it was too slow", "stalled"),
 }
 _REASONS = {Finish.LENGTH: Reason.LENGTH, Finish.LOOP: Reason.LOOP}
+# The whole answer is one short paragraph, in which a chat model says that it will not do the task.
+_REFUSAL = re.compile(
+    r"(?:(?:I['’]m |I am )?sorry|I apologi[sz]e|unfortunately)?[,. ]*(?:but )?"
+    r"I(?: can['’]t| cannot|(?:['’]m| am) (?:unable|not able) to) "
+    r"(?:help|assist|comply|do|provide|transcribe|read|see|view|process|extract)\b[^\n]{0,300}",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +39,7 @@ class Listener:
     """For one attempt. Its clocks start with the first sign of life, since waiting for a turn is no silence."""
 
     def __init__(self, profile: Profile, task: Task, draft: str, deadline: float | None = None) -> None:
-        self._profile, self._task = profile, task
+        self._profile, self._task, self._draft = profile, task, draft
         # Where the page itself repeats, so must the answer. The token limit still ends a true loop.
         repeats = Pipeline(Stop(white_space=None)).read(draft).reason is Reason.LOOP
         silence = SILENCE_SECONDS if profile is GRANITE else None  # the client times a server
@@ -60,8 +69,18 @@ class Listener:
             return Heard(outcome, fault=fault)
         if refusal := self._profile.fault(result.value):
             return Heard("unusable", fault=refusal)
+        if _declines(self.text.strip(), self._draft):
+            return Heard("unusable", fault="it declined the task")
         pieces = self._profile.read(self._task, result.value)
         return Heard("ok", pieces) if pieces else Heard("empty", fault="it was empty")
+
+
+def _declines(answer: str, draft: str) -> bool:
+    """Not if the page itself says so."""
+    if not _REFUSAL.fullmatch(answer):
+        return False
+    said, printed = (set(re.findall(r"\w+", text.casefold())) for text in (answer, draft))
+    return len(said & printed) < _PRINTED_SHARE * len(said)
 
 
 def _cleaning(profile: Profile) -> Clean:

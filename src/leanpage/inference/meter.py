@@ -1,10 +1,10 @@
 """The accounts of one run: each attempt is reserved for and written down before it is made, and settled after."""
 
-import threading
 import time
 import uuid
+from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
 from typing import TypeVar
@@ -14,11 +14,16 @@ from leanpage.cost import Exhausted, Origin, PageRecord, Price, Reservation, Spe
 from leanpage.document.model import Usage
 from leanpage.engines.protocol import Completion
 from leanpage.home import cache_folder, data_folder
+from leanpage.inference.overrun import Overrun
 from leanpage.inference.questions import Forecast
 from leanpage.inference.settings import ModelSettings
 
 SLOWEST_TOKENS_A_SECOND = 5  # with the time-out, this bounds a call that is priced by the hour
 REST_SECONDS = 60.0
+_COUNTS_MORE = (
+    "the server counted more tokens for a call than its worst case; "
+    "name its model with --model, or give its image_tokens in a profile"
+)
 
 T = TypeVar("T")
 
@@ -72,7 +77,7 @@ class Meter:
 
     def __init__(self, settings: ModelSettings, is_free: bool) -> None:
         self.tariff = Tariff(settings, is_free)
-        self._problem: str | None = None
+        self._of_ledger, self._of_budget = _Guard(), _Guard()
         self._settings, self._run_id = settings, uuid.uuid4().hex
         self._ledger = cost.open_ledger(data_folder())
         # An embedded model's calls cost no money, so a money limit and its currency do not concern them.
@@ -83,8 +88,10 @@ class Meter:
         # Unless something is at stake, a home folder that cannot be written must not stop a conversion.
         self._is_strict = not is_free or any(limit.tokens is not None for limit in limits)
         self._is_barred = not self.tariff.is_known and any(limit.money is not None for limit in limits)
-        self._rests_until = 0.0
-        self._overrun, self._lock = 1.0, threading.Lock()
+        self._is_limited = not is_free and any((limit.tokens, limit.money) != (None, None) for limit in limits)
+        self._is_free = is_free
+        self._answers: list[str] = []  # their outcomes
+        self._overrun = Overrun(is_wary=self._is_limited)
 
     def origin(self, place: Place, model: str, task: str = "") -> Origin:
         return Origin(
@@ -100,26 +107,38 @@ class Meter:
 
     def open(self, origin: Origin, forecast: Forecast) -> Ticket | Wait | Exhausted:
         """Raises StoreError if the call could not be accounted for."""
-        worst = self.tariff.worst(
-            replace(forecast, most_input_tokens=round(forecast.most_input_tokens * self._overrun))
-        )
+        if not (bound := self._overrun.enter(forecast)):
+            return Wait("the first answer is to show how the server counts")
+        answer = None
+        try:
+            return (answer := self._open(origin, forecast, self.tariff.worst(bound)))
+        finally:
+            if not isinstance(answer, Ticket):
+                self._overrun.leave(forecast, None)
+
+    def _open(self, origin: Origin, forecast: Forecast, worst: Spend) -> Ticket | Wait | Exhausted:
+        expected = self.tariff.expected(forecast)
         answer: Reservation | Wait | Exhausted | None = Exhausted("the budget allows no paid call")
         if not self._is_barred:
-            answer = self._before_call(lambda: self._budget.reserve(_tokens(worst), worst.cost))
+            reserve = partial(self._budget.reserve, _tokens(worst), worst.cost, (_tokens(expected), expected.cost))
+            answer = self._of_budget.before_call(reserve, self._is_strict)
         if isinstance(answer, Exhausted):
-            self._if_possible(lambda: self._ledger.record(origin, cost.OVER_BUDGET))
+            self._of_ledger.if_possible(lambda: self._ledger.record(origin, cost.OVER_BUDGET))
         if isinstance(answer, Wait | Exhausted):
             return answer
         try:
-            row = self._before_call(lambda: self._ledger.begin(origin, self.tariff.expected(forecast)))
+            row = self._of_ledger.before_call(lambda: self._ledger.begin(origin, expected), self._is_strict)
         except StoreError:
-            self.close(Ticket(forecast, answer, None), "failed", None)
+            if answer:
+                self._of_budget.after_call(partial(self._budget.settle, answer, 0, Decimal(0)))
             raise
         return Ticket(forecast, answer, row)
 
     def close(self, ticket: Ticket, outcome: str, completion: Completion | None, *, was_sent: bool = False) -> Spend:
         """Without a completion, the attempt is free unless it `was_sent`."""
         forecast, spend, is_estimated = ticket.forecast, Spend(), False
+        if completion and not completion.failure and not self._is_free:
+            self._answers.append(outcome)
         if completion and (completion.failure is None or completion.failure.may_be_billed):
             read = forecast.input_tokens if completion.input_tokens is None else completion.input_tokens
             tokens = read, completion.output_tokens
@@ -127,30 +146,32 @@ class Meter:
                 Spend(*tokens, self.tariff.price.of(*tokens, completion.seconds)),
                 not completion.reported,
             )
-            with self._lock:  # a server that counts more than any known rule is reserved for accordingly from now on
-                self._overrun = max(self._overrun, read / forecast.most_input_tokens)
         elif was_sent and not completion:
             spend, is_estimated = self.tariff.expected(forecast), True
         seconds, endpoint = (completion.seconds, completion.endpoint) if completion else (0.0, None)
         if ticket.row is not None:
             finish = partial(self._ledger.finish, estimated=is_estimated, seconds=seconds, endpoint=endpoint)
-            self._after_call(partial(finish, ticket.row, outcome, spend))
+            self._of_ledger.after_call(partial(finish, ticket.row, outcome, spend))
         if ticket.reservation:
-            self._after_call(partial(self._budget.settle, ticket.reservation, _tokens(spend), spend.cost))
+            self._of_budget.after_call(partial(self._budget.settle, ticket.reservation, _tokens(spend), spend.cost))
+        self._overrun.leave(forecast, completion)  # only now, so that the next call finds this one's true count charged
         return spend
 
     def record_hit(self, origin: Origin, answer: cost.CachedAnswer) -> None:
         saved = self.tariff.expected(Forecast(answer.input_tokens, answer.output_tokens, 0, 0))
-        self._if_possible(lambda: self._ledger.record_hit(origin, saved))
+        self._of_ledger.if_possible(lambda: self._ledger.record_hit(origin, saved))
 
     def record_pages(self, pages: Iterable[PageRecord]) -> None:
-        self._if_possible(lambda: self._ledger.record_pages(pages))
+        self._of_ledger.if_possible(lambda: self._ledger.record_pages(pages))
 
     def problems(self) -> list[str]:
-        """What went wrong with the stores without stopping a call."""
+        """What went wrong that no page's status shows."""
         troubles = {
-            "the ledger is incomplete": self._problem,
+            "the ledger is incomplete": self._of_ledger.problem,
+            "the budget could not be kept up to date": self._of_budget.problem,
             "the cache was not used": self.cache and self.cache.problem,
+            "the budget may have been passed": self._is_limited and self._overrun.has_occurred and _COUNTS_MORE,
+            "most of the model's answers were of no use": _mostly_useless(self._answers),
         }
         return [f"{what}: {why}" for what, why in troubles.items() if why]
 
@@ -159,21 +180,37 @@ class Meter:
             if store:
                 store.close()
 
-    def _before_call(self, write: Callable[[], T]) -> T | None:
-        if (result := self._if_possible(write)) is None and self._is_strict:
-            raise StoreError(self._problem)
+
+class _Guard:
+    """Keeps one store's failure from ending a conversion, and from stopping the other store."""
+
+    def __init__(self) -> None:
+        self.problem: str | None = None
+        self._rests_until = 0.0
+
+    def before_call(self, write: Callable[[], T], is_strict: bool) -> T | None:
+        if (result := self.if_possible(write)) is None and is_strict:
+            raise StoreError(self.problem)
         return result
 
-    def _if_possible(self, write: Callable[[], T]) -> T | None:
+    def if_possible(self, write: Callable[[], T]) -> T | None:
         """A store that has just failed is left alone, since each try may wait long for a lock or a connection."""
-        return self._after_call(write) if time.monotonic() >= self._rests_until else None
+        return self.after_call(write) if time.monotonic() >= self._rests_until else None
 
-    def _after_call(self, write: Callable[[], T]) -> T | None:
+    def after_call(self, write: Callable[[], T]) -> T | None:
         try:
             return write()
         except StoreError as error:
-            self._problem, self._rests_until = str(error), time.monotonic() + REST_SECONDS
+            self.problem, self._rests_until = str(error), time.monotonic() + REST_SECONDS
             return None
+
+
+def _mostly_useless(outcomes: list[str]) -> str | None:
+    useless = Counter(outcome for outcome in outcomes if outcome != "ok")
+    if 2 * useless.total() <= len(outcomes):
+        return None
+    counts = ", ".join(f"{count} {outcome}" for outcome, count in sorted(useless.items()))
+    return f"{counts}, of {len(outcomes)}; is --model right?"
 
 
 def _tokens(spend: Spend) -> int:

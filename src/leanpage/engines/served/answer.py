@@ -28,12 +28,14 @@ class Answer:
         self._output_tokens: int | None = None
         self._pieces = 0
         self._unreported_tokens = 0  # since the server last gave its count
+        self._has_closing_count = False  # one that came apart from the text, after all of it
 
     def read(self, chunks: Iterator[bytes], began: float, silence_seconds: float) -> None:
         """Returns with `finish` set, or raises WireError."""
         events, heard_at = ServerEvents(_LARGEST_EVENT_BYTES), began
+        opening = b""
         for chunk in chunks:
-            pieces = self._pieces
+            pieces, opening = self._pieces, opening or chunk.lstrip()[:1]
             self._take(events.feed(chunk) or [Delta()])
             if self._has_hung_up or events.done:
                 break
@@ -43,8 +45,13 @@ class Answer:
                 raise WireError(silence(silence_seconds))
         else:
             self._take(events.finish())
-        if not self.finish:
+        if self.finish:
+            return
+        # The end mark alone proves nothing, since a gateway also sends it when the server behind has broken off.
+        is_whole = (opening == b"{" and self._pieces) or (events.done and self._has_closing_count)
+        if not is_whole:
             raise WireError(Trouble(Fault.ERROR, "its answer ended without a finish reason", may_be_billed=True))
+        self.finish = Finish.LENGTH if (self._output_tokens or 0) >= self._call.request.max_tokens else Finish.END
 
     def completion(self) -> Completion:
         reported = None not in (self._input_tokens, self._output_tokens) and not self._unreported_tokens
@@ -76,6 +83,8 @@ class Answer:
             self._pieces += 1
             self._unreported_tokens += 1 if size <= _LONGEST_TOKEN_BYTES else math.ceil(size / _BYTES_A_TOKEN)
         read, written = _figure(delta.usage, "prompt_tokens"), _figure(delta.usage, "completion_tokens")
+        if size or written is not None:
+            self._has_closing_count = not size and self._pieces > 0
         if read is None and (fresh := _figure(delta.timings, "prompt_n")) is not None:
             # llama.cpp counts apart what it had in its cache, and its final usage is the sum.
             read, written = fresh + (_figure(delta.timings, "cache_n") or 0), _figure(delta.timings, "predicted_n")
