@@ -1,10 +1,12 @@
 """One page in, one result out. Whatever goes wrong is recorded on the page."""
 
+import math
 import threading
 from collections.abc import Callable
 
 from leanpage.conversion.figures import cut_figure
 from leanpage.conversion.hard.sheet import Sheet
+from leanpage.conversion.lines import printed_lines
 from leanpage.conversion.overlap import THREADS
 from leanpage.conversion.reading import PageReader, PageReading
 from leanpage.document.geometry import Affine, Box
@@ -70,6 +72,8 @@ def _draft(page: PdfPage | PicturePage, number: int, reading: PageReading, rerea
     result = Page(number, round(content.width, 2), round(content.height, 2), status, notes=reading.notes)
     result.reason = "; ".join(dict.fromkeys(reading.problems)) or None
     result.unit, turns = ("pt", page.turns) if isinstance(page, PdfPage) else ("px", 0)
+    result.skew = round(math.degrees(math.atan2(-to_upright.b, to_upright.a)), 3) or None
+    result.lines = printed_lines(reading.content, to_upright)
     result.rotation = 90 * ((turns + reading.turns) % 4)
     return PageDraft(result, drafts, styles)
 

@@ -140,6 +140,38 @@ class Block:
 
 
 @dataclass(slots=True)
+class Line:
+    """Words that stand side by side with no wide gap, as they were printed. Extraction works on these."""
+
+    text: str  # its words, with one space between each two
+    box: Box
+    reader: Reader
+    size: float  # the em
+    edges: tuple[float, ...]  # where each word starts and ends, as shares of the box's width
+    confidence: float | None = None
+    bold: bool = False
+
+
+@dataclass(slots=True)
+class Widget:
+    """A form field that a PDF declares."""
+
+    name: str
+    value: str | bool  # a checkbox's or a radio button's is whether it is ticked
+    box: Box
+    label: str | None = None  # its tooltip
+    option: str | None = None  # what a checkbox or radio button stands for
+
+
+@dataclass(slots=True)
+class Attachment:
+    """An electronic invoice's XML."""
+
+    name: str
+    text: str
+
+
+@dataclass(slots=True)
 class Page:
     number: int  # from 1
     width: float
@@ -150,6 +182,9 @@ class Page:
     unit: str = "pt"
     rotation: int = 0  # degrees clockwise by which the page, as a viewer shows it, was turned to stand upright
     notes: list[str] = field(default_factory=list)
+    skew: float | None = None  # degrees clockwise by which the upright page would have to turn to lie straight
+    lines: list[Line] = field(default_factory=list)
+    widgets: list[Widget] = field(default_factory=list)
 
 
 @dataclass
@@ -161,3 +196,4 @@ class DocumentData:
     usage: Usage = field(default_factory=Usage)
     include_headers_footers: bool = False  # whether renderings show them unless told otherwise
     notes: list[str] = field(default_factory=list)
+    attachments: list[Attachment] = field(default_factory=list)

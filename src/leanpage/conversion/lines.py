@@ -1,0 +1,29 @@
+"""A page's lines as they were printed, which its blocks no longer show."""
+
+from leanpage.document.content import PageContent
+from leanpage.document.geometry import Affine, Box
+from leanpage.document.model import Line, Reader
+from leanpage.layout import lines as layout
+
+
+def printed_lines(content: PageContent, to_upright: Affine) -> list[Line]:
+    words = [word for word in content.words if not word.turns]
+    fragments = layout.fragments_of(words, layout.usual_size(words)) if words else []
+    return [_line(fragment, to_upright) for row in layout.rows_of(fragments) for fragment in row]
+
+
+def _line(fragment: layout.Line, to_upright: Affine) -> Line:
+    box, words = fragment.box, fragment.words
+    edges = [round((x - box.left) / (box.width or 1), 3) for word in words for x in (word.box.left, word.box.right)]
+    if fragment.text.count(" ") >= len(words):  # a word with spaces of its own
+        edges = [edges[0], edges[-1]]
+    confidences = [word.confidence for word in words if word.confidence is not None]
+    return Line(
+        fragment.text,
+        Box(*(round(float(edge), 2) for edge in to_upright.box(box))),
+        Reader.OCR if confidences else Reader.TEXT,
+        round(float(fragment.size), 2),
+        tuple(map(float, edges)),
+        round(float(min(confidences)), 3) if confidences else None,
+        all(word.font.bold for word in words),
+    )

@@ -1,0 +1,1 @@
+"""A document to the fields of a schema, each with its evidence."""

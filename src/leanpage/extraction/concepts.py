@@ -1,0 +1,50 @@
+"""The things that business documents commonly state, by which a schema's fields and a file's data are matched."""
+
+from enum import StrEnum, auto
+
+
+class Concept(StrEnum):
+    DOCUMENT_NUMBER = auto()  # of an invoice, a receipt, a passport or an ID card
+    INVOICE_CODE = auto()  # of a Chinese VAT invoice
+    CHECK_CODE = auto()
+    ORDER_NUMBER = auto()
+    CUSTOMER_NUMBER = auto()
+    PAYMENT_REFERENCE = auto()
+    ISSUE_DATE = auto()
+    DUE_DATE = auto()
+    DELIVERY_DATE = auto()
+    TIME = auto()
+    CURRENCY = auto()
+    NET_TOTAL = auto()
+    TAX_TOTAL = auto()
+    GRAND_TOTAL = auto()
+    AMOUNT_DUE = auto()
+    TAX_RATE = auto()
+    SELLER_NAME = auto()
+    SELLER_ADDRESS = auto()
+    SELLER_TAX_ID = auto()
+    SELLER_PHONE = auto()
+    SELLER_EMAIL = auto()
+    BUYER_NAME = auto()
+    BUYER_ADDRESS = auto()
+    BUYER_TAX_ID = auto()
+    IBAN = auto()
+    BIC = auto()
+    FULL_NAME = auto()
+    SURNAME = auto()
+    GIVEN_NAMES = auto()
+    BIRTH_DATE = auto()
+    EXPIRY_DATE = auto()
+    SEX = auto()
+    NATIONALITY = auto()
+    ISSUING_COUNTRY = auto()
+    PERSONAL_NUMBER = auto()
+    LINE_ITEMS = auto()  # an array; the rest are the members of its items
+    ITEM_NAME = auto()
+    ITEM_CODE = auto()
+    ITEM_QUANTITY = auto()
+    ITEM_UNIT = auto()
+    ITEM_PRICE = auto()
+    ITEM_TAX_RATE = auto()
+    ITEM_TAX = auto()
+    ITEM_TOTAL = auto()

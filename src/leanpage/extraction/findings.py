@@ -1,0 +1,39 @@
+"""What a source has found."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from leanpage.document.geometry import Box
+from leanpage.extraction.fields import Path
+
+SURE = 0.8  # below this confidence, a value is marked for review, and a served model is asked
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    page: int | None  # from 1; None for data that stands on no page
+    box: Box | None
+    text: str  # as printed
+    reader: str  # text, ocr, model, widget, xml, qr or mrz
+    confidence: float  # that this is the right value for the field
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    value: Any  # as JSON has it; a date is YYYY-MM-DD
+    evidence: Evidence
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    path: Path
+    kind: str  # ambiguous, mismatch, check_digit, not_on_page, invalid, missing, unsure, page or source
+    message: str  # one line, which does not repeat the path
+
+
+@dataclass(slots=True)
+class Findings:
+    """Scalars by their paths. An array's items have their index in the path, from 0 and without gaps."""
+
+    values: dict[Path, Finding] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)

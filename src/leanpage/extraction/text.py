@@ -1,0 +1,95 @@
+"""A document's lines on straightened pages, and the way back from a stretch of one to the page as it lies."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from leanpage.document.geometry import Affine, Box
+from leanpage.document.model import DocumentData, Line, Page
+from leanpage.extraction.findings import Evidence
+from leanpage.layout.lines import rows_of
+
+_LINE_HEIGHT, _LETTER_WIDTH = 1.2, 0.5  # ems; for blocks that have no lines
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Phrase:
+    """Words side by side with no wide gap between them."""
+
+    text: str
+    box: Box  # one em high, on the straightened page
+    size: float
+    page: Page
+    line: Line
+
+    def part(self, start: int, end: int) -> Box:
+        """Of `text[start:end]`."""
+        return self.box._replace(left=self._x(start, False), right=self._x(end, True))
+
+    def evidence(self, start: int, end: int, confidence: float) -> Evidence:
+        """`confidence` is that of the choice; OCR's own is multiplied in."""
+        sureness = round(confidence * (self.line.confidence or 1.0), 3)
+        box = on_page(self.page, self.part(start, end))
+        return Evidence(self.page.number, box, self.text[start:end], self.line.reader.value, sureness)
+
+    def _x(self, at: int, is_end: bool) -> float:
+        spans, edges = [word.span() for word in re.finditer(r"\S+", self.text)], self.line.edges
+        if len(edges) != 2 * len(spans):
+            spans, edges = [(0, len(self.text))], (0.0, 1.0)
+        number = next((n for n, (_, end) in enumerate(spans) if at < end + is_end), len(spans) - 1)
+        (start, end), left, right = spans[number], edges[2 * number], edges[2 * number + 1]
+        within = min(max((at - start) / max(end - start, 1), 0.0), 1.0)
+        return self.box.left + self.box.width * (left + (right - left) * within)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class PageText:
+    page: Page
+    rows: list[list[Phrase]]  # from the top, each from the left
+
+    @property
+    def phrases(self) -> list[Phrase]:
+        return [phrase for row in self.rows for phrase in row]
+
+
+def texts_of(document: DocumentData) -> list[PageText]:
+    """Headers and footers are among them."""
+    return [
+        PageText(page, rows_of(_phrase(line, page) for line in page.lines or _lines_of_blocks(page) if line.text))
+        for page in document.pages
+    ]
+
+
+def on_page(page: Page, box: Box) -> Box:
+    """From the straightened page to the upright one, which is the frame of all stored boxes."""
+    whole = Box(0, 0, page.width, page.height)
+    return Box(*(round(edge, 2) for edge in _straightening(page).inverse().box(box).clipped(whole)))
+
+
+def straightened(page: Page, box: Box) -> Box:
+    """A stored box encloses its slanted block. This gives the block's own, on the straightened page."""
+    angle = abs(math.radians(page.skew or 0))
+    cos, sin = math.cos(angle), math.sin(angle)
+    scale = max(cos * cos - sin * sin, 0.1)
+    width, height = (box.width * cos - box.height * sin) / scale, (box.height * cos - box.width * sin) / scale
+    x, y = _straightening(page).point(box.center_x, box.center_y)
+    return Box(x, y, x, y).grown(max(width, 0) / 2, max(height, 0) / 2)
+
+
+def _straightening(page: Page) -> Affine:
+    return Affine.rotation(math.radians(page.skew or 0), page.width / 2, page.height / 2)
+
+
+def _phrase(line: Line, page: Page) -> Phrase:
+    return Phrase(line.text, straightened(page, line.box), line.size, page, line)
+
+
+def _lines_of_blocks(page: Page) -> Iterator[Line]:
+    """A document that was stored without its lines gives its blocks and cells in their place."""
+    for block in page.blocks:
+        texts = [(cell.text, cell.box) for cell in block.table.cells] if block.table else [(block.text, block.box)]
+        for text, box in texts:
+            fills = math.sqrt(box.area / (_LINE_HEIGHT * _LETTER_WIDTH * max(len(text), 1)))
+            size = max(min(box.height, fills), 1.0)
+            yield Line(" ".join(text.split()), box, block.reader, size, (0.0, 1.0), block.confidence)
