@@ -31,6 +31,7 @@ def convert(
     to: flags.To = None,
     mode: flags.Mode = None,
     pages: flags.Pages = None,
+    lang: flags.Lang = None,
     include_headers_footers: flags.Furniture = None,
     password: flags.Password = None,
     ocr_precision: flags.Precision = None,

@@ -23,6 +23,7 @@ Inputs = Annotated[list[str], typer.Argument(metavar="INPUT...", help="Files, fo
 To = Annotated[str | None, _text("md,html,json,chunks", "Formats to write. Default: md.")]
 Mode = Annotated[str | None, _text("fast|auto|full", "A model reads nothing, the hard regions (default), or all.")]
 Pages = Annotated[str | None, _text("1-5,9", "Pages to read, counted from 1.")]
+Lang = Annotated[str | None, _text("CODE,...", "The languages of the documents, such as de, en-US or Chinese.")]
 Furniture = Annotated[
     bool | None,
     typer.Option("--include-headers-footers/--no-headers-footers", help="Show them. JSON always has them."),

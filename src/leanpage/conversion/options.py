@@ -33,6 +33,7 @@ class Arguments(TypedDict, total=False):
 
     mode: str | None
     pages: str | int | Iterable[int] | None
+    lang: str | Iterable[str] | None
     password: str | None
     include_headers_footers: bool | None
     ocr_precision: str | None
@@ -57,6 +58,7 @@ class Arguments(TypedDict, total=False):
 class Options:
     mode: str = "auto"
     pages: PageSelection | None = None
+    lang: tuple[str, ...] = ()  # BCP 47 tags
     password: str | None = field(default=None, repr=False)
     include_headers_footers: bool = False
     ocr_precision: str = "auto"
@@ -202,6 +204,7 @@ def _profile(name: str, table: Mapping[str, Any]) -> "Profile":
 _PARSERS: dict[str, Callable[[Any], Any]] = {
     "mode": values.choice("fast", "auto", "full"),
     "pages": values.pages,
+    "lang": values.languages,
     "password": values.secret,
     "include_headers_footers": values.truth,
     "ocr_precision": values.choice("auto", "f32"),

@@ -59,6 +59,13 @@ def pages(value: Any) -> PageSelection:
     return PageSelection(tuple(ranges))
 
 
+def languages(value: Any) -> tuple[str, ...]:
+    from leanpage.languages.names import language_tag
+
+    # Tesseract's users write eng+deu.
+    return tuple(dict.fromkeys(language_tag(name) for part in parts(value) for name in part.split("+")))
+
+
 def secret(value: Any) -> str:
     """Taken as it stands, and never repeated in a message."""
     if not isinstance(value, str):

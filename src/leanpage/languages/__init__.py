@@ -1,0 +1,1 @@
+"""Languages and scripts: their names, and what their text costs. Pure."""
