@@ -3,6 +3,7 @@
 import math
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 
 from leanpage.conversion.figures import cut_figure
 from leanpage.conversion.hard.sheet import Sheet
@@ -74,6 +75,8 @@ def _draft(page: PdfPage | PicturePage, number: int, reading: PageReading, rerea
     result.unit, turns = ("pt", page.turns) if isinstance(page, PdfPage) else ("px", 0)
     result.skew = round(math.degrees(math.atan2(-to_upright.b, to_upright.a)), 3) or None
     result.lines = printed_lines(reading.content, to_upright)
+    if isinstance(page, PdfPage):
+        result.widgets = [replace(one, box=_placed(one.box, upright, content.box)) for one in page.layer.widgets]
     result.rotation = 90 * ((turns + reading.turns) % 4)
     return PageDraft(result, drafts, styles)
 

@@ -12,7 +12,7 @@ from leanpage.conversion.overlap import overlapped
 from leanpage.conversion.pages import Reread, convert_page
 from leanpage.conversion.reading import PageReader
 from leanpage.document.content import OutlineEntry
-from leanpage.document.model import Page, Status, Usage
+from leanpage.document.model import Attachment, Page, Status, Usage
 from leanpage.errors import InputError
 from leanpage.layout.document import finish
 from leanpage.layout.draft import PageDraft
@@ -59,18 +59,18 @@ def convert_with(source: Source, options: Options, name: str, model: "Model | No
         from leanpage.conversion.modelling import Rereader
 
         with closing(Rereader(model, options.mode, name)) as reread:
-            drafts, outline, notes = read_pages(source, options, name, reread)
+            drafts, outline, notes, attachments = read_pages(source, options, name, reread)
     else:
-        drafts, outline, notes = read_pages(source, options, name, None)
+        drafts, outline, notes, attachments = read_pages(source, options, name, None)
     pages = finish(drafts, outline)
     usage = sum((block.usage for page in pages for block in page.blocks if block.usage), Usage())
-    return Document(name, pages, usage, options.include_headers_footers, notes)
+    return Document(name, pages, usage, options.include_headers_footers, notes, attachments)
 
 
 def read_pages(
     source: Source, options: Options, name: str, reread: Reread | None
-) -> tuple[list[PageDraft], list[OutlineEntry], list[str]]:
-    """The pages, the file's bookmarks, and notes for the user."""
+) -> tuple[list[PageDraft], list[OutlineEntry], list[str], list[Attachment]]:
+    """The pages, the file's bookmarks, notes for the user, and the invoice data that the file carries."""
     try:
         with open_source(source, options.password) as file:
             numbers, notes = _chosen_pages(options, file.page_count)
@@ -79,11 +79,12 @@ def read_pages(
                 overlapped(lambda number: convert_page(file, number, reader, reread), numbers, options.requests_at_once)
             )
             outline = file.outline() if isinstance(file, PdfFile) else []
+            attachments = file.attachments() if isinstance(file, PdfFile) else []
         if all(draft.page.status is Status.FAILED for draft in drafts):
             raise InputError(drafts[0].page.reason)
     except InputError as error:
         raise type(error)(f"{name}: {error}") from error.__cause__
-    return drafts, outline, notes
+    return drafts, outline, notes, attachments
 
 
 def overlays(source: Source, options: Options, pages: Iterable[Page]) -> Iterator[tuple[int, bytes]]:

@@ -9,6 +9,7 @@ import pypdfium2.raw as raw
 
 from leanpage.document.content import ASCENT, TICKED, UNTICKED, Origin, Word
 from leanpage.document.geometry import Affine, Box
+from leanpage.document.model import Widget
 from leanpage.document.text import visual_length
 
 _UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
@@ -23,6 +24,7 @@ LETTER_WIDTH = 0.5  # ems
 class Annotations:
     words: list[Word] = field(default_factory=list)
     filled: list[Box] = field(default_factory=list)  # where those words may be drawn
+    widgets: list[Widget] = field(default_factory=list)
     links: list[tuple[Box, str]] = field(default_factory=list)
     stamps: list[Box] = field(default_factory=list)  # these show text only as pixels
 
@@ -40,7 +42,9 @@ def read_annotations(document: Any, page: Any, form: Any, frame: Affine) -> Anno
             subtype = raw.FPDFAnnot_GetSubtype(annotation)
             count = len(found.words)
             if subtype == raw.FPDF_ANNOT_WIDGET and box.area:
-                found.words += _field_words(form, annotation, box)
+                if widget := _widget(form, annotation, box):
+                    found.widgets.append(widget)
+                    found.words += _field_words(widget.value, box)
             elif subtype == raw.FPDF_ANNOT_FREETEXT and box.area:
                 found.words += _typeset(_string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents"), box)
             elif subtype == raw.FPDF_ANNOT_LINK and (url := _url(document, annotation)):
@@ -54,27 +58,45 @@ def read_annotations(document: Any, page: Any, form: Any, frame: Affine) -> Anno
     return found
 
 
-def _field_words(form: Any, annotation: Any, box: Box) -> list[Word]:
+def _widget(form: Any, annotation: Any, box: Box) -> Widget | None:
     kind = raw.FPDFAnnot_GetFormFieldType(form, annotation) if form else -1
+    if (value := _field_value(form, annotation, kind)) is None:
+        return None
+    if kind < 0:
+        name, label = (_string(raw.FPDFAnnot_GetStringValue, annotation, key) for key in (b"T", b"TU"))
+    else:
+        name = _string(raw.FPDFAnnot_GetFormFieldName, form, annotation)
+        label = _string(raw.FPDFAnnot_GetFormFieldAlternateName, form, annotation)
+    option = _string(raw.FPDFAnnot_GetFormFieldExportValue, form, annotation) if kind in _TICK_FIELDS else ""
+    return Widget(name, value, box, label or None, option or None)
+
+
+def _field_value(form: Any, annotation: Any, kind: int) -> str | bool | None:
+    """None for a button, a signature or a password."""
     state = _string(raw.FPDFAnnot_GetStringValue, annotation, b"AS")
     if kind in _TICK_FIELDS or (kind < 0 and state):
         # The appearance state is what a viewer shows; some writers set only the field's value.
-        ticked = state != "Off" if state else raw.FPDFAnnot_IsChecked(form, annotation)
-        size = min(FIELD_FONT_SIZE, box.height)
-        tick = Box(box.left, box.center_y - size / 2, box.right, box.center_y + size / 2)
-        return [Word(TICKED if ticked else UNTICKED, tick, size, origin=Origin.FORM_FIELD)]
+        return state != "Off" if state else bool(raw.FPDFAnnot_IsChecked(form, annotation))
     if kind < 0:  # a page copied out of a form keeps its widgets, but not the list of fields
-        return _typeset(_string(raw.FPDFAnnot_GetStringValue, annotation, b"V"), box)
+        return _string(raw.FPDFAnnot_GetStringValue, annotation, b"V")
     if kind in _CHOICE_FIELDS:
         options = range(raw.FPDFAnnot_GetOptionCount(form, annotation))
         chosen = [option for option in options if raw.FPDFAnnot_IsOptionSelected(form, annotation, option)]
         if chosen:
-            return _typeset(", ".join(_string(raw.FPDFAnnot_GetOptionLabel, form, annotation, n) for n in chosen), box)
+            return ", ".join(_string(raw.FPDFAnnot_GetOptionLabel, form, annotation, n) for n in chosen)
     elif kind != raw.FPDF_FORMFIELD_TEXTFIELD:
-        return []
+        return None
     if raw.FPDFAnnot_GetFormFieldFlags(form, annotation) & raw.FPDF_FORMFLAG_TEXT_PASSWORD:
-        return []
-    return _typeset(_string(raw.FPDFAnnot_GetFormFieldValue, form, annotation), box)
+        return None
+    return _string(raw.FPDFAnnot_GetFormFieldValue, form, annotation)
+
+
+def _field_words(value: str | bool, box: Box) -> list[Word]:
+    if isinstance(value, str):
+        return _typeset(value, box)
+    size = min(FIELD_FONT_SIZE, box.height)
+    tick = Box(box.left, box.center_y - size / 2, box.right, box.center_y + size / 2)
+    return [Word(TICKED if value else UNTICKED, tick, size, origin=Origin.FORM_FIELD)]
 
 
 def _typeset(value: str, box: Box) -> list[Word]:

@@ -15,11 +15,13 @@ import pypdfium2.raw as raw
 
 from leanpage.document.content import Glyph, Graphics, OutlineEntry, Word
 from leanpage.document.geometry import Affine, Box
+from leanpage.document.model import Attachment, Widget
 from leanpage.document.pixels import Pixels
 from leanpage.document.spatial import BoxIndex
 from leanpage.errors import InputError, PageError, PasswordError
 from leanpage.sources.pdf import native
 from leanpage.sources.pdf.annotations import read_annotations
+from leanpage.sources.pdf.attachments import invoice_attachments
 from leanpage.sources.pdf.characters import read_characters
 from leanpage.sources.pdf.glyphs import Speller
 from leanpage.sources.pdf.graphics import PlacedImage, read_painting
@@ -39,6 +41,7 @@ class Layer:
     hidden: list[Word]
     fields: list[Word]
     filled: list[Box]  # the whole of each field that gave words
+    widgets: list[Widget]
     graphics: Graphics
     images: list[PlacedImage]
     stamps: list[Box]
@@ -138,6 +141,7 @@ class PdfPage:
             hidden=[entry.word for entry in words if entry in hidden],
             fields=[word for word in annotations.words if self.box.holds_center(word.box)],
             filled=annotations.filled,
+            widgets=[widget for widget in annotations.widgets if self.box.holds_center(widget.box)],
             graphics=painting.graphics,
             images=painting.images,
             stamps=[box.clipped(self.box) for box in annotations.stamps],
@@ -187,6 +191,10 @@ class PdfFile:
                     continue
                 entries.append(OutlineEntry(title, bookmark.level + 1, None if index is None else index + 1))
         return entries
+
+    def attachments(self) -> list[Attachment]:
+        with native.LOCK:
+            return invoice_attachments(self._document)
 
     def close(self) -> None:
         with native.LOCK:
