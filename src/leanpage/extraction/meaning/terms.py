@@ -1,0 +1,148 @@
+"""Words of many languages as shared terms, so that "Rechnungsnr.", "N° de facture" and `invoiceNo` compare equal."""
+
+import unicodedata
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import NamedTuple
+
+import regex
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}ー"
+_WORD = regex.compile(
+    rf"(?:[{_UNSPACED}]\p{{M}}*(?: (?=[{_UNSPACED}](?![{_UNSPACED}])))?)+"  # labels are often spaced out: 合 计
+    rf"|[Nn]\.? ?[°º]|[#№%]|\p{{Lu}}+(?=\p{{Lu}}\p{{Ll}}{{2}})|[\p{{L}}\p{{M}}--[{_UNSPACED}]]+|\d+",
+    regex.V1,
+)
+_CAMEL = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})")
+_IS_UNSPACED = regex.compile(rf"[{_UNSPACED}]")
+_SIGNS = {"#": "no", "%": "percent"}
+_LETTERS = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "°": "o", " ": "", ".": ""})
+_SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
+_PLURALS = ("s", "es", "en", "n", "e")
+_JOINTS = ("", "s", "n", "en", "es", "e")
+_SHORT_PARTS = frozenset(("nr", "no", "id"))  # other words of two letters would be found in any word
+_LONGEST_WORDING, _LONGEST_COMPOUND, _LONGEST_PART = 4, 40, 20  # in words, letters and letters
+
+
+class Term(NamedTuple):
+    name: str  # for a word that the glossary lacks, the folded word
+    start: int
+    end: int
+    is_known: bool
+
+
+def folded(text: str) -> str:
+    """Without case and Latin accents."""
+    letters = unicodedata.normalize("NFKD", text).casefold()
+    bare = "".join(letter for letter in letters if not "\u0300" <= letter <= "\u036f")
+    return unicodedata.normalize("NFC", bare)
+
+
+def terms_in(text: str) -> list[Term]:
+    """Words that add nothing, such as articles, are left out."""
+    words, glossary = _words(text), _glossary()
+    terms: list[Term] = []
+    at = 0
+    while at < len(words):
+        word, start, end = words[at]
+        for length in range(min(_LONGEST_WORDING, len(words) - at), 1, -1):
+            run = words[at : at + length]
+            if (names := glossary.get(" ".join(one[0] for one in run))) is not None:
+                terms += [Term(name, start, run[-1][2], True) for name in names]
+                break
+        else:
+            length = 1
+            fits = len(word) == end - start
+            terms += [
+                part._replace(start=start + part.start, end=start + part.end)
+                if fits
+                else part._replace(start=start, end=end)
+                for part in _parts(word)
+            ]
+        at += length
+    return terms
+
+
+def _words(text: str) -> list[tuple[str, int, int]]:
+    words = []
+    for match in _WORD.finditer(text):
+        start, whole = match.start(), match[0]
+        # "MwSt" and "GmbH" are one word each, but `invoiceNo` is two.
+        for piece in [whole] if len(whole) < 5 else _CAMEL.split(whole):
+            words.append((_key(piece), start, start + len(piece)))
+            start += len(piece)
+    return words
+
+
+@lru_cache(maxsize=20_000)
+def _key(word: str) -> str:
+    return _SIGNS.get(word) or folded(word).translate(_LETTERS)
+
+
+@cache
+def _glossary() -> dict[str, tuple[str, ...]]:
+    glossary: dict[str, tuple[str, ...]] = {}
+    for name in ("trade.txt", "general.txt"):
+        for line in files(__package__).joinpath(name).read_text("utf-8").splitlines():
+            if not line.startswith("#"):
+                terms, _, wordings = line.partition(": ")
+                for wording in wordings.split(", "):
+                    for spelling in {wording, wording.translate(_SPELT_OUT)}:
+                        key = " ".join(word for word, _, _ in _words(spelling))
+                        glossary.setdefault(key, tuple(terms.strip("-").split()))
+    return glossary
+
+
+@cache
+def _joined() -> dict[str, tuple[str, ...]]:
+    """What a compound may be made of. OCR loses spaces, so wordings of several words count too."""
+    glossary = _glossary()
+    return {key.replace(" ", ""): names for key, names in glossary.items() if len(key) > 5} | glossary
+
+
+@lru_cache(maxsize=20_000)
+def _parts(word: str) -> tuple[Term, ...]:
+    if _IS_UNSPACED.match(word):
+        return _segments(word)
+    stems = [word, *(word.removesuffix(end) for end in _PLURALS if len(word) - len(end) > 3)]
+    for stem in stems:
+        if (names := _joined().get(stem)) is not None:
+            return tuple(Term(name, 0, len(word), True) for name in names)
+    if 4 < len(word) <= _LONGEST_COMPOUND:
+        if whole := _compound(word, 0):
+            return whole
+        for cut in range(4, len(word) - 3):  # an unknown word with a known head, such as "Parzellennummer"
+            if (head := _joined().get(word[cut:])) and head[0] in ("number", "date", "amount", "name"):
+                return (Term(word[:cut], 0, cut, False), *(Term(name, cut, len(word), True) for name in head))
+    return (Term(word, 0, len(word), False),)
+
+
+@lru_cache(maxsize=2_000)
+def _compound(word: str, start: int) -> tuple[Term, ...] | None:
+    """The word from `start` as known parts, the longest first."""
+    if start == len(word):
+        return ()
+    for end in range(min(len(word), start + _LONGEST_PART), start + 1, -1):
+        part = word[start:end]
+        names = _joined().get(part)
+        if not names or (len(part) == 2 and not (start and part in _SHORT_PARTS)):
+            continue
+        for joint in _JOINTS if len(part) > 3 else ("",):
+            if word.startswith(joint, end) and (rest := _compound(word, end + len(joint))) is not None:
+                return (*(Term(name, start, end + len(joint), True) for name in names), *rest)
+    return None
+
+
+def _segments(run: str) -> tuple[Term, ...]:
+    """Text without spaces, cut at the longest known words."""
+    terms: list[Term] = []
+    at = 0
+    while at < len(run):
+        ends = range(min(len(run), at + _LONGEST_PART), at, -1)
+        end = next((end for end in ends if run[at:end] in _glossary()), None)
+        if end:
+            terms += [Term(name, at, end, True) for name in _glossary()[run[at:end]]]
+        else:
+            terms.append(Term(run[at], at, at + 1, False))
+        at = end or at + 1
+    return tuple(terms)
