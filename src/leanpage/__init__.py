@@ -13,10 +13,13 @@ if TYPE_CHECKING:
     from leanpage.conversion.document import Document
     from leanpage.conversion.estimating import Estimate, estimate
     from leanpage.conversion.pipeline import convert
+    from leanpage.extraction.pipeline import extract
+    from leanpage.extraction.result import Extraction
 
 __all__ = [
     "Document",
     "Estimate",
+    "Extraction",
     "InputError",
     "LeanpageError",
     "ModelError",
@@ -25,6 +28,7 @@ __all__ = [
     "UsageError",
     "convert",
     "estimate",
+    "extract",
 ]
 
 # Loaded on first use, so that `leanpage --help` starts at once.
@@ -33,6 +37,8 @@ _LAZY = {
     "convert": "leanpage.conversion.pipeline",
     "Estimate": "leanpage.conversion.estimating",
     "estimate": "leanpage.conversion.estimating",
+    "Extraction": "leanpage.extraction.result",
+    "extract": "leanpage.extraction.pipeline",
 }
 
 

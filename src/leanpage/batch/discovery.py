@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
+from leanpage.conversion.saved import looks_like_ours
 from leanpage.errors import cause_of
 from leanpage.sources.formats import HEAD_BYTES, SUFFIXES, recognise
 
@@ -28,7 +29,8 @@ class Plan:
     skipped: int = 0  # files in folders that are no documents
 
 
-def plan_jobs(inputs: Sequence[str], output: Path | None) -> Plan:
+def plan_jobs(inputs: Sequence[str], output: Path | None, takes_saved: bool = False) -> Plan:
+    """With `takes_saved`, the JSON of documents in a folder counts too."""
     plan = Plan()
     found: dict[Path | None, Job] = {}
     folders = sum(Path(given).is_dir() for given in inputs if given != STDIN)
@@ -39,7 +41,7 @@ def plan_jobs(inputs: Sequence[str], output: Path | None) -> Plan:
         elif not path.is_dir():
             found.setdefault(path.absolute(), Job(path, PurePath(path.name)))
         else:
-            files = list(_documents_in(path, output, plan))
+            files = list(_documents_in(path, output, plan, takes_saved))
             if not files:
                 plan.problems.append(f"{path}: the folder holds no PDF or picture")
             prefix = path.resolve().name if folders > 1 else ""
@@ -49,7 +51,7 @@ def plan_jobs(inputs: Sequence[str], output: Path | None) -> Plan:
     return plan
 
 
-def _documents_in(root: Path, output: Path | None, plan: Plan) -> Iterator[Path]:
+def _documents_in(root: Path, output: Path | None, plan: Plan, takes_saved: bool) -> Iterator[Path]:
     def report(error: OSError) -> None:
         plan.problems.append(f"{error.filename}: cannot be read: {cause_of(error)}")
 
@@ -63,7 +65,7 @@ def _documents_in(root: Path, output: Path | None, plan: Plan) -> Iterator[Path]
                 wanted.append(subfolder)
         subfolders[:] = wanted
         for file in (folder / file for file in sorted(files) if not file.startswith(".")):
-            if _is_document(file):
+            if _is_document(file) or (takes_saved and file.is_file() and looks_like_ours(file)):
                 yield file
             else:
                 plan.skipped += 1

@@ -1,4 +1,4 @@
-"""Converts the files of a plan. One bad file does not stop the rest."""
+"""Reads the files of a plan. One bad file does not stop the rest."""
 
 import sys
 from collections import defaultdict
@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from leanpage.batch.discovery import Job
-from leanpage.batch.writing import ENDINGS, RENDERERS, write_outputs
+from leanpage.batch.products import Product
 from leanpage.conversion.document import Document
 from leanpage.conversion.options import Options
 from leanpage.conversion.overlap import overlapped
-from leanpage.conversion.pipeline import convert_with, overlays
 from leanpage.document.model import Status, Usage
 from leanpage.errors import ExitStatus, LeanpageError, OutputError
-from leanpage.sources.opening import name_of
+from leanpage.sources.opening import name_of, rereadable
 
 if TYPE_CHECKING:
     from leanpage.inference.asking import Model
@@ -37,38 +36,32 @@ class Destination:
 
     folder: Path | None
     write: Callable[[bytes], object]
-    overlay: bool = False
 
 
 def run_jobs(
-    jobs: Iterable[Job], options: Options, model: "Model | None", destination: Destination
+    jobs: Iterable[Job], options: Options, model: "Model | None", product: Product, destination: Destination
 ) -> Generator[Outcome, None, None]:
-    yield from overlapped(lambda job: _run_job(job, options, model, destination), jobs, options.requests_at_once)
+    yield from overlapped(lambda job: _run_job(job, product, model, destination), jobs, options.requests_at_once)
 
 
-def _run_job(job: Job, options: Options, model: "Model | None", destination: Destination) -> Outcome:
-    source = job.path or sys.stdin.buffer.read()
+def _run_job(job: Job, product: Product, model: "Model | None", destination: Destination) -> Outcome:
     name = name_of(job.path) if job.path else "stdin"
     try:
+        source = rereadable(job.path or sys.stdin.buffer)
         base = destination.folder / job.output if destination.folder else None
         if base and job.path:
-            _refuse_to_overwrite(job.path, base, options)
-        document = convert_with(source, options, name, model)
-        if base:
-            write_outputs(
-                document, base, options.to, overlays(source, options, document.pages) if destination.overlay else ()
-            )
-        else:
-            destination.write(RENDERERS[options.to[0]](document).encode())
+            _refuse_to_overwrite(job.path, base, product)
+        document = product.read(source, name, model)
+        made = product.make(document, source, model, base or destination.write)
     except LeanpageError as error:
         return Outcome(error.exit_status, messages=[str(error)])
     except BrokenPipeError:
         raise
     except Exception as error:  # a fault of ours in one file must not cost the user the others
         return Outcome(ExitStatus.NOTHING_USABLE, messages=[f"{name}: internal error, please report it: {error!r}"])
-    problems = _problems(document)
+    problems = _problems(document) + made.problems
     messages = [f"{name}: {message}" for message in (*document.notes, *problems)]
-    return Outcome(ExitStatus.PARTIAL if problems else ExitStatus.OK, len(document.pages), messages, document.usage)
+    return Outcome(ExitStatus.PARTIAL if problems else ExitStatus.OK, len(document.pages), messages, made.usage)
 
 
 def overall_status(statuses: Iterable[ExitStatus]) -> ExitStatus:
@@ -76,8 +69,8 @@ def overall_status(statuses: Iterable[ExitStatus]) -> ExitStatus:
     return kinds.pop() if len(kinds) == 1 else ExitStatus.PARTIAL if kinds else ExitStatus.NOTHING_USABLE
 
 
-def _refuse_to_overwrite(source: Path, base: Path, options: Options) -> None:
-    if any(base.with_name(base.name + ENDINGS[name]).resolve() == source.resolve() for name in options.to):
+def _refuse_to_overwrite(source: Path, base: Path, product: Product) -> None:
+    if any(base.with_name(base.name + ending).resolve() == source.resolve() for ending in product.endings):
         raise OutputError(f"{source}: its output would replace it; choose another folder")
 
 

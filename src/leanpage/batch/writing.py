@@ -47,12 +47,12 @@ def write_outputs(
         write_atomically(base.with_name(base.name + ENDINGS[name]), RENDERERS[name](document).encode())
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes | Iterable[bytes]) -> None:
     partial = path.with_name(f".leanpage-{secrets.token_hex(8)}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("xb") as stream:
-            stream.write(data)
+            stream.writelines([data] if isinstance(data, bytes) else data)
             stream.flush()
             os.fsync(stream.fileno())
         partial.replace(path)

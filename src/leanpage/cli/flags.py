@@ -4,15 +4,17 @@ import logging
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from leanpage.cli.console import say
-from leanpage.errors import LeanpageError
+from leanpage.errors import LeanpageError, UsageError
 
 if TYPE_CHECKING:
     from leanpage.conversion.options import Options
+    from leanpage.extraction.schema import Schema
 
 
 def _text(metavar: str, help_: str) -> Any:
@@ -20,6 +22,11 @@ def _text(metavar: str, help_: str) -> Any:
 
 
 Inputs = Annotated[list[str], typer.Argument(metavar="INPUT...", help="Files, folders, or - for standard input.")]
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write here, mirroring the input folders.")
+]
+SchemaFile = Annotated[str | None, _text("FILE", "JSON Schema, or invoice, receipt, id-card or vat-invoice-cn.")]
+FieldList = Annotated[str | None, _text("a,b:date,c:number", "The fields, in place of a schema; or a .txt of them.")]
 To = Annotated[str | None, _text("md,html,json,chunks", "Formats to write. Default: md.")]
 Mode = Annotated[str | None, _text("fast|auto|full", "A model reads nothing, the hard regions (default), or all.")]
 Pages = Annotated[str | None, _text("1-5,9", "Pages to read, counted from 1.")]
@@ -45,7 +52,8 @@ NoCache = Annotated[bool | None, typer.Option("--no-cache/--cache", help="Neithe
 # Scripts pass it to be sure of fresh outputs, which every run gives.
 Force = Annotated[bool, typer.Option("--force", help="Redo files that have outputs. All are redone.")]
 
-_OWN = ("inputs", "output", "overlay", "force", "as_json", "monthly")  # these are no options of the library
+# These are no options of the library.
+_OWN = ("inputs", "output", "overlay", "force", "as_json", "monthly", "schema", "fields", "tables")
 
 
 def options_of(parameters: Mapping[str, Any]) -> "Options":
@@ -57,6 +65,14 @@ def options_of(parameters: Mapping[str, Any]) -> "Options":
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     return resolve_options(**{name: value for name, value in parameters.items() if name not in _OWN and value != ()})
+
+
+def schema_of(schema: str | None, fields: str | None) -> "Schema":
+    from leanpage.extraction.schema import load_fields, load_schema
+
+    if (schema is None) == (fields is None):
+        raise UsageError("give either --schema FILE or --fields a,b:date,c:number")
+    return load_schema(schema) if fields is None else load_fields(fields)
 
 
 @contextmanager

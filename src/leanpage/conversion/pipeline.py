@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Unpack
 
-import numpy as np
-
 from leanpage.conversion.document import Document
 from leanpage.conversion.options import Arguments, Options, resolve_options
 from leanpage.conversion.overlap import overlapped
 from leanpage.conversion.pages import Reread, convert_page
+from leanpage.conversion.pictures import PagePictures
 from leanpage.conversion.reading import PageReader
 from leanpage.document.content import OutlineEntry
 from leanpage.document.model import Attachment, Page, Status, Usage
@@ -18,7 +17,7 @@ from leanpage.layout.document import finish
 from leanpage.layout.draft import PageDraft
 from leanpage.ocr.reader import Ocr
 from leanpage.sources.opening import Source, name_of, open_source
-from leanpage.sources.pdf.file import PdfFile, PdfPage
+from leanpage.sources.pdf.file import PdfFile
 
 if TYPE_CHECKING:
     from leanpage.inference.asking import Model
@@ -91,13 +90,11 @@ def overlays(source: Source, options: Options, pages: Iterable[Page]) -> Iterato
     """Each page's number, and a PNG of it with its blocks drawn on."""
     from leanpage.render.overlay import draw_overlay
 
-    with open_source(source, options.password) as file:
+    with closing(PagePictures(source, options.password)) as pictures:
         for page in pages:
             if page.status is not Status.FAILED:
-                with file.page(page.number) as surface:
-                    pixels = surface.render(surface.box, OVERLAY_PIXELS / max(page.width, page.height))
-                    turns = page.rotation // 90 - (surface.turns if isinstance(surface, PdfPage) else 0)
-                yield page.number, draw_overlay(np.rot90(pixels, -turns), page)
+                pixels = pictures.upright(page, OVERLAY_PIXELS / max(page.width, page.height))
+                yield page.number, draw_overlay(pixels, page)
 
 
 def _chosen_pages(options: Options, count: int) -> tuple[list[int], list[str]]:

@@ -1,9 +1,9 @@
 """What every engine offers. Only `leanpage.inference` calls it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Protocol
+from typing import Any, Protocol
 
 from leanpage.document.pixels import Pixels
 
@@ -15,6 +15,7 @@ class Request:
     prompt: str
     max_tokens: int
     draft: str = ""  # a guess at the answer, which saves time and never changes the answer
+    schema: Mapping[str, Any] | None = None  # of a JSON answer, for a server that can hold a model to it
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,10 +10,11 @@ from leanpage.engines.protocol import Call, Completion, Finish, Request
 from leanpage.errors import ModelError
 from leanpage.inference import backends
 from leanpage.inference.backends import Backend
-from leanpage.inference.listening import Listener
+from leanpage.inference.listening import FormListener, Listener
 from leanpage.inference.meter import Meter, Place, Ticket, total
 from leanpage.inference.questions import Forecast, Question, Reply, forecast
 from leanpage.inference.settings import ModelSettings
+from leanpage.profiles.profile import Profile
 
 MAX_ATTEMPTS = 4
 BUDGET_PAUSE_SECONDS = 0.05  # while others' calls hold what is left
@@ -29,6 +30,12 @@ class _Job:
     spent: list[Spend] = field(default_factory=list)  # by each attempt
     ready_at: float = 0.0
     reply: Reply | None = None
+
+    def listener(self, profile: Profile, deadline: float | None = None) -> Listener | FormListener:
+        brief = self.question.brief
+        if brief.form:
+            return FormListener(brief.form.blank, deadline)
+        return Listener(profile, brief.task, self.request.draft, deadline)
 
 
 class Model:
@@ -66,22 +73,24 @@ class Model:
 
     def _job(self, backend: Backend, question: Question, place: Place) -> _Job:
         profile, brief, picture = backend.profile, question.brief, question.picture
-        expected, prompt = forecast(profile, brief), profile.prompts[brief.task]
+        form, expected = brief.form, forecast(profile, brief)
+        prompt, schema = (form.prompt, form.schema) if form else (profile.prompts[brief.task], None)
         draft = profile.write(brief.task, brief.guess) if brief.guess else ""
-        request = Request(picture, brief.frame.tiles, prompt, expected.most_output_tokens, draft)
+        request = Request(picture, brief.frame.tiles, prompt, expected.most_output_tokens, draft, schema)
         asked = {**asdict(profile.chat), "tiles": brief.frame.tiles}
-        key = key_of(picture.tobytes(), picture.shape, backend.identity, prompt, None, asked)
-        return _Job(question, request, expected, self.meter.origin(place, backend.name, brief.task), key)
+        key = key_of(picture.tobytes(), picture.shape, backend.identity, prompt, schema, asked)
+        origin = self.meter.origin(place, backend.name, "fields" if form else brief.task)
+        return _Job(question, request, expected, origin, key)
 
     def _recall(self, backend: Backend, job: _Job) -> None:
         if not self.meter.cache or not (answer := self.meter.cache.get(job.key)):
             return
-        listener = Listener(backend.profile, job.question.brief.task, job.request.draft)
+        listener = job.listener(backend.profile)
         listener(answer.text)
         if not (heard := listener.heard(Finish.END)).fault:
             self.meter.record_hit(job.origin, answer)
             usage = replace(self.meter.tariff.usage(Spend()), cached_tokens=answer.input_tokens + answer.output_tokens)
-            job.reply = Reply(usage, heard.pieces, confidence=answer.confidence)
+            job.reply = Reply(usage, heard.pieces, confidence=answer.confidence, value=heard.value)
 
     def _admit(self, job: _Job) -> Ticket | None:
         try:
@@ -96,10 +105,7 @@ class Model:
 
     def _attempt(self, backend: Backend, tickets: dict[_Job, Ticket]) -> None:
         tariff = self.meter.tariff
-        listeners = {
-            job: Listener(backend.profile, job.question.brief.task, job.request.draft, tariff.deadline(job.forecast))
-            for job in tickets
-        }
+        listeners = {job: job.listener(backend.profile, tariff.deadline(job.forecast)) for job in tickets}
         try:
             completions = backend.engine.complete([Call(job.request, listeners[job]) for job in tickets])
             for job, completion in zip(list(tickets), completions, strict=True):
@@ -112,7 +118,9 @@ class Model:
             for ticket in tickets.values():  # an interrupt, or a fault of ours
                 self.meter.close(ticket, "cancelled", None, was_sent=True)
 
-    def _settle(self, job: _Job, tickets: dict[_Job, Ticket], listener: Listener, completion: Completion) -> None:
+    def _settle(
+        self, job: _Job, tickets: dict[_Job, Ticket], listener: Listener | FormListener, completion: Completion
+    ) -> None:
         if failure := completion.failure:
             job.spent.append(self.meter.close(tickets.pop(job), "failed", completion))
             if failure.retry_seconds is None or len(job.spent) == MAX_ATTEMPTS:
@@ -125,7 +133,7 @@ class Model:
             answer = CachedAnswer(listener.text, spend.input_tokens, spend.output_tokens, completion.confidence)
             self.meter.cache.put(job.key, answer)
         usage = self.meter.tariff.usage(total(job.spent))
-        job.reply = Reply(usage, heard.pieces, heard.fault, confidence=completion.confidence)
+        job.reply = Reply(usage, heard.pieces, heard.fault, confidence=completion.confidence, value=heard.value)
 
     def _give_up(self, job: _Job, why: str) -> None:
         job.reply = Reply(self.meter.tariff.usage(total(job.spent)), unanswered=why)

@@ -1,15 +1,18 @@
 """Watches an answer as it streams, stops it when it goes wrong, and reads it into pieces."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from leanpage.engines.protocol import Finish
 from leanpage.profiles.granite import GRANITE
 from leanpage.profiles.profile import Piece, Profile, Task
-from leanpage.stream import Clean, Pipeline, Reason, Run, Status, Stop
+from leanpage.stream import Clean, Json, Pipeline, Reason, Result, Run, Status, Stop
 
 SILENCE_SECONDS = 120.0  # a slow CPU may spend a minute on the picture of another call in the batch
 _PRINTED_SHARE = 0.8  # of an answer's words; OCR may have misread the rest
+_MOST_WHITE_SPACE = 200  # characters in a row; a model that is held to a schema can emit nothing else for ever
+_CHUNKS_AFTER_THE_END = 8  # are heard out, since the server's own count of tokens comes last
 LOOPED, CUT_OFF = "it looped", "it was cut off"
 _FAULTS = {  # with the ledger's word for each
     Reason.LOOP: (LOOPED, "loop"),
@@ -33,6 +36,7 @@ class Heard:
     outcome: str
     pieces: list[Piece] = field(default_factory=list)
     fault: str | None = None
+    value: Any = None
 
 
 class Listener:
@@ -64,15 +68,50 @@ class Listener:
         run.finish(_REASONS.get(finish))
         result = run.result
         if result.status is not Status.WHOLE:
-            unfinished = ("it was unfinished", "cut") if result.text.strip() else ("it was empty", "empty")
-            fault, outcome = _FAULTS.get(result.reason, unfinished)
-            return Heard(outcome, fault=fault)
+            return _broken(result)
         if refusal := self._profile.fault(result.value):
             return Heard("unusable", fault=refusal)
         if _declines(self.text.strip(), self._draft):
             return Heard("unusable", fault="it declined the task")
         pieces = self._profile.read(self._task, result.value)
         return Heard("ok", pieces) if pieces else Heard("empty", fault="it was empty")
+
+
+class FormListener:
+    """For one attempt at an answer in JSON."""
+
+    def __init__(self, blank: str, deadline: float | None = None) -> None:
+        repeats = Pipeline(Stop()).read(blank).reason is Reason.LOOP  # as fields that are only numbered do
+        stop = Stop(loops=not repeats, white_space=_MOST_WHITE_SPACE, deadline=deadline)
+        self._pipeline = Pipeline(Clean(), Json(), stop)
+        self._run: Run | None = None
+        self.text, self._after_the_end = "", 0
+
+    def __call__(self, text: str) -> bool:
+        self._run = self._run or self._pipeline.start()
+        if self._run.stopped:
+            self._after_the_end += bool(text)
+        else:
+            self.text += text
+            self._run.feed(text)
+        has_closed = self._run.stopped and self._run.result.reason is Reason.CLOSED
+        return not self._run.stopped or (has_closed and self._after_the_end <= _CHUNKS_AFTER_THE_END)
+
+    def heard(self, finish: Finish) -> Heard:
+        run = self._run or self._pipeline.start()
+        run.finish(_REASONS.get(finish))
+        result = run.result
+        if result.status is Status.WHOLE and isinstance(result.value, dict | list):
+            return Heard("ok", value=result.value)
+        if self.text.strip() and result.reason not in _FAULTS and not isinstance(result.value, dict | list):
+            return Heard("unusable", fault="it was not JSON")
+        return replace(_broken(result), value=result.value)
+
+
+def _broken(result: Result) -> Heard:
+    unfinished = ("it was unfinished", "cut") if result.text.strip() else ("it was empty", "empty")
+    fault, outcome = _FAULTS.get(result.reason, unfinished)
+    return Heard(outcome, fault=fault)
 
 
 def _declines(answer: str, draft: str) -> bool:

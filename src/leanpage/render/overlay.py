@@ -1,12 +1,14 @@
-"""A picture of a page with its blocks, their order and their readers."""
+"""A picture of a page with its blocks, their order and their readers, or with its fields."""
 
 import io
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from leanpage.document.geometry import Affine
+from leanpage.document.geometry import Affine, Box
 from leanpage.document.model import Kind, Page, Reader
 from leanpage.document.pixels import Pixels
 
@@ -24,7 +26,9 @@ _COLORS = {
     Kind.FOOTER: (105, 105, 105),
 }
 _TINTS = {Reader.TEXT: 14, Reader.OCR: 38, Reader.MODEL: 70}
+_SURE, _DOUBTFUL = (20, 135, 50), (215, 95, 0)
 LABEL_PIXELS = 14
+_WIDE_FONTS = ("NotoSansCJK-Regular.ttc", "msyh.ttc", "Arial Unicode.ttf", "DejaVuSans.ttf")  # Pillow's own is Latin
 
 
 def draw_overlay(pixels: Pixels, page: Page) -> bytes:
@@ -41,10 +45,44 @@ def draw_overlay(pixels: Pixels, page: Page) -> bytes:
             draw.rectangle(frame.box(cell.box), outline=(*color, 200))
     for number, (block, box) in enumerate(zip(page.blocks, boxes, strict=True), 1):
         label = f"{number} {block.kind}{f' {block.level}' if block.level else ''} ({block.reader})"
-        width = draw.textlength(label, font) + 6
-        left, top = max(0, min(box.left, image.width - width)), max(0, box.top - LABEL_PIXELS - 2)
-        draw.rectangle((left, top, left + width, top + LABEL_PIXELS + 2), (*_COLORS[block.kind], 210))
-        draw.text((left + 3, top), label, "white", font)
+        _label(draw, font, label, box, _COLORS[block.kind], image.width)
+    return _png(image)
+
+
+def draw_fields(pixels: Pixels, page: Page, fields: Sequence[tuple[str, Box, bool]]) -> bytes:
+    """Each field is its name, its box, and whether it is sure."""
+    image = Image.fromarray(pixels)
+    draw, frame = ImageDraw.Draw(image, "RGBA"), Affine.scaling(image.width / page.width)
+    font = _font("".join(name for name, _, _ in fields))
+    for name, box, is_sure in fields:
+        color, drawn = _SURE if is_sure else _DOUBTFUL, frame.box(box).grown(2)
+        draw.rectangle(drawn, (*color, 30), color, 2)
+        _label(draw, font, " ".join(name.split()), drawn, color, image.width)
+    return _png(image)
+
+
+def _font(text: str) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    for name in () if text.isascii() else _WIDE_FONTS:
+        with suppress(OSError):
+            return ImageFont.truetype(name, LABEL_PIXELS)
+    return ImageFont.load_default(LABEL_PIXELS)
+
+
+def _label(
+    draw: ImageDraw.ImageDraw,
+    font: ImageFont.FreeTypeFont | ImageFont.ImageFont,
+    text: str,
+    box: Box,
+    color: tuple[int, int, int],
+    picture_width: int,
+) -> None:
+    width = draw.textlength(text, font) + 6
+    left, top = max(0, min(box.left, picture_width - width)), max(0, box.top - LABEL_PIXELS - 2)
+    draw.rectangle((left, top, left + width, top + LABEL_PIXELS + 2), (*color, 210))
+    draw.text((left + 3, top + LABEL_PIXELS - 1), text, "white", font, anchor="ls")
+
+
+def _png(image: Image.Image) -> bytes:
     saved = io.BytesIO()
     image.save(saved, "PNG", compress_level=3)
     return saved.getvalue()

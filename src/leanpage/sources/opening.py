@@ -51,6 +51,18 @@ def open_source(source: Source, password: str | None) -> Iterator[PdfFile | Pict
             yield stack.enter_context(closing(PictureFile(stream, format_)))
 
 
+def rereadable(source: Source) -> Source:
+    """A stream or a pipe can be read only once, and so gives way to its bytes."""
+    is_path = isinstance(source, str | os.PathLike)
+    if isinstance(source, bytes | bytearray) or (is_path and os.path.isfile(source)):  # type: ignore[arg-type]  # noqa: PTH113
+        return source
+    try:
+        with ExitStack() as stack:
+            return _seekable(source, stack).read()
+    except OSError as error:
+        raise InputError(f"{name_of(source)}: cannot be read: {cause_of(error)}") from error
+
+
 def _seekable(source: Source, stack: ExitStack) -> BinaryIO:
     if isinstance(source, bytes | bytearray):
         return io.BytesIO(source)

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,9 @@ def messages(request: Request, chat: Chat) -> list[dict[str, Any]]:
     return [*system, {"role": "user", "content": [*text, *picture] if chat.text_first else [*picture, *text]}]
 
 
-def fields(server: Server, chat: Chat, max_tokens: int, refused: Set[str]) -> dict[str, Any]:
+def fields(
+    server: Server, chat: Chat, max_tokens: int, refused: Set[str], schema: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
     """All but the model and the messages. The output limit holds the budget, so it is never left out."""
     sampling: dict[str, Any] = {"temperature": 0, **chat.sampling}  # every server's default is a random one
     if "top_k" in sampling:
@@ -60,6 +62,9 @@ def fields(server: Server, chat: Chat, max_tokens: int, refused: Set[str]) -> di
     # An unknown server may be SGLang, or a gateway to vLLM, and without this the answer has no markup.
     if chat.keeps_special_tokens and server in (Server.VLLM, Server.UNKNOWN):
         chosen["skip_special_tokens"] = False
+    if schema:
+        wrapped = {"name": "fields", "strict": True, "schema": schema}
+        chosen["response_format"] = {"type": "json_schema", "json_schema": wrapped}
     usual, other = LIMITS[::-1] if server is Server.OPENAI else LIMITS
     kept = {name: value for name, value in chosen.items() if name not in refused}
     return kept | {"stream": True, other if usual in refused else usual: max_tokens}

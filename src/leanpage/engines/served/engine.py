@@ -94,7 +94,8 @@ class _Speaker:
         turn = self.pool.take(self.model_id)
         end, answer, trouble = turn.endpoint, Answer(call, turn.endpoint), None
         try:
-            fields = body.fields(end.server, self.chat, call.request.max_tokens, end.refused.get(turn.model, set()))
+            refused = end.refused.get(turn.model, frozenset())
+            fields = body.fields(end.server, self.chat, call.request.max_tokens, refused, call.request.schema)
             sent = {"model": turn.model, **fields, "messages": messages}
             with end.wire.open(f"{end.prefix}/chat/completions", sent, self.timeout_seconds) as chunks:
                 answer.read(chunks, turn.began, self.timeout_seconds)

@@ -19,6 +19,7 @@ _BLIND = re.compile(r"image input is not supported|not a multimodal model|does n
 _UNKNOWN_FIELD = re.compile(
     r"unsupported|not support|unrecogni[sz]ed|unknown|unexpected|not (permitted|allowed)|extra_forbidden", re.I
 )
+_ABOUT_A_SCHEMA = re.compile(r"response.format|schema|grammar|structured.output|guided", re.I)
 _GATEWAY_TIME_OUTS = (504, 524)  # the server behind went on working
 
 
@@ -50,6 +51,8 @@ def of_status(status: int, headers: Mapping[str, str], body: bytes, address: Add
         return plain
     if status in (400, 422) and _UNKNOWN_FIELD.search(text) and (field := _field_named(named, message, sent)):
         return Trouble(Fault.FIELD, said, field=field)
+    if status in (400, 422, 500, 501) and "response_format" in sent and _ABOUT_A_SCHEMA.search(text):
+        return Trouble(Fault.FIELD, said, field="response_format")
     trouble = _of_code(status, said, text, address)
     advice = headers.get("x-should-retry", "").lower()
     if advice == "false" and trouble.fault in (Fault.BUSY, Fault.ERROR):

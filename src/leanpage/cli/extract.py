@@ -1,0 +1,101 @@
+"""`leanpage extract`."""
+
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from leanpage.cli import flags
+from leanpage.cli.console import say, write_result
+from leanpage.errors import ExitStatus, UsageError
+
+if TYPE_CHECKING:
+    from leanpage.conversion.options import Options
+    from leanpage.extraction.schema import Schema
+
+TABLES = ("csv", "jsonl")
+
+
+def extract(
+    context: typer.Context,
+    inputs: flags.Inputs,
+    schema: flags.SchemaFile = None,
+    fields: flags.FieldList = None,
+    output: flags.Output = None,
+    overlay: Annotated[bool, typer.Option("--overlay", help="Also draw the fields on their pages.")] = False,
+    tables: Annotated[
+        str | None, typer.Option("--to", metavar="csv,jsonl", help="The table of all files. Default for many: csv.")
+    ] = None,
+    mode: Annotated[
+        str | None,
+        typer.Option(metavar="fast|auto|full", help="Ask --endpoint for no field, the open ones (default), or all."),
+    ] = None,
+    pages: flags.Pages = None,
+    lang: flags.Lang = None,
+    include_headers_footers: Annotated[bool | None, typer.Option("--include-headers-footers", hidden=True)] = None,
+    password: flags.Password = None,
+    ocr_precision: flags.Precision = None,
+    model: flags.Model = None,
+    endpoint: flags.Endpoint = None,
+    concurrency: flags.Concurrency = None,
+    timeout: flags.Timeout = None,
+    price_input: flags.PriceInput = None,
+    price_output: flags.PriceOutput = None,
+    price_request: flags.PriceRequest = None,
+    price_hour: flags.PriceHour = None,
+    budget: flags.Budget = None,
+    budget_tokens: flags.BudgetTokens = None,
+    tag: flags.Tag = None,
+    no_cache: flags.NoCache = None,
+    force: flags.Force = False,
+) -> None:
+    """Read fields from PDFs, pictures or saved documents, each with its evidence. Without -o, to standard output.
+
+    Exit status: 0 all pages read, 1 nothing usable, 2 wrong usage, 3 partly read.
+    """
+    with flags.reporting_errors():
+        options = flags.options_of(context.params)
+        raise typer.Exit(_run(inputs, flags.schema_of(schema, fields), output, options, tables, overlay))
+
+
+def _run(
+    inputs: list[str], schema: "Schema", output: Path | None, options: "Options", asked: str | None, overlay: bool
+) -> ExitStatus:
+    from leanpage.batch.discovery import plan_jobs
+    from leanpage.batch.fields import Fields, Table
+    from leanpage.batch.writing import check_writable
+    from leanpage.cli.running import exit_status, run
+    from leanpage.extraction.pipeline import for_extraction
+
+    options, plan = for_extraction(options), plan_jobs(inputs, output, takes_saved=True)
+    has_many = len(plan.jobs) > 1 or any(Path(given).is_dir() for given in inputs)
+    tables = _tables(asked) if asked else ["csv"] if has_many and output else []
+    if output:
+        check_writable(output)
+    elif overlay or len(tables) > 1 or (len(plan.jobs) > 1 and not tables):
+        needs = "--overlay needs" if overlay else "two tables need" if tables else "several files need --to csv or"
+        raise UsageError(f"{needs} an output folder; add -o DIR")
+    with ExitStack() as stack:
+        folder = output or (Path(stack.enter_context(tempfile.TemporaryDirectory())) if tables else None)
+        outcomes = run(plan, options, Fields(options, schema, overlay), folder, "read")
+        if folder and plan.jobs:
+            table = Table(folder, schema, plan.jobs, outcomes)
+            for form in tables:
+                if output:
+                    say(f"{table.write(form)}: {table.to_review} of {len(outcomes)} rows to review")
+                else:
+                    for line in table.lines(form):
+                        write_result(line)
+    return exit_status(plan, outcomes)
+
+
+def _tables(asked: str) -> list[str]:
+    from leanpage.conversion import values
+
+    try:
+        named = dict.fromkeys(map(values.choice("json", *TABLES), values.parts(asked)))
+    except ValueError as error:
+        raise UsageError(f"to: {error}") from None
+    return [name for name in named if name in TABLES]

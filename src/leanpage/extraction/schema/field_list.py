@@ -1,0 +1,56 @@
+"""The short way to name fields: `number, date:date, seller.name, items[].price:number:Price of one unit`."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+from leanpage.errors import UsageError
+
+_TYPES: dict[str, dict[str, str]] = {
+    **dict.fromkeys(("", "text", "string", "str"), {"type": "string"}),
+    **dict.fromkeys(("number", "float", "decimal", "amount", "money"), {"type": "number"}),
+    **dict.fromkeys(("integer", "int"), {"type": "integer"}),
+    **dict.fromkeys(("boolean", "bool"), {"type": "boolean"}),
+    "date": {"type": "string", "format": "date"},
+    "email": {"type": "string", "format": "email"},
+}
+_BETWEEN_FIELDS = re.compile(r"[,;，；、\t\r\n]")
+_INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060]")
+_QUOTES = "\"'“”‘’„"
+_DOT_IN_A_PATH = re.compile(r"(?<=[\w\]])\.(?=[^\W\d])")  # not the one of "Invoice no." or "box 1.2"
+
+
+def json_schema_of(fields: str | Iterable[str]) -> dict[str, Any]:
+    """An entry of a list is one field, so its description may hold commas."""
+    whole: dict[str, Any] = {"type": "object", "properties": {}}
+    for entry in _BETWEEN_FIELDS.split(fields) if isinstance(fields, str) else fields:
+        if not isinstance(entry, str):
+            raise UsageError(f"a field is named by text such as 'total:number', not by {type(entry).__name__}")
+        if entry := _bare(unicodedata.normalize("NFC", _INVISIBLE.sub("", entry))):
+            _add(whole, entry)
+    if not whole["properties"]:
+        raise UsageError("the list of fields is empty; give one such as number,date:date,total:number")
+    return whole
+
+
+def _add(whole: dict[str, Any], entry: str) -> None:
+    name, kind, description, *_ = (*map(_bare, re.split("[:：]", entry, maxsplit=2)), "", "")
+    if kind.casefold() not in _TYPES:
+        raise UsageError(f"field {entry!r}: no type {kind!r}; there are text, number, integer, date, boolean and email")
+    leaf = _TYPES[kind.casefold()] | ({"description": description} if description else {})
+    parent, steps = whole, _DOT_IN_A_PATH.split(name)
+    for number, step in enumerate(steps, 1):
+        key, is_last = step.removesuffix("[]").strip(), number == len(steps)
+        if not key:
+            raise UsageError(f"field {entry!r} has no name")
+        inner: dict[str, Any] = leaf if is_last else {"type": "object", "properties": {}}
+        made = {"type": "array", "items": inner} if step.endswith("[]") else inner
+        known = parent["properties"].setdefault(key, made)
+        parent = known.get("items", known)
+        if known != made if is_last else known["type"] != made["type"] or "properties" not in parent:
+            raise UsageError(f"field {entry!r}: {key!r} is already listed as something else")
+
+
+def _bare(text: str) -> str:
+    return " ".join(text.split()).strip(_QUOTES + " ")
