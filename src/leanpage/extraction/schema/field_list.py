@@ -7,14 +7,13 @@ from typing import Any
 
 from leanpage.errors import UsageError
 
-_TYPES: dict[str, dict[str, str]] = {
-    **dict.fromkeys(("", "text", "string", "str"), {"type": "string"}),
-    **dict.fromkeys(("number", "float", "decimal", "amount", "money"), {"type": "number"}),
-    **dict.fromkeys(("integer", "int"), {"type": "integer"}),
-    **dict.fromkeys(("boolean", "bool"), {"type": "boolean"}),
-    "date": {"type": "string", "format": "date"},
-    "email": {"type": "string", "format": "email"},
+_TYPES = {
+    **dict.fromkeys(("", "text", "string", "str", "date", "email"), "string"),
+    **dict.fromkeys(("number", "float", "decimal", "amount", "money"), "number"),
+    **dict.fromkeys(("integer", "int"), "integer"),
+    **dict.fromkeys(("boolean", "bool"), "boolean"),
 }
+_FORMATS = ("date", "email")
 _BETWEEN_FIELDS = re.compile(r"[,;，；、\t\r\n]")
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060]")
 _QUOTES = "\"'“”‘’„"
@@ -36,9 +35,10 @@ def json_schema_of(fields: str | Iterable[str]) -> dict[str, Any]:
 
 def _add(whole: dict[str, Any], entry: str) -> None:
     name, kind, description, *_ = (*map(_bare, re.split("[:：]", entry, maxsplit=2)), "", "")
-    if kind.casefold() not in _TYPES:
+    if (kind := kind.casefold()) not in _TYPES:
         raise UsageError(f"field {entry!r}: no type {kind!r}; there are text, number, integer, date, boolean and email")
-    leaf = _TYPES[kind.casefold()] | ({"description": description} if description else {})
+    said = {"type": _TYPES[kind], "format": kind if kind in _FORMATS else "", "description": description}
+    leaf = {key: value for key, value in said.items() if value}
     parent, steps = whole, _DOT_IN_A_PATH.split(name)
     for number, step in enumerate(steps, 1):
         key, is_last = step.removesuffix("[]").strip(), number == len(steps)

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from decimal import Decimal
 from typing import Any
 
 from leanpage.extraction.fields import Field, Path, Type
@@ -45,9 +44,12 @@ def _scalars(answer: Any, field: Field, path: Path) -> Iterator[tuple[Path, Fiel
     elif field.item and isinstance(answer, list):
         for index, item in enumerate(answer):
             yield from _scalars(item, field.item, (*path, index))
-    elif field.type not in (Type.OBJECT, Type.ARRAY) and isinstance(answer, str | int | float):
-        if answer in field.choices or str(answer).strip().casefold() not in _WAYS_TO_SAY_NONE:
-            yield path, field, answer.strip() if isinstance(answer, str) else answer
+    elif field.type not in (Type.OBJECT, Type.ARRAY) and (answer in field.choices or _is_a_value(answer)):
+        yield path, field, answer.strip() if isinstance(answer, str) else answer
+
+
+def _is_a_value(answer: Any) -> bool:
+    return isinstance(answer, str | int | float) and str(answer).strip().casefold() not in _WAYS_TO_SAY_NONE
 
 
 def _value(said: str | int | float, field: Field, conventions: Conventions) -> tuple[Any, tuple[Any, ...]]:
@@ -57,5 +59,5 @@ def _value(said: str | int | float, field: Field, conventions: Conventions) -> t
     if not isinstance(said, str) and field.type in (Type.NUMBER, Type.INTEGER):
         return int(said) if field.type is Type.INTEGER and said % 1 == 0 else said, ()
     if reading := value_of(str(said), field, conventions):
-        return float(reading.value) if isinstance(reading.value, Decimal) else reading.value, reading.alternatives
+        return reading.value, reading.alternatives
     return None, ()

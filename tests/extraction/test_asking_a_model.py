@@ -1,0 +1,128 @@
+"""Fields that a served model is asked for."""
+
+import json
+
+import pytest
+from invoicing import FIELDS, invoice
+from making import Pdf
+from scripted_server import Answer, ScriptedServer
+
+import leanpage
+from leanpage.cost import open_ledger
+from leanpage.home import data_folder
+
+GOOD = invoice().data()
+WITH_A_GAP = [*FIELDS, "courier"]
+ITEMS = ["items[].description", "items[].quantity:integer"]
+
+
+def extract(*script, fields=WITH_A_GAP, source=GOOD, kind="vllm", **options):
+    script = [json.dumps(answer) if isinstance(answer, dict) else answer for answer in script]
+    with ScriptedServer(kind, script) as server:
+        extraction = leanpage.extract(source, fields, endpoint=server.url, **options)
+        server.settle()
+    return extraction, server
+
+
+def kinds(extraction):
+    return [(problem["path"], problem["kind"]) for problem in extraction.problems]
+
+
+def asked(seen):
+    return list(seen.body["response_format"]["json_schema"]["schema"]["properties"])
+
+
+@pytest.mark.parametrize("kind", ["vllm", "llama.cpp", "ollama"])
+def test_one_request_for_the_open_field_is_checked_booked_and_cached(kind):
+    extraction, server = extract('Sure:\n```json\n{"courier": "QUILL", "total": "1.00",}\n```', kind=kind)
+    [seen] = server.requests
+    assert asked(seen) == ["courier"] and "total" not in seen.prompt and seen.max_tokens < 250
+    assert (extraction.data["courier"], extraction.data["total"], extraction.review) == ("QUILL", 238, [])
+    evidence = extraction.evidence["/courier"]
+    assert (evidence["reader"], evidence["text"], evidence["box"][3]) == ("model", "Quill", pytest.approx(402, abs=3))
+    assert (extraction.usage.input_tokens, extraction.usage.output_tokens) == server.billed
+    ledger = open_ledger(data_folder())
+    assert [row.origin.task for row in ledger.attempts()] == ["fields"]
+    ledger.close()
+    again, server = extract("never asked", kind=kind)
+    assert (again.data, server.requests, again.usage.input_tokens) == (extraction.data, [], 0)
+
+
+@pytest.mark.parametrize("options", [{"fields": FIELDS}, {"mode": "fast"}])
+def test_nothing_is_asked_if_all_is_sure_or_the_mode_is_fast(options):
+    assert extract("never asked", **options)[1].requests == []
+
+
+@pytest.mark.parametrize("invented", ["Swift Parcels", "Qui", "471"])
+def test_a_value_that_is_not_on_the_page_is_flagged(invented):
+    extraction, _ = extract({"courier": invented})
+    assert (extraction.data["courier"], kinds(extraction)) == (invented, [("/courier", "not_on_page")])
+    assert extraction.evidence["/courier"]["box"] is None and extraction.review
+
+
+def test_full_asks_for_every_field_but_an_invented_digit_replaces_nothing():
+    answer = {"invoice_number": "A-4711", "date": "14 March 2025", "total": 288.0}
+    extraction, server = extract(answer, fields=FIELDS, mode="full")
+    assert asked(server.requests[0]) == list(answer)
+    assert (extraction.data["total"], extraction.data["date"]) == (238, "2025-03-14")
+    assert kinds(extraction) == [("/total", "not_on_page")]
+
+
+def test_in_full_the_models_choice_among_printed_values_stands_with_the_disagreement():
+    extraction, _ = extract({"total": "200.00"}, fields=["total:number"], mode="full")
+    assert (extraction.data, kinds(extraction)) == ({"total": 200}, [("/total", "mismatch")])
+
+
+def test_a_list_goes_on_over_pages():
+    pdf = Pdf().text(72, 100, "We took 2 ropes and 5 pegs.").page().text(72, 100, "And then 7 lamps.")
+    first = {"items": [{"description": "ropes", "quantity": "2"}, {"description": None}, {"description": "pegs"}]}
+    second = {"items": [{"description": "lamps", "quantity": 7}]}
+    extraction, _ = extract(first, second, fields=ITEMS, source=pdf.data())
+    assert [tuple(item.values()) for item in extraction.data["items"]] == [("ropes", 2), ("pegs", None), ("lamps", 7)]
+    assert extraction.evidence["/items/2/quantity"]["page"] == 2
+
+
+def test_of_a_long_file_the_likely_page_is_shown():
+    pdf = Pdf()
+    for number in range(9):
+        pdf.text(
+            72, 100, "Quill was our courier, as the other courier's van broke." if number == 5 else "Terms."
+        ).page()
+    extraction, server = extract({"x": "Quill"}, fields=["x:text:Which courier broke records"], source=pdf.data())
+    assert (len(server.requests), extraction.evidence["/x"]["page"]) == (1, 6)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        Answer('{"courier": "Qui', finish="length"),
+        Answer('{"courier": ', loop=" \n", pause=0.0005),
+        Answer("The picture shows an invoice."),
+        Answer("no such key", status=401),
+    ],
+)
+def test_a_bad_answer_leaves_the_cheap_values_and_is_not_cached(answer):
+    extraction, _ = extract(answer)
+    assert (extraction.data["courier"], extraction.data["total"]) == (None, 238)
+    assert extraction.is_partial and ("", "model") in kinds(extraction)
+    assert extract({"courier": "Quill"})[0].data["courier"] == "Quill"
+
+
+def test_a_server_without_constrained_decoding_is_asked_again_without():
+    refusal = Answer("This response_format type is unavailable now", status=400)
+    extraction, server = extract(refusal, {"courier": "Quill"})
+    assert ["response_format" in seen.body for seen in server.requests] == [True, False]
+    assert (extraction.data["courier"], extraction.is_partial) == ("Quill", False)
+
+
+def test_the_budget_holds():
+    extraction, server = extract({"courier": "Quill"}, budget_tokens=100)
+    assert (server.requests, extraction.data["total"], extraction.is_partial) == ([], 238, True)
+    assert "budget" in extraction.problems[0]["message"]
+
+
+def test_a_real_server_holds_its_model_to_the_schema(llama_url):
+    """This model was never taught JSON, so only the server's grammar can make it answer in that."""
+    strip = Pdf((400, 100)).text(20, 50, "The parcel is marked fragile.", 14).data()
+    extraction = leanpage.extract(strip, ["is_insured:boolean"], endpoint=llama_url, timeout=600)
+    assert extraction.usage.output_tokens and not extraction.is_partial
