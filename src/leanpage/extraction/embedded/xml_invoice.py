@@ -1,0 +1,111 @@
+"""An electronic invoice's XML."""
+
+import re
+from typing import NoReturn
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
+
+from leanpage.document.model import Attachment
+from leanpage.errors import InputError
+from leanpage.extraction.concepts import Concept
+from leanpage.extraction.embedded.statement import Fact, Facts, Statement, date_fact, known, number_fact, text_fact
+from leanpage.extraction.embedded.xml_paths import BY_ROOT, Paths, Syntax
+
+_DATES = {Concept.ISSUE_DATE, Concept.DUE_DATE, Concept.DELIVERY_DATE}
+_NUMBERS = {
+    *(Concept.NET_TOTAL, Concept.TAX_TOTAL, Concept.GRAND_TOTAL, Concept.AMOUNT_DUE),
+    *(Concept.ITEM_QUANTITY, Concept.ITEM_PRICE, Concept.ITEM_TAX_RATE, Concept.ITEM_TAX, Concept.ITEM_TOTAL),
+}
+_TAX_IDS = {Concept.SELLER_TAX_ID, Concept.BUYER_TAX_ID}
+_ALWAYS_PRINTED = frozenset({Concept.DOCUMENT_NUMBER, Concept.ISSUE_DATE, Concept.GRAND_TOTAL, Concept.IBAN})
+# The commonest codes of UN/ECE Recommendation 20. Any other is given as it stands.
+_UNITS = {
+    **dict.fromkeys(("C62", "H87", "EA", "XPP", "NAR"), "piece"),
+    **{"MIN": "minute", "HUR": "hour", "DAY": "day", "WEE": "week", "MON": "month", "ANN": "year", "LS": "lump sum"},
+    **{"GRM": "g", "KGM": "kg", "TNE": "t", "MTR": "m", "KMT": "km", "MTK": "m²", "MTQ": "m³", "LTR": "l"},
+    **{"KWH": "kWh", "SET": "set", "PR": "pair", "P1": "%"},
+}
+
+
+def read_invoice(attachment: Attachment) -> Statement:
+    """Raises InputError."""
+    root = _parsed(attachment.text)
+    if not (syntax := BY_ROOT.get(root.tag)):
+        raise InputError(f"its root is <{root.tag[:60]}>, which is neither CII nor UBL")
+    currency = _text(root, syntax.whole[Concept.CURRENCY][0])
+    facts = _facts(root, syntax.whole, currency)
+    facts |= known({concept: _address(root, path, syntax) for concept, path in syntax.addresses.items()})
+    if Concept.IBAN in facts and not _has_country(facts[Concept.IBAN].text):
+        del facts[Concept.IBAN]  # UBL has one element for every kind of account number
+    rates = {rate.value: rate for element in _all(root, syntax.tax_rates) if (rate := number_fact(element.text))}
+    printed = _ALWAYS_PRINTED
+    if len(rates) == 1:  # with several, a page may show the sums for each rate only
+        (facts[Concept.TAX_RATE],) = rates.values()
+        printed |= {Concept.NET_TOTAL, Concept.TAX_TOTAL}
+    items = [_item(element, syntax, currency) for element in _all(root, syntax.item)]
+    billed = [item for item in items if item.keys() & {Concept.ITEM_QUANTITY, Concept.ITEM_TOTAL}]  # not mere remarks
+    return Statement("xml", "the embedded XML", facts, billed, must_be_printed=printed)
+
+
+def _parsed(text: str) -> Element:
+    """Without namespaces, as their prefixes and versions vary."""
+
+    def refuse(*_: object) -> NoReturn:
+        raise InputError("it declares a DTD, which no invoice needs and which can hide an entity bomb")
+
+    tree, parser = TreeBuilder(), expat.ParserCreate()
+    parser.StartDoctypeDeclHandler = refuse
+    parser.StartElementHandler = lambda name, attributes: tree.start(name.rpartition(":")[2], attributes)
+    parser.EndElementHandler = lambda name: tree.end(name.rpartition(":")[2])
+    parser.CharacterDataHandler = tree.data
+    try:
+        parser.Parse(text.strip("\ufeff\0 \t\r\n"), True)
+    except (expat.ExpatError, ValueError) as error:
+        raise InputError(f"it is not valid XML: {error}") from error
+    return tree.close()
+
+
+def _all(root: Element, path: str) -> list[Element]:
+    found = [root]
+    for names in (step.split("|") for step in path.split("/")):
+        found = [child for parent in found for child in parent if child.tag in names]
+    return found
+
+
+def _text(root: Element, path: str) -> str:
+    return next((text for element in _all(root, path) if (text := (element.text or "").strip())), "")
+
+
+def _facts(root: Element, paths: Paths, currency: str) -> Facts:
+    return known({concept: _fact(root, concept, choices, currency) for concept, choices in paths.items()})
+
+
+def _fact(root: Element, concept: Concept, paths: tuple[str, ...], currency: str) -> Fact | None:
+    elements = [element for path in paths for element in _all(root, path)]
+    # The tax is stated a second time in the currency of the seller's accounts.
+    elements.sort(key=lambda element: element.get("currencyID", currency) != currency)
+    texts = ["".join(element.itertext()) for element in elements]
+    if concept in _TAX_IDS:  # a VAT number before a national tax number
+        texts.sort(key=lambda text: not _has_country(text))
+    read = date_fact if concept in _DATES else number_fact if concept in _NUMBERS else text_fact
+    return next(filter(None, map(read, texts)), None)
+
+
+def _has_country(number: str) -> bool:
+    return bool(re.match(r"\s*[A-Za-z]{2}", number))
+
+
+def _address(root: Element, path: str, syntax: Syntax) -> Fact | None:
+    for address in _all(root, path):
+        lines = [" ".join(_text(address, part) for part in parts).strip() for parts in syntax.address_lines]
+        if any(lines[:-1]):  # a country alone is no address
+            return text_fact(", ".join(filter(None, lines)))
+    return None
+
+
+def _item(element: Element, syntax: Syntax, currency: str) -> Facts:
+    facts = _facts(element, syntax.in_item, currency)
+    for quantity in _all(element, syntax.in_item[Concept.ITEM_QUANTITY][0]):
+        if code := quantity.get("unitCode"):
+            facts[Concept.ITEM_UNIT] = Fact(_UNITS.get(code, code), code)
+    return facts

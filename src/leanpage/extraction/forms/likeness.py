@@ -1,0 +1,135 @@
+"""How well a caption fits a field's wording. Forms abbreviate, and OCR misspells."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from functools import lru_cache
+from os.path import commonprefix
+from typing import NamedTuple
+
+import regex
+
+from leanpage.extraction.forms.entries import Caption, Entry
+from leanpage.extraction.meaning.terms import folded, terms_in
+
+NEARLY = 0.88  # for a translation, an abbreviation or a misspelling
+FROM_CONTEXT = 0.8  # for a word that stands only in the print above
+FILLER = 0.15  # the weight of a word such as "of"
+MAX_SIGNS = 300
+_WORD = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}]|\p{Lu}+(?=\p{Lu}\p{Ll}{2})|\p{Lu}\p{Ll}+|\p{Lu}+(?!\p{Ll})|[\p{L}\p{M}]+|\d+"
+)
+_NOISE = re.compile(r"['’][sS]\b|\(s\)|(?<=\d),(?=\d{3})")
+_CLAUSE_END = re.compile(r"[(（）):：;；,，。?？]|(?<=\w{3})\. |/")
+_ITEM_NUMBER = re.compile(r"^\W*\d{1,2}[a-z]?[.)]? +")
+
+
+class Word(NamedTuple):
+    text: str
+    terms: frozenset[str]  # what the glossary takes it for
+    is_filler: bool
+
+
+@lru_cache(maxsize=20_000)
+def words_of(text: str) -> tuple[Word, ...]:
+    text = _NOISE.sub("", text[:MAX_SIGNS])
+    spaced = " ".join(_WORD.findall(text))
+    spaced = regex.sub(r"(?<=[\p{Han}\p{Hiragana}\p{Katakana}]) (?=[\p{Han}\p{Hiragana}\p{Katakana}])", "", spaced)
+    terms, words = terms_in(spaced), []
+    for match in _WORD.finditer(spaced):
+        over = [term for term in terms if term.start < match.end() and term.end > match.start()]
+        is_filler = not over and not (
+            match[0].isupper() and (len(match[0]) != 2 and not text.isupper() or text == match[0])
+        )
+        words.append(Word(folded(match[0]), frozenset(term.name for term in over if term.is_known), is_filler))
+    return tuple(words)
+
+
+@lru_cache(maxsize=100_000)
+def _alike(one: Word, other: Word) -> float:
+    if one.text == other.text:
+        return 1.0
+    if one.terms and one.terms <= other.terms:
+        return NEARLY
+    short, long = sorted(
+        (word.text.replace("rn", "m").replace("l", "i") for word in (one, other)), key=len
+    )  # as OCR does
+    if len(short) < 4 or not short.isalpha() or short[0] != long[0] or (one.terms and other.terms):
+        return 0.0
+    shared = len(commonprefix([short, long]))  # noqa: RUF071 - these are words
+    is_stem = shared == len(short) or (shared > 5 and shared > len(short) - 2)
+    is_misspelt = len(short) > 5 and len(long) - len(short) < 3 and SequenceMatcher(None, short, long).ratio() > 0.8
+    return NEARLY if is_stem or is_misspelt else 0.0
+
+
+@lru_cache(maxsize=100_000)
+def _found(word: Word, text: str) -> tuple[float, frozenset[str]]:
+    """How well the text has the word, and by which of its own."""
+    words = words_of(text)
+    likeness = {other.text: alike for other in words if (alike := _alike(word, other))}
+    if not likeness and 3 <= len(word.text) <= 5 and not word.is_filler:
+        for run in (words, [other for other in words if not other.is_filler]):
+            if (at := "".join(other.text[0] for other in run).find(word.text)) >= 0 and (not word.terms or not at):
+                return NEARLY, frozenset(other.text for other in run[at : at + len(word.text)])
+    return max(likeness.values(), default=0.0), frozenset(likeness)
+
+
+class Matcher:
+    """A word counts for more the fewer of the form's entries have it."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self._count = len(entries)
+        self._by_caption: defaultdict[str, list[Entry]] = defaultdict(list)
+        for entry in entries:
+            for caption in entry.captions:
+                self._by_caption[caption.text].append(entry)
+        self._having: dict[Word, list[Entry]] = {}
+        self._contexts: dict[Entry, list[Caption]] = {}
+
+    def scores(self, wording: str) -> dict[Entry, float]:
+        """From 0 to 1, for the entries whose captions share a word with it."""
+        words = words_of(wording)
+        weights = {word: self._weight(word) for word in words}
+        telling = [word for word in words if not word.is_filler] or words
+        entries = dict.fromkeys(entry for word in telling for entry in self._entries_with(word))
+        return {entry: max(self._score(weights, entry, caption) for caption in entry.captions) for entry in entries}
+
+    def _entries_with(self, word: Word) -> list[Entry]:
+        if word not in self._having:
+            found = (entry for text, some in self._by_caption.items() if _found(word, text)[0] for entry in some)
+            self._having[word] = list(dict.fromkeys(found))
+        return self._having[word]
+
+    def _weight(self, word: Word) -> float:
+        return FILLER if word.is_filler else 1 + math.log(1 + self._count / max(len(self._entries_with(word)), 1)) / 2
+
+    def _score(self, weights: dict[Word, float], entry: Entry, caption: Caption) -> float:
+        own = {word: _found(word, caption.text) for word in weights}
+        covered = _share_covered(caption.text, frozenset().union(*(words for _, words in own.values())))
+        if covered is None:
+            return 0.0
+        total = sum(weights.values())
+        direct = sum(weights[word] * likeness for word, (likeness, _) in own.items()) / total
+        lacking = [word for word, (likeness, _) in own.items() if not likeness]
+        around = sum(weights[word] * self._in_context(word, entry) for word in lacking) / total
+        return caption.weight * (direct + FROM_CONTEXT * around) * (0.7 + 0.3 * covered)
+
+    def _in_context(self, word: Word, entry: Entry) -> float:
+        if entry not in self._contexts:
+            self._contexts[entry] = [*entry.captions, *entry.context()]
+        return max(weight * _found(word, text)[0] for text, weight in self._contexts[entry])
+
+
+def _share_covered(caption: str, matched: frozenset[str]) -> float | None:
+    """Of the caption's first clause, which names the entry. None if nothing that tells is matched."""
+    clauses = [words for clause in _CLAUSE_END.split(_ITEM_NUMBER.sub("", caption)) if (words := words_of(clause))]
+    shares = []
+    for number, clause in enumerate(clauses):
+        telling = [word for word in clause if not word.is_filler] or clause
+        if count := sum(word.text in matched for word in telling):
+            share = 0.8 * count / len(telling) + 0.2 * (telling[0].text in matched)
+            leads_in = number == len(clauses) - 1 and clause[-1].text in matched and caption[-1].isalpha()
+            shares.append(share if number == 0 else max(share / 3, 0.5 * leads_in))
+    return max(shares, default=None)

@@ -1,0 +1,174 @@
+"""Gives each field the entry of the form that fits it best, and each entry to one field."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from leanpage.extraction.fields import Field, Path, Type, Wanted
+from leanpage.extraction.findings import Finding, Findings, Problem
+from leanpage.extraction.forms.addresses import with_addresses_whole
+from leanpage.extraction.forms.answers import answer_of, can_answer, is_yes_or_no
+from leanpage.extraction.forms.boxes import box_entries
+from leanpage.extraction.forms.entries import Entry
+from leanpage.extraction.forms.likeness import Matcher
+from leanpage.extraction.forms.sheet import Sheet
+from leanpage.extraction.forms.ticks import tick_entries
+from leanpage.extraction.forms.widgets import text_entries
+from leanpage.extraction.normal import Conventions
+from leanpage.extraction.text import PageText
+
+MIN_SCORE, GOOD_SCORE = 0.58, 0.8
+TIE = 0.02  # two entries that score within this of each other cannot be told apart
+FILLED_BONUS = 0.025
+MOST_SURE, MOST_SURE_OF_PRINT, LEAST_SURE, IN_DOUBT = 0.99, 0.95, 0.72, 0.5
+_ASIDE = re.compile(r"[;(]|\. |, (?:e\.g|such as|if)\b")
+_TALK = re.compile(
+    r"\b(?:whether|true if|is|are|was|check ?box(?:es)?|(?:box|line|part) \d+[a-z]?|box|"
+    r"(?:un)?(?:ticked|checked|selected)|marked|field|value|as (?:printed|shown|written))\b",
+    re.I,
+)
+
+
+class _Match(NamedTuple):
+    score: float
+    wanted: Wanted
+    entry: Entry
+
+
+def read_widgets(texts: list[PageText], wanted: list[Wanted], conventions: Conventions) -> Findings:
+    sheets = [Sheet(text) for text in texts if text.page.widgets]
+    entries = [entry for sheet in sheets for entry in (*text_entries(sheet), *tick_entries(sheet))]
+    return _read([entry for entry in entries if entry.evidence.reader == "widget"], wanted, conventions)
+
+
+def read_form_fields(texts: list[PageText], wanted: list[Wanted], conventions: Conventions) -> Findings:
+    """What is printed or written on the pages. Widgets are data in the file: see `read_widgets`."""
+    sheets = [Sheet(text) for text in texts]
+    entries = [entry for sheet in sheets for entry in (*box_entries(sheet), *tick_entries(sheet))]
+    return _read([entry for entry in entries if entry.evidence.reader != "widget"], wanted, conventions)
+
+
+def _read(entries: list[Entry], wanted: list[Wanted], conventions: Conventions) -> Findings:
+    found = Findings()
+    if not entries:
+        return found
+    matcher = Matcher(entries)
+    ranked = {one.path: _ranked(one, entries, matcher) for one in wanted}
+    chosen = _assigned(ranked)
+    taken = {match.entry for match in chosen.values()}
+    whole = with_addresses_whole({path: (match.wanted, match.entry) for path, match in chosen.items()}, entries)
+    for path, match in chosen.items():
+        rivals = [
+            other.entry
+            for other in ranked[path]
+            if other.score > match.score - TIE and other.entry not in taken and other.entry.value != match.entry.value
+        ]
+        confidence = _confidence(match)
+        if rivals and match.entry.value != "":
+            confidence = IN_DOUBT
+            message = f"the form has a second entry that fits as well, on page {rivals[0].evidence.page}"
+            found.problems.append(Problem(path, "ambiguous", message))
+        _answer(found, match.wanted, whole[path], confidence, conventions)
+    return found
+
+
+def _ranked(wanted: Wanted, entries: list[Entry], matcher: Matcher) -> list[_Match]:
+    field = wanted.field
+    scores: dict[Entry, float] = {}
+    for wording in _wordings(wanted):
+        for entry, score in matcher.scores(wording).items():
+            # Wordings that agree on an entry outrank one that is alone.
+            before = scores.get(entry, 0.0)
+            scores[entry] = max(before, score) + 0.1 * min(before, score) * (1 - max(before, score))
+    choices = (field.item or field).choices
+    for entry in entries:
+        if {field.name, ".".join(map(str, wanted.path))} & {*entry.names} - {""}:
+            scores[entry] = max(scores.get(entry, 0.0), 1.0 if field.name == entry.names[0] else 0.9) + TIE
+        elif entry.options and choices and not is_yes_or_no(field):
+            named = len(set(map(str, _choices_by_option(entry, choices).values())))
+            share = named / min(len(choices), len(entry.options)) if named > 1 else 0
+            scores[entry] = max(scores.get(entry, 0.0), 0.8 * share + 0.2 * scores.get(entry, 0.0))
+    fitting = [(entry, score) for entry, score in scores.items() if score >= MIN_SCORE and can_answer(entry, field)]
+    return [_Match(score + _bonus(entry, field), wanted, entry) for entry, score in fitting]
+
+
+def _bonus(entry: Entry, field: Field) -> float:
+    if isinstance(entry.value, bool):  # a field of text seldom asks for a tick
+        return -0.1 if field.type is Type.TEXT and not field.choices else FILLED_BONUS
+    return FILLED_BONUS if entry.value else 0.0
+
+
+def _wordings(wanted: Wanted) -> Iterator[str]:
+    field = wanted.field
+    owner = " ".join(parent.name for parent in wanted.parents[1:])
+    texts = (field.name.replace("_", " "), field.title, _ASIDE.split(field.description)[0])
+    for text in dict.fromkeys(texts):
+        if wording := (_TALK.sub(" ", text).strip(" :,-") or text):
+            yield f"{owner} {wording}"
+            if owner and not any(entry.name == field.name for entry in _cousins(wanted)):
+                yield wording  # the object only groups its members
+
+
+def _cousins(wanted: Wanted) -> list[Field]:
+    """The members of the objects beside the field's own."""
+    *_, grandparent, parent = wanted.parents
+    return [member for uncle in grandparent.members if uncle is not parent for member in uncle.members]
+
+
+def _assigned(ranked: dict[Path, list[_Match]]) -> dict[Path, _Match]:
+    chosen: dict[Path, _Match] = {}
+    taken: dict[Entry, float] = {}
+    for match in sorted((match for some in ranked.values() for match in some), key=lambda match: -match.score):
+        is_shared = match.score >= GOOD_SCORE and match.score == max(one.score for one in ranked[match.wanted.path])
+        if match.wanted.path not in chosen and (
+            match.entry not in taken or (is_shared and "\n" in str(match.entry.value))
+        ):
+            chosen[match.wanted.path] = match
+            taken.setdefault(match.entry, match.score)
+    return chosen
+
+
+def _confidence(match: _Match) -> float:
+    most = MOST_SURE if match.entry.evidence.reader == "widget" else MOST_SURE_OF_PRINT
+    return LEAST_SURE + (most - LEAST_SURE) * min(max((match.score - MIN_SCORE) / (GOOD_SCORE - MIN_SCORE), 0), 1)
+
+
+def _choices_by_option(entry: Entry, choices: tuple[Any, ...]) -> dict[Entry, Any]:
+    matcher = Matcher(entry.options)
+    pairs = [
+        (score, option, number)
+        for number, choice in enumerate(choices)
+        for option, score in matcher.scores(str(choice).replace("_", " ")).items()
+        if score >= MIN_SCORE and choice is not None
+    ]
+    named: dict[Entry, Any] = {}
+    for _, option, number in sorted(pairs, key=lambda pair: -pair[0]):
+        if option not in named and choices[number] not in named.values():
+            named[option] = choices[number]
+    return named
+
+
+def _answer(found: Findings, wanted: Wanted, entry: Entry, confidence: float, conventions: Conventions) -> None:
+    path, field = wanted.path, wanted.field.item or wanted.field
+
+    def finding(value: Any, source: Entry, doubt: float = 1.0) -> Finding:
+        sureness = round(min(confidence, doubt) * source.evidence.confidence, 3)
+        text = f"[x] {source.label}" if source is not entry else source.evidence.text
+        return Finding(value, replace(source.evidence, text=text, confidence=sureness))
+
+    ticked = [option for option in entry.options if option.value]
+    if wanted.field.type is Type.ARRAY or (ticked and field.choices and not is_yes_or_no(field)):
+        named = _choices_by_option(entry, field.choices) if field.choices else {one: one.label for one in ticked}
+        findings = [finding(named[option], option) for option in ticked if option in named]
+        if wanted.field.type is Type.ARRAY:
+            found.values |= {(*path, index): one for index, one in enumerate(findings)}
+        elif len(ticked) > 1:
+            found.problems.append(Problem(path, "ambiguous", f"{len(ticked)} boxes are ticked: {entry.evidence.text}"))
+        elif findings:
+            found.values[path] = findings[0]
+    elif reading := answer_of(entry, field, conventions):
+        found.values[path] = finding(reading.value, entry, IN_DOUBT if reading.alternatives else 1.0)
+        if reading.alternatives:
+            message = f"{entry.evidence.text} may also be {reading.alternatives[0]}"
+            found.problems.append(Problem(path, "ambiguous", message))

@@ -1,0 +1,84 @@
+"""A PDF's text and choice fields, each with the print that names it."""
+
+import re
+from dataclasses import replace
+
+from leanpage.document.geometry import Box
+from leanpage.document.model import Widget
+from leanpage.extraction.forms.entries import Caption, Entry
+from leanpage.extraction.forms.sheet import Piece, Sheet, Slot
+
+NEAR, FAR, STACKED = 4.0, 30.0, 1.2  # ems from a caption: beside a field, in a column of its own, and over or under it
+COMB_GAP = 2.5  # ems between the parts of one number
+_NUMBERED = re.compile(
+    r"(?:[a-z]{1,2}|text|field|textfield|textbox|feld|textfeld|texte|champ|campo|check ?box|radio ?button|group|"
+    r"dropdown|untitled|undefined|page|form|subform|topmostsubform)?[\W_\d]*",
+    re.I,
+)
+
+
+def text_entries(sheet: Sheet) -> list[Entry]:
+    slots = _joined_combs([slot for slot in sheet.slots if isinstance(slot.value, str)], sheet)
+    beside = {slot: sheet.left_of(_first_line(slot.box, sheet), NEAR) for slot in slots}
+    above = {slot: sheet.above(slot.box, STACKED) for slot in slots}
+    taken = {*beside.values(), *(piece for slot, piece in above.items() if not beside[slot])}
+    entries = []
+    for slot in slots:
+        left, top = beside[slot], above[slot]
+        below, right = sheet.below(slot.box, STACKED), sheet.right_of(slot.box, 1.5)
+        far = None if left else sheet.left_of(_first_line(slot.box, sheet), FAR)
+        places: list[tuple[Piece | None, float]] = [
+            (left, 1.0),
+            (top, 0.6 if left else 1.0),
+            (None if below in taken else below, 0.6 if left else 0.9),
+            (None if far in taken else far, 0.6 if top else 0.95),
+            (right, 0.85 if right and not right.text[0].isupper() else 0.5),  # a sentence goes on around the field
+        ]
+        captions = [Caption(piece.caption, weight) for piece, weight in places if piece]
+        entries.append(
+            with_widget(Entry(sheet, slot.box, captions, str(slot.value).strip(), slot.evidence), slot.widget)
+        )
+    return entries
+
+
+def with_widget(entry: Entry, widget: Widget | None) -> Entry:
+    """Adds what the widget says of itself. Most names are mere numbers."""
+    if widget is None:
+        return entry
+    *parents, name = (re.sub(r"\[\d+\]$", "", part) for part in widget.name.split("."))
+    told = [text for text in (widget.label, name) if text and not _NUMBERED.fullmatch(text)]
+    groups = tuple(parent for parent in parents if not _NUMBERED.fullmatch(parent))
+    captions = [*entry.captions, *map(Caption, told), *(Caption(group, 0.8) for group in groups[-1:] if not told)]
+    return replace(entry, captions=captions, names=(widget.name, name), groups=(*entry.groups, *groups))
+
+
+def _first_line(box: Box, sheet: Sheet) -> Box:
+    return box._replace(bottom=min(box.bottom, box.top + 2.5 * sheet.em))
+
+
+def _joined_combs(slots: list[Slot], sheet: Sheet) -> list[Slot]:
+    """A number or a date is often split over several fields, with a dash or a slash printed between them."""
+    joined: list[Slot] = []
+    last = None
+    for slot in sorted(slots, key=lambda slot: (round(slot.box.top / 2), slot.box.left)):
+        if last and (between := _separator(last, slot, sheet)) is not None:
+            first = joined.pop()
+            value = f"{first.value}{between}{slot.value}" if first.value or slot.value else ""
+            stored = Box.around(box for box in (first.evidence.box, slot.evidence.box) if box)
+            evidence = replace(first.evidence, box=stored, text=value)
+            joined.append(Slot(Box.around((first.box, slot.box)), value, evidence, first.widget))
+        else:
+            joined.append(slot)
+        last = slot
+    return joined
+
+
+def _separator(one: Slot, other: Slot, sheet: Sheet) -> str | None:
+    gap = Box(one.box.right, one.box.center_y, other.box.left, one.box.center_y)
+    if abs(one.box.center_y - other.box.center_y) > sheet.em / 4 or not -1 < gap.width < COMB_GAP * sheet.em:
+        return None
+    between = "".join(piece.text for piece in sheet.index.touching(gap))
+    if between in ("-", "–", "—", "/", "."):
+        return between if between in "/." else "-"
+    is_comb = all(slot.box.width < 2.2 * sheet.em and len(str(slot.value)) < 2 for slot in (one, other))
+    return "" if is_comb and not between else None
