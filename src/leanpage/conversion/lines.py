@@ -1,15 +1,27 @@
 """A page's lines as they were printed, which its blocks no longer show."""
 
-from leanpage.document.content import PageContent
+from leanpage.document.content import Graphics, PageContent, Word
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.model import Line, Reader
 from leanpage.layout import lines as layout
+from leanpage.layout.checkboxes import with_marks_as_words
+from leanpage.layout.patterns import is_checkbox
 
 
 def printed_lines(content: PageContent, to_upright: Affine) -> list[Line]:
     words = [word for word in content.words if not word.turns]
-    fragments = layout.fragments_of(words, layout.usual_size(words)) if words else []
+    if not words:
+        return []
+    em = layout.usual_size(words)
+    fragments = layout.fragments_of(_with_drawn_checkboxes(words, content.graphics, em), em)
     return [_line(fragment, to_upright) for row in layout.rows_of(fragments) for fragment in row]
+
+
+def _with_drawn_checkboxes(words: list[Word], graphics: Graphics, em: float) -> list[Word]:
+    if sum(max(rule.width, rule.height) < 2 * em for rule in graphics.rules) < 4:
+        return words
+    marked, rest = with_marks_as_words(words, graphics, em)
+    return marked if len(rest.rules) < len(graphics.rules) and any(is_checkbox(one.text) for one in marked) else words
 
 
 def _line(fragment: layout.Line, to_upright: Affine) -> Line:

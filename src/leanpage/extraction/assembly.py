@@ -18,7 +18,7 @@ PARTIAL_KINDS = ("page", "model")
 
 def admitted(findings: Findings, schema: Schema) -> Findings:
     """Without the values that the schema refuses, so that another source may fill their places."""
-    kept = Findings({}, list(findings.problems))
+    kept = Findings({}, list(findings.problems), findings.blank)
     for path, finding in findings.values.items():
         value = finding.value
         if _field_at(schema.whole, path).format == "date-time" and len(str(value)) == len("YYYY-MM-DD"):

@@ -37,3 +37,4 @@ class Findings:
 
     values: dict[Path, Finding] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    blank: set[Path] = field(default_factory=set)  # the form has a place for these, and it was left empty

@@ -63,9 +63,11 @@ def merged(sources: Sequence[Findings], wanted: Sequence[Wanted]) -> Findings:
     for source in sources:
         for path, claim in claims_of(source, wanted).items():
             offers[path].append(claim)
-    chosen = {}
+    chosen, blank = {}, {path for source in sources for path in source.blank}
     for path, claims in offers.items():
         best = max(claims, key=lambda claim: (claim.is_exact, claim.confidence))
+        if path in blank and not best.is_exact:  # then it is some neighbour's value
+            continue
         chosen[path] = best if best.values else Claim({}, [problem for claim in claims for problem in claim.problems])
     return findings_of(chosen)
 

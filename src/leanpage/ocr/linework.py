@@ -172,17 +172,41 @@ def _checkboxes(ink: Plane, em: float) -> list[tuple[Box, str]]:
         left, top, width, height = cv2.boundingRect(contour)
         if not (0.65 * em < min(width, height) and max(width, height) < min(2.1 * em, 1.2 * min(width, height))):
             continue
-        if cv2.contourArea(contour, oriented=True) > -0.9 * (width - 1) * (height - 1):  # outer contours are negative
+        box, square = Box(left, top, left + width, top + height), 0.9 * (width - 1) * (height - 1)
+        if (area := cv2.contourArea(contour, oriented=True)) > 0:  # outer contours are negative
+            if cv2.contourArea(cv2.convexHull(contour)) < square or not _is_lone_hole(box, frames, em):
+                continue
+        elif -area < square:
             continue
         inset = max(2, round(0.22 * width))
         inside = (slice(top + inset, top + height - inset), slice(left + inset, left + width - inset))
         if ink[inside].size and (share := float(ink[inside].mean())) < 0.9 and frames[inside].mean() < 0.5:
-            found.append((Box(left, top, left + width, top + height), TICKED if share > 0.12 else UNTICKED))
-    return found
+            found.append((box, TICKED if share > 0.12 else UNTICKED))
+    index: BoxIndex[Box] = BoxIndex((), 2 * em)
+    distinct = []
+    for box, tick in sorted(found, key=lambda one: -one[0].area):  # a clean square is found from both sides
+        if not any(other.holds_center(box) for other in index.touching(box)):
+            index.add(box, box)
+            distinct.append((box, tick))
+    return distinct
+
+
+def _is_lone_hole(hole: Box, frames: Plane, em: float) -> bool:
+    """A square with a tick that overshoots it, or that stands on a rule, is whole only from the inside.
+
+    It is larger than a letter's hole, and unlike a table's cell it has at most one side that runs on.
+    """
+    left, top, right, bottom = map(int, hole)
+    wall, reach = round(0.2 * em), round(0.9 * em)
+    if hole.width < 0.85 * em or min(left, top) < reach:
+        return False
+    level = (frames[y - wall : y + wall, left - reach : right + reach].any(axis=0) for y in (top, bottom))
+    plumb = (frames[top - reach : bottom + reach, x - wall : x + wall].any(axis=1) for x in (left, right))
+    return sum(bool(side[:reach].all() or side[-reach:].all()) for side in (*level, *plumb)) < 2
 
 
 def _beside_labels(ticks: list[tuple[Box, str]], words: Sequence[Word], size: float, origin: Origin) -> list[Word]:
-    """A square is a checkbox if text stands on its line, and it is not itself a letter of a word."""
+    """A square is a checkbox if text stands on its line or just above it, and it is not itself a letter of a word."""
     if not ticks:
         return []
     index = BoxIndex(((word.box, word) for word in words), 2 * size)
@@ -191,7 +215,8 @@ def _beside_labels(ticks: list[tuple[Box, str]], words: Sequence[Word], size: fl
         under = (word for word in index.touching(box) if word.box.holds_center(box))
         if any(len(word.text) > 1 or word.size > 2 * size for word in under):
             continue
-        if any(word.box.overlap_y(box) > 0.4 * size for word in index.touching(box.grown(6 * size, 0))):
+        beside = (word for word in index.touching(box.grown(6 * size, 0)) if word.box.overlap_y(box) > 0.4 * size)
+        if any(beside) or index.touching(box._replace(top=box.top - size, bottom=box.top - 0.2 * size)):
             line = Box(box.left, box.center_y - size / 2, box.right, box.center_y + size / 2)
             found.append(Word(tick, line, size, origin=origin))
     return found

@@ -42,6 +42,7 @@ class Print:
 
     def __init__(self, texts: list[PageText], conventions: Conventions) -> None:
         self._rows = [row for text in texts for row in text.rows]
+        self._all = range(len(self._rows))
         self._conventions = conventions
         self._squeezed: dict[int, _Squeezed] = {}
 
@@ -57,13 +58,23 @@ class Print:
         """None if it is not printed."""
         if concept in _ADDRESSES:
             return self._address(fact)
-        spots = self._spots(fact.value, range(len(self._rows)))
+        spots = self._spots(fact.value, self._all)
         if concept is Concept.CURRENCY and not spots:
-            spots = list(self._currency_signs(str(fact.value)))
+            spots = list(self._currency_signs(str(fact.value)))[::-1]
         if concept in _TOTALS:
             spots.reverse()  # an item's amount may equal a total, and stands above it
+        else:
+            spots = [spot for spot in spots if self._rows[spot.row][0].page is self._rows[spots[0].row][0].page]
         best = max(spots[:PLACES_TRIED], key=lambda spot: self._is_labelled(spot, concept), default=None)
         return best and self._at(fact, best)
+
+    def labels_another(self, concept: Concept, fact: Fact) -> bool:
+        """Whether the page prints this total, and as another amount."""
+        amounts = self._amounts.items() if concept in _TOTALS else ()
+        labelled = {amount for amount, spots in amounts if self._is_labelled(spots[-1], concept)}
+        return bool(labelled) and not any(
+            self._is_labelled(spot, concept) for spot in self._spots(fact.value, self._all)
+        )
 
     def placed_items(self, items: list[Facts]) -> list[Facts]:
         """Items are printed in their order, each with its total."""
@@ -83,7 +94,9 @@ class Print:
         for concept, fact in reversed(item.items()):  # the total first, which stands furthest right
             spots = self._spots(fact.value, rows)
             if concept is Concept.ITEM_NAME and not spots:  # it is wrapped
-                spots = [spot._replace(text=fact.text) for spot in self._spots(fact.text.split()[0], rows)]
+                spots = [
+                    spot._replace(text=fact.text) for spot in self._spots(re.split(r"(?<=\w\w)\W", fact.text)[0], rows)
+                ]
             if free := [spot for spot in spots if spot not in taken]:
                 taken.add(spot := min(free, key=lambda spot: (abs(spot.row - row), spot.row < row, -spot.box.right)))
                 found[concept] = self._at(fact, spot)
@@ -91,10 +104,10 @@ class Print:
 
     def _address(self, fact: Fact) -> Fact | None:
         street, *others = fact.text.split(", ")
-        for first in self._spots(street, range(len(self._rows)), 1):
+        for first in self._spots(street, self._all, 1):
             rows = range(first.row, min(first.row + 2 * len(others) + 1, len(self._rows)))
             spots = [first]
-            for line in others:
+            for line in (line for line in others if len(line) > 2):  # not the country's code
                 near = [
                     spot for spot in self._spots(line, rows) if spot.box.touches(spots[-1].box, 2 * spot.box.height)
                 ]

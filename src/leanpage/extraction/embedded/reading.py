@@ -1,6 +1,7 @@
 """Asks each kind of data for the fields that are still open, the cheapest and surest first."""
 
 import re
+from dataclasses import replace
 
 from leanpage.document.model import DocumentData
 from leanpage.errors import InputError
@@ -10,7 +11,7 @@ from leanpage.extraction.embedded import identity, qr_payloads
 from leanpage.extraction.embedded.filling import finding_of, item_findings
 from leanpage.extraction.embedded.printed import Print
 from leanpage.extraction.embedded.qr import PagePixels, read_codes
-from leanpage.extraction.embedded.statement import Fact, Statement
+from leanpage.extraction.embedded.statement import CERTAIN, Fact, Statement
 from leanpage.extraction.embedded.xml_invoice import read_invoice
 from leanpage.extraction.fields import Path, Wanted
 from leanpage.extraction.findings import Finding, Findings, Problem
@@ -19,6 +20,7 @@ from leanpage.extraction.meaning import meaning_of
 from leanpage.extraction.normal import Conventions
 from leanpage.extraction.text import texts_of
 
+DOUBTFUL = 0.4
 _IBAN = re.compile(r"\b[A-Z]{2}[0-9]{2}(?: ?[A-Z0-9]){11,32}")
 
 
@@ -41,7 +43,7 @@ def read_file_data(
         for statement in read_codes(document, pixels):
             form.fill(statement)
     widgets = read_widgets(texts, [one for one in wanted if one.path not in form.filled], conventions)
-    return Findings(form.found.values | widgets.values, form.found.problems + widgets.problems)
+    return Findings(form.found.values | widgets.values, form.found.problems + widgets.problems, widgets.blank)
 
 
 class _Form:
@@ -75,6 +77,8 @@ class _Form:
         fact = statement.facts[concept]
         if statement.reader not in ("xml", "qr"):  # it was read from the page
             return fact
+        if fact.confidence < CERTAIN and self._print.labels_another(concept, fact):  # part of it is paid already
+            return replace(fact, confidence=DOUBTFUL)
         if printed := self._print.placed(concept, fact):
             return printed
         if concept in statement.must_be_printed and fact.value and self._would_show(concept):

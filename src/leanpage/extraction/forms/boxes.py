@@ -13,12 +13,11 @@ LARGER = 1.15  # a value's print, against its caption's
 MAX_DEPTH, MAX_WIDTH = 5.0, 80.0  # of a box under its caption, in the caption's ems
 SHORT_CAPTION = 11.0  # ems; a box is at least about this wide
 MIN_FILLED = 4  # boxes, for a page to be a form
+MAX_PRINT = 250  # letters of small print for each filled box
 SAME_PRINT = 0.12
 
 
 def box_entries(sheet: Sheet) -> list[Entry]:
-    if sheet.page.widgets:  # its answers are in them
-        return []
     starts = [piece for piece in sheet.pieces if piece.has_words and piece is piece.paragraph[0]]
     sizes = [_size(piece) for piece in starts if _first_value(piece, sheet)]
     if len(sizes) < MIN_FILLED:
@@ -27,7 +26,8 @@ def box_entries(sheet: Sheet) -> list[Entry]:
     captions = {piece for piece in starts if abs(_size(piece) / size - 1) < SAME_PRINT}
     entries = [_entry(piece, captions, size, sheet) for piece in starts if piece in captions]
     filled = sum(bool(entry.value) for entry in entries)
-    return entries if filled >= MIN_FILLED else []
+    is_prose = sum(len(entry.label) for entry in entries) > MAX_PRINT * filled  # a heading is larger too
+    return entries if filled >= MIN_FILLED and not is_prose else []
 
 
 def _size(caption: Piece) -> float:
@@ -81,8 +81,7 @@ def _lines(pieces: list[Piece], head: Box, size: float) -> list[list[Piece]]:
     for row in filter(None, (_attached(row, head, size) for row in rows)):
         box = Box.around(piece.box for piece in row)
         gap = box.top - (lines[-1][0].box.bottom if lines else head.bottom)
-        is_filled_in = max(piece.size for piece in row) > LARGER * size
-        if not is_filled_in or gap > (box.height if lines else MAX_DEPTH * size):
+        if max(piece.size for piece in row) < LARGER * size or gap > (box.height if lines else MAX_DEPTH * size):
             break
         if not re.search(r"\w", "".join(piece.text for piece in row)):
             break
@@ -95,7 +94,9 @@ def _attached(row: list[Piece], head: Box, size: float) -> list[Piece]:
     kept: list[Piece] = []
     reach = max(head.right + size, head.left + SHORT_CAPTION * size)
     for piece in sorted(row, key=lambda piece: piece.box.left):
-        if piece.box.left > reach:
+        if piece.box.left > reach or (
+            not kept and piece.box.left > head.right - size and piece.box.right > reach + size * 4
+        ):
             break
         kept.append(piece)
         reach = max(reach, piece.box.right + piece.size)

@@ -31,6 +31,13 @@ class Entry:
     def label(self) -> str:
         return self.captions[0].text if self.captions else ""
 
+    def is_left_blank(self) -> bool:
+        """An empty widget may have been written or typed over."""
+        if self.value != "" or (self.evidence.reader != "widget" and not self.options):
+            return False
+        over = (piece for piece in self.sheet.index.touching(self.box) if piece.box.share_inside(self.box) > 0.6)
+        return bool(self.options) or not any(sign.isalnum() for piece in over for sign in piece.text)
+
     def context(self) -> list[Caption]:
         """The print above it, which says whose name or which country is meant. Nearer counts for more."""
         em, box = self.sheet.em, self.box

@@ -40,9 +40,8 @@ def words_of(text: str) -> tuple[Word, ...]:
     terms, words = terms_in(spaced), []
     for match in _WORD.finditer(spaced):
         over = [term for term in terms if term.start < match.end() and term.end > match.start()]
-        is_filler = not over and not (
-            match[0].isupper() and (len(match[0]) != 2 and not text.isupper() or text == match[0])
-        )
+        is_abbreviation = match[0].isupper() and (not spaced.isupper() or spaced == match[0])
+        is_filler = not over and not is_abbreviation
         words.append(Word(folded(match[0]), frozenset(term.name for term in over if term.is_known), is_filler))
     return tuple(words)
 

@@ -15,6 +15,7 @@ from leanpage.extraction.forms.likeness import Matcher
 from leanpage.extraction.forms.sheet import Sheet
 from leanpage.extraction.forms.ticks import tick_entries
 from leanpage.extraction.forms.widgets import text_entries
+from leanpage.extraction.meaning import meaning_of
 from leanpage.extraction.normal import Conventions
 from leanpage.extraction.text import PageText
 
@@ -45,7 +46,8 @@ def read_widgets(texts: list[PageText], wanted: list[Wanted], conventions: Conve
 def read_form_fields(texts: list[PageText], wanted: list[Wanted], conventions: Conventions) -> Findings:
     """What is printed or written on the pages. Widgets are data in the file: see `read_widgets`."""
     sheets = [Sheet(text) for text in texts]
-    entries = [entry for sheet in sheets for entry in (*box_entries(sheet), *tick_entries(sheet))]
+    entries = [entry for sheet in sheets for entry in tick_entries(sheet)]
+    entries += (entry for sheet in sheets if not sheet.page.widgets for entry in box_entries(sheet))
     return _read([entry for entry in entries if entry.evidence.reader != "widget"], wanted, conventions)
 
 
@@ -69,6 +71,8 @@ def _read(entries: list[Entry], wanted: list[Wanted], conventions: Conventions) 
             confidence = IN_DOUBT
             message = f"the form has a second entry that fits as well, on page {rivals[0].evidence.page}"
             found.problems.append(Problem(path, "ambiguous", message))
+        if match.score >= GOOD_SCORE and match.entry.is_left_blank():
+            found.blank.add(path)
         _answer(found, match.wanted, whole[path], confidence, conventions)
     return found
 
@@ -90,6 +94,8 @@ def _ranked(wanted: Wanted, entries: list[Entry], matcher: Matcher) -> list[_Mat
             share = named / min(len(choices), len(entry.options)) if named > 1 else 0
             scores[entry] = max(scores.get(entry, 0.0), 0.8 * share + 0.2 * scores.get(entry, 0.0))
     fitting = [(entry, score) for entry, score in scores.items() if score >= MIN_SCORE and can_answer(entry, field)]
+    if field.type is Type.TEXT and not field.choices and (field.format or meaning_of(wanted)):
+        fitting = [(entry, score) for entry, score in fitting if not isinstance(entry.value, bool)]  # "[x] Email"
     return [_Match(score + _bonus(entry, field), wanted, entry) for entry, score in fitting]
 
 

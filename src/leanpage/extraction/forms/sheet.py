@@ -11,8 +11,8 @@ from leanpage.document.spatial import BoxIndex
 from leanpage.extraction.findings import Evidence
 from leanpage.extraction.text import PageText, Phrase, straightened
 
-TICK = re.compile(r"\[[ xX✓✔√]\]|[☐□❑❒☑☒⊠✅]")
-_UNTICKED = re.compile(r"\[ \]|[☐□❑❒]")
+TICK = re.compile(r"\[[ xX✓✔√]\]|[☐□❑❒☑☒⊠✅\uf0a8\uf0fd\uf0fe]")  # the last are Wingdings'
+_UNTICKED = re.compile(r"\[ \]|[☐□❑❒\uf0a8]")
 LINE_GAP, INDENT = 0.6, 2.0  # ems, between the lines of one caption
 
 
