@@ -3,26 +3,36 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from leanpage.extraction.concepts import Concept as C
+from leanpage.extraction.concepts import Concept
 from leanpage.extraction.fields import Field, Type, Wanted
 from leanpage.extraction.meaning.senses import OF_ARRAY, OF_DOCUMENT, OF_ITEM, Sense, sense_of
 from leanpage.extraction.meaning.terms import Term
 from leanpage.extraction.meaning.wordings import wording_of
 
-DATES = frozenset((C.ISSUE_DATE, C.DUE_DATE, C.DELIVERY_DATE, C.BIRTH_DATE, C.EXPIRY_DATE))
-AMOUNTS = frozenset((C.NET_TOTAL, C.TAX_TOTAL, C.GRAND_TOTAL, C.AMOUNT_DUE))
-_OF_LINES = frozenset((C.ITEM_QUANTITY, C.ITEM_PRICE, C.ITEM_TAX_RATE, C.ITEM_TAX, C.ITEM_TOTAL))
-_NUMBERS = AMOUNTS | _OF_LINES | {C.TAX_RATE}
-_INTEGERS = _NUMBERS | {C.DOCUMENT_NUMBER, C.ORDER_NUMBER, C.CUSTOMER_NUMBER, C.INVOICE_CODE, C.PERSONAL_NUMBER}
+DATES = frozenset(
+    (Concept.ISSUE_DATE, Concept.DUE_DATE, Concept.DELIVERY_DATE, Concept.BIRTH_DATE, Concept.EXPIRY_DATE)
+)
+AMOUNTS = frozenset((Concept.NET_TOTAL, Concept.TAX_TOTAL, Concept.GRAND_TOTAL, Concept.AMOUNT_DUE))
+_OF_LINES = frozenset(
+    (Concept.ITEM_QUANTITY, Concept.ITEM_PRICE, Concept.ITEM_TAX_RATE, Concept.ITEM_TAX, Concept.ITEM_TOTAL)
+)
+_NUMBERS = AMOUNTS | _OF_LINES | {Concept.TAX_RATE}
+_INTEGERS = _NUMBERS | {
+    Concept.DOCUMENT_NUMBER,
+    Concept.ORDER_NUMBER,
+    Concept.CUSTOMER_NUMBER,
+    Concept.INVOICE_CODE,
+    Concept.PERSONAL_NUMBER,
+}
 _OF_TYPE = {Type.DATE: DATES, Type.NUMBER: _INTEGERS, Type.INTEGER: _INTEGERS}
 _IMPLIED = {Type.DATE: "date", Type.NUMBER: "amount"}
-_ANYONES = frozenset((C.SELLER_ADDRESS, C.SELLER_PHONE, C.SELLER_EMAIL))
+_ANYONES = frozenset((Concept.SELLER_ADDRESS, Concept.SELLER_PHONE, Concept.SELLER_EMAIL))
 _OF_TRADE = frozenset(("invoice", "receipt", "bill", "seller", "shop", "company", "total"))
 _MERE_GROUPS = frozenset(("total", "amount", "date", "abstract", "payment", "bank", "reference", "final", "contact"))
 _MANY_MEMBERS = 60  # only so many of a field's neighbours are read, to keep huge schemas linear
 
 
-def meaning_of(wanted: Wanted) -> C | None:
+def meaning_of(wanted: Wanted) -> Concept | None:
     """None if the field is none of the concepts, or only resembles one."""
     field = wanted.field
     if field.type in (Type.BOOLEAN, Type.OBJECT):
@@ -31,15 +41,15 @@ def meaning_of(wanted: Wanted) -> C | None:
     if arrays:
         return _of_member(field) if len(arrays) == 1 and _are_line_items(arrays[0]) else None
     if field.type is Type.ARRAY:
-        return C.LINE_ITEMS if _are_line_items(field) else None
+        return Concept.LINE_ITEMS if _are_line_items(field) else None
     groups = [owner_of(parent) for parent in wanted.parents[1:]]
     sense = _sense(field, [term for group in groups for term in group], OF_DOCUMENT)
     if sense is None:
         return None
     if sense.is_vague and sense.concept in _ANYONES and not _is_about_trade(wanted):
         return None
-    if sense.is_vague and sense.concept is C.FULL_NAME and _is_about_trade(wanted):
-        return C.SELLER_NAME
+    if sense.is_vague and sense.concept is Concept.FULL_NAME and _is_about_trade(wanted):
+        return Concept.SELLER_NAME
     return sense.concept
 
 
@@ -81,7 +91,7 @@ def _read(terms: list[Term], owner: list[Term], type_: Type, senses: Sequence[Se
     return sense if is_sentence and not sense.is_vague else None
 
 
-def _of_member(field: Field) -> C | None:
+def _of_member(field: Field) -> Concept | None:
     sense = _sense(field, [], OF_ITEM)
     return sense.concept if sense else None
 
@@ -101,7 +111,7 @@ def _are_line_items(array: Field) -> bool:
     members = {_of_member(member) for member in array.item.members[:_MANY_MEMBERS]}
     if _sense(array, [], OF_ARRAY) and not {"transaction", "job"} >= _terms(array):
         return True
-    return len(members & {C.ITEM_QUANTITY, C.ITEM_PRICE, C.ITEM_TOTAL}) > 1
+    return len(members & {Concept.ITEM_QUANTITY, Concept.ITEM_PRICE, Concept.ITEM_TOTAL}) > 1
 
 
 def _is_about_trade(wanted: Wanted) -> bool:

@@ -15,6 +15,9 @@ _WORD = regex.compile(
 )
 _CAMEL = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})")
 _IS_UNSPACED = regex.compile(rf"[{_UNSPACED}]")
+_WITH_DIGITS = regex.compile(r"\b(?=[01]*[A-Za-z])[A-Za-z]*[01][A-Za-z01]*\b")
+_ALIKE = ("ilt", "if", "ceo", "aou", "mnh", "nr", "uv", "vy", "bh", "do", "fp", "ef", "gq", "cg", "as")
+_LOOK_ALIKES = {letter: "".join(one for one in _ALIKE if letter in one) for letter in "".join(_ALIKE)}
 _SIGNS = {"#": "no", "%": "percent"}
 _LETTERS = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "°": "o", " ": "", ".": ""})
 _SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
@@ -38,9 +41,21 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFC", bare)
 
 
-def terms_in(text: str) -> list[Term]:
-    """Words that add nothing, such as articles, are left out."""
-    words, glossary = _words(text), _glossary()
+def is_unspaced(letter: str) -> bool:
+    """Whether its script puts no spaces between words."""
+    return letter > "\u0dff" and _IS_UNSPACED.match(letter) is not None
+
+
+def is_term(name: str) -> bool:
+    return name in _terms()
+
+
+def terms_in(text: str, is_scanned: bool = False) -> list[Term]:
+    """Words that add nothing, such as articles, are left out. Scanned words may have a letter wrong."""
+    glossary = _glossary()
+    words = _words(_WITH_DIGITS.sub(_without_digits, text) if is_scanned else text)
+    if is_scanned:
+        words = [(_respelt(word), start, end) for word, start, end in words]
     terms: list[Term] = []
     at = 0
     while at < len(words):
@@ -61,6 +76,29 @@ def terms_in(text: str) -> list[Term]:
             ]
         at += length
     return terms
+
+
+def _without_digits(match: regex.Match[str]) -> str:
+    """Such as "T0TAL" and "Bi11"."""
+    spellings = (match[0].lower().replace("0", "o").replace("1", one) for one in "li")
+    options = (*spellings, match[0].lower().replace("1", "i", 1).replace("1", "l"))
+    return next((one for one in options if one in _glossary()), match[0])
+
+
+@lru_cache(maxsize=20_000)
+def _respelt(word: str) -> str:
+    if (
+        not 3 < len(word) < 16
+        or not word.isascii()
+        or not word.isalpha()
+        or _parts(word)[:1] != (Term(word, 0, len(word), False),)
+    ):
+        return word
+    options = [word.replace("rn", "m"), word.replace("in", "m")]
+    options += [
+        word[:at] + other + word[at + 1 :] for at, letter in enumerate(word) for other in _LOOK_ALIKES.get(letter, "")
+    ]
+    return next((one for one in options if _glossary().get(one)), word)
 
 
 def _words(text: str) -> list[tuple[str, int, int]]:
@@ -94,6 +132,11 @@ def _glossary() -> dict[str, tuple[str, ...]]:
 
 
 @cache
+def _terms() -> frozenset[str]:
+    return frozenset(name for names in _glossary().values() for name in names)
+
+
+@cache
 def _joined() -> dict[str, tuple[str, ...]]:
     """What a compound may be made of. OCR loses spaces, so wordings of several words count too."""
     glossary = _glossary()
@@ -112,7 +155,7 @@ def _parts(word: str) -> tuple[Term, ...]:
         if whole := _compound(word, 0):
             return whole
         for cut in range(4, len(word) - 3):  # an unknown word with a known head, such as "Parzellennummer"
-            if (head := _joined().get(word[cut:])) and head[0] in ("number", "date", "amount", "name"):
+            if (head := _joined().get(word[cut:])) and head[0] in ("number", "date", "amount", "name", "invoice"):
                 return (Term(word[:cut], 0, cut, False), *(Term(name, cut, len(word), True) for name in head))
     return (Term(word, 0, len(word), False),)
 

@@ -1,0 +1,119 @@
+"""What the page calls a value: the words before it in its row, and those over its column."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import lru_cache
+
+import regex
+
+from leanpage.extraction.meaning.terms import Term
+from leanpage.extraction.normal import Conventions, currencies_in
+from leanpage.extraction.page.sheet import Cell, Span
+
+_LABEL_GAP = 2.5  # ems; the words of one label may stand so far apart
+_TALLEST_COLUMN = 12  # rows between a value and its column's head
+_LONGEST = 200  # characters before a value that are searched for its label
+# Figures end a label, except for a rate ("VAT 19%"), a code in brackets and OCR's slips in a word ("T0tal").
+_EARLIER_VALUE = regex.compile(
+    r"(?r)(?<![\d.,(]|\p{Latin}(?=[015]+\p{Latin}))(?>\d+(?:[.,:/-]\d+)*)(?! ?[%％)]|(?<=\b[01]|\p{Latin}[01]+)\p{Latin})"
+)
+_BREAK = regex.compile(r"(?r)[;|•·●；，。]| [-–] (?=\p{L})|[:：](?=[^:：]*\p{L}{2}[^:：]*[:：])")
+_CLOSES = regex.compile(r"[:：#]\s*$")
+
+
+class Side(Enum):
+    BEFORE = auto()
+    ABOVE = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    terms: tuple[Term, ...]
+    side: Side
+    weight: float  # how surely it is this value's
+
+    @property
+    def names(self) -> frozenset[str]:
+        return frozenset(term.name for term in self.terms)
+
+
+def labels_of(value: Span) -> list[Label]:
+    before, above = _before(value), _above(value)
+    if before and above and before.weight > 0.9:
+        above = Label(above.terms, Side.ABOVE, 0.5 * above.weight)
+    return [label for label in (before, above) if label]
+
+
+def words_of(span: Span) -> list[Term]:
+    """Without currencies, stray letters and per cent signs, which any label of an amount may have."""
+    text = span.cell.text
+    return [
+        term
+        for term in span.terms
+        if text[term.start] not in "%％" and (term.is_known or not _is_noise(text[term.start : term.end]))
+    ]
+
+
+@lru_cache(maxsize=10_000)
+def _is_noise(word: str) -> bool:
+    return (len(word) < 3 and word.isascii()) or bool(currencies_in(word, Conventions()))
+
+
+def _before(value: Span) -> Label | None:
+    """Weaker for each value that stands between the two."""
+    span, weight = value.preceding, 1.0
+    for _ in range(_TALLEST_COLUMN):
+        tail, is_cut = _tail(span)
+        if terms := words_of(tail):
+            return Label(tuple(terms if is_cut else _with_start(span.cell, terms)), Side.BEFORE, weight)
+        if is_cut:
+            weight *= 0.6
+            span = Span(span.cell, 0, _value_start(span))
+        elif before := span.cell.before:
+            span = before.whole
+        else:
+            break
+    return None
+
+
+def _tail(span: Span) -> tuple[Span, bool]:
+    """What follows the last value or break, and whether there was one."""
+    text, reach = span.cell.text, max(span.end - _LONGEST, 0)
+    cuts = [match.end() for cut in (_EARLIER_VALUE, _BREAK) if (match := cut.search(text, reach, span.end))]
+    return Span(span.cell, max(cuts, default=reach), span.end), bool(cuts or reach)
+
+
+def _value_start(span: Span) -> int:
+    text = span.cell.text
+    match = _EARLIER_VALUE.search(text, max(span.end - _LONGEST, 0), span.end)
+    return match.start() if match else 0
+
+
+def _with_start(cell: Cell, terms: list[Term]) -> list[Term]:
+    """A label may begin in the cells before its last."""
+    for _ in range(3):
+        before = cell.before
+        if not before or -before.box.overlap_x(cell.box) > _LABEL_GAP * cell.size or _CLOSES.search(before.text):
+            break
+        if len(before.text) > 25 or _EARLIER_VALUE.search(before.text) or ":" in before.text:
+            break
+        cell, terms = before, words_of(before.whole) + terms
+    return terms
+
+
+def _above(value: Span) -> Label | None:
+    if words_of(_tail(value.preceding)[0]):
+        return None
+    cell, box, weight = value.cell, value.box, 0.92
+    for _ in range(_TALLEST_COLUMN):
+        upper = cell.above(3.2, box)
+        if upper is None:
+            return None
+        if (terms := words_of(upper.whole)) and not _EARLIER_VALUE.search(upper.text):
+            if (top := upper.above(0.6)) and len(top.text) < 25 and not regex.search(r"[\d:]", top.text):
+                terms = words_of(top.whole) + terms if upper.before or upper.after else terms
+            return Label(tuple(terms), Side.ABOVE, weight)
+        if regex.search(r"\d", upper.text):
+            weight = 0.5
+        cell = upper
+    return None

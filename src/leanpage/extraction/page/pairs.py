@@ -1,0 +1,172 @@
+"""Text that stands after or under its label."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import regex
+
+from leanpage.extraction.meaning.terms import Term, is_unspaced
+from leanpage.extraction.page.query import Query, kin_of
+from leanpage.extraction.page.sheet import Cell, Span
+from leanpage.extraction.page.survey import Survey, is_prose
+
+_COLON = regex.compile(r"(?<!\d(?=:\d))[:：](?!//)|\.{4,}|_{3,}|…{2,}")
+_BRACKETS = regex.compile(r"\([^()]{0,80}\)|（[^（）]{0,40}）")
+_NUMBERING = regex.compile(r"(?:§ ?)?\d{1,2}[a-z]?[.)]? ")
+_BLANK = regex.compile(r"(?i)[\W_]*(?:n/a)?[\W_]*")
+_NOUNS = frozenset(
+    ("number", "id", "code", "date", "name", "amount", "address", "method", "terms", "reference", "phone")
+)
+_LONGEST_LABEL = 12  # terms
+_MOST_LINES = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    label: Span
+    value: Span
+    score: float
+
+
+def pairs_for(query: Query, survey: Survey) -> Iterator[Pair]:
+    words = [word for name in query.names for word in kin_of(name, survey.vocabulary)]
+    for cell in survey.cells_with(words):
+        for label, rest, weight in _labels_in(cell):
+            if (fit := weight * _fit(query, label, survey)) < 0.3:
+                continue
+            if rest.text:
+                values = [(rest, 1.0)]
+            else:
+                values = _beside(label) if rest.end == len(cell.text) or not rest.following.trimmed().text else []
+            yield from (Pair(label, value, fit * its) for value, its in values if not _BLANK.fullmatch(value.text))
+
+
+def _fit(query: Query, label: Span, survey: Survey) -> float:
+    """A label may be printed in two languages, or with an explanation in brackets."""
+    asides = [label.part(*match.span()) for match in _BRACKETS.finditer(label.text)]
+    terms = label.terms
+    readings = [terms, [term for term in terms if not any(one.start <= term.start < one.end for one in asides)]]
+    readings += [label.part(*match.span()).terms for match in regex.finditer(r"[^/]+", label.text) if "/" in label.text]
+    roles = survey.roles_of(label.cell)
+    return max(
+        query.fit(one, roles) * (1 if one is terms else 0.93) if len(one) <= _LONGEST_LABEL else 0.0 for one in readings
+    )
+
+
+def _labels_in(cell: Cell) -> Iterator[tuple[Span, Span, float]]:
+    """Each possible label with the rest of the cell that belongs to it."""
+    text = cell.text
+    colons = [colon for colon in _COLON.finditer(text) if colon.start()]
+    starts = [0] + [
+        _label_start(cell, one.end(), other.start()) for one, other in zip(colons, colons[1:], strict=False)
+    ]
+    for colon, start, end in zip(colons, starts, [*starts[1:], len(text)], strict=False):
+        yield Span(cell, start, colon.start()), Span(cell, colon.end(), end).trimmed(",;，；"), 0.97
+    if colons:
+        return
+    yield cell.whole, Span(cell, len(text), len(text)), 0.93
+    # No colon: "Policy no. AB-123", "Abstract—We show".
+    for term in cell.terms[:5]:
+        rest = Span(cell, term.end, len(text)).trimmed(".-–—#°")
+        is_parted = text[term.end : rest.start].strip() in ("—", "–", ".") and len(rest.text) > 20
+        if (
+            rest.text
+            and not text[term.end].isalnum()
+            and not any(
+                one.start == rest.start and one.is_known and rest.text.split()[0].isalpha() for one in cell.terms
+            )
+        ):
+            has_digit = bool(regex.match(r"\S*\d", rest.text))
+            if has_digit or is_parted or (rest.text[0].isupper() and not is_prose(cell)):
+                yield Span(cell, 0, term.end), rest, 0.88 if has_digit or is_parted else 0.6
+
+
+def _label_start(cell: Cell, start: int, end: int) -> int:
+    """Between two colons stand a value and the next label."""
+    between = Span(cell, start, end)
+    if parting := regex.search(r"(?r)[,;|·•，；] ?| [-–] ", between.text):
+        return start + parting.end()
+    words = list(regex.finditer(r"\S+", between.text))
+    if len(words) > 1 and is_unspaced(words[-1][0][-1]):
+        return start + words[-1].start()
+    at = len(words) - 1
+    while at > 1 and len(words) - at < 4 and _is_label_word(between.part(*words[at - 1].span())):
+        at -= 1
+    return start + words[at].start() if words else end
+
+
+def _is_label_word(word: Span) -> bool:
+    touching = [term for term in word.cell.terms if term.start < word.end and word.start < term.end]
+    return not regex.search(r"\d", word.text) and all(term.is_known for term in touching)
+
+
+def _beside(label: Span) -> list[tuple[Span, float]]:
+    cell = label.cell
+    after, below = cell.after, cell.below(1.9)
+    has_colon = label.end < len(cell.text) or bool(after and after.text[0] in ":：")
+    right = 0.0 if after is None or is_label(after) else 1.0
+    down = 0.0 if below is None or is_label(below) or below.text[0] in ":：" else 0.9
+    if below and down and below.before and below.before.text.endswith(":") and below.before.box.right < cell.box.left:
+        down *= 0.4 if below.before.box.right > cell.box.left - 6 * cell.size else 1
+    if after and below and right and down:
+        is_head_row = (
+            not has_colon
+            and after.is_bold == cell.is_bold
+            and (
+                below.is_bold != cell.is_bold
+                or abs(below.size - cell.size) > 0.08 * cell.size
+                or _is_head_row(cell.row)
+            )
+        )
+        is_far = after.box.left - cell.box.right > 0.33 * cell.page.width and below.after is None
+        right, down = (0.3, down) if is_head_row or is_far else (right, 0.3)
+    elif below and down and has_colon and below.after and not is_label(below.after) and not after:
+        down = 0.4  # the label's own value is left blank, and another row follows
+    return [(one.whole.trimmed(), weight) for one, weight in ((after, right), (below, down)) if one and weight]
+
+
+def _is_head_row(row: list[Cell]) -> bool:
+    return not any(regex.search(r"\d", cell.text) for cell in row) and 2 * sum(map(is_label, row)) > len(row)
+
+
+def is_label(cell: Cell) -> bool:
+    text = cell.text.lstrip(":： ")
+    colon = _COLON.search(text)
+    if colon and 0 < colon.start() < 30 and not regex.search(r"\d", text[: colon.start()]):
+        return True
+    if cell.after and cell.after.text[0] in ":：":
+        return True
+    numbering = _NUMBERING.match(text)
+    if regex.search(r"\d", text[numbering.end() if numbering else 0 :]):
+        return False
+    return len(cell.terms) < 6 and _is_wording(cell.terms)
+
+
+def _is_wording(terms: list[Term]) -> bool:
+    known = [term.name for term in terms if term.is_known]
+    return bool(_NOUNS.intersection(known)) and len(known) >= len(terms) - 1
+
+
+def lines_of(pair: Pair) -> list[Span]:
+    """The value with the lines that it wraps onto."""
+    lines, first = [pair.value], pair.value
+    cell = first.cell
+    if first.following.trimmed(",;").text:
+        return lines
+    left = first.box.left
+    for lower in cell.downwards(0.75):
+        is_hanging = abs(lower.box.left - left) < 0.6 * cell.size and left > pair.label.box.right
+        is_wrapped = is_prose(lines[-1].cell) and not is_label(lower) and lower.box.left < left + cell.size
+        has_label = lower.before is not None and lower.before.box.overlap_x(pair.label.box) > 0 and is_hanging
+        is_alike = abs(lower.size - cell.size) < 0.2 * cell.size
+        if (
+            len(lines) >= _MOST_LINES
+            or has_label
+            or not is_alike
+            or not (is_wrapped or (is_hanging and not is_label(lower)))
+        ):
+            break
+        if not is_hanging and (lower.after or lower.box.right > lines[-1].cell.box.right + 4 * cell.size):
+            break
+        lines.append(lower.whole)
+    return lines

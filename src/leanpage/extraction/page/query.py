@@ -1,0 +1,145 @@
+"""A field as the terms that its label is likely to have, whether or not it is one of the concepts."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from os.path import commonprefix
+
+from leanpage.extraction.fields import Type, Wanted
+from leanpage.extraction.meaning.resolving import owner_of
+from leanpage.extraction.meaning.terms import Term, is_term
+from leanpage.extraction.meaning.wordings import wording_of
+
+# Labels often leave these out: "Policy" may stand for "Policy number".
+_LIGHT = frozenset(("number", "name", "date", "amount", "total", "quantity", "person", "document", "type", "period"))
+_SAME = {"id": "number", "code": "number", "reference": "number", "price": "amount", "fee": "amount", "until": "end"}
+_HEADS = (frozenset(("number",)), frozenset(("name",)), frozenset(("date",)), frozenset(("amount", "total")))
+_OPPOSITES = (
+    ("start", "end"), ("previous", "new"), ("net", "gross"), ("with", "without"), ("seller", "buyer"),
+    ("tenant", "landlord"), ("employee", "employer"), ("arrival", "departure"), ("credit", "debit"), ("month", "year"),
+    ("sender", "recipient"), ("patient", "doctor"), ("insured", "insurer"), ("phone", "fax"),
+)  # fmt: skip
+_OPPOSITE = {one: other for pair in _OPPOSITES for one, other in (pair, pair[::-1])}
+# A label may use the second for the first.
+_NEAR = {
+    "start": ("previous",), "end": ("new", "expiry", "final"), "previous": ("start",), "new": ("end",),
+    "expiry": ("end",), "insured": ("buyer",), "contract": ("policy",), "policy": ("contract", "insurance"),
+    "payment": ("paid",), "paid": ("payment",), "recipient": ("buyer",), "buyer": ("recipient",), "job": ("title",),
+    "place": ("city",), "city": ("place",), "method": ("type",), "account": ("iban",), "issue": ("invoice",),
+}  # fmt: skip
+_ENDINGS = ("ation", "ing", "ed", "es", "s", "e")
+
+
+@dataclass(frozen=True, slots=True)
+class Wording:
+    names: frozenset[str]
+    is_exact: bool  # a name or a title, of which every weighty term must be printed
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    wordings: tuple[Wording, ...]
+    owner: frozenset[str]  # of the object that the field is a member of
+    implied: frozenset[str]  # by the field's type
+
+    @property
+    def names(self) -> frozenset[str]:
+        return self.owner.union(*(wording.names for wording in self.wordings))
+
+    @property
+    def weighty(self) -> frozenset[str]:
+        return self.names - _LIGHT or self.names
+
+    def fit(self, label: Sequence[Term], around: Iterable[str] = (), is_sentence: bool = False) -> float:
+        """From 0 to 1. `around` is what a heading or a column's head adds, and need not be accounted for."""
+        printed = names_of(label)
+        context = frozenset(map(stem, around)) | self.implied
+        if not printed:
+            return 0.0
+        return max((self._fit(wording, printed, context, is_sentence) for wording in self.wordings), default=0.0)
+
+    def _fit(self, wording: Wording, printed: frozenset[str], context: frozenset[str], is_sentence: bool) -> float:
+        names, given = wording.names, printed | context
+        if any(_OPPOSITE.get(name) in given - names and name not in given for name in names | self.owner):
+            return 0.0
+        found = {name: _likeness(name, printed) for name in names}
+        weighty = names - _LIGHT
+        is_headed = bool(weighty or self.owner) and (weighty | self.owner) <= context
+        if not any(found[name] for name in (names if is_headed else weighty or names)):
+            return 0.0
+        found = {name: max(likeness, _likeness(name, context)) for name, likeness in found.items()}
+        recall = sum(_weight(name) * found[name] for name in names) / sum(map(_weight, names))
+        if not all(found[name] for name in weighty):
+            recall *= 0.55 if wording.is_exact else 0.9
+        if self.owner and not any(_likeness(name, given) for name in self.owner):
+            recall *= 0.8 if weighty else 0.55
+        if is_sentence:
+            return recall
+        heads = [head for head in _HEADS if head & (names | self.implied)]
+        if heads and not any(head & printed for head in heads) and any(head & printed for head in _HEADS):
+            return 0.0  # the order's date is not the order's number
+        allowed = self.names | self.implied
+        extra = sum(_weight(name) for name in printed if not _is_among(name, allowed))
+        return recall * (0.68 if weighty else 0.4) ** extra
+
+
+def query_of(wanted: Wanted) -> Query:
+    field = wanted.field
+    kind = field.item.type if field.item else field.type
+    wordings = []
+    for text, is_exact in ((field.name, True), (field.title, True), (field.description, False)):
+        if names := names_of(wording_of(text)):
+            wordings.append(Wording(names, is_exact or len(names - _LIGHT) < 2))
+    # "Date" alone would match any date, when the description says which.
+    fuller = [one for one in wordings if one.names - _LIGHT or not any(one.names < other.names for other in wordings)]
+    owner = names_of(term for parent in wanted.parents[1:] for term in owner_of(parent))
+    implied = {Type.DATE: ["date"], Type.NUMBER: ["amount"], Type.INTEGER: ["quantity", "number"]}.get(kind, [])
+    return Query(tuple(dict.fromkeys(fuller)), owner, frozenset(implied))
+
+
+def names_of(terms: Iterable[Term]) -> frozenset[str]:
+    return frozenset(_SAME.get(term.name, term.name) if term.is_known else stem(term.name) for term in terms)
+
+
+@lru_cache(maxsize=20_000)
+def stem(word: str) -> str:
+    """Of a word that the glossary lacks."""
+    if is_term(word):
+        return _SAME.get(word, word)
+    return next((word.removesuffix(end) for end in _ENDINGS if word.endswith(end) and len(word) - len(end) > 3), word)
+
+
+def _weight(name: str) -> float:
+    return 0.2 if name in _LIGHT else 0.4 if len(name) < 3 else 1.0
+
+
+def _is_among(name: str, names: frozenset[str]) -> bool:
+    return name in names or any(name in _NEAR.get(other, ()) or are_cognate(name, other) for other in names)
+
+
+def _likeness(name: str, printed: frozenset[str]) -> float:
+    if name in printed:
+        return 1.0
+    is_near = any(other in _NEAR.get(name, ()) or are_cognate(name, other) for other in printed)
+    return 0.85 if is_near else 0.0
+
+
+def kin_of(name: str, words: Iterable[str]) -> list[str]:
+    """Those of a document's words that may stand for the term."""
+    return [word for word in words if _likeness(name, frozenset([stem(word)]))]
+
+
+def are_cognate(one: str, other: str) -> bool:
+    """As "creatinine" and "Kreatinin" are."""
+    if min(len(one), len(other)) < 5 or abs(len(one) - len(other)) > 3 or _OPPOSITE.get(one) == other:
+        return False
+    one, other = _sound(one), _sound(other)
+    shared = len(commonprefix([one, other]))
+    return shared >= 5 and shared >= max(len(one), len(other)) - 2
+
+
+@lru_cache(maxsize=20_000)
+def _sound(word: str) -> str:
+    for spelling, sound in (("ph", "f"), ("th", "t"), ("ch", "c"), ("k", "c"), ("z", "c"), ("y", "i"), ("ae", "e")):
+        word = word.replace(spelling, sound)
+    return "".join(letter for at, letter in enumerate(word) if letter != word[at - 1 : at])

@@ -1,0 +1,191 @@
+"""Sends each field to the rules for its concept, or to those for any field, and turns the winner into a finding."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+import regex
+
+from leanpage.extraction.concepts import Concept
+from leanpage.extraction.fields import Field, Path, Type, Wanted
+from leanpage.extraction.findings import Finding, Findings, Problem
+from leanpage.extraction.meaning import meaning_of
+from leanpage.extraction.meaning.resolving import AMOUNTS, DATES
+from leanpage.extraction.normal import Conventions, value_of
+from leanpage.extraction.normal.values import json_number
+from leanpage.extraction.page import particulars, parties
+from leanpage.extraction.page.anything import guesses_for
+from leanpage.extraction.page.choosing import LEAST, Guess, choose
+from leanpage.extraction.page.lists import items_for
+from leanpage.extraction.page.query import Query, Wording, query_of
+from leanpage.extraction.page.sheet import evidence_of
+from leanpage.extraction.page.survey import Survey
+from leanpage.extraction.page.totals import totals_of
+from leanpage.extraction.text import PageText
+
+_AMBIGUOUS = 0.55  # the most confidence for print that can be read in two ways
+_NUMBERS = (
+    Concept.DOCUMENT_NUMBER,
+    Concept.INVOICE_CODE,
+    Concept.CHECK_CODE,
+    Concept.ORDER_NUMBER,
+    Concept.CUSTOMER_NUMBER,
+    Concept.PAYMENT_REFERENCE,
+    Concept.PERSONAL_NUMBER,
+)
+# These concepts need no rules of their own, only the terms of their usual label.
+_LABELS = {
+    Concept.FULL_NAME: "person name",
+    Concept.SURNAME: "surname",
+    Concept.GIVEN_NAMES: "forename",
+    Concept.SEX: "sex",
+    Concept.NATIONALITY: "nationality",
+    Concept.ISSUING_COUNTRY: "issue country",
+}
+
+
+def read_page_fields(texts: list[PageText], wanted: list[Wanted], conventions: Conventions) -> Findings:
+    """Scalars and arrays of scalars. Booleans and arrays of objects are left to other readers."""
+    queries = [(one, query_of(one)) for one in wanted if _is_readable(one.field.item or one.field)]
+    survey = Survey(texts, conventions, {name for _, query in queries for name in query.owner})
+    reader, findings = _Reader(survey), Findings()
+    for one, query in queries:
+        try:
+            if one.field.item:
+                items = _fitted(items_for(one.field.item, query, survey), one.field.item, conventions)
+                for index, guess in enumerate(items):
+                    _record(findings, (*one.path, index), guess)
+            else:
+                _decide(findings, one.path, reader.guesses(one, query))
+        except TimeoutError:
+            findings.problems.append(Problem(one.path, "invalid", "its pattern takes too long to search for"))
+    return findings
+
+
+def _is_readable(field: Field) -> bool:
+    return field.type in (Type.TEXT, Type.NUMBER, Type.INTEGER, Type.DATE)
+
+
+class _Reader:
+    def __init__(self, survey: Survey) -> None:
+        self.survey = survey
+
+    def guesses(self, wanted: Wanted, query: Query) -> list[Guess]:
+        field, survey, concept = wanted.field, self.survey, meaning_of(wanted)
+        if concept in _LABELS:
+            usual = Wording(frozenset(_LABELS[concept].split()), True)
+            query = replace(query, wordings=(*query.wordings, usual))
+        by_concept = self._of_concept(concept) if concept and concept not in _LABELS else None
+        if by_concept is None:
+            return _fitted(guesses_for(field, query, survey), field, survey.conventions)
+        guesses = _fitted(by_concept, field, survey.conventions)
+        if any(guess.score >= LEAST for guess in guesses) or concept in (Concept.CURRENCY, *AMOUNTS):
+            return guesses
+        # The schema may use the very words of a label that the concept's rules do not know.
+        own = _fitted(guesses_for(field, query, survey), field, survey.conventions)
+        return [guess.scored(0.8 * guess.score) for guess in own if guess.score > 0.75 and self._may_be(guess, concept)]
+
+    def _may_be(self, guess: Guess, concept: Concept | None) -> bool:
+        roles = self.survey.roles_of(guess.spans[0].cell)
+        return not (str(concept).startswith("seller") and roles - parties.SELLERS)
+
+    def _of_concept(self, concept: Concept) -> Iterable[Guess] | None:
+        survey = self.survey
+        if concept in AMOUNTS:
+            return self._totals[concept]
+        if concept in DATES:
+            return particulars.date_guesses(survey, concept)
+        if concept in _NUMBERS:
+            return particulars.number_guesses(survey, concept)
+        match concept:
+            case Concept.CURRENCY:
+                return particulars.currency_guesses(survey, choose(self._totals[Concept.GRAND_TOTAL])[0])
+            case Concept.TAX_RATE:
+                return particulars.rate_guesses(survey)
+            case Concept.TIME:
+                return particulars.time_guesses(survey)
+            case Concept.IBAN:
+                return particulars.iban_guesses(survey)
+            case Concept.BIC:
+                return particulars.bic_guesses(survey)
+            case Concept.SELLER_TAX_ID | Concept.BUYER_TAX_ID:
+                return particulars.tax_id_guesses(survey, concept)
+            case Concept.SELLER_EMAIL | Concept.SELLER_PHONE:
+                return particulars.contact_guesses(survey, concept)
+            case Concept.SELLER_NAME:
+                return self._sellers
+            case Concept.BUYER_NAME:
+                return self._buyers
+            case Concept.SELLER_ADDRESS:
+                return parties.address_guesses(survey, self._sellers, parties.SELLERS)
+            case Concept.BUYER_ADDRESS:
+                return parties.address_guesses(survey, self._buyers, parties.BUYERS)
+        return None
+
+    @cached_property
+    def _totals(self) -> dict[Concept, list[Guess]]:
+        return totals_of(self.survey)
+
+    @cached_property
+    def _sellers(self) -> list[Guess]:
+        return parties.seller_guesses(self.survey)
+
+    @cached_property
+    def _buyers(self) -> list[Guess]:
+        return parties.buyer_guesses(self.survey, choose(self._sellers)[0])
+
+
+def _fitted(guesses: Iterable[Guess], field: Field, conventions: Conventions) -> list[Guess]:
+    """With their values in the field's type. Those that the schema would refuse are dropped."""
+    fitted = []
+    for guess in guesses:
+        if guess.score > 0.1 and any(span.text for span in guess.spans):
+            values = [_as_field(value, field, conventions) for value in (guess.value, *guess.alternatives)]
+            if kept := [value for value in values if value is not None]:
+                fitted.append(replace(guess, value=kept[0], alternatives=tuple(kept[1:])))
+    return fitted
+
+
+def _as_field(value: Any, field: Field, conventions: Conventions) -> Any:
+    if isinstance(value, Decimal):
+        if field.type is Type.INTEGER and value != int(value):
+            return None
+        value = (
+            f"{value:f}"
+            if field.type is Type.TEXT
+            else int(value)
+            if field.type is Type.INTEGER
+            else json_number(value)
+        )
+    elif field.type in (Type.NUMBER, Type.INTEGER):
+        value = int(value) if str(value).isdecimal() and len(str(value)) < 30 else None
+    if field.choices and value is not None and value not in field.choices:
+        reading = value_of(str(value), field, conventions)
+        return reading.value if reading else None
+    if field.pattern and isinstance(value, str):
+        return next(
+            (one for one in (value, value.replace(" ", "")) if regex.search(field.pattern, one, timeout=1)), None
+        )
+    return value
+
+
+def _decide(findings: Findings, path: Path, guesses: list[Guess]) -> None:
+    winner, ties = choose(guesses)
+    if winner:
+        _record(findings, path, winner)
+    elif ties:
+        some = ", ".join(repr(guess.value) for guess in ties[:3])
+        findings.problems.append(Problem(path, "ambiguous", f"{len(ties)} values fit equally well, such as {some}"))
+
+
+def _record(findings: Findings, path: Path, guess: Guess) -> None:
+    evidence = evidence_of(guess.spans, min(guess.score, _AMBIGUOUS if guess.alternatives else 1.0))
+    findings.values[path] = Finding(guess.value, evidence)
+    if guess.alternatives:
+        others = " or ".join(map(str, guess.alternatives[:3]))
+        message = (
+            f"{evidence.text!r} was read as {guess.value}, but may be {others}; the document's language settles it"
+        )
+        findings.problems.append(Problem(path, "ambiguous", message))

@@ -1,0 +1,131 @@
+"""Values that running text states, as contracts and letters do."""
+
+from collections.abc import Callable, Iterator
+
+import regex
+
+from leanpage.extraction.meaning.terms import Term
+from leanpage.extraction.page import shapes
+from leanpage.extraction.page.choosing import Guess
+from leanpage.extraction.page.query import Query, kin_of
+from leanpage.extraction.page.sheet import Cell, Span
+from leanpage.extraction.page.survey import Candidate, Survey
+
+_BEST = 0.76  # a sentence can mislead in more ways than a label, so its values are always marked for review
+_REACH = 14  # terms before a value
+_SENTENCE_END = regex.compile(r"(?<=[\p{Ll})\"”]{3}|\d{2})[.!?] (?=[\p{Lu}\d§])|[。；;]")
+# Contracts name a thing after stating it: Acme Ltd (the "Supplier").
+_DEFINITION = regex.compile(
+    r"[(（][^()（）\"“„«]{0,45}[\"“„«] ?([^\"“”»()]{2,40}?) ?[\"”“»][^()]{0,20}[)）]|\((?:the|der|die|le|la|el) ([^()]{2,30})\)"
+    r"|(?:hereinafter|nachfolgend|im Folgenden|ci-après|en adelante)[\p{Ll} ,]{0,25}[\"“„«] ?([^\"“”»]{2,40}?) ?[\"”“»]"
+)
+_PARTY_START = regex.compile(
+    r"(?r)(?:\b(?i:between|zwischen|entre|tra|tussen)|(?<=[)\"”“»][,;]? )(?:and|und|et|y|e|en)|[:;]|\(\d\)) "
+)
+_WORD = r"\p{Lu}[\p{L}\d'’&-]*(?:(?<=\b\p{L}{1,3})\.)?"
+_PROPER_NAME = regex.compile(
+    rf"{_WORD}(?:(?: (?:and|&|of|de|van|von|der|la|du)|,(?= (?:Inc|LLC|Ltd)))? {_WORD}){{0,7}}"
+)
+_LINK = regex.compile(r"(?:[ :,]+\p{Ll}{1,6}\b){0,5}[ :,]+(?:(?:State|Commonwealth) of )?")
+
+
+def sentence_guesses(query: Query, survey: Survey, find: Callable[[Cell], list[Candidate]]) -> Iterator[Guess]:
+    """For values that `find` knows by their type."""
+    for passage in _passages(query, survey):
+        candidates = find(passage)
+        for at, candidate in enumerate(candidates):
+            span = candidate.span
+            sentence = _sentence(span)
+            # Words before an earlier value are more likely about that one.
+            earlier = at - 1 - (candidate.implied == "end")
+            near = max(candidates[earlier].span.end if earlier >= 0 else 0, sentence.start)
+            before = Span(passage, near, span.start).terms[-_REACH:]
+            end = min(candidates[at + 1].span.start if at + 1 < len(candidates) else sentence.end, sentence.end)
+            after = Span(passage, span.end, end).terms
+            implied = [candidate.implied] if candidate.implied else ["rate"] * candidate.is_percentage
+            around = [*implied, *(term.name for term in sentence.terms if term.name in query.owner | _SUBJECTS)]
+            own = [Term(name, 0, 0, True) for name in implied]
+            fits = [
+                query.fit([*before[-3:], *own], around, True),
+                0.95 * query.fit([*before, *after[:1], *own], around, True),
+                0.85 * query.fit([*before, *after[:5], *own], around, True),
+                0.7 * query.fit(Span(passage, sentence.start, end).terms[-2 * _REACH :], around, True),
+            ]
+            if defined := _DEFINITION.match(passage.text, span.end + 1):
+                fits.append(1.15 * query.fit(_defined(passage, defined).terms))
+            yield Guess.of(candidate, _BEST * max(fits) ** 1.5)
+
+
+_SUBJECTS = frozenset(("contract", "policy", "loan", "insurance"))  # what a whole sentence is about
+
+
+def name_guesses(query: Query, survey: Survey) -> Iterator[Guess]:
+    """For names and codes."""
+    wants_code = "number" in query.names
+    kin = set(_kin(query, survey))
+    for passage in _passages(query, survey):
+        for defined in () if wants_code else _DEFINITION.finditer(passage.text):
+            if (fit := query.fit(_defined(passage, defined).terms)) and (party := _party_before(passage, defined)):
+                yield Guess(party.text, (party,), 0.85 * fit)
+        for at, term in enumerate(passage.terms):
+            if term.name not in kin and not (wants_code and term.name in ("number", "reference")):
+                continue
+            link = _LINK.match(passage.text, term.end + passage.text.startswith(".", term.end))
+            found = link and (shapes.CODE if wants_code else _PROPER_NAME).match(passage.text, link.end())
+            if (
+                not found
+                or (span := Span(passage, *found.span())).start >= _sentence(Span(passage, term.start, term.end)).end
+            ):
+                continue
+            if wants_code or not all(one.is_known for one in span.terms):
+                fit = query.fit(passage.terms[max(at - 5, 0) : at + 1], is_sentence=True)
+                is_adjacent = link is not None and link[0].count(" ") < 3
+                yield Guess(span.text, (span,), (_BEST if wants_code else 0.66 if is_adjacent else 0.55) * fit**2)
+
+
+def _kin(query: Query, survey: Survey) -> list[str]:
+    return [word for name in query.weighty for word in kin_of(name, survey.vocabulary)]
+
+
+def _passages(query: Query, survey: Survey) -> list[Cell]:
+    kin = set(_kin(query, survey))
+    return [
+        passage for passage in survey.passages if not kin.isdisjoint(passage.names) or query.names & {"start", "end"}
+    ]
+
+
+def _sentence(span: Span) -> Span:
+    text = span.cell.text
+    start = max(
+        (end.end() for end in _SENTENCE_END.finditer(text, max(span.start - 400, 0), span.start + 1)), default=0
+    )
+    end = _SENTENCE_END.search(text, span.end)
+    return Span(span.cell, start, end.start() if end else len(text))
+
+
+def _defined(passage: Cell, match: regex.Match[str]) -> Span:
+    return Span(passage, *match.span(match.lastindex or 0))
+
+
+def _party_before(passage: Cell, defined: regex.Match[str]) -> Span | None:
+    """The name that opens the clause which the definition closes."""
+    reach = max(defined.start() - 300, 0)
+    opening = _PARTY_START.search(passage.text, reach, defined.start())
+    names = list(_PROPER_NAME.finditer(passage.text, opening.end() if opening else reach, defined.start()))
+    if not names:
+        return None
+    is_first = opening is not None or names[0].start() == 0
+    return Span(passage, *names[0 if is_first else -1].span())
+
+
+def parties_defined(survey: Survey) -> Iterator[Guess]:
+    """Those that a contract's opening introduces."""
+    for passage in survey.passages[:6]:
+        for defined in _DEFINITION.finditer(passage.text):
+            is_introduced = _PARTY_START.search(passage.text, max(defined.start() - 300, 0), defined.start())
+            is_thing = _defined(passage, defined).terms[-1:] and _defined(passage, defined).terms[-1].name in _THINGS
+            if is_introduced and not is_thing and (party := _party_before(passage, defined)):
+                yield Guess(party.text, (party,), 0.75)
+
+
+_THINGS = frozenset(("date", "contract", "property", "period", "item", "parties", "party"))

@@ -1,0 +1,260 @@
+"""A bill's net, tax and gross totals, chosen together: labels propose them, and arithmetic decides."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from decimal import Decimal
+from itertools import combinations, product
+
+from leanpage.extraction.concepts import Concept
+from leanpage.extraction.meaning.terms import Term
+from leanpage.extraction.page.choosing import Guess
+from leanpage.extraction.page.labels import Side
+from leanpage.extraction.page.naming import cached_sense
+from leanpage.extraction.page.survey import Candidate, Survey, is_prose, known
+
+NET, TAX, GROSS, DUE = Concept.NET_TOTAL, Concept.TAX_TOTAL, Concept.GRAND_TOTAL, Concept.AMOUNT_DUE
+_CENT = Decimal("0.011")
+_ROUNDING = Decimal("0.051")  # to the smallest coin
+_HIGHEST_RATE = Decimal("0.35")
+_SHORTLIST = 8
+_PAYMENTS = frozenset(("cash", "card", "paid", "payment", "received", "credit", "debit"))
+_ADJUSTMENTS = frozenset(("tax", "fee", "tip", "delivery", "rounding", "discount"))
+
+
+@dataclass(eq=False)
+class _Amount:
+    candidate: Candidate
+    row: frozenset[str]  # the known terms of the label before it
+    is_alone: bool  # in its row
+    scores: defaultdict[Concept, float] = field(default_factory=lambda: defaultdict(float))
+
+    @property
+    def value(self) -> Decimal:
+        return Decimal(self.candidate.value)
+
+    @property
+    def is_payment(self) -> bool:
+        return bool(self.row & _PAYMENTS) and not self.row & {"change", "due", "tax", "discount", "fee", "quantity"}
+
+
+def totals_of(survey: Survey) -> dict[Concept, list[Guess]]:
+    amounts = _amounts(survey)
+    _weigh_sizes(amounts)
+    _weigh_sums(amounts)
+    _weigh_payments(amounts)
+    summed = _weigh_tax(amounts)
+    _weigh_rounding(amounts)
+    guesses = {
+        role: [Guess.of(amount.candidate, amount.scores[role]) for amount in amounts if amount.scores[role] > 0]
+        for role in (NET, TAX, GROSS, DUE)
+    }
+    if summed:
+        guesses[TAX] = [summed]
+    if not any(guess.score > 0.6 for guess in guesses[DUE]):
+        guesses[DUE] += [guess.scored(min(guess.score, 1.0) * 0.75) for guess in guesses[GROSS]]
+    return guesses
+
+
+def _amounts(survey: Survey) -> list[_Amount]:
+    numbers = [number for number in survey.numbers if not number.is_percentage]
+    with_cents = [number for number in numbers if _has_cents(number)]
+    uses_cents = len(with_cents) >= 3
+    in_row: defaultdict[tuple[int, int], list[Candidate]] = defaultdict(list)
+    for number in with_cents if uses_cents else numbers:
+        in_row[number.span.cell.place[:2]].append(number)
+    amounts = []
+    for number in numbers:
+        if number.span.text.isdecimal() and (len(number.span.text) > 9 or number.span.text[:-1].startswith("0")):
+            continue
+        before = next((label for label in number.labels if label.side is Side.BEFORE), None)
+        is_own = before is not None and before.weight > 0.9
+        row = in_row[number.span.cell.place[:2]]
+        is_alone = len(row) < 2 or (is_own and number is row[-1])
+        amount = _Amount(number, known(before.terms) if before and is_own else frozenset(), is_alone)
+        _read_labels(amount, 0.5 if uses_cents and not _has_cents(number) else 1.0)
+        amounts.append(amount)
+    return amounts
+
+
+def _has_cents(number: Candidate) -> bool:
+    return bool(number.value.as_tuple().exponent == -2) or not number.span.text[-1].isdecimal()
+
+
+def _read_labels(amount: _Amount, weight: float) -> None:
+    labels = {label.side: label for label in amount.candidate.labels}
+    before, above = labels.get(Side.BEFORE), labels.get(Side.ABOVE)
+    readings: list[tuple[tuple[Term, ...], float]] = []
+    if before:
+        readings.append((before.terms, before.weight if amount.is_alone else min(before.weight, 0.6)))
+    if above:
+        readings.append((above.terms, above.weight * (0.6 if _is_item(amount) else 0.95)))
+    if before and above and not amount.is_alone and known(before.terms) & {"total", "subtotal"}:
+        for role in (NET, TAX):
+            amount.scores[role] = 0.25 * weight
+        if known(above.terms) & {"tax", "net", "gross"}:
+            readings.append((before.terms + above.terms, 0.8))
+    for terms, its_weight in readings:
+        for role, score in _roles(terms).items():
+            score *= its_weight * weight * (0.75 if is_prose(amount.candidate.span.cell) else 1)
+            amount.scores[role] = max(amount.scores[role], score)
+
+
+def _is_item(amount: _Amount) -> bool:
+    """Under a column's head stands one line of many, unless the row holds only figures."""
+    return any(sum(map(str.isalpha, cell.text)) > 5 for cell in amount.candidate.span.cell.row)
+
+
+def _roles(terms: tuple[Term, ...]) -> dict[Concept, float]:
+    names = known(terms) - {"currency"}
+    if {"total", "rounding"} <= names:
+        names = names - {"rounding", "with"} | {"final"}
+    if "tax" in names and names & {"basic", "net"} and "with" not in names:
+        names = names - {"basic"} | {"without"}
+    sense = cached_sense(names) or cached_sense(names - {"rate", "order", "item", "your", "our"} | {"amount"})
+    if not names or names == {"rate"} or sense is None:
+        return {TAX: 0.45} if "tax" in names and names <= {"with", "tax", "rate", "bill"} else {}
+    if sense.concept is GROSS and sense.is_vague:
+        roles = {GROSS: 0.78 if names & {"total", "gross"} else 0.5 if "amount" in names else 0.0, NET: 0.2}
+    elif sense.concept is GROSS:
+        roles = {GROSS: 0.88 if names & {"final", "gross", "with"} else 0.8, TAX: 0.4 if "with" in names else 0.0}
+        roles[DUE] = 0.9 if "due" in names else 0.0
+    elif sense.concept is DUE:
+        roles = {DUE: 0.92, GROSS: 0.55 if "balance" in names else 0.8}
+    elif sense.concept is NET and "without" in names:
+        roles = {NET: 0.9}
+    elif sense.concept is NET:
+        roles = {NET: 0.85 if "net" in names else 0.7, GROSS: 0.5}
+    elif sense.concept is TAX:
+        roles = {TAX: 0.9 if "total" in names else 0.8}
+    else:
+        roles = {TAX: 0.3} if sense.concept is Concept.TAX_RATE else {}
+    strangers = sum(not term.is_known for term in terms)
+    return {role: score * 0.85 ** min(strangers, 5) for role, score in roles.items()}
+
+
+def _shortlist(amounts: list[_Amount], role: Concept) -> list[_Amount]:
+    best: dict[Decimal, _Amount] = {}
+    for amount in sorted(amounts, key=lambda amount: -amount.scores[role]):
+        if amount.scores[role] > 0 and len(best) < _SHORTLIST:
+            best.setdefault(amount.value, amount)
+    return list(best.values())
+
+
+def _weigh_sizes(amounts: list[_Amount]) -> None:
+    """The gross total is the largest of the totals, and tax a small share of it."""
+    totals = [abs(amount.value) for amount in amounts if amount.scores[GROSS] >= 0.6]
+    if not (largest := max(totals, default=0)):
+        return
+    usual = sorted(totals)[len(totals) // 2]
+    for amount in amounts:
+        size = abs(amount.value)
+        if size == 0 or size < _HIGHEST_RATE * usual:
+            amount.scores[GROSS] *= 0.5
+        elif size == largest and amount.scores[GROSS] >= 0.6:
+            amount.scores[GROSS] += 0.04
+        if size > _HIGHEST_RATE * largest:
+            amount.scores[TAX] *= 0.4
+
+
+def _weigh_sums(amounts: list[_Amount]) -> None:
+    """A total that the rows under it add to is only a step on the way to the next."""
+    start, sums = None, set[Decimal]()
+    for amount in (amount for amount in amounts if amount.row and amount.is_alone):
+        if amount.scores[GROSS] >= 0.4 or amount.scores[NET] >= 0.5:
+            if start and start.value != amount.value and any(abs(one - amount.value) < _CENT for one in sums):
+                amount.scores[GROSS] = max(amount.scores[GROSS], start.scores[GROSS]) + 0.12 * (
+                    "without" not in amount.row
+                )
+                start.scores[GROSS] *= 0.8
+            start, sums = amount, {amount.value}
+        elif amount.row & _ADJUSTMENTS and len(sums) < 100:
+            signs = (-1,) if "discount" in amount.row else (1, -1) if "rounding" in amount.row else (1,)
+            sums |= {one + sign * abs(amount.value) for one in sums for sign in signs}
+
+
+def _weigh_payments(amounts: list[_Amount]) -> None:
+    """What was handed over, less the change, is what was owed."""
+    payments = [amount for amount in amounts if amount.is_payment and amount.value][-_SHORTLIST:]
+    changes = [amount for amount in amounts if "change" in amount.row and amount.value][-_SHORTLIST:]
+    owed = {abs(paid.value) - abs(change.value) for paid, change in product(payments, changes)}
+    exact = set() if changes else {abs(paid.value) for paid in payments}
+    for amount in amounts:
+        if amount.value in owed and amount.value > 0 and "change" not in amount.row:
+            amount.scores[GROSS] = max(amount.scores[GROSS], 0.35) + 0.3
+        elif amount.value in exact and amount.scores[GROSS] > 0.3 and not amount.is_payment:
+            amount.scores[GROSS] += 0.15
+        elif amount.is_payment and not changes and amount.value > 0 and amount.row & {"cash", "card"}:
+            amount.scores[GROSS] = max(amount.scores[GROSS], 0.45)
+
+
+def _weigh_tax(amounts: list[_Amount]) -> Guess | None:
+    """Raises the best three for which net and tax make gross. Gives the tax if only its parts are printed."""
+    nets, taxes, grosses = (_shortlist(amounts, role) for role in (NET, TAX, GROSS))
+    by_value: defaultdict[Decimal, list[_Amount]] = defaultdict(list)
+    for amount in amounts:
+        by_value[amount.value].append(amount)
+
+    def printed(value: Decimal, role: Concept) -> list[_Amount]:
+        near = (one for step in ("0", "0.01", "-0.01") for one in by_value.get(value + Decimal(step), ()))
+        best = max(near, key=lambda one: one.scores[role] + 0.1 * (one.value == value), default=None)
+        return [best] if best else []
+
+    trios: list[tuple[_Amount, tuple[_Amount, ...], _Amount]] = []
+    for net, gross in product(nets, grosses):
+        trios += [(net, (tax,), gross) for tax in printed(gross.value - net.value, TAX)]
+        trios += [
+            (net, parts, gross)
+            for count in (2, 3)
+            for parts in combinations(_parts_of_tax(amounts, taxes), count)
+            if net.value + sum(part.value for part in parts) == gross.value and gross.value - net.value not in by_value
+        ]
+    for tax in taxes:
+        trios += [(net, (tax,), gross) for gross in grosses for net in printed(gross.value - tax.value, NET)]
+        trios += [(net, (tax,), gross) for net in nets for gross in printed(net.value + tax.value, GROSS)]
+    best = max(trios, key=_worth, default=None)
+    if best is None or _worth(best) < 1.15:
+        _doubt_unequal(nets, taxes, grosses)
+        return None
+    net, parts, gross = best
+    for amount, role, least in ((net, NET, 0.65), (parts[0], TAX, 0.65), (gross, GROSS, 0.55)):
+        amount.scores[role] = max(amount.scores[role], least) + (0.25 if parts[0].value else 0.1)
+    if len(parts) == 1:
+        return None
+    return Guess(sum(part.value for part in parts), tuple(part.candidate.span for part in parts), 0.78)
+
+
+def _parts_of_tax(amounts: list[_Amount], taxes: list[_Amount]) -> list[_Amount]:
+    """Two equal halves, such as India's central and state tax, are both among them."""
+    parts = []
+    for tax in (tax for tax in taxes if tax.value):
+        at = amounts.index(tax)
+        parts += [one for one in amounts[at : at + 4] if one.value == tax.value and one.scores[TAX]][:2]
+    return parts[:_SHORTLIST]
+
+
+def _worth(trio: tuple[_Amount, tuple[_Amount, ...], _Amount]) -> float:
+    net, parts, gross = trio
+    tax, tax_score = sum(part.value for part in parts), min(part.scores[TAX] for part in parts)
+    if not net.value or not 0 <= tax / net.value <= _HIGHEST_RATE or (not tax and not tax_score):
+        return 0.0
+    return net.scores[NET] + tax_score + gross.scores[GROSS] - (0.0 if tax else 0.5)
+
+
+def _doubt_unequal(nets: list[_Amount], taxes: list[_Amount], grosses: list[_Amount]) -> None:
+    """Where prices include tax, the subtotal is no net total."""
+    if taxes and grosses and taxes[0].value and taxes[0].scores[TAX] > 0.4:
+        for net in nets:
+            net.scores[NET] *= 0.4 if net.value == grosses[0].value else 1
+
+
+def _weigh_rounding(amounts: list[_Amount]) -> None:
+    """A total that follows the best one and differs by a rounding is the last word."""
+    best = max(amounts, key=lambda amount: amount.scores[GROSS], default=None)
+    if best is None or best.value % Decimal("0.05") == 0:
+        return
+    at = amounts.index(best)
+    for amount in amounts[at + 1 : at + 8]:
+        is_rounded = 0 < abs(amount.value - best.value) < _ROUNDING and amount.value % Decimal("0.05") == 0
+        if is_rounded and (amount.scores[GROSS] > 0.3 or "rounding" in amount.row):
+            amount.scores[GROSS], best.scores[GROSS] = best.scores[GROSS], 0.6 * best.scores[GROSS]
+            return
