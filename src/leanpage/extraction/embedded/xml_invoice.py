@@ -21,9 +21,25 @@ _ALWAYS_PRINTED = frozenset({Concept.DOCUMENT_NUMBER, Concept.ISSUE_DATE, Concep
 # The commonest codes of UN/ECE Recommendation 20. Any other is given as it stands.
 _UNITS = {
     **dict.fromkeys(("C62", "H87", "EA", "XPP", "NAR"), "piece"),
-    **{"MIN": "minute", "HUR": "hour", "DAY": "day", "WEE": "week", "MON": "month", "ANN": "year", "LS": "lump sum"},
-    **{"GRM": "g", "KGM": "kg", "TNE": "t", "MTR": "m", "KMT": "km", "MTK": "m²", "MTQ": "m³", "LTR": "l"},
-    **{"KWH": "kWh", "SET": "set", "PR": "pair", "P1": "%"},
+    "MIN": "minute",
+    "HUR": "hour",
+    "DAY": "day",
+    "WEE": "week",
+    "MON": "month",
+    "ANN": "year",
+    "LS": "lump sum",
+    "GRM": "g",
+    "KGM": "kg",
+    "TNE": "t",
+    "MTR": "m",
+    "KMT": "km",
+    "MTK": "m²",
+    "MTQ": "m³",
+    "LTR": "l",
+    "KWH": "kWh",
+    "SET": "set",
+    "PR": "pair",
+    "P1": "%",
 }
 
 

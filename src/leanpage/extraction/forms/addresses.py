@@ -25,7 +25,7 @@ def with_addresses_whole(chosen: dict[Path, tuple[Wanted, Entry]], entries: list
             name, _, address = entry.value.partition("\n")
             whole[path] = _with_value(entry, address if "address" in asked[path] else name)
         elif "address" in asked[path] and "street" not in _terms(str(path[-1])) and not printed & _TOWN:
-            if town := next((other for other in entries if other not in taken and _is_town_under(entry, other)), None):
+            for town in [other for other in entries if other not in taken and _is_town_under(entry, other)][:1]:
                 box = Box.around(one.evidence.box for one in (entry, town) if one.evidence.box)
                 joined = _with_value(entry, f"{entry.value}\n{town.value}")
                 whole[path] = replace(joined, evidence=replace(joined.evidence, box=box))

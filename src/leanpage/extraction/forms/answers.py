@@ -11,6 +11,7 @@ from leanpage.extraction.normal import Conventions, Reading, value_of
 _TRUTH = Field("", Type.BOOLEAN)
 _STATES = {True: "selected", False: "unselected"}
 _STATE_WORDS = {"selected": True, "ticked": True, "unselected": False, "unticked": False, "not selected": False}
+_THOUSANDS = re.compile(r"[$€£¥] ?[1-9]\d{0,2}(?:[.,]\d{3})+")  # money has no third decimal, and a pen's comma is a dot
 _DATE_HINT = re.compile(r"(MM|DD|JJ|TT)\W?(?:MM|DD)\W?(?:YY|AA|JJ)", re.I)
 
 
@@ -32,6 +33,8 @@ def answer_of(entry: Entry, field: Field, conventions: Conventions) -> Reading |
     text = entry.value
     if hint := _DATE_HINT.search(" ".join(caption.text for caption in entry.captions if caption.weight > 0.8)):
         conventions = replace(conventions, date_order="MDY" if hint[1].upper() == "MM" else "DMY")
+    if field.type is not Type.TEXT and _THOUSANDS.fullmatch(text):
+        text = re.sub(r"[.,]", "", text)
     if entry.options and "\n" in text:  # several are ticked
         return value_of(text.replace("\n", "; "), field, conventions) if not field.choices else None
     return value_of(text, field, conventions)

@@ -1,103 +1,189 @@
-"""Values that stand under a caption in smaller print, as in the boxes of a tax form."""
+"""Values that stand under their captions, as in the boxes of a tax form.
+
+A document keeps no rules, so a box is known by its print: a small or numbered caption, and what is under it.
+"""
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 from statistics import median
 
 from leanpage.document.geometry import Box
+from leanpage.document.model import Reader
 from leanpage.extraction.forms.entries import Caption, Entry
-from leanpage.extraction.forms.sheet import Piece, Sheet
+from leanpage.extraction.forms.sheet import TICK, Piece, Sheet
 from leanpage.extraction.text import on_page
 
-LARGER = 1.15  # a value's print, against its caption's
-MAX_DEPTH, MAX_WIDTH = 5.0, 80.0  # of a box under its caption, in the caption's ems
-SHORT_CAPTION = 11.0  # ems; a box is at least about this wide
-MIN_FILLED = 4  # boxes, for a page to be a form
-MAX_PRINT = 250  # letters of small print for each filled box
+LARGER, LARGER_BY_OCR = 1.14, 1.3  # a value's print, against its caption's; OCR only guesses sizes
 SAME_PRINT = 0.12
+# In ems of the captions:
+MAX_DEPTH, MAX_WIDTH, MIN_WIDTH = 5.0, 80.0, 11.0  # of a box
+CLOSE_UNDER = 0.9  # words in the caption's own print that stand further down are the next caption
+MIN_BOXES = 4  # filled or numbered, for a page to be a form
+MIN_SHARE_FILLED = 0.2  # of numbered boxes
+MAX_PRINT = 250  # letters of small print for each filled box; in prose, a heading too is larger than the line above
+IN_SAME_PRINT = 0.88  # the confidence in a value that only its place tells from a caption
+_NUMBER = re.compile(r"(\d{1,2})[a-z]?[.)]?(?: +(?=[^\W\d])|$)")
+_SECTION = re.compile(r"(?:Part|Section|Teil|Abschnitt|Partie|Parte) ?(?:[IVX]+|\d+|[A-H])\b")
+_PRICE = re.compile(r"\d[.,]\d\d\b")
+
+Row = list[Piece]
 
 
-def box_entries(sheet: Sheet) -> list[Entry]:
-    starts = [piece for piece in sheet.pieces if piece.has_words and piece is piece.paragraph[0]]
-    sizes = [_size(piece) for piece in starts if _first_value(piece, sheet)]
-    if len(sizes) < MIN_FILLED:
-        return []
-    size = median(sizes)
-    captions = {piece for piece in starts if abs(_size(piece) / size - 1) < SAME_PRINT}
-    entries = [_entry(piece, captions, size, sheet) for piece in starts if piece in captions]
+def box_entries(sheet: Sheet) -> tuple[list[Entry], bool]:
+    """The page's boxes, and whether they are numbered."""
+    starts = [one for one in sheet.pieces if one.has_words and one is one.paragraph[0] and not _PRICE.search(one.text)]
+    numbered = _numbered(starts, sheet)
+    is_scan = any(piece.phrase.line.reader is Reader.OCR for piece in starts[:1])
+    larger = LARGER_BY_OCR if is_scan and not numbered else LARGER
+    models = list(numbered) or [piece for piece in starts if _is_over_larger(piece, larger, sheet)]
+    if len(models) < MIN_BOXES:
+        return [], False
+    entries = _Boxes(sheet, starts, numbered, median(map(_size, models)), larger).entries()
     filled = sum(bool(entry.value) for entry in entries)
-    is_prose = sum(len(entry.label) for entry in entries) > MAX_PRINT * filled  # a heading is larger too
-    return entries if filled >= MIN_FILLED and not is_prose else []
+    if numbered:  # so is a list in running text
+        labels = {piece.caption for piece in numbered}
+        is_form = sum(bool(entry.value) for entry in entries if entry.label in labels) >= MIN_SHARE_FILLED * len(labels)
+    else:
+        is_form = filled >= MIN_BOXES and sum(len(entry.label) for entry in entries) <= MAX_PRINT * filled
+    return (entries, bool(numbered)) if is_form else ([], False)
+
+
+def _numbered(starts: list[Piece], sheet: Sheet) -> dict[Piece, Piece]:
+    """Captions with the pieces that hold their numbers, if these count up and are not those of priced items."""
+    found = {}
+    for piece in starts:
+        before = sheet.index.touching(
+            piece.box._replace(left=piece.box.left - 2.5 * piece.size).grown(0, -piece.size / 3)
+        )
+        holder = next((one for one in before if _NUMBER.match(one.text) and (one is piece or not one.has_words)), None)
+        after = sheet.index.touching(piece.box._replace(right=sheet.page.width).grown(0, -piece.size / 3))
+        if holder and not any(_PRICE.search(one.text) and one.size < LARGER * piece.size for one in after):
+            found[piece] = holder
+    numbers = sorted({int(match[1]) for holder in found.values() if (match := _NUMBER.match(holder.text))})
+    return found if sum(second == first + 1 for first, second in pairwise(numbers)) >= MIN_BOXES - 1 else {}
 
 
 def _size(caption: Piece) -> float:
     return min(piece.size for piece in caption.paragraph)
 
 
-def _first_value(caption: Piece, sheet: Sheet) -> bool:
-    box, size = Box.around(piece.box for piece in caption.paragraph), _size(caption)
+def _head(caption: Piece) -> Box:
+    return Box.around(piece.box for piece in caption.paragraph)
+
+
+def _is_over_larger(caption: Piece, larger: float, sheet: Sheet) -> bool:
+    box, size = _head(caption), _size(caption)
     under = sheet.index.touching(box._replace(top=box.bottom, bottom=box.bottom + MAX_DEPTH * size))
     first = min((one for one in under if one.box.center_y > box.bottom), key=lambda one: one.box.top, default=None)
-    return bool(first and first.size > LARGER * size)
+    return bool(first and first.size > larger * size)
 
 
-def _entry(caption: Piece, captions: set[Piece], size: float, sheet: Sheet) -> Entry:
-    head = Box.around(piece.box for piece in caption.paragraph)
-    area = _area(head, captions, size, sheet)
-    inside = [
-        piece
-        for piece in sheet.index.touching(area)
-        if area.holds_center(piece.box) and piece.paragraph[0] not in captions and piece.box.left > area.left - size
-    ]
-    lines = _lines(inside, head, size)
-    pieces = [piece for line in lines for piece in line]
-    value = "\n".join(" ".join(piece.text for piece in line) for line in lines)
-    shown = min(pieces or [caption], key=lambda piece: piece.phrase.line.confidence or 1.0)
-    box = Box.around(piece.box for piece in pieces) if pieces else area
-    evidence = replace(shown.phrase.evidence(0, 1, 1.0), box=on_page(sheet.page, box), text=value.replace("\n", " "))
-    return Entry(sheet, head._replace(bottom=box.bottom), [Caption(caption.caption)], value, evidence)
+class _Boxes:
+    def __init__(
+        self, sheet: Sheet, starts: list[Piece], numbered: dict[Piece, Piece], em: float, larger: float
+    ) -> None:
+        self._sheet, self._numbered, self._em, self._large = sheet, numbered, em, larger * em
+        self._captions = [piece for piece in starts if abs(_size(piece) / em - 1) < SAME_PRINT]
+        self._small = set(self._captions)
+        self._taken = {*numbered, *numbered.values()}
+        self._values: set[Piece] = set()
+
+    def entries(self) -> list[Entry]:
+        """From the top, so that a value in the captions' print is known before it could pass for a caption."""
+        return [self._entry(caption) for caption in self._captions if caption not in self._values]
+
+    def _entry(self, caption: Piece) -> Entry:
+        head = Box.around((_head(caption), self._numbered.get(caption, caption).box))
+        area = self._area(head)
+        inside = [
+            piece
+            for piece in self._sheet.index.touching(area)
+            if area.holds_center(piece.box) and piece.box.left > area.left and piece not in self._values
+        ]
+        lines = self._lines([self._attached(row, head) for row in _rows(inside)], head, self._is_in_grid(caption))
+        pieces = [piece for line in lines for piece in line]
+        self._values.update(pieces)
+        value = "\n".join(map(_text, lines))
+        box = Box.around(piece.box for piece in pieces) if pieces else head
+        faintest = min(pieces or [caption], key=lambda piece: piece.phrase.line.confidence or 1.0)
+        evidence = faintest.phrase.evidence(0, 1, 1.0 if faintest.size > self._large else IN_SAME_PRINT)
+        evidence = replace(evidence, box=on_page(self._sheet.page, box), text=value.replace("\n", " "))
+        return Entry(self._sheet, head._replace(bottom=box.bottom), [Caption(caption.caption)], value, evidence)
+
+    def _is_in_grid(self, caption: Piece) -> bool:
+        """Numbered, or on the row under a filled box of a numbered form."""
+        above = Box(0, caption.box.top - 1.5 * self._em, caption.box.right, caption.box.top)
+        follows = any(piece in self._values for piece in self._sheet.index.touching(above))
+        return caption in self._numbered or (bool(self._numbered) and follows)
+
+    def _area(self, head: Box) -> Box:
+        """It ends where the next caption on the right begins, and the next numbered one below."""
+        em = self._em
+        area = Box(head.left - 4 * em, head.bottom, head.left + MAX_WIDTH * em, head.bottom + 3 * MAX_DEPTH * em)
+        around = self._sheet.index.touching(area._replace(top=head.top - MAX_DEPTH * em, bottom=head.bottom + 2 * em))
+        others = (one.box for one in around if one in self._small and one not in self._values)
+        beside = [box.left - em for box in others if box.left > head.right - em and box.top < head.bottom]
+        area = area._replace(right=min([area.right, *beside]))
+        under = (one.box for one in self._sheet.index.touching(area) if one in self._numbered)
+        tops = [box.top for box in under if box.center_y > head.bottom and box.overlap_x(head) > em]
+        return area._replace(bottom=min([area.bottom, *tops]))
+
+    def _attached(self, row: Row, head: Box) -> Row:
+        """What starts under the caption or near it, and what follows that closely. Figures may stand anywhere."""
+        kept: Row = []
+        reach = max(head.right - self._em, head.left + MIN_WIDTH * self._em)
+        for piece in (piece for piece in row if piece.box.right > head.left):
+            if piece.box.left > reach and (kept or piece.has_words):
+                break
+            kept.append(piece)
+            reach = piece.box.right + piece.size * (4 if len(piece.text) == 1 else 1.5)
+        return kept
+
+    def _lines(self, rows: list[Row], head: Box, is_in_grid: bool) -> list[Row]:
+        lines: list[Row] = []
+        for row in filter(None, rows):
+            box, text, size = Box.around(piece.box for piece in row), _text(row), max(piece.size for piece in row)
+            if not re.search(r"\w", text) or _SECTION.match(text) or TICK.search(row[0].phrase.text):
+                break  # a currency sign that was printed for a second amount, a heading, or a checkbox's label
+            if any(piece.paragraph[0] in self._taken for piece in row):
+                break
+            if lines:
+                last = Box.around(piece.box for piece in lines[-1])
+                is_alike = size > self._large and 0.7 < size / lines[0][0].size < 1.4 and row[0] not in self._small
+                fits = is_alike and box.top - last.bottom < size and abs(box.left - last.left) < 2 * size
+            elif size > self._large or not any(piece.has_words for piece in row):
+                fits = box.top - head.bottom < MAX_DEPTH * self._em and (size > self._large or bool(self._numbered))
+            else:
+                fits = is_in_grid and box.top - head.bottom < CLOSE_UNDER * self._em and not _is_sentence(row[0])
+            if not fits:
+                break
+            lines.append(row)
+            if _is_comb(row):
+                break
+        return lines
 
 
-def _area(head: Box, captions: set[Piece], size: float, sheet: Sheet) -> Box:
-    """The rules are not kept, so a box is taken to end where the next captions begin."""
-    area = Box(head.left - size, head.bottom, head.left + MAX_WIDTH * size, head.bottom + 3 * MAX_DEPTH * size)
-    around = sheet.index.touching(area._replace(top=head.top - MAX_DEPTH * size))
-    others = [piece.box for piece in around if piece in captions]
-    beside = [box.left for box in others if box.left > head.right - size and box.top < head.bottom + 2 * size]
-    area = area._replace(right=min([area.right, *beside]) - size)
-    under = [box.top for box in others if box.center_y > head.bottom and box.overlap_x(area) > size]
-    return area._replace(bottom=min([area.bottom, *under]))
-
-
-def _lines(pieces: list[Piece], head: Box, size: float) -> list[list[Piece]]:
-    """Down to the first gap, small print or row that holds only a printed currency sign."""
-    rows: list[list[Piece]] = []
+def _rows(pieces: list[Piece]) -> list[Row]:
+    rows: list[Row] = []
     for piece in sorted(pieces, key=lambda piece: piece.box.center_y):
         if rows and rows[-1][0].box.overlap_y(piece.box) > 0.5 * min(piece.size, rows[-1][0].size):
             rows[-1].append(piece)
         else:
             rows.append([piece])
-    lines: list[list[Piece]] = []
-    for row in filter(None, (_attached(row, head, size) for row in rows)):
-        box = Box.around(piece.box for piece in row)
-        gap = box.top - (lines[-1][0].box.bottom if lines else head.bottom)
-        if max(piece.size for piece in row) < LARGER * size or gap > (box.height if lines else MAX_DEPTH * size):
-            break
-        if not re.search(r"\w", "".join(piece.text for piece in row)):
-            break
-        lines.append(row)
-    return lines
+    return [sorted(row, key=lambda piece: piece.box.left) for row in rows]
 
 
-def _attached(row: list[Piece], head: Box, size: float) -> list[Piece]:
-    """What starts under the caption or near it, and what follows that closely."""
-    kept: list[Piece] = []
-    reach = max(head.right + size, head.left + SHORT_CAPTION * size)
-    for piece in sorted(row, key=lambda piece: piece.box.left):
-        if piece.box.left > reach or (
-            not kept and piece.box.left > head.right - size and piece.box.right > reach + size * 4
-        ):
-            break
-        kept.append(piece)
-        reach = max(reach, piece.box.right + piece.size)
-    return kept
+def _is_sentence(piece: Piece) -> bool:
+    return len(piece.paragraph) > 1 or (piece.text.count(" ") > 3 and piece.text.endswith((".", ":", ";", ",")))
+
+
+def _is_comb(row: Row) -> bool:
+    """It has a cell for each sign."""
+    return len(row) > 2 and all(len(piece.text) == 1 for piece in row)
+
+
+def _text(row: Row) -> str:
+    if _is_comb(row):
+        return "".join(piece.text for piece in row).replace("–", "-")
+    return " ".join(piece.text for piece in row)

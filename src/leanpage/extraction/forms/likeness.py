@@ -40,7 +40,7 @@ def words_of(text: str) -> tuple[Word, ...]:
     terms, words = terms_in(spaced), []
     for match in _WORD.finditer(spaced):
         over = [term for term in terms if term.start < match.end() and term.end > match.start()]
-        is_abbreviation = match[0].isupper() and (not spaced.isupper() or spaced == match[0])
+        is_abbreviation = spaced == match[0] or (match[0].isupper() and not spaced.isupper())
         is_filler = not over and not is_abbreviation
         words.append(Word(folded(match[0]), frozenset(term.name for term in over if term.is_known), is_filler))
     return tuple(words)
@@ -113,6 +113,8 @@ class Matcher:
         direct = sum(weights[word] * likeness for word, (likeness, _) in own.items()) / total
         lacking = [word for word, (likeness, _) in own.items() if not likeness]
         around = sum(weights[word] * self._in_context(word, entry) for word in lacking) / total
+        if covered < 0.5 and all(likeness < 1 for likeness, _ in own.values()):
+            direct *= NEARLY**2  # one loose synonym in a long caption
         return caption.weight * (direct + FROM_CONTEXT * around) * (0.7 + 0.3 * covered)
 
     def _in_context(self, word: Word, entry: Entry) -> float:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from leanpage.extraction.concepts import Concept
 from leanpage.extraction.fields import Field, Path, Type, Wanted
 from leanpage.extraction.findings import Finding, Findings, Problem
 from leanpage.extraction.forms.addresses import with_addresses_whole
@@ -23,10 +24,11 @@ MIN_SCORE, GOOD_SCORE = 0.58, 0.8
 TIE = 0.02  # two entries that score within this of each other cannot be told apart
 FILLED_BONUS = 0.025
 MOST_SURE, MOST_SURE_OF_PRINT, LEAST_SURE, IN_DOUBT = 0.99, 0.95, 0.72, 0.5
+_OF_TABLES = {Concept.NET_TOTAL, Concept.TAX_TOTAL, Concept.GRAND_TOTAL, Concept.AMOUNT_DUE, Concept.TAX_RATE}
 _ASIDE = re.compile(r"[;(]|\. |, (?:e\.g|such as|if)\b")
 _TALK = re.compile(
     r"\b(?:whether|true if|is|are|was|check ?box(?:es)?|(?:box|line|part) \d+[a-z]?|box|"
-    r"(?:un)?(?:ticked|checked|selected)|marked|field|value|as (?:printed|shown|written))\b",
+    r"(?:un)?(?:ticked|checked|selected)|marked|the form|field|value|as (?:printed|shown|written))\b",
     re.I,
 )
 
@@ -47,8 +49,16 @@ def read_form_fields(texts: list[PageText], wanted: list[Wanted], conventions: C
     """What is printed or written on the pages. Widgets are data in the file: see `read_widgets`."""
     sheets = [Sheet(text) for text in texts]
     entries = [entry for sheet in sheets for entry in tick_entries(sheet)]
-    entries += (entry for sheet in sheets if not sheet.page.widgets for entry in box_entries(sheet))
-    return _read([entry for entry in entries if entry.evidence.reader != "widget"], wanted, conventions)
+    is_typed_in = any(widget.value for sheet in sheets for widget in sheet.page.widgets)
+    boxed = [] if is_typed_in else [box_entries(sheet) for sheet in sheets]
+    entries += (entry for some, _ in boxed for entry in some)
+    found = _read([entry for entry in entries if entry.evidence.reader != "widget"], wanted, conventions)
+    if not any(is_numbered for _, is_numbered in boxed):
+        # On an invoice, the heads of a table look like captions, and its first row is not the total.
+        left_out = {one.path for one in wanted if meaning_of(one) in _OF_TABLES}
+        found.values = {path: finding for path, finding in found.values.items() if path not in left_out}
+        found.problems = [problem for problem in found.problems if problem.path not in left_out]
+    return found
 
 
 def _read(entries: list[Entry], wanted: list[Wanted], conventions: Conventions) -> Findings:
@@ -67,6 +77,8 @@ def _read(entries: list[Entry], wanted: list[Wanted], conventions: Conventions) 
             if other.score > match.score - TIE and other.entry not in taken and other.entry.value != match.entry.value
         ]
         confidence = _confidence(match)
+        if rivals and match.score < GOOD_SCORE:
+            continue
         if rivals and match.entry.value != "":
             confidence = IN_DOUBT
             message = f"the form has a second entry that fits as well, on page {rivals[0].evidence.page}"

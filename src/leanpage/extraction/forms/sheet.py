@@ -105,6 +105,13 @@ class Sheet:
         """Of the nearest row, the first."""
         gap = min((abs(piece.box.center_y - box.center_y) for piece in pieces), default=0)
         row = [piece for piece in pieces if abs(piece.box.center_y - box.center_y) < gap + self.em / 2]
+        last = max(row, key=lambda piece: piece.box.right, default=None)
+        if (
+            last
+            and last.text.endswith((":", "："))
+            and not self._is_parted(last.box, last.box._replace(left=box.right))
+        ):
+            return last  # its answer did not fit on its line
         return min(row, key=lambda piece: abs(piece.box.left - box.left), default=None)
 
     def _on_line(self, box: Box, area: Box) -> list[Piece]:

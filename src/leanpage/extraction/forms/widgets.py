@@ -16,21 +16,26 @@ _NUMBERED = re.compile(
     re.I,
 )
 
+Neighbours = dict[Slot, Piece | None]
+
 
 def text_entries(sheet: Sheet) -> list[Entry]:
     slots = _joined_combs([slot for slot in sheet.slots if isinstance(slot.value, str)], sheet)
     beside = {slot: sheet.left_of(_first_line(slot.box, sheet), NEAR) for slot in slots}
     above = {slot: sheet.above(slot.box, STACKED) for slot in slots}
+    under = {slot: sheet.below(slot.box, STACKED) for slot in slots}
+    for slot in _captioned_below(slots, beside, above, under):
+        above[slot] = None
     taken = {*beside.values(), *(piece for slot, piece in above.items() if not beside[slot])}
     entries = []
     for slot in slots:
         left, top = beside[slot], above[slot]
-        below, right = sheet.below(slot.box, STACKED), sheet.right_of(slot.box, 1.5)
+        below, right = under[slot], sheet.right_of(slot.box, 1.5)
         far = None if left else sheet.left_of(_first_line(slot.box, sheet), FAR)
         places: list[tuple[Piece | None, float]] = [
             (left, 1.0),
             (top, 0.6 if left else 1.0),
-            (None if below in taken else below, 0.6 if left else 0.9),
+            (None if below in taken else below, 0.6 if left else 0.9 if top else 1.0),
             (None if far in taken else far, 0.6 if top else 0.95),
             (right, 0.85 if right and not right.text[0].isupper() else 0.5),  # a sentence goes on around the field
         ]
@@ -39,6 +44,18 @@ def text_entries(sheet: Sheet) -> list[Entry]:
             with_widget(Entry(sheet, slot.box, captions, str(slot.value).strip(), slot.evidence), slot.widget)
         )
     return entries
+
+
+def _captioned_below(slots: list[Slot], beside: Neighbours, above: Neighbours, under: Neighbours) -> list[Slot]:
+    """Words between two fields name the upper one if it has no others and the lower has words under it too."""
+    lower = {piece: slot for slot, piece in above.items() if piece and not beside[slot]}
+    found = []
+    for first in (slot for slot in slots if not (beside[slot] or above[slot])):
+        chain, slot = [], first
+        while (piece := under[slot]) and piece in lower:
+            chain.append(slot := lower[piece])
+        found += chain if piece else []
+    return found
 
 
 def with_widget(entry: Entry, widget: Widget | None) -> Entry:
