@@ -27,23 +27,33 @@ def text_entries(sheet: Sheet) -> list[Entry]:
     for slot in _captioned_below(slots, beside, above, under):
         above[slot] = None
     taken = {*beside.values(), *(piece for slot, piece in above.items() if not beside[slot])}
+    after = {slot: sheet.right_of(slot.box, 1.5) for slot in slots}
+    running_on = {piece for piece in after.values() if piece and not piece.text[0].isupper()}
     entries = []
     for slot in slots:
-        left, top = beside[slot], above[slot]
-        below, right = under[slot], sheet.right_of(slot.box, 1.5)
+        left, top, below, right = beside[slot], above[slot], under[slot], after[slot]
         far = None if left else sheet.left_of(_first_line(slot.box, sheet), FAR)
-        places: list[tuple[Piece | None, float]] = [
+        places = (
             (left, 1.0),
             (top, 0.6 if left else 1.0),
             (None if below in taken else below, 0.6 if left else 0.9 if top else 1.0),
             (None if far in taken else far, 0.6 if top else 0.95),
-            (right, 0.85 if right and not right.text[0].isupper() else 0.5),  # a sentence goes on around the field
-        ]
-        captions = [Caption(piece.caption, weight) for piece, weight in places if piece]
-        entries.append(
-            with_widget(Entry(sheet, slot.box, captions, str(slot.value).strip(), slot.evidence), slot.widget)
         )
+        # Of a sentence that runs on from one field to the next, each takes the clause at its own end.
+        captions = [
+            Caption(_clauses(piece)[-1] if piece in running_on else piece.caption, weight)
+            for piece, weight in places
+            if piece
+        ]
+        if right and right.has_words:
+            captions.append(Caption(_clauses(right)[0], 0.85 if right in running_on else 0.5))
+        entry = Entry(sheet, slot.box, captions, str(slot.value).strip(), slot.evidence)
+        entries.append(with_widget(entry, slot.widget))
     return entries
+
+
+def _clauses(piece: Piece) -> list[str]:
+    return [clause for clause in re.split(r"[(),;:]", piece.text) if any(map(str.isalpha, clause))] or [piece.text]
 
 
 def _captioned_below(slots: list[Slot], beside: Neighbours, above: Neighbours, under: Neighbours) -> list[Slot]:
