@@ -6,10 +6,12 @@ from typing import Annotated
 import typer
 
 from leanpage.cli.convert import convert
+from leanpage.cli.doctor import doctor
 from leanpage.cli.estimate import estimate
 from leanpage.cli.extract import extract
 from leanpage.cli.filter import filter_answer
 from leanpage.cli.models import models
+from leanpage.cli.plan import plan
 from leanpage.cli.report import report
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -17,6 +19,8 @@ app.command()(convert)
 app.command()(extract)
 app.command()(estimate)
 app.command()(report)
+app.command()(plan)
+app.command()(doctor)
 app.command("filter")(filter_answer)
 app.add_typer(models, name="models")
 

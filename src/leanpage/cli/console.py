@@ -20,8 +20,12 @@ def write_result(data: bytes) -> None:
 
 
 def say(message: str) -> None:
-    """One line. A file's name may hold line breaks or terminal codes."""
-    typer.echo("leanpage: " + re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "?", message), err=True)
+    typer.echo("leanpage: " + printable(message), err=True)
+
+
+def printable(line: str) -> str:
+    """A file's name may hold line breaks or terminal codes."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "?", line)
 
 
 def show_progress(text: str) -> None:

@@ -47,6 +47,7 @@ PriceRequest = Annotated[str | None, _text("AMOUNT", "For a request.")]
 PriceHour = Annotated[str | None, _text("AMOUNT", "For an hour of the server's time.")]
 Budget = Annotated[str | None, _text("AMOUNT", "The most that this run may cost.")]
 BudgetTokens = Annotated[str | None, _text("N", "The most tokens that this run may use.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Tag = Annotated[str | None, _text("TEXT", "Marks this run in the ledger.")]
 NoCache = Annotated[bool | None, typer.Option("--no-cache/--cache", help="Neither reuse nor keep a model's answers.")]
 # Scripts pass it to be sure of fresh outputs, which every run gives.

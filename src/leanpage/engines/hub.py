@@ -67,6 +67,21 @@ def download(model: HubModel, progress: Progress) -> Path:
     raise _failure(model, "it changed on the hub during the download; try again")
 
 
+def description(repo: str, config: str) -> tuple[Path, dict[str, tuple[int, int]]]:
+    """A model's configuration file, and each tensor's parameters and bytes. No weights are fetched."""
+    from huggingface_hub import get_hf_file_metadata, get_safetensors_metadata, hf_hub_download, hf_hub_url
+
+    try:
+        with _DOWNLOADING, _discreet_hub():
+            get_hf_file_metadata(hf_hub_url(repo, config), timeout=_ANSWER_SECONDS)
+            path = hf_hub_download(repo, config, cache_dir=_cache(), tqdm_class=_reporter(lambda *_: None, 0, 0))
+            files = get_safetensors_metadata(repo).files_metadata.values()
+    except Exception as error:
+        raise ModelError(f"cannot look up {repo}: {_cause(error)}; give its folder, or a profile's name") from error
+    tensors = {name: tensor for file in files for name, tensor in file.tensors.items()}
+    return Path(path), {name: (t.parameter_count, t.data_offsets[1] - t.data_offsets[0]) for name, t in tensors.items()}
+
+
 def _download(model: HubModel, progress: Progress) -> None:
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 

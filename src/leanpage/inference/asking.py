@@ -133,7 +133,9 @@ class Model:
             answer = CachedAnswer(listener.text, spend.input_tokens, spend.output_tokens, completion.confidence)
             self.meter.cache.put(job.key, answer)
         usage = self.meter.tariff.usage(total(job.spent))
-        job.reply = Reply(usage, heard.pieces, heard.fault, confidence=completion.confidence, value=heard.value)
+        job.reply = Reply(
+            usage, heard.pieces, heard.fault, None, completion.confidence, heard.value, completion.reported
+        )
 
     def _give_up(self, job: _Job, why: str) -> None:
         job.reply = Reply(self.meter.tariff.usage(total(job.spent)), unanswered=why)

@@ -26,6 +26,7 @@ class Backend:
     engine: Engine
     name: str  # the model's, as the ledger has it
     identity: str  # all that is known of which weights answer, for the cache
+    context_tokens: int | None = None  # if the server says
 
 
 def is_embedded(settings: ModelSettings) -> bool:
@@ -101,12 +102,12 @@ def served_backend(settings: ModelSettings, engine: "ServedEngine", models: Sequ
         listed = models[0]  # a hub id that the server knows by another name
     model_id = listed.id if listed else wanted or settings.model or _UNNAMED
     profile = named or (listed and profile_of(listed)) or built_in()["generic"]
-    if listed and listed.context_tokens:
-        profile = replace(profile, context_tokens=listed.context_tokens)
+    if context := listed.context_tokens if listed else None:
+        profile = replace(profile, context_tokens=context)
     identity = f"{model_id} {listed.root if listed else ''}"
     if not listed and not settings.model:  # then only its address tells one model from another
         identity += " ".join(sorted(map(shown_endpoint, settings.endpoints)))
-    return Backend(profile, engine.speaking_to(model_id, profile.chat), model_id, identity)
+    return Backend(profile, engine.speaking_to(model_id, profile.chat), model_id, identity, context)
 
 
 def served_profile(settings: ModelSettings, named: Profile | None) -> Profile:

@@ -61,6 +61,7 @@ class Reply:
     unanswered: str | None = None  # why there was none: no model, no budget, a failing server
     confidence: float | None = None
     value: Any = None  # a form's JSON, as far as it is whole
+    is_reported: bool = False  # the server counted the last attempt's tokens itself
 
 
 def forecast(profile: Profile, brief: Brief) -> Forecast:

@@ -1,0 +1,1 @@
+"""What fits on a graphics card, and the command that starts it. Pure."""
