@@ -17,17 +17,26 @@ _START_SECONDS = 120
 
 
 @pytest.fixture(scope="session")
-def llama_url(tmp_path_factory):
+def llama_folder():
     if not (FOLDER / "vision.gguf").is_file():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("run .ci/set-up-llama-server first")
+    return FOLDER
+
+
+@pytest.fixture(scope="session")
+def llama_url(llama_folder, tmp_path_factory):
     with running(tmp_path_factory.mktemp("llama-server") / "log") as url:
         yield url
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
 @contextmanager
 def running(log, *options):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     command = [FOLDER / "env/bin/llama-server", "--host", "127.0.0.1", "--port", str(port)]
     command += ["-m", FOLDER / "text.gguf", "--mmproj", FOLDER / "vision.gguf", "--alias", "granite-docling-258M"]
     # DocTags are special tokens. Flash attention is slow in a build without AVX.

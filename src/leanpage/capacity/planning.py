@@ -126,7 +126,9 @@ def stepped_down(plan: Plan, has_less: bool) -> Plan | None:
     card = replace(plan.card, free_bytes=round(_STEP_DOWN * plan.needed_bytes))
     lower = plan_for(plan.shape, plan.profile, card, plan.setting.engine, plan.wishes)
     if lower.needed_bytes >= plan.needed_bytes:
-        return offloaded(lower)
+        lower = offloaded(lower) or plan
+    if lower is plan:
+        return None
     allowed = min(lower.needed_bytes, round(_STEP_DOWN * plan.vllm_bytes)) if has_less else plan.vllm_bytes
     return replace(lower, card=plan.card, vllm_bytes=allowed)
 
