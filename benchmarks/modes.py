@@ -13,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from run import timed
+from timing import timed
 
 import leanpage
 from leanpage.engines import hub

@@ -1,6 +1,6 @@
-"""Runs leanpage and its peers on the same files, and prints score, time and peak memory.
+"""Runs leanpage and its peers on the same files. Writes one table of score, time, tokens and memory, and a plot.
 
-    python benchmarks/run.py CORPUS SCORER [--suites pages,tables,scans] [--rounds 3]
+    python benchmarks/run.py CORPUS SCORER [--suites pages,tables,scans] [--rounds 3] [--llama FOLDER] [-o FOLDER]
 
 CORPUS holds a folder for each suite, with `input/` and `truth/`. SCORER is a script that takes a suite, a folder
 of outputs and `--json`, and prints an object with `overall`. Needs Linux or macOS.
@@ -8,101 +8,122 @@ of outputs and `--json`, and prints an object with `overall`. Needs Linux or mac
 
 import argparse
 import json
-import os
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-HERE = Path(__file__).resolve().parent
-# One environment each: pymupdf4llm reads pictures with RapidOCR if it finds that installed.
-ENVIRONMENTS = HERE.parent / ".peers"
-PACKAGES = {"pymupdf4llm": ["pymupdf4llm"], "liteparse": ["liteparse"], "rapidocr": ["rapidocr", "onnxruntime"]}
-TOOLS = {
-    "pages": ["leanpage", "pymupdf4llm", "liteparse"],
-    "tables": ["leanpage", "pymupdf4llm", "liteparse"],
-    "scans": ["leanpage", "leanpage-f32", "rapidocr", "tesseract"],
-}
+from timing import Run, timed
+from tools import BASELINE, WHOLE_PAGES, command_for, serving, tools_for
+
+import leanpage
+
+HEADER = "| Suite | Tool | Score | Seconds | Time over `fast`'s | Tokens | Peak MiB |\n|---|---|---|---|---|---|---|"
 
 
 @dataclass(frozen=True)
-class Run:
-    seconds: float
-    peak_bytes: int
+class Row:
+    suite: str
+    tool: str
+    score: float
+    runs: list[Run]
+    ratios: list[float]
+    tokens: int
+
+    @property
+    def seconds(self) -> float:
+        return median(run.seconds for run in self.runs)
+
+    def __str__(self) -> str:
+        spread = f" ({min(self.ratios):.2f} to {max(self.ratios):.2f})" * (min(self.ratios) < max(self.ratios))
+        peak = max(run.peak_bytes for run in self.runs) / 2**20
+        cells = self.suite, self.tool, f"{self.score:.3f}", f"{self.seconds:.1f}", f"{median(self.ratios):.2f}{spread}"
+        return f"| {' | '.join(cells)} | {self.tokens:,} | {peak:,.0f} |"
 
 
-def peer_python(name: str) -> Path:
-    if name not in PACKAGES:
-        return Path(sys.executable)
-    python, ready = ENVIRONMENTS / name / "bin" / "python", ENVIRONMENTS / name / "ready"
-    if not ready.exists():
-        print(f"installing {name}", file=sys.stderr)
-        subprocess.run([sys.executable, "-m", "venv", ENVIRONMENTS / name], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *PACKAGES[name]], check=True, stdout=sys.stderr)
-        ready.touch()
-    return python
-
-
-def command_for(tool: str, inputs: Path, outputs: Path) -> list[str | Path]:
-    if not tool.startswith("leanpage"):
-        return [peer_python(tool), HERE / "peers.py", tool, inputs, outputs]
-    precision = "f32" if tool.endswith("f32") else "auto"
-    options = ["--mode", "fast", "--include-headers-footers", "--no-cache", "--ocr-precision", precision]
-    return [sys.executable, "-m", "leanpage", "convert", inputs, "-o", outputs, *options]
-
-
-def timed(command: list[str | Path]) -> Run:
-    """The whole command, from the start of its process to the end."""
-    with tempfile.TemporaryFile() as log:
-        started = time.perf_counter()
-        process = subprocess.Popen(command, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in (0, 3):
-            log.seek(0)
-            sys.exit(f"{command} failed:\n{log.read().decode(errors='replace')[-2000:]}")
-    return Run(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
-
-
-def measure_suite(suite: Path, scorer: Path, tools: list[str], rounds: int) -> None:
+def measured(name: str, suite: Path, tools: list[str], rounds: int, given: argparse.Namespace) -> list[Row]:
     runs: dict[str, list[Run]] = {tool: [] for tool in tools}
+    rows = []
     with tempfile.TemporaryDirectory() as scratch:
         # Tools take turns, so that a slow spell of the machine falls on all of them.
-        for _ in range(rounds):
-            for tool in tools:
-                shutil.rmtree(Path(scratch, tool), ignore_errors=True)
-                runs[tool].append(timed(command_for(tool, suite / "input", Path(scratch, tool))))
+        for tool in tools * rounds:
+            shutil.rmtree(outputs := Path(scratch, tool), ignore_errors=True)
+            with serving(given.llama if tool == WHOLE_PAGES else None) as server:
+                runs[tool].append(timed(command_for(tool, suite / "input", outputs, server), server))
         for tool in tools:
-            scored = subprocess.check_output([sys.executable, scorer, suite, Path(scratch, tool), "--json"])
-            ratios = [run.seconds / ours.seconds for run, ours in zip(runs[tool], runs["leanpage"], strict=True)]
-            print(
-                f"| `{suite.name}` | {tool} | {json.loads(scored)['overall']:.3f} "
-                f"| {median(run.seconds for run in runs[tool]):.1f} "
-                f"| {median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f}) "
-                f"| {max(run.peak_bytes for run in runs[tool]) / 2**20:.0f} |",
-                flush=True,
+            scored = subprocess.check_output([sys.executable, given.scorer, suite, Path(scratch, tool), "--json"])
+            ratios = [run.seconds / ours.seconds for run, ours in zip(runs[tool], runs[BASELINE], strict=True)]
+            usages = [leanpage.Document.load(path).usage for path in Path(scratch, tool).glob("[!.]*.json")]
+            tokens = sum(usage.input_tokens + usage.output_tokens for usage in usages)
+            rows.append(Row(name, tool, json.loads(scored)["overall"], runs[tool], ratios, tokens))
+            print(rows[-1], flush=True)
+    return rows
+
+
+def part_of(suite: Path, count: int, scratch: Path) -> Path:
+    """So many of its files, evenly spread."""
+    inputs, part = sorted((suite / "input").iterdir()), scratch / str(count) / suite.name
+    for folder in ("input", "truth"):
+        (part / folder).mkdir(parents=True, exist_ok=True)
+    for path in inputs[:: max(len(inputs) // count, 1)][:count]:
+        shutil.copy(path, part / "input")
+        for truth in (other for other in (suite / "truth").iterdir() if other.stem == path.stem):
+            shutil.copy(truth, part / "truth")
+    return part
+
+
+def plot(rows: list[Row], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    suites = list(dict.fromkeys(row.suite for row in rows))
+    columns = min(len(suites), 2)
+    figure = Figure((5 * columns, 3.2 * -(-len(suites) // columns)), layout="constrained")
+    for number, suite in enumerate(suites, 1):
+        axes = figure.add_subplot(-(-len(suites) // columns), columns, number, title=suite.replace("`", ""))
+        axes.set(xscale="log", xlabel="seconds", ylabel="score")
+        axes.margins(0.35)
+        axes.grid(alpha=0.25)
+        for row in (row for row in rows if row.suite == suite):
+            axes.plot(row.seconds, row.score, "o", color="#1a5fc8" if "leanpage" in row.tool else "#777777")
+            label = row.tool.replace("`", "") + f"\n{row.tokens:,} tokens" * bool(row.tokens)
+            offset, side = ((0, -7), "top") if "auto" in row.tool else ((0, 6), "bottom")
+            axes.annotate(
+                label, (row.seconds, row.score), offset, textcoords="offset points", ha="center", va=side, size=8
             )
+    figure.savefig(path, dpi=100)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("scorer", type=Path)
-    parser.add_argument("--suites", default=",".join(TOOLS))
+    parser.add_argument("--suites", default="pages,tables,scans")
     parser.add_argument("--rounds", type=int, default=3)
-    arguments = parser.parse_args()
-    has_tesseract = shutil.which("tesseract") is not None
-    if not has_tesseract:
-        print("Tesseract is not installed: it is left out, and pymupdf4llm reads no pictures.", file=sys.stderr)
-    print("| Suite | Tool | Score | Seconds | Time over leanpage's | Peak MiB |\n|---|---|---|---|---|---|")
-    for suite in arguments.suites.split(","):
-        tools = [tool for tool in TOOLS[suite] if tool != "tesseract" or has_tesseract]
-        measure_suite(arguments.corpus / suite, arguments.scorer, tools, arguments.rounds)
+    parser.add_argument("--llama", type=Path, help="a folder with llama-server, text.gguf and vision.gguf")
+    parser.add_argument("--llama-files", type=int, default=5, help="how many files of the first suite it reads")
+    parser.add_argument("-o", "--output", type=Path, default=Path("bench-output"))
+    given = parser.parse_args()
+    suites = [given.corpus / name for name in given.suites.split(",")]
+    if missing := [suite for suite in suites if not (suite / "input").is_dir() or not (suite / "truth").is_dir()]:
+        parser.error(f"{missing[0]} needs the folders input and truth; choose with --suites")
+    if not given.llama:
+        print("Whole pages on llama.cpp are left out; --llama adds them.", file=sys.stderr)
+    print(HEADER)
+    first, rows = suites[0], []
+    for suite in suites:
+        rows += measured(f"`{suite.name}`", suite, tools_for(suite), given.rounds, given)
+    with tempfile.TemporaryDirectory() as scratch:
+        if given.llama:
+            few, tools = part_of(first, given.llama_files, Path(scratch)), [*tools_for(first)[:2], WHOLE_PAGES]
+            rows += measured(f"{given.llama_files} of `{first.name}`", few, tools, 1, given)
+        one = measured(f"1 of `{first.name}`", part_of(first, 1, Path(scratch)), tools_for(first), 5, given)
+    given.output.mkdir(parents=True, exist_ok=True)
+    (given.output / "benchmarks.md").write_text("\n".join([HEADER, *map(str, rows + one), ""]), "utf-8")
+    plot(rows, given.output / "benchmarks.png")
+    print(f"The table and the plot are in {given.output}.", file=sys.stderr)
 
 
 if __name__ == "__main__":
