@@ -68,8 +68,25 @@ def dates_in(text: str, conventions: Conventions) -> list[Reading]:
     )
 
 
+def without_year(text: str, known: list[str], conventions: Conventions) -> Reading | None:
+    """A day and month alone, as statements print them, in the year that brings them nearest a known date."""
+    if not known:
+        return None
+    days = [datetime.date.fromisoformat(day) for day in known]
+    middle = sorted(days)[len(days) // 2]
+    bare = plain(text).strip().rstrip(".")
+    mark = figures[1] if (figures := re.fullmatch(r"\d\d?([./-])\d\d?", bare)) else " "
+    readings = []
+    for year in (middle.year - 1, middle.year, middle.year + 1):
+        is_year_first = "月" in bare or "월" in bare or (figures and conventions.date_order == "YMD")
+        whole = f"{year}{mark if figures else '年'}{bare}" if is_year_first else f"{bare}{mark}{year}"
+        readings += dates_in(whole, conventions)[:1]
+    nearest = min(readings, key=lambda one: abs(datetime.date.fromisoformat(one.value) - middle), default=None)
+    return nearest and Reading(0, len(text), nearest.value, nearest.alternatives)
+
+
 def orders_shown(text: str) -> Iterator[Order]:
-    """Of those dates in figures that can be read in one way only. ISO dates are written everywhere, and show nothing."""
+    """Of the dates in figures that have one reading only. ISO dates are written everywhere, and show nothing."""
     for match in _NUMERIC.finditer(plain(text)):
         days = _by_order(match, None) if len(match["a"]) <= 2 and _is_even(match) else {}
         days.pop("YMD", None)
