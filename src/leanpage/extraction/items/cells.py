@@ -14,6 +14,7 @@ _SHARING_COST = 4.0  # ems of distance that putting two phrases in one column is
 _ALIGNMENT_WEIGHT = 0.25
 _MOST_LETTERS = 9  # beside a figure: a unit, a currency or a tax code
 _DIGIT = regex.compile(r"\d")
+_FIGURE = regex.compile(r"\d[.,]\d\d|^[-(]?\p{Sc}?\d[\d.,']*[\p{Sc}%xX×]?$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,11 @@ class Cells:
     def under(self, column: Column) -> list[Cell]:
         return [cell for cell in self.cells if cell.column is column]
 
+    def shares_cell_with(self, anchor: "Cells", previous: "Cells | None") -> bool:
+        """Whether conversion put it in the anchor's row of a table, and the entry before in another."""
+        band = self.row.band
+        return band is not None and band == anchor.row.band and (not previous or previous.row.band != band)
+
     @property
     def label(self) -> str:
         return " ".join(cell.piece.text for cell in self.cells if is_wordy(cell.piece.text))
@@ -68,7 +74,7 @@ def _parted(whole: Piece, columns: list[Column]) -> Iterator[Piece]:
     piece, column = words[0], _over(words[0], columns)
     for at, word in enumerate(words[1:], 1):
         over = _over(word, columns)
-        opens_values = at > last_wordy and _DIGIT.search(word.text) and over and over.role is not Role.NAME
+        opens_values = at > last_wordy and _FIGURE.search(word.text) and over and over.role is not Role.NAME
         ends_value = all(_DIGIT.search(one.text) for one in piece.words()[:2]) and word.text[0].isalnum()
         if over and column and over is not column and (opens_values or ends_value):
             yield piece

@@ -8,7 +8,9 @@ from leanpage.extraction.items.cells import Cell, Cells
 
 _LINE_PITCH = 1.55  # ems; lines of one cell are no further apart
 _ROW_PITCH = 2.6  # nor are two rows of one entry
+_INTERLEAVED_PITCH = 0.8  # of figures that are centred beside two lines
 _CLEARLY_LESS = 0.85
+_FAR = float("inf")
 _MOST_ROWS = 12  # on each side of an anchor
 
 
@@ -33,36 +35,38 @@ def entries_of(
         return []
     # Some tills print the name under its figures, and most above them.
     first, last = anchors[0], anchors[-1]
-    leads = first > 0 and is_named(rows[first - 1]) and rows[first - 1].row.pitch_to(rows[first].row) <= _ROW_PITCH
-    trails = last + 1 < len(rows) and is_named(rows[last + 1])
-    names_follow = not is_named(rows[first]) and not leads and trails
+    ends = ((first, first - 1), (last + 1, last + 1))
+    lead, trail = (_pitch(rows, at) if is_named(rows[near % len(rows)]) else _FAR for at, near in ends)
+    names_follow = not is_named(rows[first]) and trail <= _ROW_PITCH and trail < _CLEARLY_LESS * lead
     starts: list[int] = []
     for previous, anchor in pairwise([-1, *anchors]):
         low = max(previous + 1, anchor - _MOST_ROWS)
         before = rows[previous] if previous >= 0 else None
         sure = next((at for at in range(low, anchor) if opens(rows[at], before, rows[anchor])), anchor)
         lacks_name = not names_follow and not any(map(is_named, rows[sure : anchor + 1]))
-        starts.append(_start(rows, low, sure, lacks_name, before is not None))
-    ends = [*starts[1:], len(rows)]
+        # Nothing stands above the first entry, so the gap below it shows how far apart entries are.
+        around = range(max(low, 1), sure + 1) if before else range(anchor + 1, [*anchors, anchor][1] + 1)
+        widest = 0.0 if names_follow else max((_pitch(rows, at) for at in around), default=0.0)
+        starts.append(_start(rows, low, sure, lacks_name, _FAR if lacks_name and not before else widest))
+    limits = [*starts[1:], len(rows)]
     return [
         Entry(rows[anchor], rows[start : _end(rows, anchor, end)])
-        for start, anchor, end in zip(starts, anchors, ends, strict=True)
+        for start, anchor, end in zip(starts, anchors, limits, strict=True)
     ]
 
 
-def _start(rows: list[Cells], low: int, anchor: int, lacks_name: bool, has_previous: bool) -> int:
-    """Rows from `low` on may belong to the anchor: those that stand closer to it than to what is above."""
-    pitches = {at: rows[at - 1].row.pitch_to(rows[at].row) for at in range(max(low, 1), anchor + 1)}
-    start = anchor
-    if lacks_name and low < anchor and pitches[anchor] <= _ROW_PITCH:
-        start -= 1
-    widest = max((pitch for at, pitch in pitches.items() if at <= start), default=0.0)
+def _pitch(rows: list[Cells], at: int) -> float:
+    """From the row above."""
+    return rows[at - 1].row.pitch_to(rows[at].row) if 0 < at < len(rows) else _FAR
+
+
+def _start(rows: list[Cells], low: int, anchor: int, lacks_name: bool, widest: float) -> int:
+    """Rows from `low` on may belong to the anchor: those that stand closer to it than entries do to each other."""
+    start = anchor - (lacks_name and low < anchor and _pitch(rows, anchor) <= _ROW_PITCH)
     while start > low:
-        row, pitch = rows[start - 1].row, pitches[start]
+        row, pitch = rows[start - 1].row, _pitch(rows, start)
         is_title = row.is_bold and len(row.phrases) == 1 and not rows[start].row.phrases[0].line.bold
-        is_close = pitch <= _LINE_PITCH and pitch < _CLEARLY_LESS * widest and (has_previous or lacks_name)
-        is_close |= pitch <= _LINE_PITCH and low == 0 and not is_title
-        if not is_close:
+        if pitch > _INTERLEAVED_PITCH and (is_title or pitch > min(_LINE_PITCH, _CLEARLY_LESS * widest)):
             break
         start -= 1
     return start

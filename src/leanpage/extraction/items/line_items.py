@@ -10,6 +10,7 @@ from leanpage.extraction.items.rows import Piece, Row, figures_in
 from leanpage.extraction.items.words import Role, is_discount
 from leanpage.extraction.normal import Conventions
 
+_MOST = 0.75
 _MOST_STRAYS = 6  # rows at either end of a list that may be no part of it
 
 
@@ -95,21 +96,32 @@ def _adds_up(items: list[Item], printed: Counter[Decimal]) -> bool:
 def _is_credible(listing: Listing) -> bool:
     items = listing.items
     sure = sum(item.priced.multiplies for item in items)
-    is_named = all(any(row.label for row in item.entry.rows) for item in items)
+    is_named = sum(any(row.label for row in item.entry.rows) for item in items) >= _MOST * len(items)
     has_cents = all(item.priced.total and item.priced.total.has_decimals for item in items)
     is_till = all(item.entry.anchor.row.phrases[0].page.width < 60 * item.entry.anchor.row.size for item in items)
     return bool(items) and (2 * sure >= len(items) or (is_named and (listing.adds_up or has_cents and is_till)))
 
 
 def _with_discounts(listing: Listing) -> Listing:
-    """A discount between two entries belongs to the one above it."""
+    """A discount between two entries belongs to the one above it. Under the last, it is the whole invoice's."""
     items: list[Item] = []
-    for item in listing.items:
-        total, anchor = item.priced.total, item.entry.anchor
-        is_own = item.priced.quantity or any(cell.role is Role.POSITION and cell.figures for cell in anchor.cells)
-        is_between = bool(items) and item is not listing.items[-1] and items[-1].priced.multiplies
-        if total and total.value < 0 and is_between and not is_own and is_discount(anchor.label):
+    last = max((at for at, item in enumerate(listing.items) if _is_entry(item)), default=len(listing.items))
+    is_numbered = all(_has_number(item) for item in listing.items[: last + 1] if _is_entry(item))
+    for at, item in enumerate(listing.items):
+        total = item.priced.total
+        is_rebate = total and total.value < 0 and not _is_entry(item) and is_discount(item.entry.anchor.label)
+        if at > last and (is_rebate or is_numbered):
+            continue
+        if total and is_rebate and items and items[-1].priced.multiplies:
             items[-1] = replace(items[-1], discounts=(*items[-1].discounts, total))
         else:
             items.append(item)
     return replace(listing, items=items)
+
+
+def _is_entry(item: Item) -> bool:
+    return bool(item.priced.quantity or item.priced.price or _has_number(item))
+
+
+def _has_number(item: Item) -> bool:
+    return any(cell.role is Role.POSITION and cell.figures for cell in item.entry.cells)

@@ -2,20 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 import regex
 
-from leanpage.extraction.items.cells import Cells, cells_of
+from leanpage.extraction.items.cells import Cell, Cells, cells_of
 from leanpage.extraction.items.grouping import Entry, entries_of
 from leanpage.extraction.items.headers import Column, Section
 from leanpage.extraction.items.pricing import Layout, Priced, priced
 from leanpage.extraction.items.rows import Figure, Row, is_wordy
-from leanpage.extraction.items.words import Role, includes_tax, is_carry_over, is_summary, terms_of
+from leanpage.extraction.items.words import Role, includes_tax, is_carry_over, is_summary, role_of, terms_of
 from leanpage.extraction.normal import Conventions
 
 _WIDEST_GAP = 7.0  # ems of empty page within a list
+_SAMPLED = 4  # rows
+_NEXT_ROW = 2.0  # ems
+_OF_FIGURES = (Role.TOTAL, Role.TAX, Role.TAX_RATE, Role.DISCOUNT, Role.DATE)
 _RAGGED_EDGE = 3.0  # ems by which a till's amounts may miss the right edge
 _LONGEST_AMOUNT = 10  # digits; more are a bar code
 _TAX_CODE = regex.compile(r"\W*(?:\p{L}{1,3}\W*){0,2}$|\s\d$")
@@ -47,6 +50,10 @@ def headed_items(section: Section, taxed: tuple[bool | None, bool | None], conve
     """`taxed` tells whether the price and the total are wanted with tax, for tables that have both kinds."""
     layout = _layout(section.columns, *taxed)
     rows = [cells_of(row, section.columns, conventions) for row in section.rows]
+    last = section.columns[-1]
+    if not layout.total and (last.role is Role.TAX or not terms_of(last.heading)[0]):  # misread, or two run together
+        amounts = [key for row in rows[:_SAMPLED] if (key := _key_under(row, Layout(total=last)))]
+        layout = replace(layout, total=last) if any(key.has_decimals for key in amounts) else layout
     keys = {row: key for row in rows if (key := _key_under(row, layout))}
     return [item for run in _runs(rows, keys, layout) for item in _items(run, keys, layout, section.columns)]
 
@@ -138,14 +145,18 @@ def _runs(rows: list[Cells], keys: dict[Cells, Figure], layout: Layout) -> Itera
         if is_carried and not alone.multiplies and (running or "transport" not in row.label.lower()):
             yield run
             run, is_open = [], not was_summed
-        elif is_sum and not (is_whole and not row.row.is_bold):
+        elif (is_sum and not (is_whole and not row.row.is_bold)) or (running and _heads_another(row)):
             yield run
             run = []
             if running:
                 is_open, was_summed = False, True
         elif key is None:
             run += [] if row.row.is_furniture else [row]
-        elif is_open or (is_whole and (alone.multiplies or not was_summed)) or (not was_summed and _fits(row, key)):
+        elif (
+            is_open
+            or (is_whole and (not was_summed or (alone.multiplies and not is_summary(row.label))))
+            or (not was_summed and _fits(row, key))
+        ):
             run.append(row)
             is_open, running = True, running + key.value
         else:
@@ -174,31 +185,34 @@ def _has_money(row: Cells) -> bool:
     )
 
 
+def _heads_another(row: Cells) -> bool:
+    roles = [role_of(cell.piece.text) for cell in row.cells if not cell.figures]
+    return len(roles) == len(row.cells) > 2 and sum(role in _OF_FIGURES for role in roles) > 1
+
+
 def _items(run: list[Cells], keys: dict[Cells, Figure], layout: Layout, columns: list[Column]) -> Iterator[Item]:
     def is_named(row: Cells) -> bool:
-        cells = [cell for cell in row.cells if not layout.name or cell.role in (Role.NAME, Role.CODE)]
-        return any(is_wordy(cell.piece.text) and not (cell.is_figures and _is_short(cell.piece.text)) for cell in cells)
+        return any(_is_name(cell) for cell in row.cells if not layout.name or cell.role in (Role.NAME, Role.CODE))
 
-    def opens(row: Cells, previous: Cells | None, anchor: Cells) -> bool:
-        if row.row.band and row.row.band == anchor.row.band and (not previous or previous.row.band != row.row.band):
-            return len(anchor.row.cells) > 2
-        if any(cell.role is Role.POSITION and cell.is_figures for cell in row.cells):
-            is_numbered = any(cell.role is Role.POSITION for cell in anchor.cells)
-            return not is_numbered and not is_named(anchor) and row.row.pitch_to(anchor.row) < _WIDEST_GAP
-        return (
-            row.row.pitch_to(anchor.row) < 2
-            and _completes(row, anchor)
-            and not (previous and _completes(row, previous))
-        )
-
-    def _completes(row: Cells, anchor: Cells) -> bool:
+    def completes(row: Cells, anchor: Cells) -> bool:
         key = keys[anchor]
         return priced([row, anchor], anchor, key, layout).multiplies > priced([anchor], anchor, key, layout).multiplies
+
+    def opens(row: Cells, previous: Cells | None, anchor: Cells) -> bool:
+        if (pitch := row.row.pitch_to(anchor.row)) > _WIDEST_GAP:
+            return False
+        if columns and row.shares_cell_with(anchor, previous) and len(anchor.row.cells) > 2:
+            return True
+        if any(cell.role is Role.POSITION and cell.is_figures for cell in row.cells):
+            return not any(cell.role is Role.POSITION for cell in anchor.cells) and not is_named(anchor)
+        return pitch < _NEXT_ROW and completes(row, anchor) and not (previous and completes(row, previous))
 
     for entry in entries_of(run, [at for at, row in enumerate(run) if row in keys], is_named, opens):
         yield Item(entry, priced(entry.rows, entry.anchor, keys[entry.anchor], layout), layout, columns)
 
 
-def _is_short(text: str) -> bool:
-    """As a unit or a currency is."""
-    return not regex.search(r"\p{L}{6}|\p{L}{3}.*\d.*\p{L}{4}", text)
+def _is_name(cell: Cell) -> bool:
+    """Beside a figure, a short word is its unit or its currency."""
+    text = cell.piece.text
+    is_measure = cell.is_figures and not regex.search(r"\p{L}{6}" if not cell.column else r"\p{L}{4}", text)
+    return is_wordy(text) and not is_measure

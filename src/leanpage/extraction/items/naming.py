@@ -17,6 +17,7 @@ _UNIT = regex.compile(r" ?(?![xX]\b)(\p{L}[\p{L}\p{M}²³23().]{0,11})(?= |$)")
 _SIGNS = regex.compile(
     r"(?:\s|[×*@]|(?<!\p{L})[xXà](?!\p{L})|\p{Lu}{0,2}\p{Sc}|(?<!\p{L})(?:RM|Rp|Rs\.?|EUR)(?!\p{L}))+"
 )
+_ONLY_A_CODE = regex.compile(r"(?=.*\d{3})[\p{Lu}\d./-]+")
 _CODE = regex.compile(r"\d{4,}(?= )")
 
 
@@ -33,7 +34,8 @@ def lines_of(item: Item) -> list[list[Piece]]:
             [piece for cell in row.cells if is_chosen(cell) for piece in _words(cell, used)]  # type: ignore[no-untyped-call]
             for row in item.entry.rows
         ]
-        if lines := [line for line in lines if line]:
+        lines = [line for line in lines if line]
+        if lines := [line for line in lines if not _ONLY_A_CODE.fullmatch(line[0].text)] or lines:
             return lines if item.layout.name else _main_column(lines)
     return []
 

@@ -13,7 +13,8 @@ from leanpage.extraction.items.headers import Column
 from leanpage.extraction.items.rows import Figure, is_wordy
 from leanpage.extraction.items.words import Role
 
-_MULTIPLIES, _HEADED, _MARKED, _ON_ANCHOR_ROW = 5.0, 3.0, 1.0, 0.3  # what each sign is worth
+# What each sign is worth. Of two figures that are alike in all else, the quantity is the one on the left.
+_MULTIPLIES, _HEADED, _MARKED, _USUAL_FORM, _ON_ANCHOR_ROW, _LATER = 5.0, 3.0, 1.0, 0.7, 0.3, 1e-6
 _MOST_FIGURES = 14
 _NEVER = (Role.POSITION, Role.CODE, Role.DISCOUNT, Role.TAX, Role.TAX_RATE, Role.DATE)
 _TIMES_AFTER = regex.compile(r" ?(?:\p{L}{1,5}\.? ?)?(?:[×*@à]|[xX](?!\p{L}{2}))| ?[個点개]")
@@ -77,7 +78,7 @@ def priced(rows: list[Cells], anchor: Cells, key: Figure, layout: Layout) -> Pri
 def _as_quantity(figure: Figure, cell: Cell, on_anchor: bool, anchor: Cells, layout: Layout) -> Iterator[_Option]:
     if figure.has_currency:
         return
-    weight = _ON_ANCHOR_ROW * on_anchor + 0.1 * (not figure.has_decimals)
+    weight = _ON_ANCHOR_ROW * on_anchor + _USUAL_FORM * (not figure.has_decimals) - _LATER * figure.piece.box.left
     is_first = figure is cell.figures[0]
     if layout.quantity and cell.column is layout.quantity:
         if is_first and cell.piece.start == figure.piece.start or cell.is_figures:
@@ -90,11 +91,13 @@ def _as_quantity(figure: Figure, cell: Cell, on_anchor: bool, anchor: Cells, lay
     elif cell.is_figures or opens_cell:
         opens_row = is_count and cell is anchor.cells[0] and opens_cell and figure.after[:1] in ("", " ")
         # Of two equal figures in a row, the first is its number in the list.
-        yield _Option(figure, weight - 0.05 * opens_row, opens_row and not layout.key and len(anchor.cells) <= 3)
+        yield _Option(
+            figure, weight - _ON_ANCHOR_ROW / 2 * opens_row, opens_row and not layout.key and len(anchor.cells) <= 3
+        )
 
 
 def _as_price(figure: Figure, cell: Cell, on_anchor: bool, layout: Layout) -> Iterator[_Option]:
-    weight = _ON_ANCHOR_ROW * on_anchor + 0.2 * (figure.has_decimals or figure.has_currency)
+    weight = _ON_ANCHOR_ROW * on_anchor + _USUAL_FORM * (figure.has_decimals or figure.has_currency)
     if layout.price and cell.column is layout.price and cell.is_figures:
         yield _Option(figure, weight + _HEADED, on_anchor or not is_wordy(cell.piece.text) or figure.has_currency)
     elif _TIMES_BEFORE.search(figure.before):

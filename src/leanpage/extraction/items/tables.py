@@ -127,7 +127,7 @@ def _is_named(of_numbers: list[Column], row: Cells) -> bool:
 
 
 def _opens(first: Column, of_numbers: list[Column], row: Cells, previous: Cells | None, anchor: Cells) -> bool:
-    if row.row.band and row.row.band == anchor.row.band and (not previous or previous.row.band != row.row.band):
+    if row.shares_cell_with(anchor, previous):
         return True
     # A statement may give the date on an entry's first line, and the amount on its last.
     starts_with_date = any(cell.piece.text[0].isdigit() for cell in row.under(first))

@@ -7,15 +7,17 @@ from importlib.resources import files
 import regex
 
 from leanpage.extraction.meaning.terms import folded, terms_in
+from leanpage.extraction.normal import Conventions, currencies_in
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}"
 _OWN_TERMS = frozenset(("carried", "valuation", "test", "range", "flag"))
 _OF_SUMS = frozenset(("total", "subtotal", "net", "gross", "tax", "due", "balance", "final", "rounding"))
-_OF_PAYING = frozenset(("cash", "change", "paid", "payment", "amount"))
+_OF_PAYING = frozenset(("cash", "change", "paid", "payment", "amount", "card"))
+_BESIDE_TOTALS = frozenset(("item", "line", "job", "delivery", "fee", "discount", "order", "quantity"))
 _BESIDE_SUMS = frozenset(
     """
-    with without invoice bill receipt transaction item line quantity price order basic rate currency discount fee
-    delivery job previous new start end card number page your deposit debit credit
+    with without invoice bill receipt transaction price basic rate currency
+    previous new start end number page your deposit debit credit
     """.split()  # noqa: SIM905
 )
 
@@ -46,10 +48,13 @@ def terms_of(text: str) -> tuple[frozenset[str], frozenset[str]]:
     return known, frozenset(others) - known
 
 
+@lru_cache(maxsize=4096)
 def role_of(heading: str) -> Role | None:
     terms = terms_of(heading)[0]
+    if [(one.start, one.end) for one in currencies_in(heading, Conventions())] == [(0, len(heading))]:
+        return Role.TOTAL
     is_money = bool(terms & {"total", "subtotal", "amount"})
-    is_qualified = bool(terms & {"with", "without", "net", "gross"})
+    is_qualified = bool(terms & {"with", "without", "net", "gross"}) or ("+" in heading and "tax" in terms)
     rules = (
         (Role.NAME, "description" in terms),
         (Role.DISCOUNT, "discount" in terms and not is_qualified),
@@ -81,9 +86,10 @@ def includes_tax(text: str) -> bool | None:
 def is_summary(label: str) -> bool:
     """`Total before tax` is one. `Tax advice` and `Total Care shampoo` are things for sale."""
     known, others = terms_of(label)
-    strangers = len(others) + len(known - _OF_SUMS - _OF_PAYING - _BESIDE_SUMS)
+    beside = _BESIDE_SUMS | _BESIDE_TOTALS if known & {"total", "amount"} else _BESIDE_SUMS
+    strangers = len(others) + len(known - _OF_SUMS - _OF_PAYING - beside)
     telling = len(known & (_OF_SUMS | _OF_PAYING))
-    if "subtotal" in known or (known == {"card"} and not others):
+    if "subtotal" in known:
         return True
     is_tax_at_a_rate = "tax" in known and "%" in label and strangers <= 2
     return is_tax_at_a_rate or (telling > 0 and strangers < telling)

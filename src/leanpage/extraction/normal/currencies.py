@@ -29,38 +29,18 @@ _NAMES = {
     "canadian dollars": "CAD", "australian dollars": "AUD", "singapore dollars": "SGD", "ringgit": "MYR",
     "rupiah": "IDR", "rupees": "INR PKR LKR NPR", "yen": "JPY", "yuan": "CNY", "baht": "THB", "franken": "CHF",
 }  # fmt: skip
-_CODES_THAT_ARE_WORDS = frozenset(
-    [
-        "ALL",
-        "AMD",
-        "BAM",
-        "BOB",
-        "CUP",
-        "DEM",
-        "ESP",
-        "FIM",
-        "GEL",
-        "MAD",
-        "MOP",
-        "PEN",
-        "PHP",
-        "SOS",
-        "TOP",
-        "TRY",
-        "SRD",
-        "STD",
-        "MRO",
-    ]
-)
+# Other codes are money only beside a figure or in brackets: BHD ends the names of Malaysian firms.
+_PLAIN_CODES = "USD EUR GBP CHF JPY CNY CAD AUD NZD SGD HKD TWD KRW INR IDR MYR THB VND SEK NOK DKK PLN CZK HUF BRL MXN"
+_CODES_THAT_ARE_WORDS = "ALL AMD BOB CUP DEM ESP GEL MOP SOS STD TOP YUM"
+_NAMES_A_CURRENCY = regex.compile(r"(?i)currenc|währung|devise|moneda|moeda|valuta|waluta|\bin [A-Z]{3}\b")
 _CURRENCY = regex.compile(
     r"(?:(?<![\p{Latin}\p{Cyrillic}])(?:\L<signs>|[A-Z]{3}|(?i:\L<names>))(?![\p{Latin}\p{Cyrillic}]))|\p{Sc}",
     signs=[*_SIGNS, *_BESIDE_FIGURES],
     names=list(_NAMES),
 )
-_FIGURE_BEFORE, _FIGURE_AFTER = (
-    regex.compile(r"(?r)[\d壹贰叁肆伍陆柒捌玖拾佰仟万]-? ?$|\($"),
-    regex.compile(r"[.:]? ?-?\d"),
-)
+_FIGURE_BEFORE = regex.compile(r"[\d壹贰叁肆伍陆柒捌玖拾佰仟万]-? ?$|\($")
+_FIGURE_AFTER = regex.compile(r"[.:]? ?-?\d")
+_COMPANY_FORM = regex.compile(r"(?i)S[DO0]N\W*$")
 
 
 def currencies_in(text: str, conventions: Conventions) -> list[Reading]:
@@ -68,19 +48,22 @@ def currencies_in(text: str, conventions: Conventions) -> list[Reading]:
     readings = []
     for match in _CURRENCY.finditer(text):
         start, end = match.span()
-        if codes := _codes(match[0], _is_beside_figure(text, start, end)):
+        is_all = match[0] == text.strip() and match[0] in currency_codes()
+        if codes := [match[0]] if is_all else _codes(match[0], _is_beside_figure(text, start, end)):
             settled = [conventions.currency] if conventions.currency in codes else codes
             readings.append(Reading(start, end, settled[0], tuple(settled[1:])))
     return readings
 
 
 def _is_beside_figure(text: str, start: int, end: int) -> bool:
-    is_alone = end - start == len(text.strip(" :."))
+    if _COMPANY_FORM.search(text, max(start - 6, 0), start):
+        return False
+    is_alone = end - start == len(text.strip(" :.")) or bool(_NAMES_A_CURRENCY.search(text, max(start - 30, 0), end))
     return is_alone or bool(_FIGURE_BEFORE.search(text[max(start - 3, 0) : start]) or _FIGURE_AFTER.match(text, end))
 
 
 def _codes(sign: str, is_beside_figure: bool) -> list[str]:
     if codes := _SIGNS.get(sign) or _NAMES.get(sign.lower()) or (is_beside_figure and _BESIDE_FIGURES.get(sign)):
         return codes.split()
-    is_code = len(sign) == 3 and sign in currency_codes() and (is_beside_figure or sign not in _CODES_THAT_ARE_WORDS)
-    return [sign] if is_code else []
+    is_plain = sign in _PLAIN_CODES.split() or (is_beside_figure and sign not in _CODES_THAT_ARE_WORDS.split())
+    return [sign] if is_plain and sign in currency_codes() else []
