@@ -31,6 +31,7 @@ def _senses(concept: Concept, wordings: str, others: str = "") -> list[Sense]:
 # The first that fits wins.
 OF_DOCUMENT = (
     *_senses(Concept.INVOICE_CODE, "invoice code", "tax"),
+    *_senses(Concept.DOCUMENT_NUMBER, "invoice tax number"),
     *_senses(Concept.CHECK_CODE, "check code", "invoice"),
     *_senses(
         Concept.DOCUMENT_NUMBER, f"{_ANY_PAPER}|passport {_NUMBER}, number?", f"{_PAPER} serial seller issue passport"
@@ -40,7 +41,7 @@ OF_DOCUMENT = (
     *_senses(Concept.PAYMENT_REFERENCE, "payment reference", f"number code bank {_PAPER}"),
     *_senses(Concept.DUE_DATE, "due date", f"payment amount previous {_PAPER}"),
     *_senses(Concept.DELIVERY_DATE, "delivery date", "item"),
-    *_senses(Concept.BIRTH_DATE, "birth date, birth?", "person"),
+    *_senses(Concept.BIRTH_DATE, "birth date, birth?", "person holder"),
     *_senses(Concept.EXPIRY_DATE, "expiry date, expiry?", "passport document card"),
     *_senses(
         Concept.ISSUE_DATE,
@@ -75,13 +76,13 @@ OF_DOCUMENT = (
         f"seller|shop name, company name|issue, sender {_ANY_PAPER}, issue {_ANY_PAPER} name, seller|shop|company?",
         f"seller sender registration {_PARTY}",
     ),
-    *_senses(Concept.SURNAME, "surname", "person name passport"),
-    *_senses(Concept.GIVEN_NAMES, "forename", "person name passport"),
-    *_senses(Concept.FULL_NAME, "person name, name?", "passport card document"),
-    *_senses(Concept.SEX, "sex", "person"),
-    *_senses(Concept.NATIONALITY, "nationality", "person code country"),
+    *_senses(Concept.SURNAME, "surname", "person holder name passport"),
+    *_senses(Concept.GIVEN_NAMES, "forename", "person holder name passport"),
+    *_senses(Concept.FULL_NAME, "person|holder name, name?", "passport card document"),
+    *_senses(Concept.SEX, "sex", "person holder"),
+    *_senses(Concept.NATIONALITY, "nationality", "person holder code country"),
     *_senses(Concept.ISSUING_COUNTRY, "issue|seller country|region", "code passport document card"),
-    *_senses(Concept.PERSONAL_NUMBER, "personal number|id|code", "person"),
+    *_senses(Concept.PERSONAL_NUMBER, "personal number|id|code", "person holder"),
 )
 _LINE = f"item line {_PAPER}"
 OF_ARRAY = (*_senses(Concept.LINE_ITEMS, "item|line?, job?", f"order table quantity price description fee {_LINE}"),)

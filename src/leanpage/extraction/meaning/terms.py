@@ -9,7 +9,8 @@ import regex
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}ー"
 _WORD = regex.compile(
-    rf"(?:[{_UNSPACED}]\p{{M}}*(?: (?=[{_UNSPACED}](?![{_UNSPACED}])))?)+"  # labels are often spaced out: 合 计
+    rf"[{_UNSPACED}](?: [{_UNSPACED}](?![{_UNSPACED}]))+"  # labels are often spaced out: 合 计
+    rf"|(?:[{_UNSPACED}]\p{{M}}*)+|(?<![\p{{L}}\d])[A-Za-z]\d\d?(?![\p{{L}}\d]|[.,]\d)"  # vitamin B12
     rf"|[Nn]\.? ?[°º]|[#№%]|\p{{Lu}}+(?=\p{{Lu}}\p{{Ll}}{{2}})|[\p{{L}}\p{{M}}--[{_UNSPACED}]]+|\d+",
     regex.V1,
 )
@@ -52,30 +53,42 @@ def is_term(name: str) -> bool:
 
 def terms_in(text: str, is_scanned: bool = False) -> list[Term]:
     """Words that add nothing, such as articles, are left out. Scanned words may have a letter wrong."""
-    glossary = _glossary()
     words = _words(_WITH_DIGITS.sub(_without_digits, text) if is_scanned else text)
     if is_scanned:
         words = [(_respelt(word), start, end) for word, start, end in words]
     terms: list[Term] = []
     at = 0
     while at < len(words):
-        word, start, end = words[at]
-        for length in range(min(_LONGEST_WORDING, len(words) - at), 1, -1):
-            run = words[at : at + length]
-            if (names := glossary.get(" ".join(one[0] for one in run))) is not None:
-                terms += [Term(name, start, run[-1][2], True) for name in names]
-                break
-        else:
-            length = 1
-            fits = len(word) == end - start
-            terms += [
-                part._replace(start=start + part.start, end=start + part.end)
-                if fits
-                else part._replace(start=start, end=end)
-                for part in _parts(word)
-            ]
+        length, found = _wording_at(words[at : at + _LONGEST_WORDING], text)
+        terms += found
         at += length
+    if words and not (terms and terms[-1].end == words[-1][2]):
+        word = words[-1][0]
+        if (len(word) == 1 and word.isascii() and word != "s") or (len(words) == 1 and word in ("from", "to")):
+            terms.append(Term(*words[-1], False))  # the D of "vitamin D" is no article
     return terms
+
+
+def _wording_at(words: list[tuple[str, int, int]], text: str) -> tuple[int, list[Term]]:
+    """The terms that these words begin with, and how many of the words they take."""
+    word, start, end = words[0]
+    for length in range(len(words), 1, -1):
+        if (names := _glossary().get(" ".join(one[0] for one in words[:length]))) is not None:
+            return length, [Term(name, start, words[length - 1][2], True) for name in names]
+    parts = _parts(word)
+    if len(words) > 1 and text[end : words[1][1]] == " " and word.isascii() and text[words[1][1]].islower():
+        is_torn = _is_stranger(word) and _is_stranger(words[1][0])  # by a stray space: "Br uttosumme"
+        if (is_torn or _is_stranger(word) and word + words[1][0] in _glossary()) and all(
+            part.is_known for part in _parts(word + words[1][0])
+        ):
+            return 2, [Term(part.name, start, words[1][2], True) for part in _parts(word + words[1][0])]
+    if len(word) != end - start:
+        return 1, [part._replace(start=start, end=end) for part in parts]
+    return 1, [part._replace(start=start + part.start, end=start + part.end) for part in parts]
+
+
+def _is_stranger(word: str) -> bool:
+    return word.isalpha() and _parts(word) == (Term(word, 0, len(word), False),)
 
 
 def _without_digits(match: regex.Match[str]) -> str:
@@ -87,12 +100,7 @@ def _without_digits(match: regex.Match[str]) -> str:
 
 @lru_cache(maxsize=20_000)
 def _respelt(word: str) -> str:
-    if (
-        not 3 < len(word) < 16
-        or not word.isascii()
-        or not word.isalpha()
-        or _parts(word)[:1] != (Term(word, 0, len(word), False),)
-    ):
+    if not (3 < len(word) < 16 and word.isascii() and _is_stranger(word)):
         return word
     options = [word.replace("rn", "m"), word.replace("in", "m")]
     options += [

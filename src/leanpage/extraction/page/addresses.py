@@ -8,18 +8,18 @@ from leanpage.extraction.page.choosing import Guess
 from leanpage.extraction.page.mending import mended
 from leanpage.extraction.page.names import (
     LEGAL_FORM,
-    POSTCODE,
     REGISTRATION,
     TRADE,
     address_likeness,
     foreign_start,
+    has_postcode,
     is_country,
 )
 from leanpage.extraction.page.sheet import Cell, Span
 
 _MOST_LINES = 6
 _MOST_SKIPPED = 6  # lines between a name and its address
-_LEADING_LABEL = regex.compile(r"[^:：\d]{3,25}[:：]")
+_LEADING_LABEL = regex.compile(r"(?:[^:：\d]{3,25}|\p{Han}{2})[:：]")
 _PUNCTUATION = " ,;-–(（"
 
 
@@ -31,7 +31,7 @@ def address_from(start: Span, score: float, may_skip: bool = True) -> Guess | No
         if first.text and (not may_skip or _opens(first, lines[skipped + 1 :])):
             spans = [first, *_continuation(first, line, lines[skipped + 1 :])]
             likeness = sum(map(address_likeness, spans))
-            is_whole = any(POSTCODE.search(span.text) for span in spans) and likeness > 1
+            is_whole = any(has_postcode(span.text) for span in spans) and likeness > 1
             return Guess(_joined(spans), tuple(spans), score * (1 if is_whole else 0.8 if likeness else 0.65))
     return None
 
@@ -65,7 +65,7 @@ def _own_part(line: Span) -> Span:
 
 def _opens(line: Span, rest: Sequence[Span]) -> bool:
     text = line.text
-    if _is_registration(text) or (LEGAL_FORM.search(text) and not POSTCODE.search(text)):
+    if _is_registration(text) or (LEGAL_FORM.search(text) and not has_postcode(text)):
         return False
     likeness = address_likeness(line)
     if likeness > 1 or (likeness and (regex.search(r"\d", text) or not TRADE.search(text))):
@@ -80,7 +80,7 @@ def _is_registration(text: str) -> bool:
 
 
 def _continuation(first: Span, whole: Span, lines: Sequence[Span]) -> Iterator[Span]:
-    last, is_closed = first, bool(POSTCODE.search(first.text))
+    last, is_closed = first, has_postcode(first.text)
     if foreign_start(whole) is not None and is_closed:
         return
     for number, line in enumerate(lines[: _MOST_LINES - 1]):
@@ -95,15 +95,16 @@ def _continuation(first: Span, whole: Span, lines: Sequence[Span]) -> Iterator[S
         if LEGAL_FORM.search(part.text) and not address_likeness(part):
             return
         is_code = bool(regex.fullmatch(r"\d{4,6}\.?", part.text)) and not is_closed
-        if _is_registration(part.text) and not is_code and not POSTCODE.search(part.text) and not is_country(part.text):
+        if _is_registration(part.text) and not is_code and not has_postcode(part.text) and not is_country(part.text):
             return
-        leads_on = not is_closed and any(POSTCODE.search(_own_part(one).text) for one in lines[number : number + 3])
+        ahead = (_own_part(one).text for one in lines[number : number + 3])
+        leads_on = not is_closed and any(has_postcode(text) or is_country(text) for text in ahead)
         if not (leads_on or is_code or _is_tail(part, last, is_closed)):
             return
         yield part
         if part.end < line.trimmed(_PUNCTUATION).end:
             return
-        last, is_closed = part, is_closed or is_code or bool(POSTCODE.search(part.text))
+        last, is_closed = part, is_closed or is_code or has_postcode(part.text)
 
 
 def _is_tail(line: Span, last: Span, is_closed: bool) -> bool:
@@ -113,11 +114,11 @@ def _is_tail(line: Span, last: Span, is_closed: bool) -> bool:
     if is_country(last.text) or regex.search(r"[\d:@*=!]", line.text) or TRADE.search(line.text):
         return False
     is_alike = abs(line.cell.size - last.cell.size) < 0.3 * last.cell.size
-    is_open = last.following.text.startswith(",") or not is_closed or bool(POSTCODE.search(last.text))
+    is_open = last.following.text.startswith(",") or not is_closed or has_postcode(last.text)
     is_wording = 2 * sum(term.is_known for term in line.terms) >= max(len(line.terms), 1)
     return is_alike and is_open and not is_wording and len(line.text.split()) <= 5 and line.text[0].isalpha()
 
 
 def _joined(spans: Sequence[Span]) -> str:
     text = ", ".join(mended(span) for span in spans)
-    return regex.sub(r" ?[·•●|] ?", ", ", text)
+    return regex.sub(r"(?<=\p{Han}), (?=\p{Han}|\d+\p{Han})", "", regex.sub(r" ?[·•●|] ?", ", ", text))

@@ -10,14 +10,14 @@ from leanpage.extraction.meaning.terms import folded, is_unspaced, terms_in
 from leanpage.extraction.normal import value_of
 from leanpage.extraction.page import shapes
 from leanpage.extraction.page.addresses import address_from
-from leanpage.extraction.page.choosing import Guess
+from leanpage.extraction.page.choosing import Guess, choose
 from leanpage.extraction.page.front import title_guesses
 from leanpage.extraction.page.labels import Side
 from leanpage.extraction.page.pairs import Pair, lines_of, pairs_for
-from leanpage.extraction.page.parties import address_in, name_in
+from leanpage.extraction.page.parties import address_in, name_in, seller_guesses
 from leanpage.extraction.page.query import Query
 from leanpage.extraction.page.sections import ROLES
-from leanpage.extraction.page.sentences import name_guesses, sentence_guesses
+from leanpage.extraction.page.sentences import name_guesses, sentence_guesses, with_spelt_numbers
 from leanpage.extraction.page.sheet import Span
 from leanpage.extraction.page.survey import Candidate, Survey, is_prose, shaped_in
 
@@ -25,6 +25,9 @@ _SUREST = 0.95
 _OF_A_TITLE = frozenset(("title", "document", "item", "paper", "report", "contract", "name", "book", "thesi"))
 _TICKS = regex.compile(r"[☐☑☒□■]|\[[ xX]?\]")
 _FIGURES = regex.compile(r"(?:\p{Lu}{1,4} )?\S*\d\S*(?: (?:\S*\d\S*|\p{Lu}{1,3}\b|[-/]))*")
+_ISSUERS = frozenset(
+    ("employer", "bank", "insurer", "sender", "laboratory", "hospital", "hotel", "airline")
+)  # head their papers
 
 
 def guesses_for(field: Field, query: Query, survey: Survey) -> Iterator[Guess]:
@@ -32,8 +35,14 @@ def guesses_for(field: Field, query: Query, survey: Survey) -> Iterator[Guess]:
         yield from _typed(query, survey, survey.dates)
         yield from sentence_guesses(query, survey, survey.dates_in)
     elif field.type in (Type.NUMBER, Type.INTEGER):
-        yield from _typed(query, survey, survey.numbers)
-        yield from sentence_guesses(query, survey, survey.numbers_in)
+        guesses = [
+            *_typed(query, survey, survey.numbers),
+            *sentence_guesses(query, survey, lambda cell: with_spelt_numbers(cell, survey.numbers_in(cell))),
+        ]
+        is_count = field.type is Type.INTEGER
+        yield from (
+            one.scored(one.score * 0.6) if is_count and one.value.as_tuple().exponent else one for one in guesses
+        )
     elif field.choices:
         yield from _choices(field, query, survey)
     elif shape := shape_of(field, query):
@@ -70,7 +79,7 @@ def _typed(query: Query, survey: Survey, candidates: list[Candidate]) -> Iterato
         score = 0.0
         for side, label in labels.items():
             other = labels.get(Side.ABOVE if side is Side.BEFORE else Side.BEFORE)
-            around = [*survey.roles_of(cell), *implied]
+            around = [*survey.roles_of(cell), *survey.subjects, *implied]
             terms = [*label.terms, *(term for name in implied[:1] if candidate.implied for term in terms_in(name))]
             fit = query.fit(terms, around)
             score = max(score, label.weight * fit)
@@ -131,13 +140,21 @@ def _texts(query: Query, survey: Survey) -> Iterator[Guess]:
     for section in survey.sections if whose else ():
         if whose <= section.roles:
             yield from filter(None, [address_in(section) if "address" in heads else name_in(section)])
+    if (
+        len(whose) == 1
+        and whose <= _ISSUERS
+        and "address" not in heads
+        and (issuer := choose(seller_guesses(survey))[0])
+    ):
+        if "bank" not in whose or "bank" in issuer.spans[0].cell.names or "statement" in survey.subjects:
+            yield issuer.scored(min(issuer.score + 0.1, 0.6))
     if "title" in heads and names <= _OF_A_TITLE:
         yield from title_guesses(survey)
 
 
 def _text_of(pair: Pair, heads: frozenset[str]) -> Guess:
     value = pair.value
-    if "number" in heads:
+    if heads & {"number", "reference"}:
         figures = _FIGURES.match(value.text)
         if figures:
             value = value.part(*figures.span()).trimmed(",;.-/")

@@ -1,5 +1,6 @@
 """What the page calls a value: the words before it in its row, and those over its column."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
@@ -15,7 +16,8 @@ _TALLEST_COLUMN = 12  # rows between a value and its column's head
 _LONGEST = 200  # characters before a value that are searched for its label
 # Figures end a label, except for a rate ("VAT 19%"), a code in brackets and OCR's slips in a word ("T0tal").
 _EARLIER_VALUE = regex.compile(
-    r"(?r)(?<![\d.,(]|\p{Latin}(?=[015]+\p{Latin}))(?>\d+(?:[.,:/-]\d+)*)(?! ?[%％)]|(?<=\b[01]|\p{Latin}[01]+)\p{Latin})"
+    r"(?r)(?<![\d.,(]|\p{Latin}(?=[015]+\p{Latin})|\b\p{Latin}(?=\d\d?\b(?![.,]\d)))(?>\d+(?:[.,:/-]\d+)*)"
+    r"(?! ?[%％)]|(?<=\b[01]|\p{Latin}[01]+)\p{Latin})"
 )
 _BREAK = regex.compile(r"(?r)[;|•·●；，。]| [-–] (?=\p{L})|[:：](?=[^:：]*\p{L}{2}[^:：]*[:：])")
 _CLOSES = regex.compile(r"[:：#]\s*$")
@@ -45,18 +47,25 @@ def labels_of(value: Span) -> list[Label]:
 
 
 def words_of(span: Span) -> list[Term]:
-    """Without currencies, stray letters and per cent signs, which any label of an amount may have."""
+    """Without currencies and rates, which any label of an amount may have. Stray letters alone are no label."""
     text = span.cell.text
-    return [
+    terms = [
         term
         for term in span.terms
-        if text[term.start] not in "%％" and (term.is_known or not _is_noise(text[term.start : term.end]))
+        if not (text[term.start] in "%％" and text[: term.start].rstrip()[-1:].isdecimal())
+        and (term.is_known or not _is_currency(text[term.start : term.end]))
     ]
+    return terms if any(term.is_known for term in terms) or strangers_in(terms) else []
+
+
+def strangers_in(terms: Iterable[Term]) -> int:
+    """How many words the glossary lacks, stray letters aside."""
+    return sum(not term.is_known and (len(term.name) > 2 or not term.name.isascii()) for term in terms)
 
 
 @lru_cache(maxsize=10_000)
-def _is_noise(word: str) -> bool:
-    return (len(word) < 3 and word.isascii()) or bool(currencies_in(word, Conventions()))
+def _is_currency(word: str) -> bool:
+    return bool(currencies_in(word.upper() if len(word) == 2 else word, Conventions()))
 
 
 def _before(value: Span) -> Label | None:

@@ -5,6 +5,7 @@ from functools import cache
 import regex
 
 from leanpage.extraction.meaning.terms import folded
+from leanpage.extraction.normal import Conventions, dates_in
 from leanpage.extraction.page import shapes
 from leanpage.extraction.page.sheet import Span
 
@@ -33,14 +34,12 @@ _STREET = regex.compile(
     r"|piazza|corso|largo|rua|travessa|praca|postbus|ul|jalan|jln|jl|lorong|lrg|taman|tmn|bandar|persiaran|lebuh"
     r"|nagar|marg|sector|cad|sok|mah|ул|улица|проспект)\b"
     r"|(?:strasse|str|weg|platz|gasse|allee|ring|damm|ufer|straat|laan|plein|gracht|kade|gatan|vagen|vej|gade|veien|katu)\b"
-    r"|[省市区區县縣町村路街道号號楼樓]\P{Han}*\d|\d\P{Han}*[号號楼樓室階]|丁目|[시구로길] \d"
+    r"|[省市都道府県].{1,6}[市区區县縣町村]|[区區町村路街道].{0,8}\d|\d\P{Han}*[号號楼樓室階]|丁目|[시구로길] \d"
 )
-POSTCODE = regex.compile(
-    r"(?<![\d/#-])(?:\d{5}(?:-\d{3,4})?|\d{4} ?[A-Z]{2}\b|\d{4}-\d{3}|\d\d-\d{3}|\d{3} \d\d|\d{4})(?![\d/])(?=,? ?\p{Lu}\p{L})"
-    r"|(?<=\p{L}[ ,.-]{1,3})\d{5,6}(?:-\d{4})?(?![\d/-])|\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b|\b[A-Z]\d[A-Z] \d[A-Z]\d\b"
-    r"|\b[A-Z]{2,3} \d{4}$|〒"
+_HOUSE = regex.compile(
+    r"(?i)^\d{1,5}[a-z]?\b(?:,|[ &-]+.*\p{L}{3})|\bno\W{0,3}[a-z-]{0,4}\d.*[,\p{L}]"
+    r"|^\p{L}{3}[\p{L}.'-]*(?: [\p{L}.'-]+){0,2},? \d{1,3} ?[a-z]?$"
 )
-_HOUSE = regex.compile(r"(?i)^(?:no\W{0,3})?\d{1,4}[a-z]?\b[ ,&-]+.*\p{L}{3}|^\p{L}{3}[\p{L} .'-]+,? \d{1,3} ?[a-z]?$")
 # Such as "(123456-X)" after a company's name.
 REGISTRATION = regex.compile(r"[(<\[]?\s*(?:(?i:co|company|reg)\W.{0,12})?\b[A-Z]{0,3} ?\d{5,}(?: ?- ?\w| ?[A-Z])?\b")
 _NOT_IN_ADDRESSES = frozenset(
@@ -49,13 +48,35 @@ _NOT_IN_ADDRESSES = frozenset(
     manager buyer page due
     """.split()  # noqa: SIM905
 )
+_POSTCODE = regex.compile(
+    r"(?<![\d/#-])(?:\d{5}(?:-\d{3,4})?,?|\d{4} ?[A-Z]{2}\b|\d{4}-\d{3}|\d\d-\d{3}|\d{3} \d\d)(?= ?\p{Lu}\p{L})"
+    r"|(?<=^|[,·•|] ?|\b\p{Lu}{1,2}-| - )\d{4}(?= \p{Lu}\p{L})"
+    r"|(?<=\p{L}[ ,.-]{1,3})\d{5,6}(?:-\d{4})?(?![\d/-])|\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b|\b[A-Z]\d[A-Z] \d[A-Z]\d\b"
+    r"|\b[A-Z]{2,3} \d{4}$|〒"
+)
 
 
 def address_likeness(span: Span) -> int:
     """How many of a street, a house number and a postcode it has."""
     text = span.text
-    has_street = _STREET.search(folded(text).replace("j1", "jl"))
-    return sum(map(bool, (has_street, _HOUSE.search(text), POSTCODE.search(text))))
+    if shapes.MONEY.search(text) or (
+        span.cell.after and shapes.MONEY.search(span.cell.after.text) and span.cell.is_scanned
+    ):
+        return 0
+    has_house = _HOUSE.search(text) and not TRADE.search(text) and not dates_in(text, Conventions())
+    return sum(map(bool, (has_street(text), has_house, has_postcode(text))))
+
+
+def has_street(text: str) -> bool:
+    return _STREET.search(folded(text).replace("j1", "jl")) is not None
+
+
+def has_postcode(text: str) -> bool:
+    """In "1500 Lake Road", the number is a house's."""
+    return any(
+        match.start() > 0 or not has_street(text.split(",")[0]) or match[0] == "〒"
+        for match in _POSTCODE.finditer(text)
+    )
 
 
 def foreign_start(span: Span) -> int | None:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from leanpage.extraction.concepts import Concept
 from leanpage.extraction.meaning.senses import Sense, sense_of
 from leanpage.extraction.meaning.terms import Term
+from leanpage.extraction.page.labels import strangers_in
 from leanpage.extraction.page.survey import Candidate, known
 
 _PLAIN, _VAGUE = 0.95, 0.85
@@ -23,12 +24,14 @@ def fit(terms: Sequence[Term], concept: Concept, implied: str | None = None) -> 
     names = known(terms)
     sense = cached_sense(names | {implied} if implied else names) if names else None
     if sense:
-        strangers = sum(not term.is_known for term in terms)
+        strangers = strangers_in(terms)
         if sense.concept is not concept:
             return 0.0
         if sense.is_vague:
             return _VAGUE * _STRANGER_IF_VAGUE**strangers
-        return _PLAIN * _STRANGER ** min(strangers, 3) * (0.9 if implied and implied not in names else 1)
+        if implied and implied not in names:
+            return 0.9 * _PLAIN * _STRANGER ** (2 * strangers)
+        return _PLAIN * _STRANGER ** min(strangers, 3)
     for length in (3, 2) if len(terms) > 4 else ():  # the end of a sentence: "… quoting your customer number"
         last = terms[-length:]
         sense = cached_sense(known(last))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import regex
 
@@ -47,7 +48,7 @@ def _fit(query: Query, label: Span, survey: Survey) -> float:
     terms = label.terms
     readings = [terms, [term for term in terms if not any(one.start <= term.start < one.end for one in asides)]]
     readings += [label.part(*match.span()).terms for match in regex.finditer(r"[^/]+", label.text) if "/" in label.text]
-    roles = survey.roles_of(label.cell)
+    roles = survey.roles_of(label.cell) | survey.subjects
     return max(
         query.fit(one, roles) * (1 if one is terms else 0.93) if len(one) <= _LONGEST_LABEL else 0.0 for one in readings
     )
@@ -57,28 +58,28 @@ def _labels_in(cell: Cell) -> Iterator[tuple[Span, Span, float]]:
     """Each possible label with the rest of the cell that belongs to it."""
     text = cell.text
     colons = [colon for colon in _COLON.finditer(text) if colon.start()]
-    starts = [0] + [
-        _label_start(cell, one.end(), other.start()) for one, other in zip(colons, colons[1:], strict=False)
-    ]
+    starts = [0] + [_label_start(cell, one.end(), other.start()) for one, other in pairwise(colons)]
     for colon, start, end in zip(colons, starts, [*starts[1:], len(text)], strict=False):
         yield Span(cell, start, colon.start()), Span(cell, colon.end(), end).trimmed(",;，；"), 0.97
-    if colons:
-        return
-    yield cell.whole, Span(cell, len(text), len(text)), 0.93
-    # No colon: "Policy no. AB-123", "Abstract—We show".
+    if not colons:
+        yield cell.whole, Span(cell, len(text), len(text)), 0.93
+        yield from _labels_without_colon(cell)
+
+
+def _labels_without_colon(cell: Cell) -> Iterator[tuple[Span, Span, float]]:
+    """As in "Policy no. AB-123", "Abstract—We show" or "姓名 张三"."""
+    text = cell.text
     for term in cell.terms[:5]:
-        rest = Span(cell, term.end, len(text)).trimmed(".-–—#°")
+        label, rest = Span(cell, 0, term.end), Span(cell, term.end, len(text)).trimmed(".-–—#°")
+        if not rest.text or (text[term.end].isalnum() and not is_unspaced(text[term.end])):
+            continue
         is_parted = text[term.end : rest.start].strip() in ("—", "–", ".") and len(rest.text) > 20
-        if (
-            rest.text
-            and not text[term.end].isalnum()
-            and not any(
-                one.start == rest.start and one.is_known and rest.text.split()[0].isalpha() for one in cell.terms
-            )
-        ):
-            has_digit = bool(regex.match(r"\S*\d", rest.text))
-            if has_digit or is_parted or (rest.text[0].isupper() and not is_prose(cell)):
-                yield Span(cell, 0, term.end), rest, 0.88 if has_digit or is_parted else 0.6
+        if is_parted or regex.match(r"(?:\p{Lu}{1,3} )?[!-~]*\d", rest.text):
+            yield label, Span(cell, rest.start, len(text)), 0.88
+        elif is_unspaced(rest.text[0]) and term.is_known and term.end > 1 and not is_prose(cell):
+            yield label, rest, 0.88 if text[term.end] == " " else 0.6
+        elif rest.text[0].isupper() and not is_prose(cell) and not any(one.is_known for one in rest.terms[:1]):
+            yield label, rest, 0.6
 
 
 def _label_start(cell: Cell, start: int, end: int) -> int:
@@ -106,27 +107,28 @@ def _beside(label: Span) -> list[tuple[Span, float]]:
     has_colon = label.end < len(cell.text) or bool(after and after.text[0] in ":：")
     right = 0.0 if after is None or is_label(after) else 1.0
     down = 0.0 if below is None or is_label(below) or below.text[0] in ":：" else 0.9
-    if below and down and below.before and below.before.text.endswith(":") and below.before.box.right < cell.box.left:
-        down *= 0.4 if below.before.box.right > cell.box.left - 6 * cell.size else 1
+    if below and down and below.before and below.before.text.endswith(":"):
+        down *= 0.4 if 0 < cell.box.left - below.before.box.right < 6 * cell.size else 1
     if after and below and right and down:
-        is_head_row = (
-            not has_colon
-            and after.is_bold == cell.is_bold
-            and (
-                below.is_bold != cell.is_bold
-                or abs(below.size - cell.size) > 0.08 * cell.size
-                or _is_head_row(cell.row)
-            )
-        )
         is_far = after.box.left - cell.box.right > 0.33 * cell.page.width and below.after is None
-        right, down = (0.3, down) if is_head_row or is_far else (right, 0.3)
+        right, down = (0.3, down) if is_far or (not has_colon and _is_head_row(cell, after, below)) else (right, 0.3)
     elif below and down and has_colon and below.after and not is_label(below.after) and not after:
         down = 0.4  # the label's own value is left blank, and another row follows
     return [(one.whole.trimmed(), weight) for one, weight in ((after, right), (below, down)) if one and weight]
 
 
-def _is_head_row(row: list[Cell]) -> bool:
-    return not any(regex.search(r"\d", cell.text) for cell in row) and 2 * sum(map(is_label, row)) > len(row)
+def _is_head_row(cell: Cell, after: Cell, below: Cell) -> bool:
+    """Whether the cell after a label is another label, rather than the cell below it."""
+    if after.is_bold != cell.is_bold and not cell.is_scanned:
+        return False
+    if not cell.is_scanned and (below.is_bold != cell.is_bold or abs(below.size - cell.size) > 0.08 * cell.size):
+        return abs(after.size - cell.size) < 0.08 * cell.size
+    if any(regex.search(r"\d", one.text) for one in cell.row):
+        return False
+    wordings = sum(bool(one.terms) and all(term.is_known for term in one.terms) for one in cell.row)
+    is_below_a_word = not regex.search(r"\d", below.text) and all(term.is_known for term in below.terms)
+    is_like_next = len(cell.row) == len(below.row) > 2 and len(cell.row) % 2 == 1
+    return (2 * wordings > len(cell.row) or is_like_next) and not is_below_a_word
 
 
 def is_label(cell: Cell) -> bool:

@@ -12,15 +12,17 @@ from leanpage.extraction.page import shapes
 from leanpage.extraction.page.choosing import Guess
 from leanpage.extraction.page.labels import Side
 from leanpage.extraction.page.naming import labelled
+from leanpage.extraction.page.parties import NOT_SELLERS
 from leanpage.extraction.page.sheet import Span
 from leanpage.extraction.page.survey import Candidate, Survey, is_prose, known
 
 _PAPERS = frozenset(("invoice", "receipt", "bill"))
 _MONEY = regex.compile(r"\d+[.,]\d\d")
 _NEXT_GROUP = regex.compile(r"(?: ?[-/] ?| )(?:\d[A-Z\d]*(?:[-/][A-Z\d]+)*)(?![\w.,:/])")
-_SERIES = regex.compile(r"(?r)(?<=(?:^|[:#.°º] ?))(?!NO|NR|ID)\p{Lu}{1,4} $")
+_SERIES = regex.compile(r"(?r)(?<=(?:^|[:#.°º] ?|\p{Ll} ))(?!NO|NR|ID)\p{Lu}{1,4} $")
 _PLACE_BEFORE = regex.compile(r"\p{Lu}[\p{L} .-]{2,30},(?: (?:den|am|le|el|a|il|lì|op|dnia))? ?")
 _LATER_PAGE = 0.9  # what heads a document stands on its first page
+_DIALLED = regex.compile(r"(?=(?:\D*\d){9,12}\D*$)(?:\(\d+\)|0\d{1,4}[ ./-]|\d{3}[ .-]\d{3}[ .-]\d{4}$)")
 
 
 def number_guesses(survey: Survey, concept: Concept) -> Iterator[Guess]:
@@ -204,10 +206,11 @@ def tax_id_guesses(survey: Survey, concept: Concept) -> Iterator[Guess]:
 def contact_guesses(survey: Survey, concept: Concept) -> Iterator[Guess]:
     is_email = concept is Concept.SELLER_EMAIL
     for order, one in enumerate(survey.shaped(shapes.EMAIL if is_email else shapes.PHONE)):
-        if survey.roles_of(one.span.cell) - {"seller", "sender", "contact"}:
+        if survey.roles_of(one.span.cell) & NOT_SELLERS:
             continue
-        is_plain = is_email or (one.value.startswith("+") and not any("fax" in label.names for label in one.labels))
-        score = max(labelled(one, concept), 0.8 if is_plain else 0.0)
+        is_alone = one.span == one.span.cell.whole and not one.label(Side.BEFORE) and _DIALLED.match(one.value)
+        is_international = one.value.startswith("+") and not any("fax" in label.names for label in one.labels)
+        score = max(labelled(one, concept), 0.8 if is_email or is_international else 0.65 if is_alone else 0.0)
         yield Guess.of(one, score - 0.01 * min(order, 4))
 
 

@@ -11,9 +11,31 @@ from leanpage.extraction.meaning.terms import Term, is_term
 from leanpage.extraction.meaning.wordings import wording_of
 
 # Labels often leave these out: "Policy" may stand for "Policy number".
-_LIGHT = frozenset(("number", "name", "date", "amount", "total", "quantity", "person", "document", "type", "period"))
-_SAME = {"id": "number", "code": "number", "reference": "number", "price": "amount", "fee": "amount", "until": "end"}
-_HEADS = (frozenset(("number",)), frozenset(("name",)), frozenset(("date",)), frozenset(("amount", "total")))
+_LIGHT = frozenset(
+    (
+        "number",
+        "reference",
+        "name",
+        "date",
+        "amount",
+        "total",
+        "quantity",
+        "person",
+        "document",
+        "type",
+        "period",
+        "method",
+        "our",
+        "your",
+    )
+)
+_SAME = {"id": "number", "code": "number", "price": "amount", "fee": "amount"}
+_HEADS = (
+    frozenset(("number", "reference")),
+    frozenset(("name", "holder")),
+    frozenset(("date",)),
+    frozenset(("amount", "total")),
+)
 _OPPOSITES = (
     ("start", "end"), ("previous", "new"), ("net", "gross"), ("with", "without"), ("seller", "buyer"),
     ("tenant", "landlord"), ("employee", "employer"), ("arrival", "departure"), ("credit", "debit"), ("month", "year"),
@@ -23,7 +45,7 @@ _OPPOSITE = {one: other for pair in _OPPOSITES for one, other in (pair, pair[::-
 # A label may use the second for the first.
 _NEAR = {
     "start": ("previous",), "end": ("new", "expiry", "final"), "previous": ("start",), "new": ("end",),
-    "expiry": ("end",), "insured": ("buyer",), "contract": ("policy",), "policy": ("contract", "insurance"),
+    "expiry": ("end",), "reference": ("number",), "number": ("reference",), "insured": ("buyer",), "contract": ("policy",), "policy": ("contract", "insurance"),
     "payment": ("paid",), "paid": ("payment",), "recipient": ("buyer",), "buyer": ("recipient",), "job": ("title",),
     "place": ("city",), "city": ("place",), "method": ("type",), "account": ("iban",), "issue": ("invoice",),
 }  # fmt: skip
@@ -48,7 +70,7 @@ class Query:
 
     @property
     def weighty(self) -> frozenset[str]:
-        return self.names - _LIGHT or self.names
+        return self.names - _LIGHT
 
     def fit(self, label: Sequence[Term], around: Iterable[str] = (), is_sentence: bool = False) -> float:
         """From 0 to 1. `around` is what a heading or a column's head adds, and need not be accounted for."""
@@ -65,9 +87,9 @@ class Query:
         found = {name: _likeness(name, printed) for name in names}
         weighty = names - _LIGHT
         is_headed = bool(weighty or self.owner) and (weighty | self.owner) <= context
-        if not any(found[name] for name in (names if is_headed else weighty or names)):
+        if not (any(found[name] for name in weighty) or (names & printed and (is_headed or not weighty))):
             return 0.0
-        found = {name: max(likeness, _likeness(name, context)) for name, likeness in found.items()}
+        found = {name: max(found[name], name in self.implied, 0.9 * _likeness(name, context)) for name in names}
         recall = sum(_weight(name) * found[name] for name in names) / sum(map(_weight, names))
         if not all(found[name] for name in weighty):
             recall *= 0.55 if wording.is_exact else 0.9
@@ -110,7 +132,7 @@ def stem(word: str) -> str:
 
 
 def _weight(name: str) -> float:
-    return 0.2 if name in _LIGHT else 0.4 if len(name) < 3 else 1.0
+    return 0.2 if name in _LIGHT else 0.5 if len(name) < 3 else 1.0
 
 
 def _is_among(name: str, names: frozenset[str]) -> bool:

@@ -89,7 +89,7 @@ class _Reader:
 
     def _may_be(self, guess: Guess, concept: Concept | None) -> bool:
         roles = self.survey.roles_of(guess.spans[0].cell)
-        return not (str(concept).startswith("seller") and roles - parties.SELLERS)
+        return not (str(concept).startswith("seller") and roles & parties.NOT_SELLERS)
 
     def _of_concept(self, concept: Concept) -> Iterable[Guess] | None:
         survey = self.survey

@@ -1,6 +1,7 @@
 """Values that running text states, as contracts and letters do."""
 
 from collections.abc import Callable, Iterator
+from decimal import Decimal
 
 import regex
 
@@ -27,6 +28,21 @@ _PROPER_NAME = regex.compile(
     rf"{_WORD}(?:(?: (?:and|&|of|de|van|von|der|la|du)|,(?= (?:Inc|LLC|Ltd)))? {_WORD}){{0,7}}"
 )
 _LINK = regex.compile(r"(?:[ :,]+\p{Ll}{1,6}\b){0,5}[ :,]+(?:(?:State|Commonwealth) of )?")
+_COUNTING = (
+    "one two three four five six seven eight nine ten eleven twelve",
+    "einen zwei drei vier fünf sechs sieben acht neun zehn elf zwölf",
+    "un deux trois quatre cinq six sept huit neuf dix onze douze",
+    "un dos tres cuatro cinco seis siete ocho nueve diez once doce",
+    "un due tre quattro cinque sei sette otto nove dieci undici dodici",
+)
+_SPELT = {word: number for words in _COUNTING for number, word in enumerate(words.split(), 1)} | {
+    "fourteen": 14,
+    "fifteen": 15,
+    "thirty": 30,
+    "sixty": 60,
+    "ninety": 90,
+}
+_SPELT_NUMBER = regex.compile(r"(?i)(?<![\w-])\L<words> ", words=list(_SPELT))
 
 
 def sentence_guesses(query: Query, survey: Survey, find: Callable[[Cell], list[Candidate]]) -> Iterator[Guess]:
@@ -61,7 +77,7 @@ _SUBJECTS = frozenset(("contract", "policy", "loan", "insurance"))  # what a who
 
 def name_guesses(query: Query, survey: Survey) -> Iterator[Guess]:
     """For names and codes."""
-    wants_code = "number" in query.names
+    wants_code = bool(query.names & {"number", "reference"})
     kin = set(_kin(query, survey))
     for passage in _passages(query, survey):
         for defined in () if wants_code else _DEFINITION.finditer(passage.text):
@@ -129,3 +145,14 @@ def parties_defined(survey: Survey) -> Iterator[Guess]:
 
 
 _THINGS = frozenset(("date", "contract", "property", "period", "item", "parties", "party"))
+
+
+def with_spelt_numbers(passage: Cell, numbers: list[Candidate]) -> list[Candidate]:
+    """Only lengths of time, such as "three months"."""
+    units = {term.start for term in passage.terms if term.name in ("day", "week", "month", "year", "hours")}
+    spelt = [
+        Candidate(Span(passage, match.start(), match.end() - 1), Decimal(number))
+        for match in _SPELT_NUMBER.finditer(passage.text)
+        if match.end() in units and (number := _SPELT.get(match[0].strip().lower()))
+    ]
+    return sorted([*numbers, *spelt], key=lambda number: number.span.start)

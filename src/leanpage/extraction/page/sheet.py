@@ -28,9 +28,10 @@ class Cell:
     def __init__(self, phrases: Sequence[Phrase], rows: list[list[Cell]], row_number: int, column: int) -> None:
         self.phrases, self.rows, self.row_number, self.column = phrases, rows, row_number, column
         self.text, self.starts = "", []
-        for phrase in phrases:
-            runs_on = not self.text or (is_unspaced(self.text[-1]) and is_unspaced(phrase.text[0]))
-            self.text += "" if runs_on else " "
+        for before, phrase in zip([None, *phrases], phrases, strict=False):
+            if before:
+                is_wrapped = phrase.box.top > before.box.center_y
+                self.text += "" if is_wrapped and is_unspaced(before.text[-1]) and is_unspaced(phrase.text[0]) else " "
             self.starts.append(len(self.text))
             self.text += phrase.text
         self.box = Box.around(phrase.box for phrase in phrases)
@@ -163,6 +164,6 @@ def _are_apart(left: Phrase, right: Phrase) -> bool:
     gap = (right.box.left - left.box.right) / max(left.size, right.size, 0.1)
     if right.text in (":", "："):
         return False
-    if len(left.text) == 1 and is_unspaced(left.text) and is_unspaced(right.text[0]):  # spaced out: 名　　称：
-        return gap > 12 or len(regex.split("[:：]", right.text)[0]) > 1
+    if len(left.text) == 1 and is_unspaced(left.text):  # it may be spaced out, as in 名　　称, or be a value
+        return gap > 12 or not any(term[1:] == (0, 2, True) for term in terms_in(left.text + right.text[0]))
     return left.line.reader is not Reader.OCR or gap > _TYPEWRITER_SPACE

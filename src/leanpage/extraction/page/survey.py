@@ -13,7 +13,7 @@ from leanpage.extraction.check_digits import is_iban
 from leanpage.extraction.meaning.terms import Term, is_unspaced
 from leanpage.extraction.normal import Conventions, amounts_in, dates_in
 from leanpage.extraction.page import shapes
-from leanpage.extraction.page.labels import Label, labels_of
+from leanpage.extraction.page.labels import Label, Side, labels_of
 from leanpage.extraction.page.sections import ROLES, Section, sections_of
 from leanpage.extraction.page.sheet import Cell, Span, cells_of
 from leanpage.extraction.text import PageText
@@ -27,6 +27,25 @@ _GLUED_AFTER = regex.compile(r"[-/_]\d|\p{Latin}+\d")
 _PROSE_WIDTH = 22  # ems; shorter lines are not wrapped text
 _LONGEST_PASSAGE = 40  # lines
 _PATTERN_SECONDS = 0.1
+_SUBJECTS = frozenset(
+    (
+        "account",
+        "statement",
+        "contract",
+        "policy",
+        "insurance",
+        "loan",
+        "report",
+        "booking",
+        "vehicle",
+        "quote",
+        "order",
+        "claim",
+        "invoice",
+        "receipt",
+    )
+)
+_HEAD_ROWS = 3
 
 
 @dataclass(eq=False)
@@ -39,6 +58,9 @@ class Candidate:
     @cached_property
     def labels(self) -> list[Label]:
         return labels_of(self.span)
+
+    def label(self, side: Side) -> Label | None:
+        return next((label for label in self.labels if label.side is side), None)
 
     @property
     def is_percentage(self) -> bool:
@@ -64,6 +86,12 @@ class Survey:
     def _roles_by_cell(self) -> dict[Cell, frozenset[str]]:
         roles = {cell: section.roles for section in self.sections for cell in section.cells}
         return roles | {section.heading.cell: section.roles for section in self.sections if section.heading}
+
+    @cached_property
+    def subjects(self) -> frozenset[str]:
+        """What its head says that the document is about. Labels need not repeat that."""
+        head = [cell for cell in self.pages[0] if cell.row_number < _HEAD_ROWS] if self.pages else []
+        return _SUBJECTS & {name for cell in head if len(cell.terms) < 6 for name in cell.names}
 
     def cells_with(self, names: Iterable[str]) -> list[Cell]:
         """Those that have any of these terms, in reading order."""

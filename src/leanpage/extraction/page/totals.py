@@ -8,7 +8,7 @@ from itertools import combinations, product
 from leanpage.extraction.concepts import Concept
 from leanpage.extraction.meaning.terms import Term
 from leanpage.extraction.page.choosing import Guess
-from leanpage.extraction.page.labels import Side
+from leanpage.extraction.page.labels import Side, strangers_in
 from leanpage.extraction.page.naming import cached_sense
 from leanpage.extraction.page.survey import Candidate, Survey, is_prose, known
 
@@ -39,6 +39,7 @@ class _Amount:
 
 def totals_of(survey: Survey) -> dict[Concept, list[Guess]]:
     amounts = _amounts(survey)
+    _weigh_columns(amounts)
     _weigh_sizes(amounts)
     _weigh_sums(amounts)
     _weigh_payments(amounts)
@@ -56,7 +57,7 @@ def totals_of(survey: Survey) -> dict[Concept, list[Guess]]:
 
 
 def _amounts(survey: Survey) -> list[_Amount]:
-    numbers = [number for number in survey.numbers if not number.is_percentage]
+    numbers = [number for number in survey.numbers if not number.is_percentage and not _is_code(number)]
     with_cents = [number for number in numbers if _has_cents(number)]
     uses_cents = len(with_cents) >= 3
     in_row: defaultdict[tuple[int, int], list[Candidate]] = defaultdict(list)
@@ -64,16 +65,21 @@ def _amounts(survey: Survey) -> list[_Amount]:
         in_row[number.span.cell.place[:2]].append(number)
     amounts = []
     for number in numbers:
-        if number.span.text.isdecimal() and (len(number.span.text) > 9 or number.span.text[:-1].startswith("0")):
-            continue
-        before = next((label for label in number.labels if label.side is Side.BEFORE), None)
-        is_own = before is not None and before.weight > 0.9
+        before, above = number.label(Side.BEFORE), number.label(Side.ABOVE)
         row = in_row[number.span.cell.place[:2]]
-        is_alone = len(row) < 2 or (is_own and number is row[-1])
-        amount = _Amount(number, known(before.terms) if before and is_own else frozenset(), is_alone)
+        is_own = before is not None and (before.weight > 0.9 or row == [number])
+        own = before if is_own else above if row == [number] and above and above.weight > 0.9 else None
+        amount = _Amount(
+            number, known(own.terms) if own else frozenset(), len(row) < 2 or (is_own and number is row[-1])
+        )
         _read_labels(amount, 0.5 if uses_cents and not _has_cents(number) else 1.0)
         amounts.append(amount)
     return amounts
+
+
+def _is_code(number: Candidate) -> bool:
+    text = number.span.text
+    return text.isdecimal() and (len(text) > 9 or text[:-1].startswith("0"))
 
 
 def _has_cents(number: Candidate) -> bool:
@@ -81,11 +87,10 @@ def _has_cents(number: Candidate) -> bool:
 
 
 def _read_labels(amount: _Amount, weight: float) -> None:
-    labels = {label.side: label for label in amount.candidate.labels}
-    before, above = labels.get(Side.BEFORE), labels.get(Side.ABOVE)
+    before, above = amount.candidate.label(Side.BEFORE), amount.candidate.label(Side.ABOVE)
     readings: list[tuple[tuple[Term, ...], float]] = []
     if before:
-        readings.append((before.terms, before.weight if amount.is_alone else min(before.weight, 0.6)))
+        readings.append((before.terms, max(before.weight, 0.85) if amount.is_alone else min(before.weight, 0.6)))
     if above:
         readings.append((above.terms, above.weight * (0.6 if _is_item(amount) else 0.95)))
     if before and above and not amount.is_alone and known(before.terms) & {"total", "subtotal"}:
@@ -105,31 +110,46 @@ def _is_item(amount: _Amount) -> bool:
 
 
 def _roles(terms: tuple[Term, ...]) -> dict[Concept, float]:
-    names = known(terms) - {"currency"}
+    weight = 0.85 ** min(strangers_in(terms), 5)
+    return {role: score * weight for role, score in _roles_named(known(terms) - {"currency"}).items()}
+
+
+def _roles_named(names: frozenset[str]) -> dict[Concept, float]:
+    if {"with", "tax"} <= names <= {"with", "tax", "rate", "bill", "price"}:  # "incl. 19% VAT" states the tax
+        return {TAX: 0.7, GROSS: 0.4}
     if {"total", "rounding"} <= names:
         names = names - {"rounding", "with"} | {"final"}
     if "tax" in names and names & {"basic", "net"} and "with" not in names:
         names = names - {"basic"} | {"without"}
-    sense = cached_sense(names) or cached_sense(names - {"rate", "order", "item", "your", "our"} | {"amount"})
-    if not names or names == {"rate"} or sense is None:
-        return {TAX: 0.45} if "tax" in names and names <= {"with", "tax", "rate", "bill"} else {}
+    sense = cached_sense(names) or cached_sense(names - {"order", "item", "your", "our"} | {"amount"})
+    if not names or sense is None:
+        return {}
     if sense.concept is GROSS and sense.is_vague:
-        roles = {GROSS: 0.78 if names & {"total", "gross"} else 0.5 if "amount" in names else 0.0, NET: 0.2}
-    elif sense.concept is GROSS:
-        roles = {GROSS: 0.88 if names & {"final", "gross", "with"} else 0.8, TAX: 0.4 if "with" in names else 0.0}
-        roles[DUE] = 0.9 if "due" in names else 0.0
-    elif sense.concept is DUE:
-        roles = {DUE: 0.92, GROSS: 0.55 if "balance" in names else 0.8}
-    elif sense.concept is NET and "without" in names:
-        roles = {NET: 0.9}
-    elif sense.concept is NET:
-        roles = {NET: 0.85 if "net" in names else 0.7, GROSS: 0.5}
-    elif sense.concept is TAX:
-        roles = {TAX: 0.9 if "total" in names else 0.8}
-    else:
-        roles = {TAX: 0.3} if sense.concept is Concept.TAX_RATE else {}
-    strangers = sum(not term.is_known for term in terms)
-    return {role: score * 0.85 ** min(strangers, 5) for role, score in roles.items()}
+        return {GROSS: 0.78 if names & {"total", "gross"} else 0.5 if "amount" in names else 0.0, NET: 0.2}
+    if sense.concept is GROSS:
+        score = 0.55 if names == {"gross", "price"} else 0.88 if names & {"final", "gross", "with"} else 0.8
+        return {GROSS: score, TAX: 0.4 * ("with" in names), DUE: 0.9 * ("due" in names)}
+    if sense.concept is DUE:
+        return {DUE: 0.92, GROSS: 0.55 if "balance" in names else 0.8}
+    if sense.concept is NET:
+        return {NET: 0.9} if "without" in names else {NET: 0.85 if "net" in names else 0.7, GROSS: 0.5}
+    if sense.concept is TAX:
+        return {TAX: 0.9 if "total" in names else 0.8}
+    return {TAX: 0.3} if sense.concept is Concept.TAX_RATE else {}
+
+
+def _weigh_columns(amounts: list[_Amount]) -> None:
+    """A figure that sums those over it, one for each tax rate, is the total that the column's head names."""
+    by_cell = {amount.candidate.span.cell: amount for amount in amounts}
+    for amount in (amount for amount in amounts if any(amount.scores.values())):
+        parts, cell = list[_Amount](), amount.candidate.span.cell
+        while len(parts) < _SHORTLIST and (upper := cell.above()) and upper in by_cell and not by_cell[upper].is_alone:
+            parts.append(by_cell[cell := upper])
+        if len(parts) > 1 and sum(part.value for part in parts) == amount.value:
+            for role in (NET, TAX, GROSS):
+                amount.scores[role] = max(one.scores[role] for one in (amount, *parts))
+                for part in parts:
+                    part.scores[role] *= 0.5
 
 
 def _shortlist(amounts: list[_Amount], role: Concept) -> list[_Amount]:
