@@ -39,6 +39,8 @@ class Concept(StrEnum):
     NATIONALITY = auto()
     ISSUING_COUNTRY = auto()
     PERSONAL_NUMBER = auto()
+    ETHNICITY = auto()
+    HOME_ADDRESS = auto()
     LINE_ITEMS = auto()  # an array; the rest are the members of its items
     ITEM_NAME = auto()
     ITEM_CODE = auto()

@@ -37,4 +37,4 @@ class Findings:
 
     values: dict[Path, Finding] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
-    blank: set[Path] = field(default_factory=set)  # the form has a place for these, and it was left empty
+    blank: set[Path] = field(default_factory=set)  # a form leaves these empty or open, so no other print is theirs

@@ -67,7 +67,7 @@ def merged(sources: Sequence[Findings], wanted: Sequence[Wanted]) -> Findings:
     for path, claims in offers.items():
         best = max(claims, key=lambda claim: (claim.is_exact, claim.confidence))
         if path in blank and not best.is_exact:  # then it is some neighbour's value
-            continue
+            best = Claim()
         chosen[path] = best if best.values else Claim({}, [problem for claim in claims for problem in claim.problems])
     return findings_of(chosen)
 

@@ -205,6 +205,12 @@ def _is_lone_hole(hole: Box, frames: Plane, em: float) -> bool:
     return sum(bool(side[:reach].all() or side[-reach:].all()) for side in (*level, *plumb)) < 2
 
 
+def _only_reaches_over(word: Word, square: Box) -> bool:
+    """A tick that touches its label is taken into the label's box, but no Latin letter is a square."""
+    starts_there = square.left - word.box.left < square.width / 2 and word.box.width > 2 * square.width
+    return starts_there and word.size < 2.5 * square.height and word.text[0].isascii() and word.text[0].isalnum()
+
+
 def _beside_labels(ticks: list[tuple[Box, str]], words: Sequence[Word], size: float, origin: Origin) -> list[Word]:
     """A square is a checkbox if text stands on its line or just above it, and it is not itself a letter of a word."""
     if not ticks:
@@ -212,11 +218,13 @@ def _beside_labels(ticks: list[tuple[Box, str]], words: Sequence[Word], size: fl
     index = BoxIndex(((word.box, word) for word in words), 2 * size)
     found = []
     for box, tick in ticks:
-        under = (word for word in index.touching(box) if word.box.holds_center(box))
-        if any(len(word.text) > 1 or word.size > 2 * size for word in under):
+        under = [word for word in index.touching(box) if word.box.holds_center(box)]
+        owners = (word for word in under if len(word.text) > 1 or word.size > 2 * size)
+        if any(not (tick == TICKED and _only_reaches_over(word, box)) for word in owners):
             continue
         beside = (word for word in index.touching(box.grown(6 * size, 0)) if word.box.overlap_y(box) > 0.4 * size)
         if any(beside) or index.touching(box._replace(top=box.top - size, bottom=box.top - 0.2 * size)):
-            line = Box(box.left, box.center_y - size / 2, box.right, box.center_y + size / 2)
+            left = min([box.left, *(word.box.left - 1 for word in under)])
+            line = Box(left, box.center_y - size / 2, box.right, box.center_y + size / 2)
             found.append(Word(tick, line, size, origin=origin))
     return found

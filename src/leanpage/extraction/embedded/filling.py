@@ -12,7 +12,7 @@ from leanpage.extraction.meaning import meaning_of
 from leanpage.extraction.normal import Conventions, value_of
 
 _AS_DATA_IS_WRITTEN = Conventions(date_order="YMD", decimal_mark=".")
-_SEXES = {"F": ("女", "weiblich", "W", "woman"), "M": ("男", "homme", "H", "man"), "X": ("unspecified", "other")}
+_SEXES = (("F", "女", "weiblich", "woman"), ("M", "男", "homme"), ("X", "unspecified", "other"))
 
 
 def finding_of(fact: Fact, field: Field, reader: str) -> Finding | None:
@@ -45,5 +45,6 @@ def _as_json(value: Value, field: Field) -> Any:
     if field.type in (Type.NUMBER, Type.INTEGER) and isinstance(value, str) and not value.isdecimal():
         return None  # INV-17 is not the number 17
     text = format(value, "f") if isinstance(value, Decimal) else str(value)
-    readings = (value_of(wording, field, _AS_DATA_IS_WRITTEN) for wording in (text, *_SEXES.get(text, ())))
+    wordings = (text, *(wording for same in _SEXES if text in same for wording in same))
+    readings = (value_of(wording, field, _AS_DATA_IS_WRITTEN) for wording in wordings)
     return next((reading.value for reading in readings if reading), None)

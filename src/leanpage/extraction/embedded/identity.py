@@ -1,4 +1,4 @@
-"""What an identity document's printed codes state: its machine-readable zone, or a Chinese ID card's number."""
+"""Finds the machine-readable zones of a document, and the fields that an identity document can give."""
 
 import re
 from collections.abc import Iterator
@@ -6,61 +6,51 @@ from dataclasses import replace
 from datetime import date
 
 from leanpage.document.geometry import Box
-from leanpage.extraction.check_digits import compact, is_resident_id
 from leanpage.extraction.concepts import Concept
-from leanpage.extraction.embedded.mrz import read_zone, zone_line
-from leanpage.extraction.embedded.statement import Statement, date_fact, known, text_fact
-from leanpage.extraction.text import PageText, Phrase, on_page
+from leanpage.extraction.embedded.mrz import UNCHECKED, read_zone, zone_line
+from leanpage.extraction.embedded.statement import Statement
+from leanpage.extraction.fields import Wanted
+from leanpage.extraction.meaning import meaning_of
+from leanpage.extraction.meaning.wordings import wording_of
+from leanpage.extraction.text import PageText, on_page
 
 CONCEPTS = frozenset(
     {
         *(Concept.DOCUMENT_NUMBER, Concept.PERSONAL_NUMBER, Concept.FULL_NAME, Concept.SURNAME, Concept.GIVEN_NAMES),
         *(Concept.BIRTH_DATE, Concept.EXPIRY_DATE, Concept.SEX, Concept.NATIONALITY, Concept.ISSUING_COUNTRY),
+        *(Concept.ETHNICITY, Concept.HOME_ADDRESS),
     }
 )
-MAX_CARD_ROWS = 30  # a longer page only mentions the number, as a contract does
-_CARD_LABEL = re.compile("公民身[份分]号码")
-_CARD_NUMBER = re.compile(r"(?<![0-9])[0-9]{17}[0-9X](?![0-9])")
+_ETHNICITY = re.compile("ethnic|民族", re.I)
+_CARD_NUMBER = re.compile(r"(?i)身份证?号|^(?:id|identity|citizen|resident)[ _]?(?:card|id)?[ _]?(?:number|no|num)\b")
+_HOME = {"address", "person", "home", "residence", "residential", "registered", "holder", "card"}
 
 
-def read_identities(texts: list[PageText]) -> list[Statement]:
-    return [statement for text in texts for statement in (*_zones(text), *_chinese_cards(text))]
+def meaning_on_card(wanted: Wanted) -> Concept | None:
+    """As `meaning_of`, and with what only a card states."""
+    field = wanted.field
+    texts = (field.name, field.title, field.description)
+    if any(map(_ETHNICITY.search, texts)):
+        return Concept.ETHNICITY
+    if concept := meaning_of(wanted):
+        return concept
+    if any(map(_CARD_NUMBER.search, texts)):
+        return Concept.PERSONAL_NUMBER
+    wordings = ({term.name for term in wording_of(text)} for text in texts)
+    return Concept.HOME_ADDRESS if any("address" in terms and terms <= _HOME for terms in wordings) else None
 
 
-def _zones(text: PageText) -> Iterator[Statement]:
-    if not any("<" in phrase.text for phrase in text.phrases):
-        return
-    rows = [(line, row) for row in text.rows if (line := zone_line("".join(phrase.text for phrase in row)))]
-    for first in range(len(rows) - 1):
-        if zone := read_zone([line for line, _ in rows[first : first + 3]], date.today()):
-            statement, lines = zone
-            for concept, line in lines.items():
-                fact = statement.facts[concept]
-                statement.facts[concept] = replace(fact, page=text.page.number, box=_box(rows[first + line][1]))
-            yield statement
-
-
-def _chinese_cards(text: PageText) -> Iterator[Statement]:
-    """The number holds the date of birth, and its 17th digit is odd for a man."""
-    rows = [(compact("".join(phrase.text for phrase in row)), row) for row in text.rows[: MAX_CARD_ROWS + 1]]
-    if len(rows) > MAX_CARD_ROWS or not any(_CARD_LABEL.search(line) for line, _ in rows):
-        return
-    for number, row in ((number, row) for line, row in rows for number in _CARD_NUMBER.findall(line)):
-        statement = Statement(row[-1].line.reader.value, "the ID card")
-        if is_resident_id(number):
-            facts = {
-                Concept.DOCUMENT_NUMBER: text_fact(number),
-                Concept.PERSONAL_NUMBER: text_fact(number),
-                Concept.BIRTH_DATE: date_fact(number[6:14]),
-                Concept.SEX: text_fact("FM"[int(number[16]) % 2]),
-                Concept.ISSUING_COUNTRY: text_fact("CHN"),
-                Concept.NATIONALITY: text_fact("CHN"),
-            }
-            box = _box([phrase for phrase in row if re.search(r"\d", phrase.text)])
-            for concept, fact in known(facts).items():
-                statement.facts[concept] = replace(fact, text=number, page=text.page.number, box=box)
-            yield statement
-
-
-def _box(row: list[Phrase]) -> Box:
-    return on_page(row[0].page, Box.around(phrase.box for phrase in row))
+def read_zones(texts: list[PageText]) -> Iterator[Statement]:
+    for text in (text for text in texts if any("<" in phrase.text for phrase in text.phrases)):
+        rows = [(line, row) for row in text.rows if (line := zone_line("".join(phrase.text for phrase in row)))]
+        for first in range(len(rows) - 1):
+            if zone := read_zone([line for line, _ in rows[first : first + 3]], date.today()):
+                statement, lines = zone
+                for concept, line in lines.items():
+                    fact, row = statement.facts[concept], rows[first + line][1]
+                    if fact.confidence == UNCHECKED:
+                        legible = min(phrase.line.confidence or 1.0 for phrase in row)
+                        fact = replace(fact, confidence=round(UNCHECKED * legible, 3))
+                    box = on_page(text.page, Box.around(phrase.box for phrase in row))
+                    statement.facts[concept] = replace(fact, page=text.page.number, box=box)
+                yield statement

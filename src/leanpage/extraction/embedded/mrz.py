@@ -11,7 +11,7 @@ from leanpage.extraction.check_digits import mrz_digit
 from leanpage.extraction.concepts import Concept
 from leanpage.extraction.embedded.statement import CERTAIN, Fact, Statement, date_fact
 
-UNCHECKED = 0.9  # names, countries and the sex have no check digit
+UNCHECKED = 0.95  # names, countries and the sex have no check digit
 MENDED = 0.75  # one digit cannot prove a mended number: one wrong guess in ten passes too
 MAX_YEARS_VALID = 50
 MAX_MISCOUNT = 3  # signs too many on a line

@@ -7,8 +7,9 @@ from leanpage.document.model import DocumentData
 from leanpage.errors import InputError
 from leanpage.extraction.check_digits import is_iban
 from leanpage.extraction.concepts import Concept
-from leanpage.extraction.embedded import identity, qr_payloads
+from leanpage.extraction.embedded import chinese_papers, identity, qr_payloads
 from leanpage.extraction.embedded.filling import finding_of, item_findings
+from leanpage.extraction.embedded.mrz import MENDED
 from leanpage.extraction.embedded.printed import Print
 from leanpage.extraction.embedded.qr import PagePixels, read_codes
 from leanpage.extraction.embedded.statement import CERTAIN, Fact, Statement
@@ -16,7 +17,6 @@ from leanpage.extraction.embedded.xml_invoice import read_invoice
 from leanpage.extraction.fields import Path, Wanted
 from leanpage.extraction.findings import Finding, Findings, Problem
 from leanpage.extraction.forms import read_widgets
-from leanpage.extraction.meaning import meaning_of
 from leanpage.extraction.normal import Conventions
 from leanpage.extraction.text import texts_of
 
@@ -29,7 +29,8 @@ def read_file_data(
 ) -> Findings:
     """`pixels` gives an upright page by its number, or None if only the document's figures are at hand."""
     texts = texts_of(document)
-    form = _Form([(one, concept) for one in wanted if (concept := meaning_of(one))], Print(texts, conventions))
+    meant = [(one, concept) for one in wanted if (concept := identity.meaning_on_card(one))]
+    form = _Form(meant, Print(texts, conventions))
     for attachment in document.attachments if form.open_concepts else ():
         try:
             form.fill(read_invoice(attachment))
@@ -37,13 +38,17 @@ def read_file_data(
             form.found.problems.append(Problem((), "source", f"the embedded {attachment.name} was not used: {error}"))
     has_xml = bool(form.found.values)
     if form.open_concepts & identity.CONCEPTS:
-        for statement in identity.read_identities(texts):
+        for statement in identity.read_zones(texts):
             form.fill(statement)
     if form.open_concepts & qr_payloads.CONCEPTS and not has_xml:
         for statement in read_codes(document, pixels):
             form.fill(statement)
+    if form.open_concepts & (identity.CONCEPTS | chinese_papers.CONCEPTS) and not has_xml:
+        for statement in chinese_papers.read_chinese_papers(texts):
+            form.fill(statement)
     widgets = read_widgets(texts, [one for one in wanted if one.path not in form.filled], conventions)
-    return Findings(form.found.values | widgets.values, form.found.problems + widgets.problems, widgets.blank)
+    found = form.found
+    return Findings(found.values | widgets.values, found.problems + widgets.problems, found.blank | widgets.blank)
 
 
 class _Form:
@@ -64,6 +69,8 @@ class _Form:
             self.found.problems += (Problem(one.path, *fault[1:]) for fault in statement.faults if fault[0] is concept)
             if one.path in self.filled:
                 self._compare(one, statement, concept)
+            elif concept in statement.absent:
+                self.found.blank.add(one.path)
             elif concept is Concept.LINE_ITEMS:
                 values = item_findings(one, self._print.placed_items(statement.items), statement.reader)
             elif concept in statement.facts:
@@ -75,6 +82,8 @@ class _Form:
 
     def _placed(self, path: Path, statement: Statement, concept: Concept) -> Fact:
         fact = statement.facts[concept]
+        if statement.reader == "mrz" and fact.confidence == MENDED and self._print.placed(concept, fact):
+            return replace(fact, confidence=CERTAIN)  # the card prints it a second time
         if statement.reader not in ("xml", "qr"):  # it was read from the page
             return fact
         if fact.confidence < CERTAIN and self._print.labels_another(concept, fact):  # part of it is paid already

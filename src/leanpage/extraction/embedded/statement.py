@@ -32,6 +32,7 @@ class Statement:
     facts: Facts = field(default_factory=dict)
     items: list[Facts] = field(default_factory=list)
     faults: list[tuple[Concept, str, str]] = field(default_factory=list)  # with a problem's kind and message
+    absent: frozenset[Concept] = frozenset()  # what a paper of this kind never has
     must_be_printed: frozenset[Concept] = frozenset()  # if one of these is not, data and page disagree
 
 

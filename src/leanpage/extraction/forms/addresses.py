@@ -1,5 +1,6 @@
 """Forms cut addresses otherwise than schemas do: over two boxes, or in one box with the name."""
 
+import re
 from dataclasses import replace
 
 from leanpage.document.geometry import Box
@@ -17,7 +18,7 @@ def with_addresses_whole(chosen: dict[Path, tuple[Wanted, Entry]], entries: list
     named = {entry for path, (_, entry) in chosen.items() if "name" in asked[path] and "address" not in asked[path]}
     whole = {}
     for path, (_, entry) in chosen.items():
-        whole[path] = entry
+        whole[path] = replace(entry)
         if not isinstance(entry.value, str) or not entry.value or entry.options:
             continue
         printed = _terms(entry.label)
@@ -29,6 +30,8 @@ def with_addresses_whole(chosen: dict[Path, tuple[Wanted, Entry]], entries: list
                 box = Box.around(one.evidence.box for one in (entry, town) if one.evidence.box)
                 joined = _with_value(entry, f"{entry.value}\n{town.value}")
                 whole[path] = replace(joined, evidence=replace(joined.evidence, box=box))
+        if "address" in asked[path]:
+            whole[path].value = re.sub(r",?\s*\n\s*", ", ", str(whole[path].value))
     return whole
 
 

@@ -60,6 +60,8 @@ def _numbered(starts: list[Piece], sheet: Sheet) -> dict[Piece, Piece]:
         after = sheet.index.touching(piece.box._replace(right=sheet.page.width).grown(0, -piece.size / 3))
         if holder and not any(_PRICE.search(one.text) and one.size < LARGER * piece.size for one in after):
             found[piece] = holder
+    em = median(map(_size, found)) if found else 0
+    found = {piece: holder for piece, holder in found.items() if _size(piece) < LARGER * em}  # not "4 Quay Street"
     numbers = sorted({int(match[1]) for holder in found.values() if (match := _NUMBER.match(holder.text))})
     return found if sum(second == first + 1 for first, second in pairwise(numbers)) >= MIN_BOXES - 1 else {}
 
@@ -109,7 +111,17 @@ class _Boxes:
         faintest = min(pieces or [caption], key=lambda piece: piece.phrase.line.confidence or 1.0)
         evidence = faintest.phrase.evidence(0, 1, 1.0 if faintest.size > self._large else IN_SAME_PRINT)
         evidence = replace(evidence, box=on_page(self._sheet.page, box), text=value.replace("\n", " "))
-        return Entry(self._sheet, head._replace(bottom=box.bottom), [Caption(caption.caption)], value, evidence)
+        entry = Entry(self._sheet, head._replace(bottom=box.bottom), [Caption(caption.caption)], value, evidence)
+        entry.is_blank = (
+            caption in self._numbered and not value and self._holds_only(caption, area._replace(top=head.top))
+        )
+        return entry
+
+    def _holds_only(self, caption: Piece, area: Box) -> bool:
+        own = {*caption.paragraph, self._numbered[caption]}
+        others = (one for one in self._sheet.index.touching(area) if one not in own and area.holds_center(one.box))
+        has_inline_value = re.search(r"[:：]\s*\w|\d$", caption.caption)
+        return not has_inline_value and not any(re.search(r"\w", one.text) for one in others)
 
     def _is_in_grid(self, caption: Piece) -> bool:
         """Numbered, or on the row under a filled box of a numbered form."""

@@ -26,17 +26,11 @@ class Entry:
     names: tuple[str, ...] = ()  # a widget's own, for a schema that repeats them
     groups: tuple[str, ...] = ()  # the names of the widget's parents, or the question above a checkbox
     options: list["Entry"] = field(default_factory=list)  # the checkboxes of a choice; `value` names the ticked
+    is_blank: bool = False  # surely so, and not merely unread
 
     @property
     def label(self) -> str:
         return self.captions[0].text if self.captions else ""
-
-    def is_left_blank(self) -> bool:
-        """An empty widget may have been written or typed over."""
-        if self.value != "" or (self.evidence.reader != "widget" and not self.options):
-            return False
-        over = (piece for piece in self.sheet.index.touching(self.box) if piece.box.share_inside(self.box) > 0.6)
-        return bool(self.options) or not any(sign.isalnum() for piece in over for sign in piece.text)
 
     def context(self) -> list[Caption]:
         """The print above it, which says whose name or which country is meant. Nearer counts for more."""

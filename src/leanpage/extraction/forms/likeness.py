@@ -55,6 +55,8 @@ def _alike(one: Word, other: Word) -> float:
     short, long = sorted(
         (word.text.replace("rn", "m").replace("l", "i") for word in (one, other)), key=len
     )  # as OCR does
+    if len(short) > 2 and long == f"{short}s":
+        return NEARLY
     if len(short) < 4 or not short.isalpha() or short[0] != long[0] or (one.terms and other.terms):
         return 0.0
     shared = len(commonprefix([short, long]))  # noqa: RUF071 - these are words
@@ -94,6 +96,14 @@ class Matcher:
         telling = [word for word in words if not word.is_filler] or words
         entries = dict.fromkeys(entry for word in telling for entry in self._entries_with(word))
         return {entry: max(self._score(weights, entry, caption) for caption in entry.captions) for entry in entries}
+
+    def best_scores(self, wordings: Sequence[str]) -> dict[Entry, float]:
+        """Wordings that agree on an entry outrank one that is alone."""
+        best: dict[Entry, float] = {}
+        for entry, score in (pair for wording in wordings for pair in self.scores(wording).items()):
+            low, high = sorted((best.get(entry, 0.0), score))
+            best[entry] = high + 0.1 * low * (1 - high)
+        return best
 
     def _entries_with(self, word: Word) -> list[Entry]:
         if word not in self._having:

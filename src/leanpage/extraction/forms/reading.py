@@ -1,7 +1,6 @@
 """Gives each field the entry of the form that fits it best, and each entry to one field."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -76,27 +75,19 @@ def _read(entries: list[Entry], wanted: list[Wanted], conventions: Conventions) 
             for other in ranked[path]
             if other.score > match.score - TIE and other.entry not in taken and other.entry.value != match.entry.value
         ]
-        confidence = _confidence(match)
-        if rivals and match.score < GOOD_SCORE:
-            continue
-        if rivals and match.entry.value != "":
-            confidence = IN_DOUBT
-            message = f"the form has a second entry that fits as well, on page {rivals[0].evidence.page}"
-            found.problems.append(Problem(path, "ambiguous", message))
-        if match.score >= GOOD_SCORE and match.entry.is_left_blank():
+        if not rivals:
+            _answer(found, match.wanted, whole[path], _confidence(match), conventions)
+        if match.score >= GOOD_SCORE and (rivals or match.entry.is_blank):
             found.blank.add(path)
-        _answer(found, match.wanted, whole[path], confidence, conventions)
+            if rivals:
+                first, second = (entry.evidence.text[:60] for entry in (match.entry, rivals[0]))
+                message = f"two entries of the form fit equally well: {first!r} and {second!r}"
+                found.problems.append(Problem(path, "ambiguous", message))
     return found
 
 
 def _ranked(wanted: Wanted, entries: list[Entry], matcher: Matcher) -> list[_Match]:
-    field = wanted.field
-    scores: dict[Entry, float] = {}
-    for wording in _wordings(wanted):
-        for entry, score in matcher.scores(wording).items():
-            # Wordings that agree on an entry outrank one that is alone.
-            before = scores.get(entry, 0.0)
-            scores[entry] = max(before, score) + 0.1 * min(before, score) * (1 - max(before, score))
+    field, scores = wanted.field, _scores(wanted, matcher)
     choices = (field.item or field).choices
     for entry in entries:
         if {field.name, ".".join(map(str, wanted.path))} & {*entry.names} - {""}:
@@ -117,15 +108,16 @@ def _bonus(entry: Entry, field: Field) -> float:
     return FILLED_BONUS if entry.value else 0.0
 
 
-def _wordings(wanted: Wanted) -> Iterator[str]:
-    field = wanted.field
-    owner = " ".join(parent.name for parent in wanted.parents[1:])
-    texts = (field.name.replace("_", " "), field.title, _ASIDE.split(field.description)[0])
-    for text in dict.fromkeys(texts):
-        if wording := (_TALK.sub(" ", text).strip(" :,-") or text):
-            yield f"{owner} {wording}"
-            if owner and not any(entry.name == field.name for entry in _cousins(wanted)):
-                yield wording  # the object only groups its members
+def _scores(wanted: Wanted, matcher: Matcher) -> dict[Entry, float]:
+    """An object's name tells the tenant's city from the landlord's, unless it merely groups its members."""
+    field, owner = wanted.field, " ".join(parent.name.replace("_", " ") for parent in wanted.parents[1:])
+    texts = dict.fromkeys((field.name.replace("_", " "), field.title, _ASIDE.split(field.description)[0]))
+    wordings = [_TALK.sub(" ", text).strip(" :,-") or text for text in texts if text]
+    scores = matcher.best_scores([f"{owner} {wording}" for wording in wordings])
+    is_found = max(scores.values(), default=0) >= GOOD_SCORE
+    if owner and not is_found and all(cousin.name != field.name for cousin in _cousins(wanted)):
+        return matcher.best_scores([f"{owner} {wording}" for wording in wordings] + wordings)
+    return scores
 
 
 def _cousins(wanted: Wanted) -> list[Field]:
@@ -182,6 +174,7 @@ def _answer(found: Findings, wanted: Wanted, entry: Entry, confidence: float, co
         if wanted.field.type is Type.ARRAY:
             found.values |= {(*path, index): one for index, one in enumerate(findings)}
         elif len(ticked) > 1:
+            found.blank.add(path)
             found.problems.append(Problem(path, "ambiguous", f"{len(ticked)} boxes are ticked: {entry.evidence.text}"))
         elif findings:
             found.values[path] = findings[0]

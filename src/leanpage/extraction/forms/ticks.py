@@ -106,6 +106,7 @@ def _choice(group: list[Slot], options: list[Entry], question: str) -> Entry:
     value = "\n".join(option.label for option in ticked)
     evidence = replace((ticked or options)[0].evidence, text=" ".join(f"[x] {option.label}" for option in ticked))
     choice = Entry(options[0].sheet, box, [Caption(question)] if question else [], value, evidence, options=options)
+    choice.is_blank = not ticked
     names = {slot.widget and re.sub(r"\[\d+\]$", "", slot.widget.name) for slot in group}
     if len(names) > 1 or not (widget := group[0].widget):
         return choice

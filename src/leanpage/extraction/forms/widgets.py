@@ -48,8 +48,14 @@ def text_entries(sheet: Sheet) -> list[Entry]:
         if right and right.has_words:
             captions.append(Caption(_clauses(right)[0], 0.85 if right in running_on else 0.5))
         entry = Entry(sheet, slot.box, captions, str(slot.value).strip(), slot.evidence)
+        entry.is_blank = not entry.value and not _is_written_over(slot.box, sheet)
         entries.append(with_widget(entry, slot.widget))
     return entries
+
+
+def _is_written_over(box: Box, sheet: Sheet) -> bool:
+    over = (piece for piece in sheet.index.touching(box) if piece.box.share_inside(box) > 0.6)
+    return any(sign.isalnum() for piece in over for sign in piece.text)
 
 
 def _clauses(piece: Piece) -> list[str]:
