@@ -93,9 +93,10 @@ def extract_with(
             from leanpage.extraction.served.asking import Inquiry
 
             inquiry = Inquiry(model, schema, pictures, conventions)
-            findings = inquiry.completed(findings, cross_checked(findings, wanted), texts, options.mode == "full")
+            checked = cross_checked(findings, wanted, texts, conventions)
+            findings = inquiry.completed(findings, checked, texts, options.mode == "full")
             usage = inquiry.usage
-    findings = cross_checked(findings, wanted)
+    findings = cross_checked(findings, wanted, texts, conventions)
     return assembled(Findings(findings.values, problems + findings.problems), schema, document.source, usage)
 
 

@@ -12,6 +12,7 @@ from leanpage.extraction.normal import Conventions
 
 _SHARING_COST = 4.0  # ems of distance that putting two phrases in one column is as bad as
 _ALIGNMENT_WEIGHT = 0.25
+_LONG_TEXT = 20  # characters; it is set left, and may run under other headings
 _MOST_LETTERS = 9  # beside a figure: a unit, a currency or a tax code
 _DIGIT = regex.compile(r"\d")
 _FIGURE = regex.compile(r"\d[.,]\d\d|^[-(]?\p{Sc}?\d[\d.,']*[\p{Sc}%xX×]?$")
@@ -111,7 +112,9 @@ def _is_sign(piece: Piece) -> bool:
 def _distance(piece: Piece, column: Column) -> float:
     box, heading = piece.box, column.box
     gap = max(heading.left - box.right, box.left - heading.right, 0.0)
-    offsets = [box.left - heading.left, box.center_x - heading.center_x]
-    if len(piece.text) < 20:  # long text is never set right
-        offsets.append(box.right - heading.right)
+    offsets = [box.left - heading.left]
+    if len(piece.text) < _LONG_TEXT:
+        offsets += [box.center_x - heading.center_x, box.right - heading.right]
+    elif column.role is Role.NAME and not gap:
+        return 0.0
     return (gap + _ALIGNMENT_WEIGHT * min(map(abs, offsets))) / max(piece.phrase.size, 1.0)

@@ -70,7 +70,7 @@ def unheaded_items(printed: list[Row], conventions: Conventions) -> list[Item]:
     edge = edges[len(edges) * 2 // 3]
     keys = {row: key for row, key in keys.items() if key.piece.box.right > edge - _RAGGED_EDGE * row.row.size}
     first = rows.index(next(iter(keys)))
-    rows = rows[max(first - 1, 0) :]
+    rows = rows[max(first - 2, 0) :]
     return [item for run in _runs(rows, keys, Layout()) for item in _items(run, keys, Layout(), [])]
 
 
