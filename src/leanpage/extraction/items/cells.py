@@ -7,13 +7,14 @@ import regex
 
 from leanpage.extraction.items.headers import Column
 from leanpage.extraction.items.rows import Figure, Piece, Row, figures_in, is_wordy
-from leanpage.extraction.items.words import Role
+from leanpage.extraction.items.words import Role, role_of
 from leanpage.extraction.normal import Conventions
 
 _SHARING_COST = 4.0  # ems of distance that putting two phrases in one column is as bad as
 _ALIGNMENT_WEIGHT = 0.25
 _LONG_TEXT = 20  # characters; it is set left, and may run under other headings
 _MOST_LETTERS = 9  # beside a figure: a unit, a currency or a tax code
+_UNITS = ("litre", "litres", "liter", "liters", "piece", "pieces", "pack")
 _DIGIT = regex.compile(r"\d")
 _FIGURE = regex.compile(r"\d[.,]\d\d|^[-(]?\p{Sc}?\d[\d.,']*[\p{Sc}%xX×]?$")
 
@@ -36,6 +37,15 @@ class Cell:
             return False
         lead = self.piece.phrase.text[self.piece.start : self.figures[0].piece.start]
         return sum(map(len, words)) <= _MOST_LETTERS and not regex.search(r"\p{L}{4}|\p{Han}{2}", lead)
+
+    @property
+    def is_name(self) -> bool:
+        """Beside a figure, a short word is its unit or its currency."""
+        words = [
+            word for word in regex.findall(r"\p{L}{4,}|\p{Han}{2,}", self.piece.text) if word.lower() not in _UNITS
+        ]
+        is_measure = self.is_figures and all(role_of(word) in (Role.UNIT, Role.QUANTITY) for word in words)
+        return is_wordy(self.piece.text) and not is_measure
 
 
 @dataclass(frozen=True, eq=False)

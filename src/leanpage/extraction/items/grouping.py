@@ -33,26 +33,55 @@ def entries_of(
     """`opens(row, previous, anchor)` tells that a row between two anchors surely belongs to the second."""
     if not anchors:
         return []
-    # Some tills print the name under its figures, and most above them.
     first, last = anchors[0], anchors[-1]
-    ends = ((first, first - 1), (last + 1, last + 1))
-    lead, trail = (_pitch(rows, at) if is_named(rows[near % len(rows)]) else _FAR for at, near in ends)
+    lead = _pitch(rows, first) if is_named(rows[first - 1]) else _FAR
+    trail = _pitch(rows, last + 1) if is_named(rows[(last + 1) % len(rows)]) else _FAR
+    # Some tills print the name under its figures, and most above them.
     names_follow = not is_named(rows[first]) and trail <= _ROW_PITCH and trail < _CLEARLY_LESS * lead
+    is_centred = any(_is_between_lines(rows, at, is_named) for at in anchors)
     starts: list[int] = []
     for previous, anchor in pairwise([-1, *anchors]):
         low = max(previous + 1, anchor - _MOST_ROWS)
         before = rows[previous] if previous >= 0 else None
+        if is_centred:
+            mirrored = _after_mirror(rows, starts[-1], previous, anchor) if before else low
+            starts.append(_start(rows, max(low, mirrored), anchor, False, _FAR))
+            continue
         sure = next((at for at in range(low, anchor) if opens(rows[at], before, rows[anchor])), anchor)
         lacks_name = not names_follow and not any(map(is_named, rows[sure : anchor + 1]))
         # Nothing stands above the first entry, so the gap below it shows how far apart entries are.
-        around = range(max(low, 1), sure + 1) if before else range(anchor + 1, [*anchors, anchor][1] + 1)
+        around = range(max(low, 1), sure + 1) if before else range(anchor + 1, [*anchors[:2], anchor][1] + 1)
         widest = 0.0 if names_follow else max((_pitch(rows, at) for at in around), default=0.0)
-        starts.append(_start(rows, low, sure, lacks_name, _FAR if lacks_name and not before else widest))
-    limits = [*starts[1:], len(rows)]
+        start = _start(rows, low, sure, lacks_name, _FAR if lacks_name and not before else widest)
+        starts.append(start if names_follow else _sentence_start(rows, low, start))
     return [
-        Entry(rows[anchor], rows[start : _end(rows, anchor, end)])
-        for start, anchor, end in zip(starts, anchors, limits, strict=True)
+        Entry(rows[anchor], rows[start : _end(rows, anchor, limit)])
+        for start, anchor, limit in zip(starts, anchors, [*starts[1:], len(rows)], strict=True)
     ]
+
+
+def _is_between_lines(rows: list[Cells], at: int, is_named: Callable[[Cells], bool]) -> bool:
+    is_interleaved = max(_pitch(rows, at), _pitch(rows, at + 1)) <= _INTERLEAVED_PITCH
+    return is_interleaved and is_named(rows[at - 1]) and is_named(rows[at + 1]) and not is_named(rows[at])
+
+
+def _after_mirror(rows: list[Cells], start: int, anchor: int, limit: int) -> int:
+    """A centred entry reaches as far below its figures as above them. This is the first row after it."""
+    middle = rows[anchor].row
+    bottom = 2 * middle.y - rows[start].row.y + _INTERLEAVED_PITCH * middle.size
+    return next((at for at in range(anchor + 1, limit) if rows[at].row.y > bottom), limit)
+
+
+def _sentence_start(rows: list[Cells], low: int, start: int) -> int:
+    """Figures may stand beside the last line of a name, which then begins in the middle of its sentence."""
+    at = start
+    while at > low and _longest_text(rows[at])[:1].islower() and _pitch(rows, at) <= _LINE_PITCH:
+        at -= 1
+    return at if _longest_text(rows[at])[:1].isupper() else start
+
+
+def _longest_text(row: Cells) -> str:
+    return max((cell.piece.text for cell in row.cells if cell.is_name), key=len, default="")
 
 
 def _pitch(rows: list[Cells], at: int) -> float:

@@ -8,7 +8,7 @@ from itertools import pairwise
 import regex
 
 from leanpage.document.geometry import Box
-from leanpage.extraction.items.rows import Piece, Row, is_wordy
+from leanpage.extraction.items.rows import Piece, Row
 from leanpage.extraction.items.words import Role, role_of, terms_of
 
 _LONGEST_HEADING = 60
@@ -136,10 +136,11 @@ def _parted(whole: Piece, body: list[Row]) -> Iterator[Piece]:
 def _body_parts(left: Box, rest: Box, word: Box, body: list[Row]) -> bool:
     """Whether rows have one phrase under the left words and another that starts under the next."""
     votes = 0
-    for row in body:
+    for at, row in enumerate(body):
         for one, other in pairwise(row.phrases):
-            are_values = all(regex.search(r"\d", p.text) or len(p.text) > 3 and is_wordy(p.text) for p in (one, other))
+            are_values = all(regex.search(r"[\d\p{Ll}]|\p{L}{4}|\p{Han}", phrase.text) for phrase in (one, other))
             is_under_left = one.box.overlap_x(left) > 0 >= one.box.overlap_x(rest)
             is_under_word = other.box.overlap_x(word) > 0 >= other.box.overlap_x(left)
-            votes += are_values and is_under_left and is_under_word
+            is_sign = any(role_of(phrase.text) is Role.TOTAL and len(phrase.text) <= 3 for phrase in (one, other))
+            votes += (2 if at == 0 else 1) * (are_values and is_under_left and is_under_word and not is_sign)
     return votes >= 2

@@ -83,7 +83,7 @@ def _without_running_sums(items: list[Item], printed: Counter[Decimal]) -> list[
             running += item.amount
         elif at > last_sure:
             # Two things at 1.00 and one at 2.00 are no sum, if the whole list adds up.
-            return items if at + 1 < len(items) and last_sure < 0 and _adds_up(items, printed) else kept
+            return items if last_sure < 0 and _adds_up(items, printed) else kept
     return kept
 
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import regex
 
-from leanpage.extraction.items.cells import Cell, Cells, cells_of
+from leanpage.extraction.items.cells import Cells, cells_of
 from leanpage.extraction.items.grouping import Entry, entries_of
 from leanpage.extraction.items.headers import Column, Section
 from leanpage.extraction.items.pricing import Layout, Priced, priced
@@ -148,7 +148,7 @@ def _runs(rows: list[Cells], keys: dict[Cells, Figure], layout: Layout) -> Itera
         elif (is_sum and not (is_whole and not row.row.is_bold)) or (running and _heads_another(row)):
             yield run
             run = []
-            if running:
+            if running or (not layout.key and key and terms_of(row.label)[0] & {"total", "subtotal"}):
                 is_open, was_summed = False, True
         elif key is None:
             run += [] if row.row.is_furniture else [row]
@@ -192,7 +192,7 @@ def _heads_another(row: Cells) -> bool:
 
 def _items(run: list[Cells], keys: dict[Cells, Figure], layout: Layout, columns: list[Column]) -> Iterator[Item]:
     def is_named(row: Cells) -> bool:
-        return any(_is_name(cell) for cell in row.cells if not layout.name or cell.role in (Role.NAME, Role.CODE))
+        return any(cell.is_name for cell in row.cells if not layout.name or cell.role in (Role.NAME, Role.CODE))
 
     def completes(row: Cells, anchor: Cells) -> bool:
         key = keys[anchor]
@@ -209,10 +209,3 @@ def _items(run: list[Cells], keys: dict[Cells, Figure], layout: Layout, columns:
 
     for entry in entries_of(run, [at for at, row in enumerate(run) if row in keys], is_named, opens):
         yield Item(entry, priced(entry.rows, entry.anchor, keys[entry.anchor], layout), layout, columns)
-
-
-def _is_name(cell: Cell) -> bool:
-    """Beside a figure, a short word is its unit or its currency."""
-    text = cell.piece.text
-    is_measure = cell.is_figures and not regex.search(r"\p{L}{6}" if not cell.column else r"\p{L}{4}", text)
-    return is_wordy(text) and not is_measure

@@ -11,6 +11,7 @@ from leanpage.extraction.items.words import Role
 
 _LINE_PITCH = 1.75  # ems
 _CELL_PADDING = 4.0  # ems by which a line may end short of the next heading, and still have been full
+_LONG_LINE = 16.0  # ems
 _SMALLER = 0.9
 _PARTICULAR = regex.compile(r"^[*•]|^[\p{L}.\- ]{2,25} ?[:：]")  # such as "Colour: red"
 _UNIT = regex.compile(r" ?(?![xX]\b)(\p{L}[\p{L}\p{M}²³23().]{0,11})(?= |$)")
@@ -51,6 +52,7 @@ def name_length(lines: list[list[Piece]], item: Item) -> int:
         last, piece = above[-1], line[0]
         size = last.phrase.size
         would_not_fit = last.box.right + piece.words()[0].box.width > limit or regex.search(r"[-,:&+/]$", last.text)
+        would_not_fit = would_not_fit or last.box.width > _LONG_LINE * size or piece.text[0].islower()
         is_alike = piece.phrase.line.bold == first.phrase.line.bold and piece.phrase.size > _SMALLER * size
         is_near = piece.box.center_y - last.box.center_y < _LINE_PITCH * size
         is_alike |= piece.phrase.line.confidence is not None  # OCR's sizes and weights vary from line to line
@@ -86,7 +88,7 @@ def _words(cell: Cell, used: list[Figure]) -> Iterator[Piece]:
     """The cell without the figures that were taken from it, and without a till's article number."""
     piece = cell.piece
     taken = sorted((f.piece for f in used if piece.holds(f.piece)), key=lambda part: part.start)
-    if len(taken) > 1 and cell.is_figures or cell.figures and cell.figures[0].is_rate and cell.is_figures:
+    if cell.is_figures and not cell.is_name and (taken or cell.role is not Role.NAME):
         return
     edges = [piece.start, *(edge for part in taken for edge in (part.start, part.end)), piece.end]
     rests = [Piece(piece.phrase, start, end) for start, end in zip(edges[::2], edges[1::2], strict=True)]

@@ -17,6 +17,7 @@ from leanpage.extraction.text import PageText
 
 _PROVEN, _ADDS_UP, _HEADED, _UNPROVEN = 0.95, 0.9, 0.82, 0.6
 _HIGHEST_TAX_RATE = 30
+_ROLES: dict[Concept | None, Role] = {Concept.ITEM_PRICE: Role.PRICE, Concept.ITEM_TOTAL: Role.TOTAL}
 
 
 def read_items(texts: list[PageText], wanted: list[Wanted], conventions: Conventions) -> Findings:
@@ -131,7 +132,12 @@ def _taxes(item: Item) -> tuple[Figure | None, Figure | None]:
 def _fill_others(item: Item, members: list[Wanted], confidence: float, filler: Filler) -> None:
     layout = item.layout
     free = [c for c in item.columns if c not in (layout.quantity, layout.price, layout.total, layout.name)]
-    for at, (column, _) in matched(members, free).items():
-        cells = item.entry.anchor.under(column) or [cell for cell in item.entry.cells if cell.column is column]
-        if cells:
-            filler.read(members[at], [cell.piece for cell in cells], min(confidence, _HEADED))
+    places = {at: column for at, (column, _) in matched(members, free).items()}
+    for at, member in enumerate(members):
+        column = places.get(at)
+        if role := _ROLES.get(meaning_of(member)):  # the net one beside the gross, or the other way round
+            fitting = (c for c in free if c.role is role and includes_tax(c.heading) in (None, _is_taxed(member.field)))
+            column = next(fitting, None)
+        cells = item.entry.anchor.under(column) if column else []
+        if cells := cells or [cell for cell in item.entry.cells if column and cell.column is column]:
+            filler.read(member, [cell.piece for cell in cells], min(confidence, _HEADED))

@@ -16,7 +16,8 @@ from leanpage.extraction.normal import Conventions, dates_in
 from leanpage.extraction.normal.dates import without_year
 
 _WIDEST_GAP = 4.5  # ems between two rows
-_WRAPPED_PITCH = 1.35
+_WRAPPED_PITCH = 1.55
+_CLEARLY_LESS = 0.85
 _SURE, _LIKELY, _GUESSED = 0.9, 0.75, 0.6
 _GOOD_LIKENESS = 0.5
 _MOST = 0.6  # of the columns, or of a column's cells
@@ -84,7 +85,7 @@ def _runs(
         above = row.row
         if is_aside or is_prose or (row.row.is_furniture and shape not in shapes):
             continue
-        if _is_anchor(row, run[anchors[-1]] if anchors else None, run[-1] if run else None, columns, of_numbers):
+        if _is_anchor(row, run[max(anchors[-1] - 1, 0) :] if anchors else [], columns, of_numbers):
             # On the page where a table ended, what looks like it is another table.
             is_open = is_open or (shape in shapes and row.row.page == ended_on + 1)
             if not is_open:
@@ -106,20 +107,23 @@ def _is_aside(row: Cells) -> bool:
     return is_carry_over(label) or (is_summary(label) and bool(terms & {"total", "subtotal", "balance"}))
 
 
-def _is_anchor(
-    row: Cells, previous: Cells | None, above: Cells | None, columns: list[Column], of_numbers: list[Column]
-) -> bool:
+def _is_anchor(row: Cells, earlier: list[Cells], columns: list[Column], of_numbers: list[Column]) -> bool:
+    """`earlier` are the rows from the one above the last anchor."""
     filled = {cell.column for cell in row.cells}
     if any(cell.is_figures and cell.column in of_numbers for cell in row.cells):
         return True
     if len(filled) < max(2, _MOST * len(columns)) or columns[0] not in filled:
         return False
-    if previous and row.row.band and previous.row.band:
-        return row.row.band != previous.row.band
-    is_wrapped = previous and above and len(filled) < len(previous.cells) and not any(c.figures for c in row.cells)
-    return not (is_wrapped and above and above.row.pitch_to(row.row) < _WRAPPED_PITCH) and not (
-        of_numbers and not filled & set(of_numbers)
-    )
+    if of_numbers and not filled & set(of_numbers):
+        return False
+    if not earlier:
+        return True
+    if row.row.band and earlier[-1].row.band:
+        return row.row.band != earlier[-1].row.band
+    pitch = earlier[-1].row.pitch_to(row.row)
+    is_closer = len(earlier) > 1 and pitch < _CLEARLY_LESS * earlier[0].row.pitch_to(earlier[1].row)
+    goes_on = row.cells[0].piece.text[0].islower() and not earlier[-1].cells[0].piece.text[0].islower()
+    return not (pitch < _WRAPPED_PITCH and (is_closer or goes_on) and not any(c.is_figures for c in row.cells))
 
 
 def _is_named(of_numbers: list[Column], row: Cells) -> bool:

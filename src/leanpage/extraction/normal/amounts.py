@@ -20,6 +20,7 @@ _TORN = r"\d+(?:[.,]\d{3})*(?:\. | [.,] ?)\d\d(?![\d%]|[.,/:-]\d| ?[^\W\d]{3})" 
 _NO_ZERO = r"(?<![^\s$(-])\.\d\d(?![.,]?\d)"
 _NUMBER = re.compile(f"{_TORN}|{_JOINED}|{_NO_ZERO}")
 _NUMBER_OR_SPACED = re.compile(f"(?<!\\d{{4}} ){_SPACED}|{_NUMBER.pattern}")
+_MIXED = re.compile(r"(?<![\d.,])(\d{1,4})[万萬](\d{1,4})(?![\d.,])")  # 3万5000
 _WHOLE = re.compile(r"\d+|[1-9]\d{0,2}(?P<mark>\D)(?:\d{3}(?P=mark))*\d{3}|[1-9]\d?,(?:\d\d,)+\d{3}")
 
 _SIGN = r"(?:\p{Lu}{0,2}\p{Sc}|\p{Lu}{2,3}|R[ps]\.?|kr\.?)"
@@ -35,9 +36,11 @@ def amounts_in(text: str, conventions: Conventions) -> list[Reading]:
     """The figures of dates and times of day are not among them. A reading takes in its minus sign or brackets."""
     text = plain(text)
     readings = [] if text.isascii() else list(money_in(text))
+    readings += [Reading(*match.span(), Decimal(match[1] + match[2].zfill(4))) for match in _MIXED.finditer(text)]
+    spaced = text.replace(THIN, " ")
     for match in _numbers(text, conventions):
         if values := _values(match[0], conventions):
-            readings.append(_signed(text, *match.span(), values))
+            readings.append(_signed(spaced, *match.span(), values))
     return without_overlaps(readings)
 
 

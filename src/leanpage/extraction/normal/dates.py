@@ -15,22 +15,17 @@ _YEARS = range(1850, 2150)
 _CENTURY_TURN = 50  # a two-digit year below this is 20xx
 _BUDDHIST_YEARS, _BUDDHIST_LEAD = range(2440, 2650), 543
 _MINGUO = 1911
-_ERAS = {
-    "令和": 2018,
-    "平成": 1988,
-    "昭和": 1925,
-    "大正": 1911,
-    "民國": _MINGUO,
-    "民国": _MINGUO,
-}  # the year before the first
+# The year before each era's first.
+_ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "大正": 1911, "民國": _MINGUO, "民国": _MINGUO}
 _ERA_LETTERS = {"R": 2018, "H": 1988}
 _ROMAN = ["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII"]
+_COMMON_WORDS = ("set", "out", "ago", "gen", "mag", "des", "pro", "led", "lip")  # and months, somewhere
 
 # OCR runs a time of day into the date before it.
 _END = r"(?:(?=[0-2]\d:[0-5]\d)|(?=\d:[0-5]\d)(?<=\d{4})|(?![\d:]\d|\d|[.,]\d\d?(?![\d:.])))"
 _NUMERIC = re.compile(
-    rf"(?<!\d)(?<!\d[./-])(?P<a>\d{{1,4}})(?P<mark> ?[./-] ?)(?P<b>\d\d?)(?P<second> ?[./-] ?)(?P<c>\d{{4}}|\d\d?){_END}"
-    r"(?![/-]\d+(?![\d:./]))"
+    r"(?<!\d)(?<!\d[./-])(?P<a>\d{1,4})(?P<mark> ?[./-] ?)(?P<b>\d\d?)(?P<second> ?[./-] ?)(?P<c>\d{4}|\d\d?)"
+    rf"{_END}(?![/-]\d+(?![\d:./]))"
 )
 _COUNT = rf"(?:\d{{1,4}}|{NUMERAL}{{1,4}})"
 _EAST_ASIAN = re.compile(
@@ -38,20 +33,20 @@ _EAST_ASIAN = re.compile(
     rf"(?P<day>\d\d?|{NUMERAL}{{1,4}})(?: ?[日일号號]|(?!\d))"
 )
 _BY_ERA = re.compile(rf"({'|'.join(_ERAS)}) ?(\d{{1,3}})[./-](\d\d?)[./-](\d\d?)|\b([RH])(\d\d?)\.(\d\d?)\.(\d\d?)\b")
-_VIETNAMESE = re.compile(
-    r"(?i)(?<!\d)(\d\d?) ?(?:th[aá]ng|thg) ?(?:\(\w+\) ?)?(\d\d?),? ?(?:n[aă]m ?)?(?:\(\w+\) ?)?(\d{4})"
-)
+_GLOSS = r"(?:\(\w+\) ?)?"  # the English word, on a form in two languages
+_VIETNAMESE = re.compile(rf"(?i)(?<!\d)(\d\d?) ?(?:th[aá]ng|thg) ?{_GLOSS}(\d\d?),? ?(?:n[aă]m ?)?{_GLOSS}(\d{{4}})")
 _WORD = r"\p{L}[\p{L}\p{M}]{1,14}"
-_MONTH = rf"(?P<month>{_WORD}(?: (?:ال\p{{L}}+))?|\p{{Thai}}{{1,3}}\.\p{{Thai}}|[IVX])"
+_WORD_START = r"(?:(?<![\p{L}\p{M}])|(?-i:(?<=\p{Ll})(?=\p{Lu})))"
+_MONTH = rf"(?P<month>\p{{Thai}}{{1,3}}\.\p{{Thai}}(?=\.)(?<!ศ)|{_WORD}(?: ال\p{{L}}+)?|[IVX])"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|o|°|\.o)??"
-_GAP = r"[ ./,'-]{0,3}"
+_GAP = r"[ ./,'॰׳،-]{0,3}"
+_OF = r"(?:(?:day of|of|de) ?(?![csz])|de |d')?"
 _YEAR = rf"(?P<year>\d{{4}}|\d\d){_END}"
 _NAMED = [
     regex.compile(pattern, regex.IGNORECASE)
     for pattern in (
-        rf"(?<!\d)(?<!\d[.,:]){_DAY}(?:»|\")?{_GAP}(?:(?:day of|of|de) ?(?!c|s|z)|de |d')?{_MONTH}(?: ?/ ?{_WORD})?{_GAP}"
-        rf"(?:(?:del?|พ\.ศ\.) ?)?{_YEAR}",
-        rf"(?<![\p{{L}}\p{{M}}])(?P<month>{_WORD}){_GAP}{_DAY}(?:[ ./,'-]{{1,3}}|(?=\d{{4}})){_YEAR}",
+        rf"(?<!\d)(?<!\d[.,:]){_DAY}[»\"]?{_GAP}{_OF}{_MONTH}(?: ?/ ?{_WORD})?{_GAP}(?:(?:del?|[พค]\.ศ\.) ?)?{_YEAR}",
+        rf"{_WORD_START}(?P<month>{_WORD}){_GAP}{_DAY}(?:, ?'?|[/'-]| '|[ .]{{0,2}}(?=\d{{4}})){_YEAR}",
         rf"(?<!\d)(?P<year>\d{{4}})(?:\. gada| m\.)?{_GAP}(?P<month>{_WORD}){_GAP}(?P<day>\d\d?)(?!\d)",
     )
 ]
@@ -109,7 +104,7 @@ def _numeric(text: str, conventions: Conventions) -> Iterator[Reading]:
 
 
 def _is_even(match: re.Match[str]) -> bool:
-    """`3.50 - 12` is no date, nor is `1.2.24` unless a version is."""
+    """`3.50 - 12` is no date."""
     return match["mark"].strip() == match["second"].strip()
 
 
@@ -120,7 +115,8 @@ def _by_order(match: re.Match[str], conventions: Conventions | None) -> dict[Ord
     if len(a) <= 2 <= len(c):
         year = _year(c, is_thai=currency == "THB")
         days = {"DMY": _iso(year, int(b), int(a)), "MDY": _iso(year, int(a), int(b))}
-    if len(c) <= 2 and (len(a) == 4 or len(a) == len(b) == len(c) == 2):
+    may_be_short = len(b) == len(c) == 2 or (conventions is not None and conventions.date_order == "YMD")
+    if len(c) <= 2 and (len(a) == 4 or (len(a) == 2 and may_be_short)):
         days["YMD"] = _iso(_year(a), int(b), int(c))
     if len(a) == 3 and len(c) <= 2 and currency == "TWD":
         days["YMD"] = _iso(_MINGUO + int(a), int(b), int(c))
@@ -149,6 +145,8 @@ def _named(text: str, conventions: Conventions) -> Iterator[Reading]:
         if not _iso(year, 1, int(match["day"])):  # first, since it spares loading the month names
             continue
         is_short = len(match["year"]) == 2
+        if is_short and word.lower() in _COMMON_WORDS and f" {word} " in match[0] and not conventions.languages:
+            continue
         if word in _ROMAN:
             month = None if is_short or (word == "X" and " " in match[0]) else _ROMAN.index(word) + 1
         else:

@@ -48,7 +48,7 @@ def month_named(word: str, languages: tuple[str, ...]) -> int | None:
         return None
     script = unicodedata.name(name[0], "").partition(" ")[0]
     for tag in (*languages, *_LANGUAGES.get(script, "").split()):
-        if month := _months(tag).get(name):
+        if month := _months(tag).get(name) or _months(tag).get(name.removeprefix("ב")):  # Hebrew's "in"
             return month
     return _NOT_IN_BABEL.get(name)
 

@@ -25,7 +25,7 @@ _STATES = (
 _COUNTRY_SIGNS = {
     country: re.compile(pattern)
     for country, pattern in {
-        "US": rf"[A-Za-z](?:, ?| )(?:{_STATES.replace(' ', '|')}),? ?\d{{5}}(?:-\d{{4}})?(?! ?\w)|\bUSA\b|United States",
+        "US": rf"[A-Za-z](?:, ?| )(?:{'|'.join(_STATES.split())}),? ?\d{{5}}(?! ?\w)|\bUSA\b|United States",
         "CA": r"\b(?:AB|BC|MB|NB|NL|NS|ON|PE|QC|SK),? ?[A-Z]\d[A-Z] ?\d[A-Z]\d\b|\bCanada\b|\b[HQ]ST\b",
         "AU": r"\bABN\b|\b(?:NSW|VIC|QLD|TAS|ACT) \d{4}\b|\bAustralia\b",
         "NZ": r"New Zealand|\bNZBN\b|\.co\.nz\b",

@@ -12,10 +12,9 @@ from leanpage.extraction.normal.currencies import currencies_in
 from leanpage.extraction.normal.dates import dates_in
 from leanpage.extraction.normal.readings import Conventions, Reading
 
-_YES = "true yes y on 1 x checked ja oui si sim tak ano evet igen да так ναι نعم כן 是 有 はい 예 ✓ ✔ ☑ ☒ ✗ ✘ [x]"
-_NO = (
-    "false no n off 0 unchecked nein non nao nee nej nei nie ne hayir nem нет ні οχι لا לא 否 无 無 いいえ 아니요 ☐ []"
-)
+_YES = "true yes y on 1 x checked ja oui si sim tak ano evet да так ναι نعم כן 是 有 はい 예 ✓ ✔ ☑ ☒ ✗ ✘ [x]"
+_NO = "false no n off 0 unchecked nein non nao nee nej nei nie ne hayir нет ні οχι لا לא 否 无 いいえ 아니요 ☐ []"
+_NOT = "not no non nicht kein pas sans sin nao niet without"
 _TRUTHS = {bare(word): words is _YES for words in (_YES, _NO) for word in words.split()}
 
 
@@ -46,11 +45,8 @@ def json_number(amount: Decimal) -> int | float:
 def _number(text: str, is_integer: bool, conventions: Conventions) -> Reading | None:
     readings = amounts_in(text, conventions)
     # The 2 of `m2` is no number, and `19% 38.00` states one amount.
-    for is_aside in (
-        lambda reading: text[max(reading.start - 1, 0) : reading.start] == "m",
-        lambda reading: plain(text[reading.end :]).lstrip().startswith("%"),
-    ):
-        readings = [reading for reading in readings if not is_aside(reading)] or readings  # type: ignore[no-untyped-call]
+    readings = [one for one in readings if not text[: one.start].endswith("m")] or readings
+    readings = [one for one in readings if not plain(text[one.end :]).lstrip().startswith("%")] or readings
     if not (reading := _only(readings)):
         return None
     amounts = (reading.value, *reading.alternatives)
@@ -63,11 +59,12 @@ def _choice(whole: Reading, choices: tuple[Any, ...], conventions: Conventions) 
         return whole
     printed = _words(whole.value)
     named = [(choice, _words(str(choice))) for choice in choices if choice is not None]
+    is_affirmed = not set(printed.split()) & set(_NOT.split())
     codes = [(r.value, *r.alternatives) for r in currencies_in(whole.value, conventions)]
     for fitting in (
         [choice for choice, words in named if words == printed],
         [code for some in codes for code in some if code in choices],
-        [choice for choice, words in named if len(words) > 1 and f" {words} " in f" {printed} "],
+        [choice for choice, words in named if len(words) > 1 and is_affirmed and f" {words} " in f" {printed} "],
         [choice for choice, words in named if printed and _is_initial(printed, words)],
     ):
         if len(set(map(str, fitting))) == 1:
