@@ -1,3 +1,4 @@
+from dataclasses import replace
 from textwrap import dedent
 
 import pytest
@@ -23,7 +24,10 @@ BOOKING = (Field("date", Type.DATE), text("description"), number("amount"), numb
 
 
 def found(printed, members=LINE, array="line_items"):
-    pages = [page_of(page, at) for at, page in enumerate(dedent(printed).split("<page>"), 1)]
+    return read([page_of(page, at) for at, page in enumerate(dedent(printed).split("<page>"), 1)], members, array)
+
+
+def read(pages, members, array):
     texts = texts_of(DocumentData("typed", pages))
     whole = Field("", Type.OBJECT, members=(Field(array, Type.ARRAY, item=Field("", Type.OBJECT, members=members)),))
     return read_items(texts, wanted_in(whole), conventions_of(texts, ()))
@@ -287,3 +291,51 @@ def test_the_table_that_the_schema_describes_is_chosen_and_no_other():
     ]
     assert rows(printed, (text("name"), text("email")), "contacts") == [("Reception", "desk@example.org")]
     assert rows(printed, (text("drug"), text("dose")), "medicines") == []
+
+
+def test_members_whose_names_say_nothing_are_taken_in_the_usual_order():
+    printed = "Item     Price   Qty   Total\nValve    10.00   3     30.00"
+    members = (text("f1"), number("f2"), number("f3"), number("f4", "Line total before tax"))
+    assert rows(printed, members, "f0") == [("Valve", 3, 10, 30)]
+    assert rows(printed, (text("name"), number("quantity"), number("calories"), number("total"))) == [
+        ("Valve", 3, None, 30)
+    ]
+
+
+def test_a_chinese_vat_invoice():
+    printed = """
+项目名称            规格型号  单 位  数 量   单 价        金 额    税率/征收率   税 额
+*纸制品*打印纸      A4        箱     2       88.495575    176.99   13%           23.01
+*运输服务*运费                                            50.00    9%            4.50
+合 计                                                     ¥226.99                ¥27.51
+价税合计（大写）    贰佰伍拾肆圆伍角                      （小写）¥254.50
+"""
+    members = (*LINE, text("unit"), number("tax_rate"), number("tax"), text("model"))
+    assert rows(printed, members) == [
+        ("*纸制品*打印纸", 2, 88.495575, 176.99, "箱", 13, 23.01, "A4"),
+        ("*运输服务*运费", None, None, 50, None, 9, 4.5, None),
+    ]
+
+
+def test_figures_centred_beside_their_names():
+    lines = [
+        (0, "Description                Qty   Price    Total"),
+        (2, "Supply and fitting of"),
+        (2.5, "                           1     900.00   900.00"),
+        (3, "Boiler"),
+        (4, "Removal of the old unit"),
+        (5, "Including its pipes and    2     40.00    80.00"),
+        (6, "Flue"),
+        (7, "Travel                     1     20.00    20.00"),
+    ]
+    page = page_of("")
+    for row, printed in lines:
+        page.lines += [
+            replace(line, box=line.box._replace(top=13 * row, bottom=13 * row + 10)) for line in page_of(printed).lines
+        ]
+    values = read([page], (text("description"), number("total")), "line_items").values
+    assert [finding.value for finding in values.values()] == [
+        *("Supply and fitting of Boiler", 900),
+        *("Removal of the old unit Including its pipes and Flue", 80),
+        *("Travel", 20),
+    ]

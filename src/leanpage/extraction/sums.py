@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from leanpage.extraction.arithmetic import CENT, multiplies
 from leanpage.extraction.concepts import Concept
-from leanpage.extraction.fields import Path, Type, Wanted
+from leanpage.extraction.fields import Path, Wanted
 from leanpage.extraction.findings import Findings, Problem
-from leanpage.extraction.items.reading import members_of
+from leanpage.extraction.items.members import line_concepts, members_of
 from leanpage.extraction.items.rows import Figure, Piece, figures_in
 from leanpage.extraction.items.words import terms_of
 from leanpage.extraction.meaning import meaning_of
@@ -48,8 +48,8 @@ class Sums:
     def outcomes(self) -> Iterator[Outcome]:
         yield from self._net_plus_tax()
         for array in self._wanted:
-            if array.field.type is Type.ARRAY and meaning_of(array) is Concept.LINE_ITEMS:
-                lines = self._lines(array)
+            if concepts := line_concepts(array):
+                lines = self._lines(array, concepts)
                 for line, others in lines:
                     yield from self._quantity_times_price(line, others)
                 yield from self._sum_of_lines(array.path, [line for line, _ in lines])
@@ -73,9 +73,9 @@ class Sums:
             message = f"net {net} plus tax {tax} is {net + tax}, but the total is {gross}"
             yield Outcome(paths, Problem(paths[-1], "mismatch", message))
 
-    def _lines(self, array: Wanted) -> list[tuple[dict[Concept, Path], list[Decimal]]]:
+    def _lines(self, array: Wanted, meanings: list[Concept | None]) -> list[tuple[dict[Concept, Path], list[Decimal]]]:
         """Each line's amounts by their concepts, and its others, such as a discount."""
-        concepts = {member.path: meaning_of(member) for member in members_of(array)}
+        concepts = {member.path: concept for member, concept in zip(members_of(array), meanings, strict=True)}
         depth = len(array.path)
         lines: dict[str | int, tuple[dict[Concept, Path], list[Decimal]]] = defaultdict(lambda: ({}, []))
         for path in self._findings.values:

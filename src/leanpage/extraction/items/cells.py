@@ -14,6 +14,7 @@ _SHARING_COST = 4.0  # ems of distance that putting two phrases in one column is
 _ALIGNMENT_WEIGHT = 0.25
 _LONG_TEXT = 20  # characters; it is set left, and may run under other headings
 _MOST_LETTERS = 9  # beside a figure: a unit, a currency or a tax code
+_BEFORE_NAMES = (Role.POSITION, Role.CODE)
 _UNITS = ("litre", "litres", "liter", "liters", "piece", "pieces", "pack")
 _DIGIT = regex.compile(r"\d")
 _FIGURE = regex.compile(r"\d[.,]\d\d|^[-(]?\p{Sc}?\d[\d.,']*[\p{Sc}%xX×]?$")
@@ -76,7 +77,13 @@ def cells_of(row: Row, columns: list[Column], conventions: Conventions) -> Cells
 
 def _parted(whole: Piece, columns: list[Column]) -> Iterator[Piece]:
     """Close columns run into one phrase. It is cut beside figures only, since running text crosses columns too."""
-    if sum(column.box.overlap_x(whole.box) > 0 for column in columns) < 2 or not (words := whole.words()):
+    crossed = [at for at, column in enumerate(columns) if column.box.overlap_x(whole.box) > 0]
+    words = whole.words() if crossed else []
+    roles = [column.role for column in columns[crossed[0] : crossed[0] + 2]] if crossed else []
+    if len(crossed) == 1 and roles[1:] == [Role.NAME] and roles[0] in _BEFORE_NAMES and _opens_with_code(words):
+        yield from (words[0], words[1].through(words[-1]))  # the name starts well left of its centred heading
+        return
+    if len(crossed) < 2 or not words:
         yield whole
         return
     last_wordy = max(
@@ -93,6 +100,10 @@ def _parted(whole: Piece, columns: list[Column]) -> Iterator[Piece]:
         else:
             piece, column = piece.through(word), column or over
     yield piece
+
+
+def _opens_with_code(words: list[Piece]) -> bool:
+    return len(words) > 1 and bool(_DIGIT.search(words[0].text)) and is_wordy(words[1].text)
 
 
 def _over(word: Piece, columns: list[Column]) -> Column | None:

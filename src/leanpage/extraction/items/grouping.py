@@ -8,7 +8,7 @@ from leanpage.extraction.items.cells import Cell, Cells
 
 _LINE_PITCH = 1.55  # ems; lines of one cell are no further apart
 _ROW_PITCH = 2.6  # nor are two rows of one entry
-_INTERLEAVED_PITCH = 0.8  # of figures that are centred beside two lines
+_INTERLEAVED_PITCH = 0.9  # of figures that are centred beside two lines
 _CLEARLY_LESS = 0.85
 _FAR = float("inf")
 _MOST_ROWS = 12  # on each side of an anchor
@@ -68,7 +68,7 @@ def _is_between_lines(rows: list[Cells], at: int, is_named: Callable[[Cells], bo
 def _after_mirror(rows: list[Cells], start: int, anchor: int, limit: int) -> int:
     """A centred entry reaches as far below its figures as above them. This is the first row after it."""
     middle = rows[anchor].row
-    bottom = 2 * middle.y - rows[start].row.y + _INTERLEAVED_PITCH * middle.size
+    bottom = 2 * middle.y - rows[start].row.y + _INTERLEAVED_PITCH * middle.size * _CLEARLY_LESS
     return next((at for at in range(anchor + 1, limit) if rows[at].row.y > bottom), limit)
 
 

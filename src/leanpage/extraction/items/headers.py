@@ -18,11 +18,12 @@ _ROWS_SAMPLED = 8
 _VALUE = regex.compile(r"\d[.,]\d\d(?!\d* ?%)|\d[./-]\d+[./-]\d|\d{5}|^\W*(?!(?:19|20)\d\d$)\d[\d\W]*$")
 # Headings that are set so close that they make one phrase, and cannot be one heading.
 _NEIGHBOURS = {
-    Role.QUANTITY: (Role.NAME, Role.CODE, Role.UNIT, Role.PRICE, Role.TOTAL, Role.TAX, Role.TAX_RATE),
+    Role.QUANTITY: (Role.NAME, Role.CODE, Role.UNIT, Role.PRICE, Role.TOTAL, Role.TAX, Role.TAX_RATE, Role.DISCOUNT),
     Role.NAME: (Role.QUANTITY,),
     Role.PRICE: (Role.QUANTITY, Role.DISCOUNT),
     Role.UNIT: (Role.QUANTITY,),
     Role.POSITION: (Role.CODE, Role.QUANTITY),
+    Role.DISCOUNT: (Role.QUANTITY, Role.TAX),
     Role.TAX_RATE: (Role.TOTAL, Role.PRICE),
 }
 

@@ -99,7 +99,7 @@ def _is_credible(listing: Listing) -> bool:
     is_named = sum(any(row.label for row in item.entry.rows) for item in items) >= _MOST * len(items)
     has_cents = all(item.priced.total and item.priced.total.has_decimals for item in items)
     is_till = all(item.entry.anchor.row.phrases[0].page.width < 60 * item.entry.anchor.row.size for item in items)
-    return bool(items) and (2 * sure >= len(items) or (is_named and (listing.adds_up or has_cents and is_till)))
+    return bool(items) and (2 * sure >= len(items) or (is_named and (listing.adds_up or (has_cents and is_till))))
 
 
 def _with_discounts(listing: Listing) -> Listing:

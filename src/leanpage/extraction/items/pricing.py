@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from itertools import product
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from leanpage.extraction.items.words import Role
 
 # What each sign is worth. Of two figures that are alike in all else, the quantity is the one on the left.
 _MULTIPLIES, _HEADED, _MARKED, _USUAL_FORM, _ON_ANCHOR_ROW, _LATER = 5.0, 3.0, 1.0, 0.7, 0.3, 1e-6
-_MOST_FIGURES = 14
+_MOST_FIGURES, _MOST_RATES = 14, 3
 _NEVER = (Role.POSITION, Role.CODE, Role.DISCOUNT, Role.TAX, Role.TAX_RATE, Role.DATE)
 _TIMES_AFTER = regex.compile(r" ?(?:\p{L}{1,5}\.? ?)?(?:[×*@à]|[xX](?!\p{L}{2}))| ?[個点개]")
 _TIMES_BEFORE = regex.compile(r"(?r)(?:[×*@]|(?<!\p{L})[xXà]|単) ?\p{Lu}{0,3}\p{Sc}? ?$")
@@ -60,6 +61,11 @@ def priced(rows: list[Cells], anchor: Cells, key: Figure, layout: Layout) -> Pri
         for figure in cell.figures
         if figure is not total and not figure.is_rate and cell.role not in _NEVER
     ][:_MOST_FIGURES]
+    rates = [f for cell in anchor.cells for f in cell.figures if f.is_rate or cell.role is Role.DISCOUNT][:_MOST_RATES]
+    shares = [
+        Decimal(1),
+        *(1 - abs(rate.value) / 100 for rate in rates if 0 < abs(rate.value) < 100),
+    ]  # after a discount
     nothing = _Option(None, 0.0, True)
     quantities = [nothing, *(option for one in free for option in _as_quantity(*one, anchor, layout))]
     prices = [nothing, *(option for one in free for option in _as_price(*one, layout))]
@@ -68,7 +74,7 @@ def priced(rows: list[Cells], anchor: Cells, key: Figure, layout: Layout) -> Pri
         if quantity.figure is price.figure:
             continue
         plain = Priced(quantity.figure, price.figure, total)
-        settled = _multiplied_out(plain)
+        settled = _multiplied_out(plain, shares)
         weight = quantity.weight + price.weight + (_MULTIPLIES if settled else 0.0)
         if weight > most and (settled or (quantity.stands_alone and price.stands_alone)):
             best, most = settled or plain, weight
@@ -81,7 +87,7 @@ def _as_quantity(figure: Figure, cell: Cell, on_anchor: bool, anchor: Cells, lay
     weight = _ON_ANCHOR_ROW * on_anchor + _USUAL_FORM * (not figure.has_decimals) - _LATER * figure.piece.box.left
     is_first = figure is cell.figures[0]
     if layout.quantity and cell.column is layout.quantity:
-        if is_first and cell.piece.start == figure.piece.start or cell.is_figures:
+        if (is_first and cell.piece.start == figure.piece.start) or cell.is_figures:
             yield _Option(figure, weight + _HEADED + 0.1 * is_first, on_anchor or cell.is_figures)
         return
     opens_cell = cell.piece.start == figure.piece.start
@@ -107,13 +113,13 @@ def _as_price(figure: Figure, cell: Cell, on_anchor: bool, layout: Layout) -> It
         yield _Option(figure, weight - (_MULTIPLIES - _HEADED + 1 if layout.price and cell.role else 0.0), False)
 
 
-def _multiplied_out(one: Priced) -> Priced | None:
+def _multiplied_out(one: Priced, shares: list[Decimal]) -> Priced | None:
     """With the readings of `1.000` and its like that make it so."""
     if not (one.quantity and one.price and one.total):
         return None
     figures = (one.quantity, one.price, one.total)
     for values in product(*(figure.values for figure in figures)):
-        if multiplies(*values):
+        if any(multiplies(values[0] * share, *values[1:]) for share in shares):
             quantity, price, total = (replace(f, values=(v,)) for f, v in zip(figures, values, strict=True))
             return Priced(quantity, price, total, True)
     return None

@@ -1,12 +1,13 @@
 """Each wanted array's items, from the table that it describes."""
 
 from leanpage.extraction.concepts import Concept
-from leanpage.extraction.fields import Field, Type, Wanted, wanted_in
+from leanpage.extraction.fields import Field, Wanted
 from leanpage.extraction.findings import Findings
 from leanpage.extraction.items.filling import Filler
 from leanpage.extraction.items.line_items import line_items
 from leanpage.extraction.items.listing import Item
 from leanpage.extraction.items.matching import matched
+from leanpage.extraction.items.members import line_concepts, members_of
 from leanpage.extraction.items.naming import code_of, lines_of, name_length, unit_of
 from leanpage.extraction.items.rows import Figure, Row, rows_in
 from leanpage.extraction.items.tables import fill_from_table
@@ -29,22 +30,13 @@ def read_items(texts: list[PageText], wanted: list[Wanted], conventions: Convent
             continue
         rows = rows_in(texts) if rows is None else rows
         filler = Filler(array.path, conventions, findings)
-        is_filled = meaning_of(array) is Concept.LINE_ITEMS and _fill_line_items(rows, members, filler)
-        if not is_filled:
+        concepts = line_concepts(array)
+        if not (concepts and _fill_line_items(rows, members, concepts, filler)):
             fill_from_table(rows, members, filler)
     return findings
 
 
-def members_of(array: Wanted) -> list[Wanted]:
-    """The scalars of an array's item, with their paths within it."""
-    item = array.field.item
-    if item is None or item.type is not Type.OBJECT:
-        return []
-    return [one for one in wanted_in(item, (), (*array.parents, array.field)) if one.field.type is not Type.ARRAY]
-
-
-def _fill_line_items(rows: list[Row], members: list[Wanted], filler: Filler) -> bool:
-    concepts = [meaning_of(member) for member in members]
+def _fill_line_items(rows: list[Row], members: list[Wanted], concepts: list[Concept | None], filler: Filler) -> bool:
     fields = {concept: member.field for concept, member in reversed(list(zip(concepts, members, strict=True)))}
     taxed = (_is_taxed(fields.get(Concept.ITEM_PRICE)), _is_taxed(fields.get(Concept.ITEM_TOTAL)))
     listing = line_items(rows, taxed, filler.conventions)
