@@ -14,6 +14,7 @@ from leanpage.stream.constrain.models import Model
 from leanpage.stream.events import pointer
 
 PARTIAL_KINDS = ("page", "model")
+_MISSING = "is missing"  # the checker's words for a required member; one that may be null is not missed
 
 
 def admitted(findings: Findings, schema: Schema) -> Findings:
@@ -35,6 +36,7 @@ def assembled(findings: Findings, schema: Schema, source: str, usage: Usage) -> 
     data = shape.value(schema.whole, (), ())
     given = _without_absent(data, schema.whole, keeps_required=False)
     faults = schema.checker.faults(given) if given is not None else []
+    faults = [fault for fault in faults if fault.message != _MISSING or schema.objection(fault.path, None)]
     model = None
     if schema.model:
         judge, whole = Model(schema.model), _without_absent(data, schema.whole, keeps_required=True)
@@ -44,7 +46,7 @@ def assembled(findings: Findings, schema: Schema, source: str, usage: Usage) -> 
         faults += [fault for fault in refusals if fault.path not in named]
     problems = [
         *(replace(problem, path=shape.moved(problem.path)) for problem in findings.problems),
-        *(Problem(f.path, "missing" if f.message == "is missing" else "invalid", f.message) for f in faults),
+        *(Problem(f.path, "missing" if f.message == _MISSING else "invalid", f.message) for f in faults),
     ]
     return Extraction(
         source,
@@ -120,7 +122,8 @@ def _reasons(placed: dict[Path, Finding], problems: list[Problem], schema: Schem
             yield f"{column_name(path)}: is unsure"
     if not placed:
         yield "nothing was found"
-    elif not any(one.field.required for one in schema.wanted):  # then nothing says that a field may be left out
+    elif not any(one.field.required and schema.objection(one.path, None) for one in schema.wanted):
+        # A schema that insists on no field does not say which of them matter.
         yield from (f"{column_name(one.path)}: is missing" for one in schema.wanted if one.path not in filled | named)
 
 

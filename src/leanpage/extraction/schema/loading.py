@@ -33,7 +33,7 @@ def load_schema(given: Any) -> Schema:
         return preset(name.strip().casefold())
     if os.path.exists(name):  # noqa: PTH110 (Path's can raise)
         return _of_file(Path(name), is_list=name.lower().endswith(_LIST_ENDINGS))
-    if isinstance(given, str) and re.search("[,:]", name) and not re.search(r"[/\\]|\.json$", name):
+    if isinstance(given, str) and re.search("[,:，：]", name) and not re.search(r"[/\\]|\.json$", name):
         return schema_of_fields(name)
     raise UsageError(f"{name}: no such schema file or preset; the presets are {', '.join(preset_names())}")
 
