@@ -1,7 +1,6 @@
 """Weighs what a field's name, title, description, type and place each say."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 from leanpage.extraction.concepts import Concept
 from leanpage.extraction.fields import Field, Type, Wanted
@@ -44,7 +43,7 @@ def meaning_of(wanted: Wanted) -> Concept | None:
         return Concept.LINE_ITEMS if _are_line_items(field) else None
     groups = [owner_of(parent) for parent in wanted.parents[1:]]
     sense = _sense(field, [term for group in groups for term in group], OF_DOCUMENT)
-    if sense is None:
+    if sense is None or _is_part_of_address(wanted):
         return None
     if sense.is_vague and sense.concept in _ANYONES and not _is_about_trade(wanted):
         return None
@@ -96,13 +95,8 @@ def _of_member(field: Field) -> Concept | None:
     return sense.concept if sense else None
 
 
-@lru_cache(maxsize=256)
-def _cached_terms(name: str, title: str, description: str) -> frozenset[str]:
-    return frozenset(term.name for text in (name, title, description) for term in wording_of(text))
-
-
 def _terms(field: Field) -> frozenset[str]:
-    return _cached_terms(field.name, field.title, field.description)
+    return frozenset(term.name for text in (field.name, field.title, field.description) for term in wording_of(text))
 
 
 def _are_line_items(array: Field) -> bool:
@@ -117,3 +111,12 @@ def _are_line_items(array: Field) -> bool:
 def _is_about_trade(wanted: Wanted) -> bool:
     around = [*wanted.parents, *(wanted.parents[-1].members[:_MANY_MEMBERS] if wanted.parents else ())]
     return any(_terms(field) & _OF_TRADE for field in around)
+
+
+def _is_part_of_address(wanted: Wanted) -> bool:
+    """`address.street` is, and so is a "street address" beside a field for the town."""
+    own = {term.name for term in wording_of(wanted.field.name)}
+    if "street" not in own:
+        return False
+    siblings = wanted.parents[-1].members[:_MANY_MEMBERS] if wanted.parents else ()
+    return "address" not in own or any(_terms(sibling) & {"city", "postcode"} for sibling in siblings)

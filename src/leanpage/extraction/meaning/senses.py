@@ -57,7 +57,8 @@ OF_DOCUMENT = (
     *_senses(Concept.GRAND_TOTAL, "with tax total|price|gross|final", f"gross final due paid payment {_SUM}"),
     *_senses(Concept.GRAND_TOTAL, "with tax amount", f"due paid payment {_SUM}"),
     *_senses(Concept.TAX_TOTAL, "tax total|amount, tax?", f"due fee {_SUM}"),
-    *_senses(Concept.GRAND_TOTAL, "final|gross total|amount|price, gross?", f"due paid payment fee buyer {_SUM}"),
+    *_senses(Concept.GRAND_TOTAL, "final total|amount|price", f"gross due paid payment fee buyer {_SUM}"),
+    *_senses(Concept.GRAND_TOTAL, "gross total|amount|price, gross?", f"due {_SUM}"),
     *_senses(Concept.AMOUNT_DUE, "due amount|total|balance", f"payment buyer {_SUM}"),
     *_senses(
         Concept.GRAND_TOTAL, f"{_ANY_PAPER}|transaction total|amount, total?, amount?", f"paid payment fee buyer {_SUM}"
@@ -69,7 +70,11 @@ OF_DOCUMENT = (
     *_senses(
         Concept.BUYER_ADDRESS, f"buyer address, bill|invoice address, recipient {_ANY_PAPER} address", "company street"
     ),
-    *_senses(Concept.SELLER_ADDRESS, "seller|shop|company address, address?", f"street place registration {_PARTY}"),
+    *_senses(
+        Concept.SELLER_ADDRESS,
+        "seller|shop|company address, shop place, address?",
+        f"street place registration {_PARTY}",
+    ),
     *_senses(Concept.BUYER_NAME, f"buyer name|company, recipient {_ANY_PAPER}, buyer?", f"recipient {_PARTY}"),
     *_senses(
         Concept.SELLER_NAME,

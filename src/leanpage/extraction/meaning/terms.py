@@ -17,8 +17,7 @@ _WORD = regex.compile(
 _CAMEL = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})")
 _IS_UNSPACED = regex.compile(rf"[{_UNSPACED}]")
 _WITH_DIGITS = regex.compile(r"\b(?=[01]*[A-Za-z])[A-Za-z]*[01][A-Za-z01]*\b")
-_ALIKE = ("ilt", "if", "ceo", "aou", "mnh", "nr", "uv", "vy", "bh", "do", "fp", "ef", "gq", "cg", "as")
-_LOOK_ALIKES = {letter: "".join(one for one in _ALIKE if letter in one) for letter in "".join(_ALIKE)}
+_LOOK_ALIKES = ("ilt", "mn", "ceo", "aou", "nhr", "uv", "vy", "bh", "do", "fp", "gq", "as")
 _SIGNS = {"#": "no", "%": "percent"}
 _LETTERS = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "°": "o", " ": "", ".": ""})
 _SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
@@ -26,6 +25,13 @@ _PLURALS = ("s", "es", "en", "n", "e")
 _JOINTS = ("", "s", "n", "en", "es", "e")
 _SHORT_PARTS = frozenset(("nr", "no", "id"))  # other words of two letters would be found in any word
 _LONGEST_WORDING, _LONGEST_COMPOUND, _LONGEST_PART = 4, 40, 20  # in words, letters and letters
+# Only these are mended. With more, sound words would turn into others: "reading" into "heading".
+_OFTEN_SCANNED = frozenset(
+    """
+    invoice receipt bill number date time total subtotal amount due payment tax with without cash change rounding
+    discount quantity description item cashier phone email address name
+    """.split()  # noqa: SIM905
+)
 
 
 class Term(NamedTuple):
@@ -78,7 +84,7 @@ def _wording_at(words: list[tuple[str, int, int]], text: str) -> tuple[int, list
     parts = _parts(word)
     if len(words) > 1 and text[end : words[1][1]] == " " and word.isascii() and text[words[1][1]].islower():
         is_torn = _is_stranger(word) and _is_stranger(words[1][0])  # by a stray space: "Br uttosumme"
-        if (is_torn or _is_stranger(word) and word + words[1][0] in _glossary()) and all(
+        if (is_torn or (_is_stranger(word) and word + words[1][0] in _glossary())) and all(
             part.is_known for part in _parts(word + words[1][0])
         ):
             return 2, [Term(part.name, start, words[1][2], True) for part in _parts(word + words[1][0])]
@@ -103,10 +109,10 @@ def _respelt(word: str) -> str:
     if not (3 < len(word) < 16 and word.isascii() and _is_stranger(word)):
         return word
     options = [word.replace("rn", "m"), word.replace("in", "m")]
-    options += [
-        word[:at] + other + word[at + 1 :] for at, letter in enumerate(word) for other in _LOOK_ALIKES.get(letter, "")
-    ]
-    return next((one for one in options if _glossary().get(one)), word)
+    for alike in _LOOK_ALIKES if len(word) > 4 else _LOOK_ALIKES[:2]:  # a short word is too soon another
+        places = (at for at, letter in enumerate(word) if letter in alike)
+        options += [word[:at] + other + word[at + 1 :] for at in places for other in alike]
+    return next((one for one in options if _OFTEN_SCANNED.intersection(_glossary().get(one, ()))), word)
 
 
 def _words(text: str) -> list[tuple[str, int, int]]:

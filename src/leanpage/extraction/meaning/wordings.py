@@ -1,5 +1,7 @@
 """A field's name, title and description as terms, without the words that only talk about the field."""
 
+from functools import lru_cache
+
 import regex
 
 from leanpage.extraction.meaning.terms import Term, terms_in
@@ -19,22 +21,56 @@ _TALK = frozenset(
     party being should must needs need how much many one single only three two letters symbol optional required
     """.split()  # noqa: SIM905
 )
-_TALKING_WORDINGS = regex.compile(r"\b(?:three|two|\d)[- ]letter\b|\bdata\b(?<=\w.data)|\btook place\b", regex.I)
 _OPAQUE = regex.compile(r"(?:\p{Latin}{1,2}|field|feld|champ|campo|col|column|key|var|attr|prop|value|item)?[\W_]*\d+")
+# Turns of phrase in English descriptions, and the word that each comes down to.
+_PLAINLY = [
+    (regex.compile(rf"(?i)(?<![a-z])(?:{phrase})(?![a-z])"), word)
+    for phrase, word in (
+        (r"(?:three|two|\d)[- ]letter|took place|printed (?=on|in|at)\w+|(?<=\w.)data", ""),
+        (r"(?:being|is|was|gets) (?:billed|invoiced|charged)(?<=(?:company|person|party|who|business).*)", "buyer"),
+        (
+            r"(?<=(?:company|person|party|who|business) (?:that |who )?)(?:has to pay|must pay|pays|bought|buys)",
+            "buyer",
+        ),
+        (
+            r"(?:providing|selling|supplying|provided|sold|supplied|sells) (?:the )?(?:goods|services?|items).*",
+            "seller",
+        ),
+        (r"^who(?= (?:issued|sent))", "company"),
+        (r"by which|must be (?:made|paid)|last day (?=to|for)\w+", "due"),
+        (r"^(?:the )?day(?= (?:of|the|on|when))", "date"),
+        (r"(?:number|no\.?)[ _]of(?=[ _](?!the|this|an? )[a-z _]*[^s]s(?![a-z]))", "quantity"),
+    )
+]
+_IN_TOTALS = frozenset(("tip", "discount", "fee", "delivery"))
 
 
 def wording_of(text: str) -> list[Term]:
     """Of a name, a title, or a description's first clause. A name such as `f1` has no terms."""
+    return list(_wording_of(text[:300]))
+
+
+@lru_cache(maxsize=4_000)
+def _wording_of(text: str) -> tuple[Term, ...]:
     if _OPAQUE.fullmatch(text.lower()):
-        return []
-    text = _TALKING_WORDINGS.sub(" ", text[:300])
+        return ()
+    for phrase, word in _PLAINLY:
+        text = phrase.sub(word, text)
     aside = _ASIDE.search(text, pos=1)
     terms = _telling(text[: aside.start()] if aside else text)
     if aside and aside[0] in "(（":  # "Total (before tax)"
         bracket = _telling(text[aside.end() :].split(")")[0])
-        if {"with", "without", "net", "gross", "rate"} & {term.name for term in bracket}:
+        if {"with", "without", "net", "gross", "rate", "iban"} & {term.name for term in bracket}:
             terms += [term for term in bracket if term.is_known]
-    return terms
+    return tuple(_without_inclusions(terms))
+
+
+def _without_inclusions(terms: list[Term]) -> list[Term]:
+    """Of what a thing includes or leaves out, only tax changes what it is."""
+    at = next((at for at, term in enumerate(terms) if at and term.name in ("with", "without")), len(terms))
+    if any(term.name == "tax" for term in terms[at:]):
+        return terms[:at] + [term for term in terms[at:] if term.name not in _IN_TOTALS]
+    return terms[:at] if any(term.name == "address" for term in terms[:at]) else terms
 
 
 def _telling(text: str) -> list[Term]:

@@ -1,6 +1,7 @@
 """The lines of a postal address."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import regex
 
@@ -14,12 +15,13 @@ from leanpage.extraction.page.names import (
     foreign_start,
     has_postcode,
     is_country,
+    small_words,
 )
 from leanpage.extraction.page.sheet import Cell, Span
 
 _MOST_LINES = 6
 _MOST_SKIPPED = 6  # lines between a name and its address
-_LEADING_LABEL = regex.compile(r"(?:[^:：\d]{3,25}|\p{Han}{2})[:：]")
+_LEADING_LABEL = regex.compile(r"(?:[^:：\d]{3,25}|[\p{Han}\p{Hangul}]{2})[:：]")
 _PUNCTUATION = " ,;-–(（"
 
 
@@ -49,7 +51,7 @@ def _lines(start: Span) -> list[Span]:
 def _with_neighbours(cell: Cell) -> Cell:
     """On a till roll, a row is one line however wide its spaces."""
     row = cell.row
-    gaps = (right.box.left - left.box.right for left, right in zip(row, row[1:], strict=False))
+    gaps = (right.box.left - left.box.right for left, right in pairwise(row))
     if len(row) == 1 or not cell.is_scanned or max(gaps) > 3 * cell.size:
         return cell
     return Cell([phrase for one in row for phrase in one.phrases], cell.rows, cell.row_number, 0)
@@ -65,7 +67,7 @@ def _own_part(line: Span) -> Span:
 
 def _opens(line: Span, rest: Sequence[Span]) -> bool:
     text = line.text
-    if _is_registration(text) or (LEGAL_FORM.search(text) and not has_postcode(text)):
+    if small_words(text) > 3 or _is_registration(text) or (LEGAL_FORM.search(text) and not has_postcode(text)):
         return False
     likeness = address_likeness(line)
     if likeness > 1 or (likeness and (regex.search(r"\d", text) or not TRADE.search(text))):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import regex
 
@@ -17,7 +17,7 @@ _LONGEST = 200  # characters before a value that are searched for its label
 # Figures end a label, except for a rate ("VAT 19%"), a code in brackets and OCR's slips in a word ("T0tal").
 _EARLIER_VALUE = regex.compile(
     r"(?r)(?<![\d.,(]|\p{Latin}(?=[015]+\p{Latin})|\b\p{Latin}(?=\d\d?\b(?![.,]\d)))(?>\d+(?:[.,:/-]\d+)*)"
-    r"(?! ?[%％)]|(?<=\b[01]|\p{Latin}[01]+)\p{Latin})"
+    r"(?![.,]?\d| ?[%％)]|(?<=\b[01]|\p{Latin}[01]+)\p{Latin})"
 )
 _BREAK = regex.compile(r"(?r)[;|•·●；，。]| [-–] (?=\p{L})|[:：](?=[^:：]*\p{L}{2}[^:：]*[:：])")
 _CLOSES = regex.compile(r"[:：#]\s*$")
@@ -28,13 +28,13 @@ class Side(Enum):
     ABOVE = auto()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Label:
     terms: tuple[Term, ...]
     side: Side
     weight: float  # how surely it is this value's
 
-    @property
+    @cached_property
     def names(self) -> frozenset[str]:
         return frozenset(term.name for term in self.terms)
 
@@ -43,7 +43,17 @@ def labels_of(value: Span) -> list[Label]:
     before, above = _before(value), _above(value)
     if before and above and before.weight > 0.9:
         above = Label(above.terms, Side.ABOVE, 0.5 * above.weight)
-    return [label for label in (before, above) if label]
+    return [label for label in (before, above) if label] or _wrapped(value)
+
+
+def _wrapped(value: Span) -> list[Label]:
+    """On a narrow roll, a value at the right may drop to the line under its label."""
+    cell = value.cell
+    upper = cell.rows[cell.row_number - 1] if cell.row_number else []
+    if len(upper) != 1 or regex.search(r"\d", upper[0].text) or cell.box.top - upper[0].box.bottom > cell.size:
+        return []
+    terms = words_of(upper[0].whole)
+    return [Label(tuple(terms), Side.ABOVE, 0.91)] if terms and not strangers_in(terms) else []
 
 
 def words_of(span: Span) -> list[Term]:

@@ -1,14 +1,14 @@
 """Arrays of scalars."""
 
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import islice, takewhile
 
 import regex
 
 from leanpage.extraction.fields import Field, Type
-from leanpage.extraction.normal import value_of
 from leanpage.extraction.page import shapes
-from leanpage.extraction.page.anything import choice_in, guesses_for, shape_of
+from leanpage.extraction.page.anything import guesses_for, shape_of
+from leanpage.extraction.page.choices import choice_in
 from leanpage.extraction.page.choosing import LEAST, Guess, ranked
 from leanpage.extraction.page.front import authors
 from leanpage.extraction.page.pairs import Pair, is_label, lines_of, pairs_for
@@ -35,7 +35,7 @@ def items_for(item: Field, query: Query, survey: Survey) -> list[Guess]:
         return items
     if "author" in query.names:
         return authors(survey)
-    if "parti" in query.names or "party" in query.names:
+    if query.head & {"parti", "party"}:
         return list(parties_defined(survey))
     if item.type is Type.DATE and query.weighty <= {"date", "document"}:
         return _in_order(ranked(Guess.of(date, 0.8) for date in survey.dates))
@@ -57,11 +57,7 @@ def _listed(pair: Pair, item: Field, survey: Survey) -> Iterator[Guess]:
             yield from (Guess.of(one, score) for one in inside)
         return
     for span in _entries(pair):
-        value = (
-            choice_in(span, item, survey)
-            if item.choices
-            else (one := value_of(span.text, item, survey.conventions)) and one.value
-        )
+        value = choice_in(span, item, survey) if item.choices else span.text
         if value is not None:
             yield Guess(value, (span,), score)
 
@@ -71,7 +67,7 @@ def _lines(pair: Pair) -> list[Span]:
     if first.cell.row_number == pair.label.cell.row_number:
         return lines_of(pair)
     lower = takewhile(lambda cell: not is_label(cell) and cell.is_bold == first.cell.is_bold, first.cell.downwards(1.1))
-    return [first, *(cell.whole for cell, _ in zip(lower, range(_MOST_ITEMS), strict=False))]
+    return [first, *(cell.whole for cell in islice(lower, _MOST_ITEMS))]
 
 
 def _entries(pair: Pair) -> list[Span]:

@@ -12,6 +12,7 @@ from leanpage.extraction.page.survey import Candidate, known
 _PLAIN, _VAGUE = 0.95, 0.85
 _STRANGER, _STRANGER_IF_VAGUE = 0.85, 0.5  # for each word that the glossary lacks
 _IN_SENTENCE = 0.62
+_KINDS_OF_INVOICE = frozenset(("rent", "item", "final", "fee", "cash", "deposit", "month", "year", "credit"))
 
 
 @lru_cache(maxsize=4_000)
@@ -22,6 +23,8 @@ def cached_sense(names: frozenset[str]) -> Sense | None:
 def fit(terms: Sequence[Term], concept: Concept, implied: str | None = None) -> float:
     """`implied` is what the value's own look says: that it is a date, for one."""
     names = known(terms)
+    if "invoice" in names:
+        names -= _KINDS_OF_INVOICE
     sense = cached_sense(names | {implied} if implied else names) if names else None
     if sense:
         strangers = strangers_in(terms)

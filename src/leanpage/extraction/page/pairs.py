@@ -7,9 +7,9 @@ from itertools import pairwise
 import regex
 
 from leanpage.extraction.meaning.terms import Term, is_unspaced
-from leanpage.extraction.page.query import Query, kin_of
+from leanpage.extraction.page.query import Query
 from leanpage.extraction.page.sheet import Cell, Span
-from leanpage.extraction.page.survey import Survey, is_prose
+from leanpage.extraction.page.survey import Survey, is_prose, runs_on
 
 _COLON = regex.compile(r"(?<!\d(?=:\d))[:：](?!//)|\.{4,}|_{3,}|…{2,}")
 _BRACKETS = regex.compile(r"\([^()]{0,80}\)|（[^（）]{0,40}）")
@@ -30,8 +30,7 @@ class Pair:
 
 
 def pairs_for(query: Query, survey: Survey) -> Iterator[Pair]:
-    words = [word for name in query.names for word in kin_of(name, survey.vocabulary)]
-    for cell in survey.cells_with(words):
+    for cell in survey.cells_with(survey.kin(query.names)):
         for label, rest, weight in _labels_in(cell):
             if (fit := weight * _fit(query, label, survey)) < 0.3:
                 continue
@@ -61,7 +60,7 @@ def _labels_in(cell: Cell) -> Iterator[tuple[Span, Span, float]]:
     starts = [0] + [_label_start(cell, one.end(), other.start()) for one, other in pairwise(colons)]
     for colon, start, end in zip(colons, starts, [*starts[1:], len(text)], strict=False):
         yield Span(cell, start, colon.start()), Span(cell, colon.end(), end).trimmed(",;，；"), 0.97
-    if not colons:
+    if not colons and not runs_on(cell):
         yield cell.whole, Span(cell, len(text), len(text)), 0.93
         yield from _labels_without_colon(cell)
 
@@ -73,7 +72,10 @@ def _labels_without_colon(cell: Cell) -> Iterator[tuple[Span, Span, float]]:
         label, rest = Span(cell, 0, term.end), Span(cell, term.end, len(text)).trimmed(".-–—#°")
         if not rest.text or (text[term.end].isalnum() and not is_unspaced(text[term.end])):
             continue
-        is_parted = text[term.end : rest.start].strip() in ("—", "–", ".") and len(rest.text) > 20
+        parting = text[term.end : rest.start]
+        is_parted = parting.strip() in ("—", "–", ".") and len(rest.text) > 20 and rest.text[0].isupper()
+        if " " not in parting and not is_parted and parting not in (".", "#", ""):
+            continue
         if is_parted or regex.match(r"(?:\p{Lu}{1,3} )?[!-~]*\d", rest.text):
             yield label, Span(cell, rest.start, len(text)), 0.88
         elif is_unspaced(rest.text[0]) and term.is_known and term.end > 1 and not is_prose(cell):
@@ -105,7 +107,7 @@ def _beside(label: Span) -> list[tuple[Span, float]]:
     cell = label.cell
     after, below = cell.after, cell.below(1.9)
     has_colon = label.end < len(cell.text) or bool(after and after.text[0] in ":：")
-    right = 0.0 if after is None or is_label(after) else 1.0
+    right = 0.0 if after is None or is_label(after) or runs_on(after) else 1.0
     down = 0.0 if below is None or is_label(below) or below.text[0] in ":：" else 0.9
     if below and down and below.before and below.before.text.endswith(":"):
         down *= 0.4 if 0 < cell.box.left - below.before.box.right < 6 * cell.size else 1
@@ -125,6 +127,8 @@ def _is_head_row(cell: Cell, after: Cell, below: Cell) -> bool:
         return abs(after.size - cell.size) < 0.08 * cell.size
     if any(regex.search(r"\d", one.text) for one in cell.row):
         return False
+    if len(cell.row) == len(below.row) and all(regex.search(r"\d", one.text) for one in below.row):
+        return True
     wordings = sum(bool(one.terms) and all(term.is_known for term in one.terms) for one in cell.row)
     is_below_a_word = not regex.search(r"\d", below.text) and all(term.is_known for term in below.terms)
     is_like_next = len(cell.row) == len(below.row) > 2 and len(cell.row) % 2 == 1

@@ -9,7 +9,7 @@ from leanpage.extraction.check_digits import is_iban, vat_number_holds
 from leanpage.extraction.concepts import Concept
 from leanpage.extraction.normal import currencies_in
 from leanpage.extraction.page import shapes
-from leanpage.extraction.page.choosing import Guess
+from leanpage.extraction.page.choosing import LEAST, Guess
 from leanpage.extraction.page.labels import Side
 from leanpage.extraction.page.naming import labelled
 from leanpage.extraction.page.parties import NOT_SELLERS
@@ -21,15 +21,26 @@ _MONEY = regex.compile(r"\d+[.,]\d\d")
 _NEXT_GROUP = regex.compile(r"(?: ?[-/] ?| )(?:\d[A-Z\d]*(?:[-/][A-Z\d]+)*)(?![\w.,:/])")
 _SERIES = regex.compile(r"(?r)(?<=(?:^|[:#.°º] ?|\p{Ll} ))(?!NO|NR|ID)\p{Lu}{1,4} $")
 _PLACE_BEFORE = regex.compile(r"\p{Lu}[\p{L} .-]{2,30},(?: (?:den|am|le|el|a|il|lì|op|dnia))? ?")
+_OTHER_DATES = frozenset(
+    """
+    due delivery order birth expiry start end period previous original related arrival departure contract quote
+    admission discharge collection print terms until
+    """.split()  # noqa: SIM905
+)
 _LATER_PAGE = 0.9  # what heads a document stands on its first page
 _DIALLED = regex.compile(r"(?=(?:\D*\d){9,12}\D*$)(?:\(\d+\)|0\d{1,4}[ ./-]|\d{3}[ .-]\d{3}[ .-]\d{4}$)")
+_DECIMAL = regex.compile(r"\d+[.,]\d\d?")
+_HEAD_ROWS = 10
+_LIMIT = regex.compile(r"(?i)\b(?:by|before|until|bis(?: zum)?|avant le|antes del?|entro il|voor|até):? ?$")
+_HIGHEST_RATE = 40  # per cent
 
 
-def number_guesses(survey: Survey, concept: Concept) -> Iterator[Guess]:
+def number_guesses(survey: Survey, concept: Concept, asked: frozenset[str]) -> Iterator[Guess]:
+    """`asked` has the field's own terms: a paper may have both an invoice number and a receipt number."""
     dates = {(date.span.cell, date.span.start) for date in survey.dates if not date.span.text.isdecimal()}
     for code in survey.shaped(shapes.CODE):
         span, cell = code.span, code.span.cell
-        if (cell, span.start) in dates or _MONEY.fullmatch(span.text) or span.following.text.startswith((":", "%")):
+        if (cell, span.start) in dates or _DECIMAL.fullmatch(span.text) or span.following.text.startswith((":", "%")):
             continue
         if span.preceding.text.endswith("(") or any(term.is_known for term in span.terms if term.end == span.end):
             continue
@@ -37,8 +48,8 @@ def number_guesses(survey: Survey, concept: Concept) -> Iterator[Guess]:
         if concept is Concept.CUSTOMER_NUMBER and "buyer" in survey.roles_of(cell):
             score = max(score, 0.8 * labelled(code, Concept.DOCUMENT_NUMBER) * _is_bare(code))
         elif concept is Concept.DOCUMENT_NUMBER:
-            score *= _as_document_number(code, survey)
-        if score:
+            score *= _as_document_number(code, survey, asked & _PAPERS or frozenset(["invoice"]))
+        if score and not (len(span.text) < 3 and is_prose(cell)):
             whole = _with_groups(span)
             yield Guess(whole.text, (whole,), score * _by_page(span, survey) * (0.75 if len(span.text) < 3 else 1))
 
@@ -51,14 +62,18 @@ def _is_bare(code: Candidate) -> bool:
     return any(label.names == {"number"} for label in code.labels)
 
 
-def _as_document_number(code: Candidate, survey: Survey) -> float:
+def _as_document_number(code: Candidate, survey: Survey, papers: frozenset[str]) -> float:
     names = frozenset().union(*(label.names for label in code.labels if label.weight > 0.9))
-    if "invoice" in names:
+    if not survey.is_bill and not names & {"number", "id", "reference"}:
+        return 0.0
+    if names & (papers | {"passport"}):
         return 1.0
-    if names & {"receipt", "bill", "document", "passport"}:
-        return 0.93
+    if names & (_PAPERS | {"document"}):
+        return 0.88
     # A bare "No." may be a house's, an item's or a party's.
     rest = code.span.following.text
+    if not survey.is_bill and (len(code.span.text) < 5 or code.span.cell.row_number > _HEAD_ROWS):
+        return 0.0
     if survey.roles_of(code.span.cell) or regex.match(r"[,&]| ?\p{L}{2}[^:\d]*$| \p{L}+ \p{L}", rest):
         return 0.3
     if all(label.side is Side.ABOVE or label.weight < 0.9 for label in code.labels):
@@ -87,7 +102,7 @@ def date_guesses(survey: Survey, concept: Concept) -> Iterator[Guess]:
     for order, date in enumerate(survey.dates):
         score = labelled(date, concept, "date") * (0.5 if date.implied else 1)
         if concept is Concept.ISSUE_DATE:
-            score = max(score, _as_issue_date(date, days)) - 0.01 * min(order, 4)
+            score = max(score, _as_issue_date(date, days, survey.is_bill)) - 0.01 * min(order, 4)
         elif concept is Concept.DUE_DATE:
             score = max(score, _as_due_date(date))
         elif concept is Concept.EXPIRY_DATE and date.implied == "end":
@@ -95,15 +110,7 @@ def date_guesses(survey: Survey, concept: Concept) -> Iterator[Guess]:
         yield Guess.of(date, score * (_by_page(date.span, survey) if concept is Concept.ISSUE_DATE else 1))
 
 
-_OTHER_DATES = frozenset(
-    """
-    due delivery order birth expiry start end period previous original related arrival departure contract quote
-    admission discharge collection print terms until
-    """.split()  # noqa: SIM905
-)
-
-
-def _as_issue_date(date: Candidate, days: int) -> float:
+def _as_issue_date(date: Candidate, days: int, is_bill: bool) -> float:
     """For a date that no label calls so."""
     span = date.span
     names = frozenset().union(*(known(label.terms) for label in date.labels if label.weight > 0.9))
@@ -118,21 +125,20 @@ def _as_issue_date(date: Candidate, days: int) -> float:
     if _PLACE_BEFORE.fullmatch(lead) and not span.following.text.strip(" ."):
         return 0.88
     if is_prose(span.cell):
-        return 0.45 if days == 1 else 0.2
+        return 0.45 if days == 1 and is_bill else 0.2
     has_time = any(shapes.TIME.search(cell.text) for cell in span.cell.row)
     return 0.55 + 0.15 * has_time + 0.2 * (days == 1)
 
 
 def _as_due_date(date: Candidate) -> float:
     """In a sentence: "Payable within 30 days, by …". A date for a discount comes earlier."""
-    own = frozenset().union(*(label.names for label in date.labels if label.side is Side.BEFORE))
-    names = known(date.span.preceding.terms) | own
-    is_limit = regex.search(
-        r"(?i)\b(?:by|before|until|bis(?: zum)?|avant le|antes del?|entro il|voor|até) ?$", date.span.preceding.text
-    )
-    if "discount" in names or not names & {"due", "payment"} or (not is_limit and "due" not in own):
+    span = date.span
+    lead = span.preceding if span.start or not span.cell.before else span.cell.before.whole
+    names, own = known(lead.terms), date.label(Side.BEFORE)
+    is_due = own is not None and own.weight > 0.9 and "due" in own.names
+    if ("discount" in names and "without" not in names) or not names & {"due", "payment"}:
         return 0.0
-    return 0.78
+    return 0.78 if is_due or _LIMIT.search(lead.text[-20:]) else 0.0
 
 
 def currency_guesses(survey: Survey, total: Guess | None) -> Iterator[Guess]:
@@ -149,18 +155,23 @@ def currency_guesses(survey: Survey, total: Guess | None) -> Iterator[Guess]:
             score = max(score, 0.8) + 0.1
         elif counts[one.value] == 1 and not any(regex.search(r"\d", other.text) for other in cell.row):
             score -= 0.1
+        if not survey.is_bill and not regex.search(r"\d", cell.text[max(one.span.start - 2, 0) : one.span.end + 2]):
+            score = 0.0
         yield Guess.of(one, max(score, 1.15 * labelled(one, Concept.CURRENCY)))
 
 
-def rate_guesses(survey: Survey) -> Iterator[Guess]:
+def rate_guesses(survey: Survey) -> list[Guess]:
+    guesses = []
     for number in survey.numbers:
-        if not 0 <= number.value <= 40:
+        if not 0 <= number.value <= _HIGHEST_RATE:
             continue
         score = labelled(number, Concept.TAX_RATE, "rate" if number.is_percentage else None)
-        near = known(number.span.cell.terms)
+        near = number.span.cell.names
         if number.is_percentage and "tax" in near and not near & {"discount", "fee", "interest"}:
             score = max(score, 0.85)
-        yield Guess.of(number, score * (1 if number.value else 0.7))
+        guesses.append(Guess.of(number, score * (1 if number.value else 0.7)))
+    has_several = len({guess.value for guess in guesses if guess.value and guess.score >= LEAST}) > 1
+    return [guess.scored(0.6 * guess.score) for guess in guesses] if has_several else guesses
 
 
 def time_guesses(survey: Survey) -> Iterator[Guess]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from os.path import commonprefix
+from functools import cached_property, lru_cache
+
+import regex
 
 from leanpage.extraction.fields import Type, Wanted
 from leanpage.extraction.meaning.resolving import owner_of
@@ -44,12 +45,23 @@ _OPPOSITES = (
 _OPPOSITE = {one: other for pair in _OPPOSITES for one, other in (pair, pair[::-1])}
 # A label may use the second for the first.
 _NEAR = {
-    "start": ("previous",), "end": ("new", "expiry", "final"), "previous": ("start",), "new": ("end",),
-    "expiry": ("end",), "reference": ("number",), "number": ("reference",), "insured": ("buyer",), "contract": ("policy",), "policy": ("contract", "insurance"),
-    "payment": ("paid",), "paid": ("payment",), "recipient": ("buyer",), "buyer": ("recipient",), "job": ("title",),
-    "place": ("city",), "city": ("place",), "method": ("type",), "account": ("iban",), "issue": ("invoice",),
+    name: frozenset(others.split())
+    for name, others in {
+        "start": "previous", "previous": "start", "end": "new expiry final", "new": "end", "expiry": "end",
+        "reference": "number", "number": "reference", "contract": "policy rent", "policy": "contract insurance",
+        "payment": "paid salary", "salary": "payment", "paid": "payment", "recipient": "buyer", "buyer": "recipient",
+        "insured": "buyer", "job": "title", "place": "city", "city": "place", "method": "type", "account": "iban",
+        "issue": "invoice",
+    }.items()
 }  # fmt: skip
 _ENDINGS = ("ation", "ing", "ed", "es", "s", "e")
+_UNITS = frozenset(("kg", "km", "cm", "mm", "mg", "ml", "dl", "mmol", "lb", "lbs", "kwh", "eur", "usd", "gbp", "chf"))
+_SHORTER = {
+    frozenset(("payment", "terms")): frozenset(["terms"]),
+    frozenset(("job", "title")): frozenset(["job"]),
+    frozenset(("email", "address")): frozenset(["email"]),
+}
+_YEAR = regex.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,15 +70,22 @@ class Wording:
     is_exact: bool  # a name or a title, of which every weighty term must be printed
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Query:
     wordings: tuple[Wording, ...]
     owner: frozenset[str]  # of the object that the field is a member of
     implied: frozenset[str]  # by the field's type
+    year: str | None  # as in `revenue_2023`, which picks a table's column
 
-    @property
+    @cached_property
     def names(self) -> frozenset[str]:
         return self.owner.union(*(wording.names for wording in self.wordings))
+
+    @cached_property
+    def head(self) -> frozenset[str]:
+        """The terms of the shortest wording that says anything: a name may be mere noise."""
+        telling = [wording for wording in self.wordings if any(map(is_term, wording.names))] or self.wordings
+        return min((wording.names for wording in telling), key=len, default=frozenset())
 
     @property
     def weighty(self) -> frozenset[str]:
@@ -116,11 +135,14 @@ def query_of(wanted: Wanted) -> Query:
     fuller = [one for one in wordings if one.names - _LIGHT or not any(one.names < other.names for other in wordings)]
     owner = names_of(term for parent in wanted.parents[1:] for term in owner_of(parent))
     implied = {Type.DATE: ["date"], Type.NUMBER: ["amount"], Type.INTEGER: ["quantity", "number"]}.get(kind, [])
-    return Query(tuple(dict.fromkeys(fuller)), owner, frozenset(implied))
+    fuller += [Wording(_SHORTER[one.names], True) for one in fuller if one.names in _SHORTER]
+    year = _YEAR.search(f"{field.name} {field.title}")
+    return Query(tuple(dict.fromkeys(fuller)), owner, frozenset(implied), year[0] if year else None)
 
 
 def names_of(terms: Iterable[Term]) -> frozenset[str]:
-    return frozenset(_SAME.get(term.name, term.name) if term.is_known else stem(term.name) for term in terms)
+    """Without units, which the page prints after the value."""
+    return frozenset(_SAME.get(term.name, term.name) if term.is_known else stem(term.name) for term in terms) - _UNITS
 
 
 @lru_cache(maxsize=20_000)
@@ -156,8 +178,8 @@ def are_cognate(one: str, other: str) -> bool:
     if min(len(one), len(other)) < 5 or abs(len(one) - len(other)) > 3 or _OPPOSITE.get(one) == other:
         return False
     one, other = _sound(one), _sound(other)
-    shared = len(commonprefix([one, other]))
-    return shared >= 5 and shared >= max(len(one), len(other)) - 2
+    shared = max(len(one) - 2, len(other) - 2, 5)
+    return one[:shared] == other[:shared]
 
 
 @lru_cache(maxsize=20_000)

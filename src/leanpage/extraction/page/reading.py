@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
+from math import prod
 from typing import Any
 
 import regex
@@ -16,10 +17,12 @@ from leanpage.extraction.meaning.resolving import AMOUNTS, DATES
 from leanpage.extraction.normal import Conventions, value_of
 from leanpage.extraction.normal.values import json_number
 from leanpage.extraction.page import particulars, parties
+from leanpage.extraction.page.address_parts import PARTS, part_guesses
 from leanpage.extraction.page.anything import guesses_for
 from leanpage.extraction.page.choosing import LEAST, Guess, choose
 from leanpage.extraction.page.lists import items_for
 from leanpage.extraction.page.query import Query, Wording, query_of
+from leanpage.extraction.page.sellers import seller_guesses
 from leanpage.extraction.page.sheet import evidence_of
 from leanpage.extraction.page.survey import Survey
 from leanpage.extraction.page.totals import totals_of
@@ -44,6 +47,7 @@ _LABELS = {
     Concept.NATIONALITY: "nationality",
     Concept.ISSUING_COUNTRY: "issue country",
 }
+_SPELLING = 5  # OCR's confidence is a mean over letters, and a name is wrong if any one of them is
 
 
 def read_page_fields(texts: list[PageText], wanted: list[Wanted], conventions: Conventions) -> Findings:
@@ -68,6 +72,10 @@ def _is_readable(field: Field) -> bool:
     return field.type in (Type.TEXT, Type.NUMBER, Type.INTEGER, Type.DATE)
 
 
+def _has_any(guesses: list[Guess]) -> bool:
+    return any(guess.score >= LEAST for guess in guesses)
+
+
 class _Reader:
     def __init__(self, survey: Survey) -> None:
         self.survey = survey
@@ -77,28 +85,43 @@ class _Reader:
         if concept in _LABELS:
             usual = Wording(frozenset(_LABELS[concept].split()), True)
             query = replace(query, wordings=(*query.wordings, usual))
-        by_concept = self._of_concept(concept) if concept and concept not in _LABELS else None
+        by_concept = self._of_concept(concept, query) if concept and concept not in _LABELS else None
         if by_concept is None:
-            return _fitted(guesses_for(field, query, survey), field, survey.conventions)
+            guesses = _fitted(guesses_for(field, query, survey), field, survey.conventions)
+            return guesses if _has_any(guesses) else _fitted(self._of_address(wanted, query), field, survey.conventions)
         guesses = _fitted(by_concept, field, survey.conventions)
-        if any(guess.score >= LEAST for guess in guesses) or concept in (Concept.CURRENCY, *AMOUNTS):
+        if _has_any(guesses) or concept in (
+            Concept.CURRENCY,
+            Concept.INVOICE_CODE,
+            *AMOUNTS,
+        ):
             return guesses
         # The schema may use the very words of a label that the concept's rules do not know.
         own = _fitted(guesses_for(field, query, survey), field, survey.conventions)
         return [guess.scored(0.8 * guess.score) for guess in own if guess.score > 0.75 and self._may_be(guess, concept)]
 
+    def _of_address(self, wanted: Wanted, query: Query) -> Iterable[Guess]:
+        """For a field such as `seller.address.city`."""
+        parts = PARTS & query.head
+        if len(parts) != 1 or wanted.field.type is not Type.TEXT:
+            return ()
+        whose = (query.head | query.owner) - parts - {"name", "number", "line"}
+        whole = Wanted(wanted.path, Field(" ".join(sorted(whose | {"address"})), Type.TEXT), wanted.parents[:1])
+        address, _ = choose(self.guesses(whole, query_of(whole)))
+        return part_guesses(address, min(parts)) if address else ()
+
     def _may_be(self, guess: Guess, concept: Concept | None) -> bool:
         roles = self.survey.roles_of(guess.spans[0].cell)
         return not (str(concept).startswith("seller") and roles & parties.NOT_SELLERS)
 
-    def _of_concept(self, concept: Concept) -> Iterable[Guess] | None:
+    def _of_concept(self, concept: Concept, query: Query) -> Iterable[Guess] | None:
         survey = self.survey
         if concept in AMOUNTS:
             return self._totals[concept]
         if concept in DATES:
             return particulars.date_guesses(survey, concept)
         if concept in _NUMBERS:
-            return particulars.number_guesses(survey, concept)
+            return particulars.number_guesses(survey, concept, query.names)
         match concept:
             case Concept.CURRENCY:
                 return particulars.currency_guesses(survey, choose(self._totals[Concept.GRAND_TOTAL])[0])
@@ -130,7 +153,7 @@ class _Reader:
 
     @cached_property
     def _sellers(self) -> list[Guess]:
-        return parties.seller_guesses(self.survey)
+        return seller_guesses(self.survey)
 
     @cached_property
     def _buyers(self) -> list[Guess]:
@@ -181,11 +204,14 @@ def _decide(findings: Findings, path: Path, guesses: list[Guess]) -> None:
 
 
 def _record(findings: Findings, path: Path, guess: Guess) -> None:
-    evidence = evidence_of(guess.spans, min(guess.score, _AMBIGUOUS if guess.alternatives else 1.0))
+    confidence = min(guess.score, _AMBIGUOUS if guess.alternatives else 1.0)
+    if isinstance(guess.value, str) and sum(map(str.isalpha, guess.value)) > 5:
+        confidence *= prod(
+            (phrase.line.confidence or 1.0) ** _SPELLING for span in guess.spans for phrase in span.cell.phrases[:3]
+        )
+    evidence = evidence_of(guess.spans, confidence)
     findings.values[path] = Finding(guess.value, evidence)
     if guess.alternatives:
         others = " or ".join(map(str, guess.alternatives[:3]))
-        message = (
-            f"{evidence.text!r} was read as {guess.value}, but may be {others}; the document's language settles it"
-        )
+        message = f"{evidence.text!r} was read as {guess.value}, but may be {others}"
         findings.problems.append(Problem(path, "ambiguous", message))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import regex
 
@@ -21,6 +22,7 @@ _BY_PREPOSITION = regex.compile(
     r"(?i)(?:(?P<seller>from|von|de|da|van)|(?P<buyer>to|an|à|para|aan|spett\.?(?:le|abile)?))\s*(?::|$)"
 )
 _MOST_ROWS, _WIDEST_GAP, _WIDTH = 12, 2.6, 20  # of a section; the last two in ems
+_CHINESE_NAME = regex.compile(r"(?:[购销] )?(?:名 ?)?称 ?[:：]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,15 +36,19 @@ def sections_of(cells: Sequence[Cell], roles: frozenset[str]) -> list[Section]:
     """Of one page."""
     headings = {cell: heading for cell in cells if (heading := _heading(cell, roles))}
     sections = [Section(its, span, list(_members(cell, headings))) for cell, (its, span) in headings.items()]
-    return sections + list(_upright(cells))
+    return sections + (list(_upright(cells)) or list(_by_order(cells)))
 
 
 def _heading(cell: Cell, roles: frozenset[str]) -> tuple[frozenset[str], Span] | None:
     if match := _BY_PREPOSITION.match(cell.text):
-        is_word = ":" in match[0] or len(match[0]) > 2 or match[0] == "To"
+        is_word = ":" in match[0] or (match[0][0].isupper() and len(match[0]) > 2) or match[0] == "To"
         return (frozenset([match.lastgroup or ""]), Span(cell, 0, match.end())) if is_word else None
     label = Span(cell, 0, len(regex.split("[:：]", cell.text)[0]))
-    if label.end > 45 or regex.search(r"\d", label.text.lstrip("0123456789")):
+    if (
+        label.end > 45
+        or (label.end == len(cell.text) and cell.text[0].islower())
+        or regex.search(r"\d", label.text.lstrip("0123456789"))
+    ):
         return None
     terms = [term for term in label.terms if term.name not in _MERE]
     names = {term.name for term in terms if term.is_known or term.name in roles}
@@ -103,3 +109,10 @@ def _upright(cells: Sequence[Cell]) -> Iterator[Section]:
                 if reach.left - em / 2 < one.box.left < reach.right and reach.top < one.box.center_y < reach.bottom
             ]
             yield Section(roles, None, members)
+
+
+def _by_order(cells: Sequence[Cell]) -> Iterator[Section]:
+    """Where OCR has missed those headings: a Chinese VAT invoice names the buyer first, and the seller second."""
+    names = [cell for cell in cells if _CHINESE_NAME.match(cell.text)]
+    for role, cell in zip(("buyer", "seller"), names if len(names) == 2 else (), strict=False):
+        yield Section(frozenset([role]), None, [cell, *islice(cell.downwards(), 3)])

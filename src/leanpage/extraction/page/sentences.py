@@ -5,19 +5,21 @@ from decimal import Decimal
 
 import regex
 
-from leanpage.extraction.meaning.terms import Term
 from leanpage.extraction.page import shapes
 from leanpage.extraction.page.choosing import Guess
-from leanpage.extraction.page.query import Query, kin_of
+from leanpage.extraction.page.query import Query
 from leanpage.extraction.page.sheet import Cell, Span
 from leanpage.extraction.page.survey import Candidate, Survey
 
 _BEST = 0.76  # a sentence can mislead in more ways than a label, so its values are always marked for review
 _REACH = 14  # terms before a value
+_SUBJECTS = frozenset(("contract", "policy", "loan", "insurance"))  # what a whole sentence is about
+_THINGS = frozenset(("date", "contract", "property", "period", "item", "parties", "party"))
 _SENTENCE_END = regex.compile(r"(?<=[\p{Ll})\"”]{3}|\d{2})[.!?] (?=[\p{Lu}\d§])|[。；;]")
 # Contracts name a thing after stating it: Acme Ltd (the "Supplier").
 _DEFINITION = regex.compile(
-    r"[(（][^()（）\"“„«]{0,45}[\"“„«] ?([^\"“”»()]{2,40}?) ?[\"”“»][^()]{0,20}[)）]|\((?:the|der|die|le|la|el) ([^()]{2,30})\)"
+    r"[(（][^()（）\"“„«]{0,45}[\"“„«] ?([^\"“”»()]{2,40}?) ?[\"”“»][^()]{0,20}[)）]"
+    r"|\((?:the|der|die|le|la|el) ([^()]{2,30})\)"
     r"|(?:hereinafter|nachfolgend|im Folgenden|ci-après|en adelante)[\p{Ll} ,]{0,25}[\"“„«] ?([^\"“”»]{2,40}?) ?[\"”“»]"
 )
 _PARTY_START = regex.compile(
@@ -50,35 +52,38 @@ def sentence_guesses(query: Query, survey: Survey, find: Callable[[Cell], list[C
     for passage in _passages(query, survey):
         candidates = find(passage)
         for at, candidate in enumerate(candidates):
-            span = candidate.span
-            sentence = _sentence(span)
             # Words before an earlier value are more likely about that one.
             earlier = at - 1 - (candidate.implied == "end")
-            near = max(candidates[earlier].span.end if earlier >= 0 else 0, sentence.start)
-            before = Span(passage, near, span.start).terms[-_REACH:]
-            end = min(candidates[at + 1].span.start if at + 1 < len(candidates) else sentence.end, sentence.end)
-            after = Span(passage, span.end, end).terms
-            implied = [candidate.implied] if candidate.implied else ["rate"] * candidate.is_percentage
-            around = [*implied, *(term.name for term in sentence.terms if term.name in query.owner | _SUBJECTS)]
-            own = [Term(name, 0, 0, True) for name in implied]
-            fits = [
-                query.fit([*before[-3:], *own], around, True),
-                0.95 * query.fit([*before, *after[:1], *own], around, True),
-                0.85 * query.fit([*before, *after[:5], *own], around, True),
-                0.7 * query.fit(Span(passage, sentence.start, end).terms[-2 * _REACH :], around, True),
-            ]
-            if defined := _DEFINITION.match(passage.text, span.end + 1):
-                fits.append(1.15 * query.fit(_defined(passage, defined).terms))
-            yield Guess.of(candidate, _BEST * max(fits) ** 1.5)
+            start = candidates[earlier].span.end if earlier >= 0 else 0
+            end = candidates[at + 1].span.start if at + 1 < len(candidates) else len(passage.text)
+            yield Guess.of(candidate, _BEST * _fit(query, candidate, start, end, survey) ** 1.5)
 
 
-_SUBJECTS = frozenset(("contract", "policy", "loan", "insurance"))  # what a whole sentence is about
+def _fit(query: Query, candidate: Candidate, start: int, end: int, survey: Survey) -> float:
+    """The nearer the field's words stand, the better. Other values end at `start` and begin at `end`."""
+    span, passage, own = candidate.span, candidate.span.cell, candidate.implied_terms
+    sentence = _sentence(span)
+    end = min(end, sentence.end)
+    before = Span(passage, max(start, sentence.start), span.start).terms
+    after = Span(passage, span.end, end).terms
+    around = survey.subjects | {term.name for term in sentence.terms} & (query.owner | _SUBJECTS)
+    windows = (
+        (1.0, before[-3:]),
+        (0.95, before[-6:] + after[:1]),
+        (0.85, before[-6:] + after[:4]),
+        (0.75, before[-_REACH:] + after[:1]),
+        (0.68, Span(passage, sentence.start, end).terms[-_REACH:]),
+    )
+    fits = [weight * query.fit(terms + own, around, is_sentence=True) for weight, terms in windows]
+    if defined := _DEFINITION.match(passage.text, span.end + 1):
+        fits.append(1.15 * query.fit(_defined(passage, defined).terms))
+    return max(fits)
 
 
 def name_guesses(query: Query, survey: Survey) -> Iterator[Guess]:
     """For names and codes."""
     wants_code = bool(query.names & {"number", "reference"})
-    kin = set(_kin(query, survey))
+    kin = survey.kin(query.weighty)
     for passage in _passages(query, survey):
         for defined in () if wants_code else _DEFINITION.finditer(passage.text):
             if (fit := query.fit(_defined(passage, defined).terms)) and (party := _party_before(passage, defined)):
@@ -99,12 +104,8 @@ def name_guesses(query: Query, survey: Survey) -> Iterator[Guess]:
                 yield Guess(span.text, (span,), (_BEST if wants_code else 0.66 if is_adjacent else 0.55) * fit**2)
 
 
-def _kin(query: Query, survey: Survey) -> list[str]:
-    return [word for name in query.weighty for word in kin_of(name, survey.vocabulary)]
-
-
 def _passages(query: Query, survey: Survey) -> list[Cell]:
-    kin = set(_kin(query, survey))
+    kin = survey.kin(query.weighty)
     return [
         passage for passage in survey.passages if not kin.isdisjoint(passage.names) or query.names & {"start", "end"}
     ]
@@ -113,10 +114,11 @@ def _passages(query: Query, survey: Survey) -> list[Cell]:
 def _sentence(span: Span) -> Span:
     text = span.cell.text
     start = max(
-        (end.end() for end in _SENTENCE_END.finditer(text, max(span.start - 400, 0), span.start + 1)), default=0
+        (end.end() for end in _SENTENCE_END.finditer(text, max(span.start - 400, 0), span.start + 1)),
+        default=max(span.start - 400, 0),
     )
-    end = _SENTENCE_END.search(text, span.end)
-    return Span(span.cell, start, end.start() if end else len(text))
+    end = _SENTENCE_END.search(text, span.end, span.end + 400)
+    return Span(span.cell, start, end.start() if end else min(span.end + 400, len(text)))
 
 
 def _defined(passage: Cell, match: regex.Match[str]) -> Span:
@@ -142,9 +144,6 @@ def parties_defined(survey: Survey) -> Iterator[Guess]:
             is_thing = _defined(passage, defined).terms[-1:] and _defined(passage, defined).terms[-1].name in _THINGS
             if is_introduced and not is_thing and (party := _party_before(passage, defined)):
                 yield Guess(party.text, (party,), 0.75)
-
-
-_THINGS = frozenset(("date", "contract", "property", "period", "item", "parties", "party"))
 
 
 def with_spelt_numbers(passage: Cell, numbers: list[Candidate]) -> list[Candidate]:

@@ -23,6 +23,7 @@ CODE = regex.compile(
     r"(?=(?:[A-Za-zＡ-Ｚ]{1,12}[-/_.]){0,3}[A-Za-zＡ-Ｚ]{0,12}\d)[A-Za-zＡ-Ｚ\d]+(?:[-/_.－][A-Za-zＡ-Ｚ\d]+)*"
 )
 MONEY = regex.compile(r"(?<![\d.,/-])\d+\.\d\d(?![\d/-]|[.,]\d)|(?<![\d.,/-])\d+,\d\d(?: ?[€A-Z]{1,3})?$|\p{Sc} ?\d")
+TICK = regex.compile(r"[☐☑☒□■]|\[[ xX]?\]")
 PERCENT_AFTER = regex.compile(r" ?[%％]")
 BY_FORMAT = {"email": EMAIL, "idn-email": EMAIL, "uri": URL, "iri": URL, "url": URL, "uuid": UUID, "time": TIME}
 BY_TERM = {"email": EMAIL, "website": URL, "doi": DOI, "iban": IBAN, "bic": BIC, "phone": PHONE, "fax": PHONE}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -107,7 +108,9 @@ class Span:
 
     @property
     def terms(self) -> list[Term]:
-        return [term for term in self.cell.terms if self.start <= term.start and term.end <= self.end]
+        terms = self.cell.terms
+        first, last = (bisect_left(terms, at, key=lambda term: term.start) for at in (self.start, self.end))
+        return [term for term in terms[first:last] if term.end <= self.end]
 
     @property
     def box(self) -> Box:

@@ -14,6 +14,7 @@ from leanpage.extraction.meaning.terms import Term, is_unspaced
 from leanpage.extraction.normal import Conventions, amounts_in, dates_in
 from leanpage.extraction.page import shapes
 from leanpage.extraction.page.labels import Label, Side, labels_of
+from leanpage.extraction.page.query import kin_of
 from leanpage.extraction.page.sections import ROLES, Section, sections_of
 from leanpage.extraction.page.sheet import Cell, Span, cells_of
 from leanpage.extraction.text import PageText
@@ -46,6 +47,8 @@ _SUBJECTS = frozenset(
     )
 )
 _HEAD_ROWS = 3
+_OF_BILLS = frozenset(("invoice", "receipt", "total", "subtotal", "tax", "due", "cash", "card", "paid", "change"))
+_FIGURE = regex.compile(r"\d")
 
 
 @dataclass(eq=False)
@@ -63,6 +66,11 @@ class Candidate:
         return next((label for label in self.labels if label.side is side), None)
 
     @property
+    def implied_terms(self) -> list[Term]:
+        name = self.implied or ("rate" if self.is_percentage else None)
+        return [Term(name, 0, 0, True)] if name else []
+
+    @property
     def is_percentage(self) -> bool:
         return bool(shapes.PERCENT_AFTER.match(self.span.cell.text, self.span.end))
 
@@ -73,6 +81,7 @@ class Survey:
         self.pages = [cells for text in texts if (cells := cells_of(text))]
         self.cells = [cell for cells in self.pages for cell in cells]
         self._roles = ROLES.union(roles)
+        self._kin: dict[str, list[str]] = {}
         self._shaped: dict[regex.Pattern[str], list[Candidate]] = {}
 
     @cached_property
@@ -93,9 +102,28 @@ class Survey:
         head = [cell for cell in self.pages[0] if cell.row_number < _HEAD_ROWS] if self.pages else []
         return _SUBJECTS & {name for cell in head if len(cell.terms) < 6 for name in cell.names}
 
+    @cached_property
+    def is_bill(self) -> bool:
+        """Only on a bill may the first name be taken for the seller's, or a bare number for its own."""
+        labels = [cell for cell in self.cells_with(_OF_BILLS) if len(cell.terms) < 7 and not is_prose(cell)]
+        figured = [cell for cell in labels if any(_FIGURE.search(one.text) for one in cell.row)]
+        return (
+            any(
+                cell.names & {"invoice", "receipt"} and len(known(cell.terms)) >= len(cell.terms) - 2 for cell in labels
+            )
+            or any(shapes.MONEY.search(one.text) for cell in figured for one in cell.row)
+            or len({name for cell in figured for name in cell.names & _OF_BILLS}) > 2
+        )
+
     def cells_with(self, names: Iterable[str]) -> list[Cell]:
         """Those that have any of these terms, in reading order."""
         return sorted({cell for name in names for cell in self.vocabulary.get(name, ())}, key=lambda cell: cell.place)
+
+    def kin(self, names: frozenset[str]) -> frozenset[str]:
+        """The document's own terms that may stand for any of these."""
+        for name in names - self._kin.keys():
+            self._kin[name] = kin_of(name, self.vocabulary)
+        return frozenset(word for name in names for word in self._kin[name])
 
     @cached_property
     def vocabulary(self) -> dict[str, list[Cell]]:
@@ -178,6 +206,19 @@ def _iban_in(span: Span) -> Span:
 def is_prose(cell: Cell) -> bool:
     has_words = cell.text.count(" ") >= 6 or sum(map(is_unspaced, cell.text)) > 14
     return has_words and cell.box.width > _PROSE_WIDTH * cell.size * (0.6 if cell.is_scanned else 0.8)
+
+
+def runs_on(cell: Cell) -> bool:
+    """Whether it carries on a sentence from the line above."""
+    upper = cell.above(0.9)
+    if (
+        upper is None
+        or not is_prose(upper)
+        or upper.text.endswith((".", ":", "。", "："))
+        or (upper.after and not is_prose(upper.after))
+    ):
+        return False
+    return cell.text[0].islower() or (is_prose(cell) and abs(upper.box.left - cell.box.left) < cell.size)
 
 
 def known(terms: Iterable[Term]) -> frozenset[str]:

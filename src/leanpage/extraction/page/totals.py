@@ -72,7 +72,8 @@ def _amounts(survey: Survey) -> list[_Amount]:
         amount = _Amount(
             number, known(own.terms) if own else frozenset(), len(row) < 2 or (is_own and number is row[-1])
         )
-        _read_labels(amount, 0.5 if uses_cents and not _has_cents(number) else 1.0)
+        is_money = _has_cents(number) or (not uses_cents and survey.is_bill and not is_prose(number.span.cell))
+        _read_labels(amount, 1.0 if is_money else 0.5)
         amounts.append(amount)
     return amounts
 
@@ -117,6 +118,8 @@ def _roles(terms: tuple[Term, ...]) -> dict[Concept, float]:
 def _roles_named(names: frozenset[str]) -> dict[Concept, float]:
     if {"with", "tax"} <= names <= {"with", "tax", "rate", "bill", "price"}:  # "incl. 19% VAT" states the tax
         return {TAX: 0.7, GROSS: 0.4}
+    if "due" in names and names & {"total", "amount"}:  # "Amount due by 1 May"
+        names -= {"date"}
     if {"total", "rounding"} <= names:
         names = names - {"rounding", "with"} | {"final"}
     if "tax" in names and names & {"basic", "net"} and "with" not in names:
@@ -220,12 +223,13 @@ def _weigh_tax(amounts: list[_Amount]) -> Guess | None:
         return [best] if best else []
 
     trios: list[tuple[_Amount, tuple[_Amount, ...], _Amount]] = []
+    rates = _parts_of_tax(amounts, taxes)
     for net, gross in product(nets, grosses):
         trios += [(net, (tax,), gross) for tax in printed(gross.value - net.value, TAX)]
         trios += [
             (net, parts, gross)
             for count in (2, 3)
-            for parts in combinations(_parts_of_tax(amounts, taxes), count)
+            for parts in combinations(rates, count)
             if net.value + sum(part.value for part in parts) == gross.value and gross.value - net.value not in by_value
         ]
     for tax in taxes:
@@ -261,10 +265,14 @@ def _worth(trio: tuple[_Amount, tuple[_Amount, ...], _Amount]) -> float:
 
 
 def _doubt_unequal(nets: list[_Amount], taxes: list[_Amount], grosses: list[_Amount]) -> None:
-    """Where prices include tax, the subtotal is no net total."""
-    if taxes and grosses and taxes[0].value and taxes[0].scores[TAX] > 0.4:
-        for net in nets:
-            net.scores[NET] *= 0.4 if net.value == grosses[0].value else 1
+    """Where prices include tax, the subtotal is no net total. Any other three that do not add up are all in doubt."""
+    if not (nets and taxes and grosses and taxes[0].value and taxes[0].scores[TAX] > 0.4):
+        return
+    if nets[0].value == grosses[0].value:
+        nets[0].scores[NET] *= 0.4
+    elif nets[0].scores[NET] > 0.6:
+        for amount, role in ((nets[0], NET), (taxes[0], TAX), (grosses[0], GROSS)):
+            amount.scores[role] *= 0.9
 
 
 def _weigh_rounding(amounts: list[_Amount]) -> None:
