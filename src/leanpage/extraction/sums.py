@@ -144,9 +144,12 @@ class Sums:
 
     @cached_property
     def _tax_rates(self) -> list[Decimal]:
-        return list(
-            {figure.value for terms, figures in self._rows if "tax" in terms for figure in figures if figure.is_rate}
-        )
+        """Those printed, and the one that the totals imply."""
+        rates = {one.value for terms, figures in self._rows if "tax" in terms for one in figures if one.is_rate}
+        net, tax, gross = (self._amounts.get(self._totals.get(concept, ()), 0 * CENT) for concept in _TOTALS)
+        if tax and (base := net or gross - tax):
+            rates.add(round(100 * tax / base, 1) if abs(tax) < abs(base) else Decimal(0))
+        return sorted(rates)
 
     def _labelled(self, labels: frozenset[str]) -> list[Decimal]:
         """The amount that ends each row with such a label. Those at the document's end come first."""

@@ -15,6 +15,7 @@ from leanpage.extraction.normal.values import json_number
 from leanpage.extraction.text import on_page
 
 _AMBIGUOUS = 0.55
+_ADVICE = "naming the document's language may settle it"
 _UNSPACED_BREAK = regex.compile(r"(?<=[\p{Han}\p{Hiragana}\p{Katakana}])\n(?=[\p{Han}\p{Hiragana}\p{Katakana}])")
 
 
@@ -54,7 +55,7 @@ class Filler:
         path = (*self.path, self._count, *member.path)
         if len(values) > 1:
             confidence = min(confidence, _AMBIGUOUS)
-            message = f"{text_of(pieces)} was read as {values[0]}, but may be {values[1]}; --lang settles it"
+            message = f"{text_of(pieces)!r} was read as {values[0]}, but may be {values[1]}; {_ADVICE}"
             self.findings.problems.append(Problem(path, "ambiguous", message))
         self.findings.values[path] = Finding(values[0], _evidence(pieces, confidence))
         self._is_started = True

@@ -82,12 +82,17 @@ def _joins(row: Row, main: Row, upper: Row, lower: Row) -> bool:
         return False  # a title, or a heading over several columns
     if pitch < _INTERLEAVED_PITCH or (row.is_bold and main.is_bold and len(row.phrases) > 1):
         return True
-    if main.band and row.band == main.band:
+    if main.band and row.band == main.band and (row.is_bold or not main.is_bold):
         return True
     terms = [terms_of(phrase.text) for phrase in row.phrases]
     is_known = sum(len(known) >= max(len(others), 1) or not others for known, others in terms) * 2 > len(terms)
-    # A lone word under the first heading is more likely the first thing sold.
-    return is_known and (len(terms) > 1 or row.phrases[0].box.left > main.phrases[0].box.right)
+    if len(terms) > 1:
+        return is_known
+    # A lone phrase under the heading of names is more likely the first thing sold.
+    (phrase,) = row.phrases
+    above = [other for other in main.phrases if role_of(other.text) is Role.NAME or other is main.phrases[0]]
+    is_under_names = any(other.box.left - other.box.width < phrase.box.left < other.box.right for other in above)
+    return is_known and not is_under_names and any(other.box.overlap_x(phrase.box) > 0 for other in main.phrases)
 
 
 def _columns(header: list[Row], body: list[Row]) -> list[Column]:

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 import regex
 
+from leanpage.document.geometry import Box
 from leanpage.extraction.items.cells import Cells, cells_of
 from leanpage.extraction.items.grouping import Entry, entries_of
 from leanpage.extraction.items.headers import Column, Section
@@ -48,14 +49,15 @@ def heads_items(columns: list[Column]) -> bool:
 
 def headed_items(section: Section, taxed: tuple[bool | None, bool | None], conventions: Conventions) -> list[Item]:
     """`taxed` tells whether the price and the total are wanted with tax, for tables that have both kinds."""
-    layout = _layout(section.columns, *taxed)
-    rows = [cells_of(row, section.columns, conventions) for row in section.rows]
-    last = section.columns[-1]
+    columns = _with_names(section)
+    layout = _layout(columns, *taxed)
+    rows = [cells_of(row, columns, conventions) for row in section.rows]
+    last = columns[-1]
     if not layout.total and (last.role is Role.TAX or not terms_of(last.heading)[0]):  # misread, or two run together
         amounts = [key for row in rows[:_SAMPLED] if (key := _key_under(row, Layout(total=last)))]
         layout = replace(layout, total=last) if any(key.has_decimals for key in amounts) else layout
     keys = {row: key for row in rows if (key := _key_under(row, layout))}
-    return [item for run in _runs(rows, keys, layout) for item in _items(run, keys, layout, section.columns)]
+    return [item for run in _runs(rows, keys, layout) for item in _items(run, keys, layout, columns)]
 
 
 def unheaded_items(printed: list[Row], conventions: Conventions) -> list[Item]:
@@ -72,6 +74,15 @@ def unheaded_items(printed: list[Row], conventions: Conventions) -> list[Item]:
     first = rows.index(next(iter(keys)))
     rows = rows[max(first - 2, 0) :]
     return [item for run in _runs(rows, keys, Layout()) for item in _items(run, keys, Layout(), [])]
+
+
+def _with_names(section: Section) -> list[Column]:
+    """The names at the left often have no heading."""
+    first, sample = section.columns[0], section.rows[:_SAMPLED]
+    texts = [p.box for row in sample for p in row.phrases if is_wordy(p.text) and p.box.right < first.box.left]
+    if not texts or first.role is None or any(column.role is Role.NAME for column in section.columns):
+        return section.columns
+    return [Column("description", Box.around(texts)), *section.columns]
 
 
 def _layout(columns: list[Column], price_taxed: bool | None, total_taxed: bool | None) -> Layout:

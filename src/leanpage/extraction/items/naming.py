@@ -1,6 +1,7 @@
 """The words of a line item: its name, further lines about it, its code and its unit."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import regex
 
@@ -25,16 +26,14 @@ _CODE = regex.compile(r"\d{4,}(?= )")
 def lines_of(item: Item) -> list[list[Piece]]:
     """What it says in words, line by line."""
     used = [figure for figure in (item.priced.quantity, item.priced.price, item.priced.total) if figure]
+    cells = item.entry.cells
     choices = (
-        lambda cell: cell.column is item.layout.name and cell.column,
-        lambda cell: cell.role in (None, Role.NAME, Role.CODE),
-        lambda cell: not cell.is_figures,
+        {cell for cell in cells if cell.column and cell.column is item.layout.name},
+        {cell for cell in cells if cell.role in (None, Role.NAME, Role.CODE)},
+        {cell for cell in cells if not cell.is_figures},
     )
-    for is_chosen in choices:
-        lines = [
-            [piece for cell in row.cells if is_chosen(cell) for piece in _words(cell, used)]  # type: ignore[no-untyped-call]
-            for row in item.entry.rows
-        ]
+    for chosen in choices:
+        lines = [[p for cell in row.cells if cell in chosen for p in _words(cell, used)] for row in item.entry.rows]
         lines = [line for line in lines if line]
         if lines := [line for line in lines if not _ONLY_A_CODE.fullmatch(line[0].text)] or lines:
             return lines if item.layout.name else _main_column(lines)
@@ -48,7 +47,7 @@ def name_length(lines: list[list[Piece]], item: Item) -> int:
     limits += [cell.piece.box.left for cell in item.entry.anchor.cells if cell.piece.box.left > first.box.right]
     limit = min(limits, default=first.box.right) - _CELL_PADDING * first.phrase.size
     count = 1
-    for above, line in zip(lines, lines[1:], strict=False):
+    for above, line in pairwise(lines):
         last, piece = above[-1], line[0]
         size = last.phrase.size
         would_not_fit = last.box.right + piece.words()[0].box.width > limit or regex.search(r"[-,:&+/]$", last.text)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import regex
 
-from leanpage.extraction.arithmetic import multiplies
+from leanpage.extraction.arithmetic import CENT, multiplies, step_of
 from leanpage.extraction.items.cells import Cell, Cells
 from leanpage.extraction.items.headers import Column
 from leanpage.extraction.items.rows import Figure, is_wordy
@@ -20,6 +20,7 @@ _MOST_FIGURES, _MOST_RATES = 14, 3
 _NEVER = (Role.POSITION, Role.CODE, Role.DISCOUNT, Role.TAX, Role.TAX_RATE, Role.DATE)
 _TIMES_AFTER = regex.compile(r" ?(?:\p{L}{1,5}\.? ?)?(?:[×*@à]|[xX](?!\p{L}{2}))| ?[個点개]")
 _TIMES_BEFORE = regex.compile(r"(?r)(?:[×*@]|(?<!\p{L})[xXà]|単) ?\p{Lu}{0,3}\p{Sc}? ?$")
+_THOUSAND = 1000
 _MOST_COUNTED = 99  # a larger number before a name is its code
 
 
@@ -84,7 +85,7 @@ def priced(rows: list[Cells], anchor: Cells, key: Figure, layout: Layout) -> Pri
 def _as_quantity(figure: Figure, cell: Cell, on_anchor: bool, anchor: Cells, layout: Layout) -> Iterator[_Option]:
     if figure.has_currency:
         return
-    weight = _ON_ANCHOR_ROW * on_anchor + _USUAL_FORM * (not figure.has_decimals) - _LATER * figure.piece.box.left
+    weight = _ON_ANCHOR_ROW * on_anchor + _USUAL_FORM * (not _is_like_money(figure)) - _LATER * figure.piece.box.left
     is_first = figure is cell.figures[0]
     if layout.quantity and cell.column is layout.quantity:
         if (is_first and cell.piece.start == figure.piece.start) or cell.is_figures:
@@ -103,7 +104,7 @@ def _as_quantity(figure: Figure, cell: Cell, on_anchor: bool, anchor: Cells, lay
 
 
 def _as_price(figure: Figure, cell: Cell, on_anchor: bool, layout: Layout) -> Iterator[_Option]:
-    weight = _ON_ANCHOR_ROW * on_anchor + _USUAL_FORM * (figure.has_decimals or figure.has_currency)
+    weight = _ON_ANCHOR_ROW * on_anchor + _USUAL_FORM * _is_like_money(figure)
     if layout.price and cell.column is layout.price and cell.is_figures:
         yield _Option(figure, weight + _HEADED, on_anchor or not is_wordy(cell.piece.text) or figure.has_currency)
     elif _TIMES_BEFORE.search(figure.before):
@@ -111,6 +112,10 @@ def _as_price(figure: Figure, cell: Cell, on_anchor: bool, layout: Layout) -> It
     elif cell.is_figures or (figure.has_decimals and not is_wordy(figure.after)):
         # Under a heading of its own, the price is the one printed there, even if a discount spoils the product.
         yield _Option(figure, weight - (_MULTIPLIES - _HEADED + 1 if layout.price and cell.role else 0.0), False)
+
+
+def _is_like_money(figure: Figure) -> bool:
+    return figure.has_currency or step_of(figure.value) <= CENT or abs(figure.value) >= _THOUSAND
 
 
 def _multiplied_out(one: Priced, shares: list[Decimal]) -> Priced | None:

@@ -70,7 +70,7 @@ def role_of(heading: str) -> Role | None:
         (Role.UNIT, "unit" in terms),
         (Role.CODE, terms & {"code", "reference", "id"} or {"item", "number"} <= terms),
         (Role.NAME, terms & {"name", "item", "title"}),
-        (Role.POSITION, terms and terms <= {"line", "number", "job", "serial"}),
+        (Role.POSITION, "line" in terms or (terms and terms <= {"number", "job", "serial"})),
     )
     return next((role for role, holds in rules if holds), None)
 
