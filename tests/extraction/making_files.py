@@ -29,7 +29,7 @@ def with_attachment(pdf, data, name="factur-x.xml"):
     return file.getvalue()
 
 
-def vat_invoice(code=None):
+def vat_invoice(code=None, has_headings=True):
     """A fully digital Chinese invoice, laid out as the tax office has it."""
     pdf = Pdf((595, 397))
 
@@ -50,7 +50,7 @@ def vat_invoice(code=None):
     )
     for x, side, name, number in parties:
         pdf.rule(x, 86, x, 148).rule(x + 17, 86, x + 17, 148)
-        for place, sign in enumerate(side):
+        for place, sign in enumerate(side if has_headings else ""):
             put(x + 4, 99 + 10.5 * place, sign)
         put(x + 21, 106, f"名称：{name}")
         put(x + 21, 134, f"统一社会信用代码/纳税人识别号：{number}")

@@ -27,7 +27,7 @@ class Form(Pdf):
             self.text(x + 2, y + 10, "X", 9, FONT)
         elif ticked and kind == "by hand":  # it overshoots the box
             self.rule(x + 3, y - 3, x + 3.5, y + 9).rule(x + 3.5, y + 9, x + 13, y - 3)
-        return self.label(x + 18, y, label)
+        return self.label(x + 22, y, label)
 
 
 def schema(**fields):

@@ -1,6 +1,6 @@
 import pytest
-from making import encoded
-from making_files import card_with_zone, chinese_card
+from making import Pdf, encoded
+from making_files import SONG, card_with_zone, chinese_card
 
 import leanpage
 
@@ -100,6 +100,12 @@ def test_a_chinese_id_card():
         "address": "北京市朝阳区青石路18号院3号楼502室",
     }
     assert extraction.problems == []
+
+
+def test_the_back_of_a_chinese_id_card():
+    back = Pdf((428, 270)).text(100, 230, "有效期限 2015.03.04-2035.03.04", 12, SONG).data()
+    data = leanpage.extract(back, ["date_of_issue:date", "expiry_date:date"]).data
+    assert data == {"date_of_issue": "2015-03-04", "expiry_date": "2035-03-04"}
 
 
 def test_a_chinese_id_number_that_fails_its_check_is_a_problem():

@@ -110,9 +110,9 @@ def test_two_different_codes_are_a_problem():
     assert problem["kind"] == "ambiguous" and "25312000000123450000" in problem["message"]
 
 
-@pytest.mark.parametrize("code", [DIGITAL, None])
-def test_a_chinese_vat_invoice(code):
-    extraction = leanpage.extract(vat_invoice(code).data(), "vat-invoice-cn")
+@pytest.mark.parametrize(("code", "has_headings"), [(DIGITAL, True), (None, False)])
+def test_a_chinese_vat_invoice(code, has_headings):
+    extraction = leanpage.extract(vat_invoice(code, has_headings).data(), "vat-invoice-cn")
     assert extraction.data == VAT_INVOICE
     assert extraction.problems == []
     assert extraction.evidence["/grand_total"]["reader"] == ("qr" if code else "text")

@@ -13,7 +13,6 @@ from leanpage.extraction.concepts import Concept
 from leanpage.extraction.embedded.statement import CERTAIN, Fact, Statement, date_fact
 from leanpage.extraction.text import PageText, Phrase, on_page
 
-CONCEPTS = frozenset({Concept.NET_TOTAL, Concept.TAX_TOTAL, Concept.GRAND_TOTAL, Concept.INVOICE_CODE})
 MAX_CARD_ROWS = 30  # a longer page only mentions the number, as a contract does
 UNCHECKED, FAILED = 0.95, 0.4
 _ON_CARD = {
@@ -28,6 +27,12 @@ _VALIDITY = re.compile(r"有效期限:?([0-9]{4}\.[0-9]{2}\.[0-9]{2})[-—–一
 _DIGITAL_NUMBER = re.compile(r"发票号码:?[0-9]{20}(?![0-9])")
 _YUAN = r"[¥Y](-?[0-9]{1,12}\.[0-9]{2})"
 _SUMS = re.compile(rf"{_YUAN}\n?{_YUAN}\n(?:[^\n]*\n){{0,2}}?[^\n¥]*{_YUAN}")
+_TOTALS = (Concept.NET_TOTAL, Concept.TAX_TOTAL, Concept.GRAND_TOTAL)
+_OF_PARTIES = {
+    (Concept.BUYER_NAME, Concept.SELLER_NAME): re.compile(r"称:(?=([^\n:]{2,})?)"),
+    (Concept.BUYER_TAX_ID, Concept.SELLER_TAX_ID): re.compile(r"识别号:(?=([0-9A-Z]{15,})?)"),
+}
+CONCEPTS = frozenset({*_TOTALS, *(concept for pair in _OF_PARTIES for concept in pair), Concept.INVOICE_CODE})
 
 
 class _Print(NamedTuple):
@@ -37,8 +42,17 @@ class _Print(NamedTuple):
     places: list[tuple[Phrase, int]]
 
     def fact(self, match: re.Match[str], group: int = 1, confidence: float = CERTAIN) -> Fact:
-        places = self.places[match.start(group) : match.end(group)]
-        page, text = places[0][0].page, match[group].replace("\n", "")
+        return self._fact(*match.span(group), confidence)
+
+    def first_phrase(self, match: re.Match[str]) -> Fact:
+        """Of a match that runs on into the next column."""
+        start, end = match.span(1)
+        end = next((at for at in range(start, end) if self.places[at][0] is not self.places[start][0]), end)
+        return self._fact(start, end, UNCHECKED)
+
+    def _fact(self, start: int, end: int, confidence: float) -> Fact:
+        places = self.places[start:end]
+        page, text = places[0][0].page, self.text[start:end].replace("\n", "")
         box = on_page(page, Box.around(phrase.part(at, at + 1) for phrase, at in places))
         if confidence < CERTAIN:
             confidence *= min(phrase.line.confidence or 1.0 for phrase, _ in places)
@@ -75,9 +89,21 @@ def _invoice(page: _Print, statement: Statement) -> Statement:
     for match in _SUMS.finditer(page.text):
         net, tax, gross = amounts = [Decimal(amount) for amount in match.groups()]
         if net + tax == gross:
-            for group, concept in enumerate((Concept.NET_TOTAL, Concept.TAX_TOTAL, Concept.GRAND_TOTAL), 1):
+            for group, concept in enumerate(_TOTALS, 1):
                 statement.facts[concept] = replace(page.fact(match, group), value=amounts[group - 1])
-    return statement
+    return replace(statement, facts=statement.facts | dict(_parties(page)))
+
+
+def _parties(page: _Print) -> Iterator[tuple[Concept, Fact]]:
+    """The buyer stands left of the seller, or above. Their headings run downwards, and OCR often loses them."""
+    for concepts, pattern in _OF_PARTIES.items():
+        if len(matches := list(pattern.finditer(page.text))) == 2:
+            first, second = (page.places[match.start()][0] for match in matches)
+            if second.box.top - first.box.top < 2 * first.size and second.box.left < first.box.left:
+                matches.reverse()
+            for concept, match in zip(concepts, matches, strict=True):
+                if match[1] and len((fact := page.first_phrase(match)).text) > 1:
+                    yield concept, fact
 
 
 def _card(page: _Print, statement: Statement) -> Statement:
