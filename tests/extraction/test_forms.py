@@ -131,6 +131,11 @@ def test_ticks(kind):
     }
 
 
+def test_a_field_of_text_may_ask_for_a_tick_but_not_one_for_an_address():
+    form = Form().tick(72, 60, "Gift wrap", True, "widget").tick(72, 110, "Email", True, "widget")
+    assert leanpage.extract(form.data(), ["gift_wrap", "email:email"]).data == {"gift_wrap": "selected", "email": None}
+
+
 def test_two_ticks_for_one_choice_are_a_problem():
     extraction = leanpage.extract(questionnaire("drawn").data(), schema(language={"enum": ["English", "French"]}))
     assert extraction.data == {"language": None}

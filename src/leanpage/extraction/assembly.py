@@ -19,7 +19,7 @@ _MISSING = "is missing"  # the checker's words for a required member; one that m
 
 def admitted(findings: Findings, schema: Schema) -> Findings:
     """Without the values that the schema refuses, so that another source may fill their places."""
-    kept = Findings({}, list(findings.problems), findings.blank)
+    kept = Findings({}, list(findings.problems), findings.settled)
     for path, finding in findings.values.items():
         value = finding.value
         if _field_at(schema.whole, path).format == "date-time" and len(str(value)) == len("YYYY-MM-DD"):

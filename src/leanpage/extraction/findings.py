@@ -37,4 +37,5 @@ class Findings:
 
     values: dict[Path, Finding] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
-    blank: set[Path] = field(default_factory=set)  # a form leaves these empty or open, so no other print is theirs
+    # The paper has a fixed place for these. Even if that is empty, no value from elsewhere on the page is theirs.
+    settled: set[Path] = field(default_factory=set)

@@ -60,14 +60,15 @@ def findings_of(claims: dict[Path, Claim]) -> Findings:
 def merged(sources: Sequence[Findings], wanted: Sequence[Wanted]) -> Findings:
     """The file's own data beats what was read from the page. Else the more confident source wins, or the earlier."""
     offers: defaultdict[Path, list[Claim]] = defaultdict(list)
+    settled: set[Path] = set()
     for source in sources:
         for path, claim in claims_of(source, wanted).items():
-            offers[path].append(claim)
-    chosen, blank = {}, {path for source in sources for path in source.blank}
+            if path not in settled:
+                offers[path].append(claim)
+        settled |= source.settled
+    chosen = {}
     for path, claims in offers.items():
         best = max(claims, key=lambda claim: (claim.is_exact, claim.confidence))
-        if path in blank and not best.is_exact:  # then it is some neighbour's value
-            best = Claim()
         chosen[path] = best if best.values else Claim({}, [problem for claim in claims for problem in claim.problems])
     return findings_of(chosen)
 

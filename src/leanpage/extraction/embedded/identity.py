@@ -46,8 +46,8 @@ def read_zones(texts: list[PageText]) -> Iterator[Statement]:
         for first in range(len(rows) - 1):
             if zone := read_zone([line for line, _ in rows[first : first + 3]], date.today()):
                 statement, lines = zone
-                for concept, line in lines.items():
-                    fact, row = statement.facts[concept], rows[first + line][1]
+                for concept, offset in lines.items():
+                    fact, row = statement.facts[concept], rows[first + offset][1]
                     if fact.confidence == UNCHECKED:
                         legible = min(phrase.line.confidence or 1.0 for phrase in row)
                         fact = replace(fact, confidence=round(UNCHECKED * legible, 3))

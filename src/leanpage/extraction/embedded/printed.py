@@ -146,7 +146,7 @@ class Print:
                 continue
             phrases = list(dict.fromkeys(phrase for phrase, _ in places[match.start() : match.end()]))
             spans = [(one, start if one is first else 0, end + 1 if one is last else len(one.text)) for one in phrases]
-            box = Box.around(phrase.part(*span) for phrase, *span in spans)  # type: ignore[arg-type]
+            box = Box.around(phrase.part(left, right) for phrase, left, right in spans)
             yield Spot(row, box, " ".join(phrase.text[left:right] for phrase, left, right in spans))
 
     def _phrases(self) -> Iterator[tuple[int, Phrase]]:

@@ -56,7 +56,8 @@ def _codes(picture: Pixels, area: Box) -> Iterator[tuple[str, Box]]:
     gray = np.pad(np.minimum(np.minimum(picture[..., 0], picture[..., 1]), picture[..., 2]), QUIET_ZONE, "maximum")
     across, down = area.width / picture.shape[1], area.height / picture.shape[0]
     to_page = Affine(across, 0, 0, down, area.left - QUIET_ZONE * across, area.top - QUIET_ZONE * down)
-    for code in zxingcpp.read_barcodes(gray, zxingcpp.BarcodeFormat.QRCode, text_mode=zxingcpp.TextMode.Plain):
+    formats = zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.QRCode)
+    for code in zxingcpp.read_barcodes(gray, formats, text_mode=zxingcpp.TextMode.Plain):
         place = code.position
         corners = (place.top_left, place.top_right, place.bottom_right, place.bottom_left)
         box = to_page.box(Box.around(Box(corner.x, corner.y, corner.x, corner.y) for corner in corners))

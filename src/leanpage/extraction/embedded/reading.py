@@ -15,7 +15,7 @@ from leanpage.extraction.embedded.qr import PagePixels, read_codes
 from leanpage.extraction.embedded.statement import CERTAIN, Fact, Statement
 from leanpage.extraction.embedded.xml_invoice import read_invoice
 from leanpage.extraction.fields import Path, Wanted
-from leanpage.extraction.findings import Finding, Findings, Problem
+from leanpage.extraction.findings import SURE, Finding, Findings, Problem
 from leanpage.extraction.forms import read_widgets
 from leanpage.extraction.normal import Conventions
 from leanpage.extraction.text import texts_of
@@ -48,7 +48,7 @@ def read_file_data(
             form.fill(statement)
     widgets = read_widgets(texts, [one for one in wanted if one.path not in form.filled], conventions)
     found = form.found
-    return Findings(found.values | widgets.values, found.problems + widgets.problems, found.blank | widgets.blank)
+    return Findings(found.values | widgets.values, found.problems + widgets.problems, found.settled | widgets.settled)
 
 
 class _Form:
@@ -70,7 +70,7 @@ class _Form:
             if one.path in self.filled:
                 self._compare(one, statement, concept)
             elif concept in statement.absent:
-                self.found.blank.add(one.path)
+                self.found.settled.add(one.path)
             elif concept is Concept.LINE_ITEMS:
                 values = item_findings(one, self._print.placed_items(statement.items), statement.reader)
             elif concept in statement.facts:
@@ -79,6 +79,8 @@ class _Form:
             if values:
                 self.found.values |= values
                 self.filled.add(one.path)
+            if any(finding.evidence.confidence >= SURE for finding in values.values()):
+                self.found.settled.add(one.path)
 
     def _placed(self, path: Path, statement: Statement, concept: Concept) -> Fact:
         fact = statement.facts[concept]

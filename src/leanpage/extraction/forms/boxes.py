@@ -112,9 +112,9 @@ class _Boxes:
         evidence = faintest.phrase.evidence(0, 1, 1.0 if faintest.size > self._large else IN_SAME_PRINT)
         evidence = replace(evidence, box=on_page(self._sheet.page, box), text=value.replace("\n", " "))
         entry = Entry(self._sheet, head._replace(bottom=box.bottom), [Caption(caption.caption)], value, evidence)
-        entry.is_blank = (
-            caption in self._numbered and not value and self._holds_only(caption, area._replace(top=head.top))
-        )
+        # One box without a number among numbered ones is as sure, but other small print that is empty is no box.
+        is_empty = caption in self._numbered and self._holds_only(caption, area._replace(top=head.top))
+        entry.is_fixed = bool(self._numbered) and (bool(value) or is_empty)
         return entry
 
     def _holds_only(self, caption: Piece, area: Box) -> bool:

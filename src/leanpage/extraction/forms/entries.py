@@ -26,7 +26,7 @@ class Entry:
     names: tuple[str, ...] = ()  # a widget's own, for a schema that repeats them
     groups: tuple[str, ...] = ()  # the names of the widget's parents, or the question above a checkbox
     options: list["Entry"] = field(default_factory=list)  # the checkboxes of a choice; `value` names the ticked
-    is_blank: bool = False  # surely so, and not merely unread
+    is_fixed: bool = False  # it is surely the place of its answer, even if empty
 
     @property
     def label(self) -> str:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
+from itertools import chain
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from leanpage.extraction.meaning.terms import folded, terms_in
 NEARLY = 0.88  # for a translation, an abbreviation or a misspelling
 FROM_CONTEXT = 0.8  # for a word that stands only in the print above
 FILLER = 0.15  # the weight of a word such as "of"
+COMMON = 40  # entries; a word that more have leads to them only if no other word leads anywhere
 MAX_SIGNS = 300
 _WORD = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}]|\p{Lu}+(?=\p{Lu}\p{Ll}{2})|\p{Lu}\p{Ll}+|\p{Lu}+(?!\p{Ll})|[\p{L}\p{M}]+|\d+"
@@ -52,12 +54,10 @@ def _alike(one: Word, other: Word) -> float:
         return 1.0
     if one.terms and one.terms <= other.terms:
         return NEARLY
-    short, long = sorted(
-        (word.text.replace("rn", "m").replace("l", "i") for word in (one, other)), key=len
-    )  # as OCR does
+    short, long = sorted((_as_ocr_sees(one.text), _as_ocr_sees(other.text)), key=len)
     if len(short) > 2 and long == f"{short}s":
         return NEARLY
-    if len(short) < 4 or not short.isalpha() or short[0] != long[0] or (one.terms and other.terms):
+    if len(short) < 4 or not short.isalpha() or short[:2] != long[:2] or (one.terms and other.terms):
         return 0.0
     shared = len(commonprefix([short, long]))  # noqa: RUF071 - these are words
     is_stem = shared == len(short) or (shared > 5 and shared > len(short) - 2)
@@ -71,10 +71,32 @@ def _found(word: Word, text: str) -> tuple[float, frozenset[str]]:
     words = words_of(text)
     likeness = {other.text: alike for other in words if (alike := _alike(word, other))}
     if not likeness and 3 <= len(word.text) <= 5 and not word.is_filler:
-        for run in (words, [other for other in words if not other.is_filler]):
+        for run in _runs(words):
             if (at := "".join(other.text[0] for other in run).find(word.text)) >= 0 and (not word.terms or not at):
                 return NEARLY, frozenset(other.text for other in run[at : at + len(word.text)])
     return max(likeness.values(), default=0.0), frozenset(likeness)
+
+
+def _keys(word: Word) -> list[str]:
+    """Words that are alike share one of these."""
+    return [_as_ocr_sees(word.text)[:2], *(f"={term}" for term in sorted(word.terms))]
+
+
+def _keys_of_text(text: str) -> set[str]:
+    words = words_of(text)
+    keys = {key for word in words for key in _keys(word)}
+    for initials in ("".join(word.text[0] for word in run) for run in _runs(words)):
+        keys.update(initials[at : at + 3] for at in range(len(initials) - 2))
+    return keys
+
+
+def _runs(words: Sequence[Word]) -> tuple[Sequence[Word], Sequence[Word]]:
+    """Initials are taken with words such as "of", or without."""
+    return words, [word for word in words if not word.is_filler]
+
+
+def _as_ocr_sees(text: str) -> str:
+    return text.replace("rn", "m").replace("l", "i")
 
 
 class Matcher:
@@ -83,18 +105,29 @@ class Matcher:
     def __init__(self, entries: Sequence[Entry]) -> None:
         self._count = len(entries)
         self._by_caption: defaultdict[str, list[Entry]] = defaultdict(list)
+        self._by_name: defaultdict[str, list[Entry]] = defaultdict(list)
         for entry in entries:
             for caption in entry.captions:
                 self._by_caption[caption.text].append(entry)
+            for name in set(filter(None, entry.names)):
+                self._by_name[name].append(entry)
+        self._by_key: defaultdict[str, dict[str, None]] = defaultdict(dict)  # dicts keep the form's order
+        for text in self._by_caption:
+            for key in _keys_of_text(text):
+                self._by_key[key][text] = None
         self._having: dict[Word, list[Entry]] = {}
         self._contexts: dict[Entry, list[Caption]] = {}
+
+    def named(self, name: str) -> list[Entry]:
+        return self._by_name.get(name, [])
 
     def scores(self, wording: str) -> dict[Entry, float]:
         """From 0 to 1, for the entries whose captions share a word with it."""
         words = words_of(wording)
         weights = {word: self._weight(word) for word in words}
         telling = [word for word in words if not word.is_filler] or words
-        entries = dict.fromkeys(entry for word in telling for entry in self._entries_with(word))
+        having = [some for word in telling if (some := self._entries_with(word))]
+        entries = dict.fromkeys(chain(*([some for some in having if len(some) <= COMMON] or having)))
         return {entry: max(self._score(weights, entry, caption) for caption in entry.captions) for entry in entries}
 
     def best_scores(self, wordings: Sequence[str]) -> dict[Entry, float]:
@@ -107,7 +140,8 @@ class Matcher:
 
     def _entries_with(self, word: Word) -> list[Entry]:
         if word not in self._having:
-            found = (entry for text, some in self._by_caption.items() if _found(word, text)[0] for entry in some)
+            texts = dict.fromkeys(text for key in (*_keys(word), word.text[:3]) for text in self._by_key.get(key, ()))
+            found = (entry for text in texts if _found(word, text)[0] for entry in self._by_caption[text])
             self._having[word] = list(dict.fromkeys(found))
         return self._having[word]
 

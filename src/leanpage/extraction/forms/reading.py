@@ -50,7 +50,8 @@ def read_form_fields(texts: list[PageText], wanted: list[Wanted], conventions: C
     entries = [entry for sheet in sheets for entry in tick_entries(sheet)]
     is_typed_in = any(widget.value for sheet in sheets for widget in sheet.page.widgets)
     boxed = [] if is_typed_in else [box_entries(sheet) for sheet in sheets]
-    entries += (entry for some, _ in boxed for entry in some)
+    labels = {entry.label for entry in entries}
+    entries += (entry for some, _ in boxed for entry in some if entry.value or entry.label not in labels)
     found = _read([entry for entry in entries if entry.evidence.reader != "widget"], wanted, conventions)
     if not any(is_numbered for _, is_numbered in boxed):
         # On an invoice, the heads of a table look like captions, and its first row is not the total.
@@ -77,8 +78,9 @@ def _read(entries: list[Entry], wanted: list[Wanted], conventions: Conventions) 
         ]
         if not rivals:
             _answer(found, match.wanted, whole[path], _confidence(match), conventions)
-        if match.score >= GOOD_SCORE and (rivals or match.entry.is_blank):
-            found.blank.add(path)
+        is_misfit = match.entry.value != "" and path not in found.values and not match.entry.options
+        if match.score >= GOOD_SCORE and (rivals or (match.entry.is_fixed and not is_misfit)):
+            found.settled.add(path)
             if rivals:
                 first, second = (entry.evidence.text[:60] for entry in (match.entry, rivals[0]))
                 message = f"two entries of the form fit equally well: {first!r} and {second!r}"
@@ -89,13 +91,12 @@ def _read(entries: list[Entry], wanted: list[Wanted], conventions: Conventions) 
 def _ranked(wanted: Wanted, entries: list[Entry], matcher: Matcher) -> list[_Match]:
     field, scores = wanted.field, _scores(wanted, matcher)
     choices = (field.item or field).choices
-    for entry in entries:
-        if {field.name, ".".join(map(str, wanted.path))} & {*entry.names} - {""}:
-            scores[entry] = max(scores.get(entry, 0.0), 1.0 if field.name == entry.names[0] else 0.9) + TIE
-        elif entry.options and choices and not is_yes_or_no(field):
-            named = len(set(map(str, _choices_by_option(entry, choices).values())))
-            share = named / min(len(choices), len(entry.options)) if named > 1 else 0
-            scores[entry] = max(scores.get(entry, 0.0), 0.8 * share + 0.2 * scores.get(entry, 0.0))
+    for entry in matcher.named(".".join(map(str, wanted.path))) or matcher.named(field.name):
+        scores[entry] = max(scores.get(entry, 0.0), 1.0 if field.name == entry.names[0] else 0.9) + TIE
+    for entry in (entry for entry in entries if entry.options) if choices and not is_yes_or_no(field) else ():
+        named = len(_choices_by_option(entry, choices))
+        share = named / min(len(choices), len(entry.options)) if named > 1 else 0
+        scores[entry] = max(scores.get(entry, 0.0), 0.8 * share + 0.2 * scores.get(entry, 0.0))
     fitting = [(entry, score) for entry, score in scores.items() if score >= MIN_SCORE and can_answer(entry, field)]
     if field.type is Type.TEXT and not field.choices and (field.format or meaning_of(wanted)):
         fitting = [(entry, score) for entry, score in fitting if not isinstance(entry.value, bool)]  # "[x] Email"
@@ -104,7 +105,7 @@ def _ranked(wanted: Wanted, entries: list[Entry], matcher: Matcher) -> list[_Mat
 
 def _bonus(entry: Entry, field: Field) -> float:
     if isinstance(entry.value, bool):  # a field of text seldom asks for a tick
-        return -0.1 if field.type is Type.TEXT and not field.choices else FILLED_BONUS
+        return -0.05 if field.type is Type.TEXT and not field.choices else FILLED_BONUS
     return FILLED_BONUS if entry.value else 0.0
 
 
@@ -128,14 +129,12 @@ def _cousins(wanted: Wanted) -> list[Field]:
 
 def _assigned(ranked: dict[Path, list[_Match]]) -> dict[Path, _Match]:
     chosen: dict[Path, _Match] = {}
-    taken: dict[Entry, float] = {}
+    taken: set[Entry] = set()
     for match in sorted((match for some in ranked.values() for match in some), key=lambda match: -match.score):
-        is_shared = match.score >= GOOD_SCORE and match.score == max(one.score for one in ranked[match.wanted.path])
-        if match.wanted.path not in chosen and (
-            match.entry not in taken or (is_shared and "\n" in str(match.entry.value))
-        ):
+        holds_several = match.score >= GOOD_SCORE and "\n" in str(match.entry.value)  # a name and an address, say
+        if match.wanted.path not in chosen and (match.entry not in taken or holds_several):
             chosen[match.wanted.path] = match
-            taken.setdefault(match.entry, match.score)
+            taken.add(match.entry)
     return chosen
 
 
@@ -174,7 +173,7 @@ def _answer(found: Findings, wanted: Wanted, entry: Entry, confidence: float, co
         if wanted.field.type is Type.ARRAY:
             found.values |= {(*path, index): one for index, one in enumerate(findings)}
         elif len(ticked) > 1:
-            found.blank.add(path)
+            found.settled.add(path)
             found.problems.append(Problem(path, "ambiguous", f"{len(ticked)} boxes are ticked: {entry.evidence.text}"))
         elif findings:
             found.values[path] = findings[0]

@@ -96,7 +96,7 @@ def _option(slot: Slot, label: Piece | None, question: str, is_choice: bool, she
     widget = slot.widget
     if widget and widget.option and not widget.option.isdecimal() and (is_choice and not label):
         captions.append(Caption(widget.option))
-    entry = Entry(sheet, slot.box, captions, slot.value, slot.evidence, groups=(question,))
+    entry = Entry(sheet, slot.box, captions, slot.value, slot.evidence, groups=(question,), is_fixed=True)
     return with_widget(entry, widget)
 
 
@@ -106,7 +106,7 @@ def _choice(group: list[Slot], options: list[Entry], question: str) -> Entry:
     value = "\n".join(option.label for option in ticked)
     evidence = replace((ticked or options)[0].evidence, text=" ".join(f"[x] {option.label}" for option in ticked))
     choice = Entry(options[0].sheet, box, [Caption(question)] if question else [], value, evidence, options=options)
-    choice.is_blank = not ticked
+    choice.is_fixed = True
     names = {slot.widget and re.sub(r"\[\d+\]$", "", slot.widget.name) for slot in group}
     if len(names) > 1 or not (widget := group[0].widget):
         return choice

@@ -29,26 +29,28 @@ def text_entries(sheet: Sheet) -> list[Entry]:
     taken = {*beside.values(), *(piece for slot, piece in above.items() if not beside[slot])}
     after = {slot: sheet.right_of(slot.box, 1.5) for slot in slots}
     running_on = {piece for piece in after.values() if piece and not piece.text[0].isupper()}
+    of_ticks = {sheet.right_of(slot.box, 2.5) for slot in sheet.slots if isinstance(slot.value, bool)} - {None}
     entries = []
     for slot in slots:
         left, top, below, right = beside[slot], above[slot], under[slot], after[slot]
-        far = None if left else sheet.left_of(_first_line(slot.box, sheet), FAR)
+        if left in of_ticks and not slot.value:  # "[ ] Other: ____" is first of all a tick
+            left = None
+        far = None if left or beside[slot] else sheet.left_of(_first_line(slot.box, sheet), FAR)
         places = (
             (left, 1.0),
             (top, 0.6 if left else 1.0),
             (None if below in taken else below, 0.6 if left else 0.9 if top else 1.0),
             (None if far in taken else far, 0.6 if top else 0.95),
         )
-        # Of a sentence that runs on from one field to the next, each takes the clause at its own end.
         captions = [
-            Caption(_clauses(piece)[-1] if piece in running_on else piece.caption, weight)
+            Caption(_own_part(piece, piece in running_on, piece in of_ticks), weight)
             for piece, weight in places
             if piece
         ]
         if right and right.has_words:
             captions.append(Caption(_clauses(right)[0], 0.85 if right in running_on else 0.5))
         entry = Entry(sheet, slot.box, captions, str(slot.value).strip(), slot.evidence)
-        entry.is_blank = not entry.value and not _is_written_over(slot.box, sheet)
+        entry.is_fixed = bool(entry.value) or not _is_written_over(slot.box, sheet)
         entries.append(with_widget(entry, slot.widget))
     return entries
 
@@ -56,6 +58,13 @@ def text_entries(sheet: Sheet) -> list[Entry]:
 def _is_written_over(box: Box, sheet: Sheet) -> bool:
     over = (piece for piece in sheet.index.touching(box) if piece.box.share_inside(box) > 0.6)
     return any(sign.isalnum() for piece in over for sign in piece.text)
+
+
+def _own_part(piece: Piece, follows_field: bool, follows_tick: bool) -> str:
+    """Of words that run on from one field to the next, each takes those at its own end."""
+    if follows_field:
+        return _clauses(piece)[-1]
+    return piece.caption.rpartition(". ")[2] if follows_tick else piece.caption
 
 
 def _clauses(piece: Piece) -> list[str]:
