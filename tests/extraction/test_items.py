@@ -339,3 +339,26 @@ def test_figures_centred_beside_their_names():
         *("Removal of the old unit Including its pipes and Flue", 80),
         *("Travel", 20),
     ]
+
+
+def test_a_statements_period_settles_its_dates_and_its_sums_are_no_entries():
+    printed = """
+    Period March 1, 2025 to March 31, 2025
+
+    Date     Description         Withdrawals   Deposits
+    03/04    Total Fuel card     40.00
+    03/09    Balance transfer                  100.00
+             Total of postings   40.00         100.00
+
+    Page 1                                     Tel 555 0100
+    """
+    assert rows(printed, BOOKING[:3], "transactions") == [
+        ("2025-03-04", "Total Fuel card", -40),
+        ("2025-03-09", "Balance transfer", 100),
+    ]
+
+
+def test_a_bound_is_not_passed_off_as_a_number():
+    findings = found("Test     Result   Unit\nCRP      < 5      mg/L", (text("test"), number("result")), "results")
+    assert list(findings.values) == [("results", 0, "test")]
+    assert [(problem.path, problem.kind) for problem in findings.problems] == [(("results", 0, "result"), "invalid")]

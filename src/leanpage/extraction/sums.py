@@ -117,6 +117,8 @@ class Sums:
         tax = totals.pop(Concept.TAX_TOTAL, None)
         if not paths or len(paths) < len(lines) or not totals:
             return
+        if self._findings.values[paths[0]].evidence.reader == "xml":  # it states their sum, and is held to that
+            return
         added = sum((self._amounts[path] for path in paths), Decimal(0))
         slack = max(_ROUNDING, CENT * len(paths) / 2)
         for concept, total in totals.items():

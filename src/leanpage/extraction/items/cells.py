@@ -15,6 +15,8 @@ _ALIGNMENT_WEIGHT = 0.25
 _LONG_TEXT = 20  # characters; it is set left, and may run under other headings
 _MOST_LETTERS = 9  # beside a figure: a unit, a currency or a tax code
 _BEFORE_NAMES = (Role.POSITION, Role.CODE)
+_COUNTS = (*_BEFORE_NAMES, Role.QUANTITY, Role.NAME)
+_GROUPED = regex.compile(r"^\d{1,3} \d{3}(?:,\d+)?$")  # one number, unless a count stands before a price
 _UNITS = ("litre", "litres", "liter", "liters", "piece", "pieces", "pack")
 _DIGIT = regex.compile(r"\d")
 _FIGURE = regex.compile(r"\d[.,]\d\d|^[-(]?\p{Sc}?\d[\d.,']*[\p{Sc}%xX×]?$")
@@ -77,13 +79,13 @@ def cells_of(row: Row, columns: list[Column], conventions: Conventions) -> Cells
 
 def _parted(whole: Piece, columns: list[Column]) -> Iterator[Piece]:
     """Close columns run into one phrase. It is cut beside figures only, since running text crosses columns too."""
-    crossed = [at for at, column in enumerate(columns) if column.box.overlap_x(whole.box) > 0]
+    crossed = sum(column.box.overlap_x(whole.box) > 0 for column in columns)
     words = whole.words() if crossed else []
-    roles = [column.role for column in columns[crossed[0] : crossed[0] + 2]] if crossed else []
-    if len(crossed) == 1 and roles[1:] == [Role.NAME] and roles[0] in _BEFORE_NAMES and _opens_with_code(words):
-        yield from (words[0], words[1].through(words[-1]))  # the name starts well left of its centred heading
+    if len(words) > 1 and _is_code_and_name(words[0], words[1], columns):
+        yield words[0]
+        yield from _parted(words[1].through(words[-1]), columns)
         return
-    if len(crossed) < 2 or not words:
+    if crossed < 2 or not words:
         yield whole
         return
     last_wordy = max(
@@ -94,16 +96,23 @@ def _parted(whole: Piece, columns: list[Column]) -> Iterator[Piece]:
         over = _over(word, columns)
         opens_values = at > last_wordy and _FIGURE.search(word.text) and over and over.role is not Role.NAME
         ends_value = all(_DIGIT.search(one.text) for one in piece.words()[:2]) and word.text[0].isalnum()
-        if over and column and over is not column and (opens_values or ends_value):
+        is_group = column and column.role not in _COUNTS and _GROUPED.search(f"{words[at - 1].text} {word.text}")
+        follows_rate = piece.text.endswith("%") and piece.text[0].isdigit() and _FIGURE.search(word.text)
+        if follows_rate or (over and column and over is not column and not is_group and (opens_values or ends_value)):
             yield piece
-            piece, column = word, over
+            piece, column = word, over or column
         else:
             piece, column = piece.through(word), column or over
     yield piece
 
 
-def _opens_with_code(words: list[Piece]) -> bool:
-    return len(words) > 1 and bool(_DIGIT.search(words[0].text)) and is_wordy(words[1].text)
+def _is_code_and_name(first: Piece, second: Piece, columns: list[Column]) -> bool:
+    """A name may start well left of its centred heading."""
+    over = _over(first, columns)
+    if not over or over.role not in _BEFORE_NAMES or not _DIGIT.search(first.text) or _DIGIT.search(second.text):
+        return False
+    following = columns[columns.index(over) + 1 :]
+    return bool(following) and following[0].role is Role.NAME and is_wordy(second.text)
 
 
 def _over(word: Piece, columns: list[Column]) -> Column | None:

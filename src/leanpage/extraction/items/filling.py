@@ -47,8 +47,11 @@ class Filler:
         elif whole := tuple(int(amount) for amount in amounts if amount == int(amount)):
             self.put(member, pieces, whole, confidence)
         else:
-            message = f"{text_of(pieces)} is printed, but the schema asks for a whole number"
-            self.findings.problems.append(Problem((*self.path, self._count, *member.path), "invalid", message))
+            self.refuse(member, pieces)
+
+    def refuse(self, member: Wanted, pieces: list[Piece]) -> None:
+        message = f"{text_of(pieces)!r} is printed, which is no {member.field.type} that the schema allows"
+        self.findings.problems.append(Problem((*self.path, self._count, *member.path), "invalid", message))
 
     def put(self, member: Wanted, pieces: list[Piece], values: tuple[Any, ...], confidence: float) -> None:
         """`values` has the likeliest first."""

@@ -10,6 +10,7 @@ _LINE_PITCH = 1.55  # ems; lines of one cell are no further apart
 _ROW_PITCH = 2.6  # nor are two rows of one entry
 _INTERLEAVED_PITCH = 0.9  # of figures that are centred beside two lines
 _CLEARLY_LESS = 0.85
+_SMALL_PRINT = 0.9
 _FAR = float("inf")
 _MOST_ROWS = 12  # on each side of an anchor
 
@@ -75,9 +76,16 @@ def _after_mirror(rows: list[Cells], start: int, anchor: int, limit: int) -> int
 def _sentence_start(rows: list[Cells], low: int, start: int) -> int:
     """Figures may stand beside the last line of a name, which then begins in the middle of its sentence."""
     at = start
-    while at > low and _longest_text(rows[at])[:1].islower() and _pitch(rows, at) <= _LINE_PITCH:
+    while at > low and _goes_on(rows[at], rows[start]) and _pitch(rows, at) <= _LINE_PITCH:
         at -= 1
-    return at if _longest_text(rows[at])[:1].isupper() else start
+    return start if _goes_on(rows[at], rows[start]) or not _longest_text(rows[at]) else at
+
+
+def _goes_on(row: Cells, anchor: Cells) -> bool:
+    """In lower case, or in the small print that follows a name."""
+    sizes = [cell.piece.phrase.size for cell in row.cells if cell.is_name and cell.piece.phrase.line.confidence is None]
+    figures = min((cell.piece.phrase.size for cell in anchor.cells if cell.is_figures), default=0.0)
+    return _longest_text(row)[:1].islower() or max(sizes, default=_FAR) < _SMALL_PRINT * figures
 
 
 def _longest_text(row: Cells) -> str:

@@ -130,7 +130,7 @@ def _parted(whole: Piece, body: list[Row]) -> Iterator[Piece]:
         role, next_role = role_of(heading.text), role_of(word.text)
         is_next = next_role in _NEIGHBOURS.get(role, ()) if role and not terms_of(heading.text)[1] else False
         is_next |= role in (Role.CODE, Role.POSITION) and "description" in terms_of(word.text)[0]
-        is_next |= is_parted and (role, next_role) == (Role.PRICE, Role.TOTAL)  # alone, it is French for the total
+        is_next |= is_parted and role in (Role.PRICE, Role.DISCOUNT) and next_role is Role.TOTAL  # alone, one heading
         if is_next or _body_parts(heading.box, word.through(words[-1]).box, word.box, body):
             yield heading
             heading, is_parted = word, True
@@ -148,5 +148,5 @@ def _body_parts(left: Box, rest: Box, word: Box, body: list[Row]) -> bool:
             is_under_left = one.box.overlap_x(left) > 0 >= one.box.overlap_x(rest)
             is_under_word = other.box.overlap_x(word) > 0 >= other.box.overlap_x(left)
             is_sign = any(role_of(phrase.text) is Role.TOTAL and len(phrase.text) <= 3 for phrase in (one, other))
-            votes += (2 if at == 0 else 1) * (are_values and is_under_left and is_under_word and not is_sign)
+            votes += (2 if at < 2 else 1) * (are_values and is_under_left and is_under_word and not is_sign)
     return votes >= 2

@@ -127,7 +127,9 @@ def _key_under(row: Cells, layout: Layout) -> Figure | None:
 
 def _last_figure(row: Cells) -> Figure | None:
     figures = [figure for cell in row.cells for figure in cell.figures]
-    cents = [figure for figure in figures[-2:] if figure.has_decimals]
+    cents = [
+        figure for figure in figures[-2:] if figure.has_decimals and len(figures[-1].piece.text) == 1
+    ]  # a tax code
     if not figures or not _may_be_amount(key := (cents or figures)[-1]):
         return None
     rest = " ".join([key.after, *(p.text for p in row.row.phrases if p.box.left > key.piece.phrase.box.left)])

@@ -6,6 +6,7 @@ from itertools import pairwise
 import regex
 
 from leanpage.extraction.items.cells import Cell
+from leanpage.extraction.items.headers import Column
 from leanpage.extraction.items.listing import Item
 from leanpage.extraction.items.rows import Figure, Piece, is_wordy
 from leanpage.extraction.items.words import Role
@@ -23,10 +24,10 @@ _ONLY_A_CODE = regex.compile(r"(?=.*\d{3})[\p{Lu}\d./-]+")
 _CODE = regex.compile(r"\d{4,}(?= )")
 
 
-def lines_of(item: Item) -> list[list[Piece]]:
+def lines_of(item: Item, taken: list[Column]) -> list[list[Piece]]:
     """What it says in words, line by line."""
     used = [figure for figure in (item.priced.quantity, item.priced.price, item.priced.total) if figure]
-    cells = item.entry.cells
+    cells = [cell for cell in item.entry.cells if cell.column not in taken]
     choices = (
         {cell for cell in cells if cell.column and cell.column is item.layout.name},
         {cell for cell in cells if cell.role in (None, Role.NAME, Role.CODE)},

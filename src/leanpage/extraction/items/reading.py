@@ -4,6 +4,7 @@ from leanpage.extraction.concepts import Concept
 from leanpage.extraction.fields import Field, Wanted
 from leanpage.extraction.findings import Findings
 from leanpage.extraction.items.filling import Filler
+from leanpage.extraction.items.headers import Column
 from leanpage.extraction.items.line_items import line_items
 from leanpage.extraction.items.listing import Item
 from leanpage.extraction.items.matching import matched
@@ -29,14 +30,24 @@ def read_items(texts: list[PageText], wanted: list[Wanted], conventions: Convent
         if not (members := members_of(array)):
             continue
         rows = rows_in(texts) if rows is None else rows
-        filler = Filler(array.path, conventions, findings)
         concepts = line_concepts(array)
-        if not (concepts and _fill_line_items(rows, members, concepts, filler)):
-            fill_from_table(rows, members, filler)
+        as_lines, as_table = Filler(array.path, conventions), Filler(array.path, conventions)
+        if concepts:
+            _fill_line_items(rows, members, concepts, as_lines)
+        # A payslip's or a statement's rows can pass for line items, and have columns that no invoice has.
+        if not concepts or None in concepts or not as_lines.findings.values:
+            fill_from_table(rows, members, as_table)
+        best = max(
+            as_lines.findings,
+            as_table.findings,
+            key=lambda one: len({path[len(array.path) + 1 :] for path in one.values}),
+        )
+        findings.values |= best.values
+        findings.problems += best.problems
     return findings
 
 
-def _fill_line_items(rows: list[Row], members: list[Wanted], concepts: list[Concept | None], filler: Filler) -> bool:
+def _fill_line_items(rows: list[Row], members: list[Wanted], concepts: list[Concept | None], filler: Filler) -> None:
     fields = {concept: member.field for concept, member in reversed(list(zip(concepts, members, strict=True)))}
     taxed = (_is_taxed(fields.get(Concept.ITEM_PRICE)), _is_taxed(fields.get(Concept.ITEM_TOTAL)))
     listing = line_items(rows, taxed, filler.conventions)
@@ -49,13 +60,12 @@ def _fill_line_items(rows: list[Row], members: list[Wanted], concepts: list[Conc
     ]
     for item in listing.items:
         confidence = _confidence(item, listing.adds_up)
-        _fill_names(item, named, confidence, filler)
+        taken = _fill_others(item, others, confidence, filler)
+        _fill_names(item, named, taken, confidence, filler)
         for member, concept in zip(members, concepts, strict=True):
             if concept and member not in named and member not in others:
                 _fill_concept(item, member, concept, confidence, filler)
-        _fill_others(item, others, confidence, filler)
         filler.next_item()
-    return bool(listing.items)
 
 
 def _is_taxed(field: Field | None) -> bool | None:
@@ -69,9 +79,9 @@ def _confidence(item: Item, adds_up: bool) -> float:
     return _HEADED if item.priced.multiplies or (item.columns and not item.priced.total) else _UNPROVEN
 
 
-def _fill_names(item: Item, members: list[Wanted], confidence: float, filler: Filler) -> None:
+def _fill_names(item: Item, members: list[Wanted], taken: list[Column], confidence: float, filler: Filler) -> None:
     """Alone, a description takes all lines, and a name those that it wraps to. Together, they share the lines."""
-    if not members or not (lines := lines_of(item)):
+    if not members or not (lines := lines_of(item, taken)):
         return
     length = name_length(lines, item)
     described = [m for m in members if _is_description(m.field)]
@@ -121,7 +131,8 @@ def _taxes(item: Item) -> tuple[Figure | None, Figure | None]:
     return rate, tax
 
 
-def _fill_others(item: Item, members: list[Wanted], confidence: float, filler: Filler) -> None:
+def _fill_others(item: Item, members: list[Wanted], confidence: float, filler: Filler) -> list[Column]:
+    """Returns the columns that their headings matched."""
     layout = item.layout
     free = [c for c in item.columns if c not in (layout.quantity, layout.price, layout.total, layout.name)]
     places = {at: column for at, (column, _) in matched(members, free).items()}
@@ -133,3 +144,4 @@ def _fill_others(item: Item, members: list[Wanted], confidence: float, filler: F
         cells = item.entry.anchor.under(column) if column else []
         if cells := cells or [cell for cell in item.entry.cells if column and cell.column is column]:
             filler.read(member, [cell.piece for cell in cells], min(confidence, _HEADED))
+    return list(places.values())

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 
 from leanpage.extraction.fields import Field, Type, Wanted
 from leanpage.extraction.items.cells import Cells, cells_of
@@ -11,17 +12,19 @@ from leanpage.extraction.items.grouping import Entry, entries_of
 from leanpage.extraction.items.headers import Column, Section, sections_of
 from leanpage.extraction.items.matching import matched
 from leanpage.extraction.items.rows import Piece, Row, is_wordy
-from leanpage.extraction.items.words import is_carry_over, is_summary, terms_of
+from leanpage.extraction.items.words import Role, is_carry_over, is_summary, terms_of
 from leanpage.extraction.normal import Conventions, dates_in
 from leanpage.extraction.normal.dates import without_year
 
 _WIDEST_GAP = 4.5  # ems between two rows
-_WRAPPED_PITCH = 1.55
+_WRAPPED_PITCH, _LINE_PITCH = 1.55, 1.8
 _CLEARLY_LESS = 0.85
 _SURE, _LIKELY, _GUESSED = 0.9, 0.75, 0.6
 _GOOD_LIKENESS = 0.5
 _MOST = 0.6  # of the columns, or of a column's cells
 _NUMBERS = (Type.NUMBER, Type.INTEGER)
+
+Shape = tuple[tuple[Column | None, bool], ...]  # a row's columns, and whether figures stand in each
 
 
 @dataclass(frozen=True)
@@ -68,49 +71,66 @@ def _table(section: Section, members: list[Wanted], conventions: Conventions) ->
 def _runs(
     rows: Iterator[Cells], columns: list[Column], of_numbers: list[Column]
 ) -> Iterator[tuple[list[Cells], list[int]]]:
-    """Stretches of rows, with their anchors. After a sum, a gap or a page's end, a row must look like the earlier."""
+    """Stretches of rows, with their anchors. After a sum, a gap or a page's end, a row must look like an earlier."""
     run: list[Cells] = []
     anchors: list[int] = []
-    shapes: set[tuple[tuple[Column | None, bool], ...]] = set()
-    is_open, above, ended_on = True, None, 0
+    shapes: set[Shape] = set()
+    is_open, above = True, None
+    last_page = left_page = 0  # where the table was left by a gap, what looks like it is another table
     for row in rows:
         shape = tuple((cell.column, cell.is_figures) for cell in row.cells)
-        is_aside = _is_aside(row)
-        is_far = above is not None and above.pitch_to(row.row) > _WIDEST_GAP
-        is_prose = any(sum(cell.piece.box.overlap_x(c.box) > 0 for c in columns) > 2 for cell in row.cells)
-        if is_aside or is_far or is_prose:
+        is_prose = _is_prose(row, columns)
+        is_far = above is not None and above.page == row.row.page and above.pitch_to(row.row) > _WIDEST_GAP
+        is_skipped = is_prose or _is_aside(row, columns[0]) or (row.row.is_furniture and shape not in shapes)
+        if is_skipped or is_far or (above is not None and above.page != row.row.page):
             yield run, anchors
-            run, anchors = [], []
-            is_open = is_open and not (shapes and (is_far or is_prose))
+            run, anchors, is_open = [], [], not shapes
+        if is_far and row.row.page == last_page:
+            left_page = last_page
         above = row.row
-        if is_aside or is_prose or (row.row.is_furniture and shape not in shapes):
+        if is_skipped:
             continue
         if _is_anchor(row, run[max(anchors[-1] - 1, 0) :] if anchors else [], columns, of_numbers):
-            # On the page where a table ended, what looks like it is another table.
-            is_open = is_open or (shape in shapes and row.row.page == ended_on + 1)
+            is_open = is_open or (_resembles(shape, shapes) and left_page < row.row.page <= last_page + 1)
             if not is_open:
                 run = []
                 continue
             shapes.add(shape)
             anchors.append(len(run))
-            ended_on = row.row.page
+            last_page = row.row.page
         run.append(row)
     yield run, anchors
 
 
-def _is_aside(row: Cells) -> bool:
+def _resembles(shape: Shape, shapes: set[Shape]) -> bool:
+    """A first credit among debits differs in one column."""
+    return shape in shapes or any(
+        len(set(shape) & set(other)) >= max(len(other) - 1, len(shape) - 1, 2) for other in shapes
+    )
+
+
+def _is_prose(row: Cells, columns: list[Column]) -> bool:
+    crossed = max((sum(cell.piece.box.overlap_x(c.box) > 0 for c in columns) for cell in row.cells), default=0)
+    return crossed > 2 or (crossed == 2 and len(row.cells) == 1 and row.row.text.endswith((".", "。")))
+
+
+def _is_aside(row: Cells, first: Column) -> bool:
     """A sum or a balance, which is no entry."""
-    label = next((cell.piece.text for cell in row.cells if is_wordy(cell.piece.text) and not cell.is_figures), "")
-    terms = terms_of(label)[0]
-    if not any(cell.figures for cell in row.cells):
+    label = next((cell.piece.text for cell in row.cells if cell.is_name), "")
+    if not label or not any(cell.figures for cell in row.cells):
         return False
-    return is_carry_over(label) or (is_summary(label) and bool(terms & {"total", "subtotal", "balance"}))
+    terms, others = terms_of(label)
+    if any(cell.piece.text[0].isdigit() for cell in row.under(first)):  # a sum has no date, though a balance may
+        return is_carry_over(label) or ("balance" in terms and not others and is_summary(label))
+    opens_with_total = not row.under(first) and "total" in terms_of(label.split()[0])[0]
+    is_sum = is_summary(label) and bool(terms & {"total", "subtotal", "balance", "gross", "net"})
+    return is_carry_over(label) or is_sum or opens_with_total
 
 
 def _is_anchor(row: Cells, earlier: list[Cells], columns: list[Column], of_numbers: list[Column]) -> bool:
     """`earlier` are the rows from the one above the last anchor."""
     filled = {cell.column for cell in row.cells}
-    if any(cell.is_figures and cell.column in of_numbers for cell in row.cells):
+    if any(cell.is_figures and len(cell.figures) == 1 and cell.column in of_numbers for cell in row.cells):
         return True
     if len(filled) < max(2, _MOST * len(columns)) or columns[0] not in filled:
         return False
@@ -145,12 +165,15 @@ def _by_type(
     entries: list[Entry],
     conventions: Conventions,
 ) -> dict[int, tuple[Column, float]]:
-    """Where one member and one column of a type are left, and the heading is in unknown words, they are a pair."""
+    """Where one member and one column of a type are left, and the heading does not forbid it, they are a pair."""
     taken = {column for column, _ in places.values()}
+    first_text = next((at for at, member in enumerate(members) if member.field.type is Type.TEXT), None)
+    has_no_name = first_text is not None and first_text not in places
     free: dict[Type, list[Column]] = {}
     for column in columns:
         cells = [cell for entry in entries[:30] for cell in entry.anchor.under(column)]
-        if column not in taken and cells and not terms_of(column.heading)[0]:
+        may_name = has_no_name and (column is columns[0] or column.role is Role.NAME)
+        if column not in taken and cells and (may_name or not terms_of(column.heading)[0]):
             dates = sum(bool(dates_in(cell.piece.text, conventions)) for cell in cells) > _MOST * len(cells)
             figures = sum(cell.is_figures for cell in cells) > _MOST * len(cells)
             free.setdefault(Type.DATE if dates else Type.NUMBER if figures else Type.TEXT, []).append(column)
@@ -173,7 +196,7 @@ def _fill(table: _Table, members: list[Wanted], known: list[str], filler: Filler
     for entry in table.entries:
         for at, member in enumerate(members):
             column, confidence = table.places.get(at, (None, 0.0))
-            if len(sides) == 2 and _is_signed_amount(member.field) and (column is None or column in sides):
+            if len(sides) == 2 and _is_signed_amount(member.field):
                 _fill_signed(member, entry, sides, filler)
             elif column and member.field.type is Type.DATE:
                 pieces = _pieces(entry, column)
@@ -183,12 +206,21 @@ def _fill(table: _Table, members: list[Wanted], known: list[str], filler: Filler
                 _fill_date(member, pieces, confidence, known, filler)
             elif column and (pieces := _pieces(entry, column)):
                 on_anchor = [cell.piece for cell in entry.anchor.under(column)]
-                filler.read(member, on_anchor if member.field.type in _NUMBERS and on_anchor else pieces, confidence)
+                pieces = on_anchor if member.field.type in _NUMBERS and on_anchor else pieces
+                if not filler.read(member, pieces, confidence) and any(map(str.isalnum, text_of(pieces))):
+                    filler.refuse(member, pieces)
         filler.next_item()
 
 
 def _pieces(entry: Entry, column: Column) -> list[Piece]:
-    return [cell.piece for cell in entry.cells if cell.column is column]
+    """Lines under the anchor count as long as they follow as a cell's lines do. A bold one opens the next group."""
+    at = entry.rows.index(entry.anchor)
+    rows = entry.rows[: at + 1]
+    for above, row in pairwise(entry.rows[at:]):
+        if above.row.pitch_to(row.row) > _LINE_PITCH or (row.row.is_bold and not entry.anchor.row.phrases[0].line.bold):
+            break
+        rows.append(row)
+    return [cell.piece for row in rows for cell in row.under(column)]
 
 
 def _is_signed_amount(field: Field) -> bool:

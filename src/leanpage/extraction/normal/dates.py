@@ -77,7 +77,11 @@ def without_year(text: str, known: list[str], conventions: Conventions) -> Readi
         whole = f"{year}{mark if figures else '年'}{bare}" if is_year_first else f"{bare}{mark}{year}"
         readings += dates_in(whole, conventions)[:1]
     nearest = min(readings, key=lambda one: abs(datetime.date.fromisoformat(one.value) - middle), default=None)
-    return nearest and Reading(0, len(text), nearest.value, nearest.alternatives)
+    if nearest is None:
+        return None
+    values = (nearest.value, *nearest.alternatives)
+    value, *others = [day for day in values if min(known) <= day <= max(known)] or values  # the statement's period
+    return Reading(0, len(text), value, tuple(others))
 
 
 def orders_shown(text: str) -> Iterator[Order]:

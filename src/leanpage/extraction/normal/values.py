@@ -49,6 +49,8 @@ def _number(text: str, is_integer: bool, conventions: Conventions) -> Reading | 
     readings = [one for one in readings if not plain(text[one.end :]).lstrip().startswith("%")] or readings
     if not (reading := _only(readings)):
         return None
+    if plain(text[: reading.start]).rstrip().endswith(("<", ">", "≤", "≥", "<=", ">=")):
+        return None  # a bound, such as a laboratory's limit of detection
     amounts = (reading.value, *reading.alternatives)
     values = [int(a) for a in amounts if a == int(a)] if is_integer else [json_number(a) for a in amounts]
     return replace(reading, value=values[0], alternatives=tuple(values[1:])) if values else None
