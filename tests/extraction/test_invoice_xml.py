@@ -118,6 +118,13 @@ def test_a_page_that_disagrees_is_a_problem():
     assert leanpage.extract(invoice(CII, iban=None), "invoice").problems == []
 
 
+def test_lines_must_make_their_stated_sum_which_a_discount_parts_from_the_net_total():
+    dearer = UBL.replace("<LineExtensionAmount>1000", "<LineExtensionAmount>1100").replace(">500<", ">550<")
+    assert kinds(leanpage.extract(invoice(dearer), "invoice")) == {("/line_items", "mismatch")}
+    stated = dearer.replace("<TaxExclusive", "<LineExtensionAmount>1100.00</LineExtensionAmount><TaxExclusive")
+    assert leanpage.extract(invoice(stated), "invoice").problems == []
+
+
 def test_a_saved_document_keeps_the_xml_but_not_the_files_inside_it():
     xml = UBL.replace("<ID>R", f"<EmbeddedDocumentBinaryObject>{'QUJD' * 50_000}</EmbeddedDocumentBinaryObject><ID>R")
     saved = leanpage.convert(invoice(xml)).to_json()

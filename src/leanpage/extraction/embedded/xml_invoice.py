@@ -1,6 +1,7 @@
 """An electronic invoice's XML."""
 
 import re
+from decimal import Decimal
 from typing import NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
@@ -16,6 +17,7 @@ _NUMBERS = {
     *(Concept.NET_TOTAL, Concept.TAX_TOTAL, Concept.GRAND_TOTAL, Concept.AMOUNT_DUE),
     *(Concept.ITEM_QUANTITY, Concept.ITEM_PRICE, Concept.ITEM_TAX_RATE, Concept.ITEM_TAX, Concept.ITEM_TOTAL),
 }
+_ROUNDING = Decimal("0.005")  # of one line
 _TAX_IDS = {Concept.SELLER_TAX_ID, Concept.BUYER_TAX_ID}
 _ALWAYS_PRINTED = frozenset({Concept.DOCUMENT_NUMBER, Concept.ISSUE_DATE, Concept.GRAND_TOTAL, Concept.IBAN})
 # The commonest codes of UN/ECE Recommendation 20. Any other is given as it stands.
@@ -60,7 +62,14 @@ def read_invoice(attachment: Attachment) -> Statement:
         printed |= {Concept.NET_TOTAL, Concept.TAX_TOTAL}
     items = [_item(element, syntax, currency) for element in _all(root, syntax.item)]
     billed = [item for item in items if item.keys() & {Concept.ITEM_QUANTITY, Concept.ITEM_TOTAL}]  # not mere remarks
-    return Statement("xml", "the embedded XML", facts, billed, must_be_printed=printed)
+    statement = Statement("xml", "the embedded XML", facts, billed, must_be_printed=printed)
+    totals = (item[Concept.ITEM_TOTAL].value for item in billed if Concept.ITEM_TOTAL in item)
+    added = sum(total for total in totals if isinstance(total, Decimal))
+    stated = number_fact(_text(root, syntax.sum_of_items)) or facts.get(Concept.NET_TOTAL)
+    if billed and stated and isinstance(stated.value, Decimal) and abs(stated.value - added) > _ROUNDING * len(billed):
+        message = f"the lines add up to {added}, but the embedded XML gives their sum as {stated.value}"
+        statement.faults.append((Concept.LINE_ITEMS, "mismatch", message))
+    return statement
 
 
 def _parsed(text: str) -> Element:

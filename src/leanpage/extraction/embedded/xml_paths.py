@@ -19,6 +19,7 @@ class Syntax:
     addresses: dict[Concept, str]
     address_lines: tuple[tuple[str, ...], ...]
     tax_rates: str
+    sum_of_items: str  # before the charges and allowances of the whole invoice
 
 
 _HEAD = "ExchangedDocument|HeaderExchangedDocument"
@@ -77,6 +78,7 @@ CII = Syntax(
     },
     address_lines=(("LineOne",), ("LineTwo",), ("LineThree",), ("PostcodeCode", "CityName"), ("CountryID",)),
     tax_rates=f"{_SETTLEMENT}/{_RATE}",
+    sum_of_items=f"{_SUMS}/LineTotalAmount",
 )
 
 _SUPPLIER, _CUSTOMER = "AccountingSupplierParty/Party", "AccountingCustomerParty/Party"
@@ -131,6 +133,7 @@ UBL = Syntax(
         ("Country/IdentificationCode",),
     ),
     tax_rates="TaxTotal/TaxSubtotal/TaxCategory/Percent",
+    sum_of_items="LegalMonetaryTotal/LineExtensionAmount",
 )
 
 BY_ROOT = {"CrossIndustryInvoice": CII, "CrossIndustryDocument": CII, "Invoice": UBL, "CreditNote": UBL}

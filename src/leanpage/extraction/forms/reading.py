@@ -105,7 +105,7 @@ def _ranked(wanted: Wanted, entries: list[Entry], matcher: Matcher) -> list[_Mat
 
 def _bonus(entry: Entry, field: Field) -> float:
     if isinstance(entry.value, bool):  # a field of text seldom asks for a tick
-        return -0.05 if field.type is Type.TEXT and not field.choices else FILLED_BONUS
+        return 0.0 if field.type is Type.TEXT and not field.choices else FILLED_BONUS
     return FILLED_BONUS if entry.value else 0.0
 
 

@@ -64,7 +64,7 @@ def _own_part(piece: Piece, follows_field: bool, follows_tick: bool) -> str:
     """Of words that run on from one field to the next, each takes those at its own end."""
     if follows_field:
         return _clauses(piece)[-1]
-    return piece.caption.rpartition(". ")[2] if follows_tick else piece.caption
+    return piece.caption.partition(" (")[0].rpartition(". ")[2] if follows_tick else piece.caption
 
 
 def _clauses(piece: Piece) -> list[str]:
