@@ -88,7 +88,7 @@ def _without_running_sums(items: list[Item], printed: Counter[Decimal]) -> list[
 
 
 def _adds_up(items: list[Item], printed: Counter[Decimal]) -> bool:
-    total = abs(sum(item.amount for item in items))
+    total = abs(sum((item.amount for item in items), Decimal(0)))
     own = sum(abs(f.value) == total for item in items for cell in item.entry.anchor.cells for f in cell.figures)
     return bool(total) and printed[total] > own
 

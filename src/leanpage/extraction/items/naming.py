@@ -51,7 +51,7 @@ def name_length(lines: list[list[Piece]], item: Item) -> int:
     for above, line in pairwise(lines):
         last, piece = above[-1], line[0]
         size = last.phrase.size
-        would_not_fit = last.box.right + piece.words()[0].box.width > limit or regex.search(r"[-,:&+/]$", last.text)
+        would_not_fit = last.box.right + piece.words()[0].box.width > limit or last.text.endswith(tuple("-,:&+/"))
         would_not_fit = would_not_fit or last.box.width > _LONG_LINE * size or piece.text[0].islower()
         is_alike = piece.phrase.line.bold == first.phrase.line.bold and piece.phrase.size > _SMALLER * size
         is_near = piece.box.center_y - last.box.center_y < _LINE_PITCH * size
