@@ -47,6 +47,7 @@ def rows(printed, members=LINE, array="line_items"):
         ("Nazwa towaru             Ilość    Cena netto     Wartość", "Razem"),
         ("Nimike                   Määrä    À-hinta        Summa", "Yhteensä"),
         ("品名                     数量     単価           金額", "小計"),
+        ("货物或应税劳务名称       数量     单价           金额", "合计"),
         ("Lýsing                   Magn     Verð           Upphæð", "Samtals"),
         ("", "Samtals"),
     ],

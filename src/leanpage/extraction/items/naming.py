@@ -31,7 +31,7 @@ def lines_of(item: Item, taken: list[Column]) -> list[list[Piece]]:
     choices = (
         {cell for cell in cells if cell.column and cell.column is item.layout.name},
         {cell for cell in cells if cell.role in (None, Role.NAME, Role.CODE)},
-        {cell for cell in cells if not cell.is_figures},
+        {cell for cell in cells if cell.is_name},
     )
     for chosen in choices:
         lines = [[p for cell in row.cells if cell in chosen for p in _words(cell, used)] for row in item.entry.rows]

@@ -56,7 +56,7 @@ def role_of(heading: str) -> Role | None:
     is_money = bool(terms & {"total", "subtotal", "amount"})
     is_qualified = bool(terms & {"with", "without", "net", "gross"}) or ("+" in heading and "tax" in terms)
     rules = (
-        (Role.NAME, "description" in terms),
+        (Role.NAME, "description" in terms or {"item", "name"} <= terms),  # 货物或应税劳务名称 speaks of tax too
         (Role.DISCOUNT, "discount" in terms and not is_qualified),
         (Role.TAX_RATE, {"tax", "rate"} <= terms and not is_qualified),
         (Role.TAX, "tax" in terms and not is_qualified and "price" not in terms),
