@@ -32,6 +32,12 @@ class Stray(NamedTuple):
     strip: Pixels
 
 
+class _Square(NamedTuple):
+    box: Box
+    tick: str
+    is_overshot: bool  # by its tick
+
+
 class Linework(NamedTuple):
     graphics: Graphics
     checkboxes: list[Word]
@@ -60,7 +66,7 @@ def find_linework(
     )
     drawings += _dots(ink & ~explained, em)
     strays = [Stray(back.box(box), strip) for box, strip in _strays(gray, ink & ~explained, text, em)]
-    ticks = [(back.box(box), tick) for box, tick in _checkboxes(ink, em)]
+    ticks = [square._replace(box=back.box(square.box)) for square in _checkboxes(ink, em)]
     checkboxes = _beside_labels(ticks, words, size, origin)
     rules = [rule for rule in rules if not any(rule.share_inside(picture.grown(em / 3)) > 0.6 for picture in pictures)]
     graphics = Graphics()
@@ -163,7 +169,7 @@ def _strays(gray: Plane, ink: Plane, text: Plane, em: float) -> Iterator[tuple[B
             yield Box(left + 0.1 * em, line_top, left + width - 0.1 * em, line_top + em), np.dstack([strip] * 3)
 
 
-def _checkboxes(ink: Plane, em: float) -> list[tuple[Box, str]]:
+def _checkboxes(ink: Plane, em: float) -> list[_Square]:
     """Small squares with four inked sides and inked corners, which no letter has."""
     side = np.ones((1, round(0.6 * em) | 1), np.uint8)
     frames = cv2.bitwise_or(cv2.morphologyEx(ink, cv2.MORPH_OPEN, side), cv2.morphologyEx(ink, cv2.MORPH_OPEN, side.T))
@@ -181,13 +187,13 @@ def _checkboxes(ink: Plane, em: float) -> list[tuple[Box, str]]:
         inset = max(2, round(0.22 * width))
         inside = (slice(top + inset, top + height - inset), slice(left + inset, left + width - inset))
         if ink[inside].size and (share := float(ink[inside].mean())) < 0.9 and frames[inside].mean() < 0.5:
-            found.append((box, TICKED if share > 0.12 else UNTICKED))
+            found.append(_Square(box, TICKED, area > 0) if share > 0.12 else _Square(box, UNTICKED, False))
     index: BoxIndex[Box] = BoxIndex((), 2 * em)
     distinct = []
-    for box, tick in sorted(found, key=lambda one: -one[0].area):  # a clean square is found from both sides
-        if not any(other.holds_center(box) for other in index.touching(box)):
-            index.add(box, box)
-            distinct.append((box, tick))
+    for one in sorted(found, key=lambda one: -one.box.area):  # a clean square is found from both sides
+        if not any(other.holds_center(one.box) for other in index.touching(one.box)):
+            index.add(one.box, one.box)
+            distinct.append(one)
     return distinct
 
 
@@ -206,21 +212,21 @@ def _is_lone_hole(hole: Box, frames: Plane, em: float) -> bool:
 
 
 def _only_reaches_over(word: Word, square: Box) -> bool:
-    """A tick that touches its label is taken into the label's box, but no Latin letter is a square."""
+    """A tick that touches its label is taken into the label's box, and no Latin letter has so large a square hole."""
     starts_there = square.left - word.box.left < square.width / 2 and word.box.width > 2 * square.width
     return starts_there and word.size < 2.5 * square.height and word.text[0].isascii() and word.text[0].isalnum()
 
 
-def _beside_labels(ticks: list[tuple[Box, str]], words: Sequence[Word], size: float, origin: Origin) -> list[Word]:
+def _beside_labels(ticks: list[_Square], words: Sequence[Word], size: float, origin: Origin) -> list[Word]:
     """A square is a checkbox if text stands on its line or just above it, and it is not itself a letter of a word."""
     if not ticks:
         return []
     index = BoxIndex(((word.box, word) for word in words), 2 * size)
     found = []
-    for box, tick in ticks:
+    for box, tick, is_overshot in ticks:
         under = [word for word in index.touching(box) if word.box.holds_center(box)]
         owners = (word for word in under if len(word.text) > 1 or word.size > 2 * size)
-        if any(not (tick == TICKED and _only_reaches_over(word, box)) for word in owners):
+        if any(not (is_overshot and _only_reaches_over(word, box)) for word in owners):
             continue
         beside = (word for word in index.touching(box.grown(6 * size, 0)) if word.box.overlap_y(box) > 0.4 * size)
         if any(beside) or index.touching(box._replace(top=box.top - size, bottom=box.top - 0.2 * size)):
