@@ -206,8 +206,8 @@ def _is_lone_hole(hole: Box, frames: Plane, em: float) -> bool:
     wall, reach = round(0.2 * em), round(0.9 * em)
     if hole.width < 0.85 * em or min(left, top) < reach:
         return False
-    level = (frames[y - wall : y + wall, left - reach : right + reach].any(axis=0) for y in (top, bottom))
-    plumb = (frames[top - reach : bottom + reach, x - wall : x + wall].any(axis=1) for x in (left, right))
+    level = (frames[y - wall : y + wall, left - reach : right + reach].max(axis=0) for y in (top, bottom))
+    plumb = (frames[top - reach : bottom + reach, x - wall : x + wall].max(axis=1) for x in (left, right))
     return sum(bool(side[:reach].all() or side[-reach:].all()) for side in (*level, *plumb)) < 2
 
 
