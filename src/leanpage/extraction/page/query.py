@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from os.path import commonprefix
+from functools import cached_property, lru_cache
+
+import regex
 
 from leanpage.extraction.fields import Type, Wanted
 from leanpage.extraction.meaning.resolving import owner_of
@@ -11,9 +12,31 @@ from leanpage.extraction.meaning.terms import Term, is_term
 from leanpage.extraction.meaning.wordings import wording_of
 
 # Labels often leave these out: "Policy" may stand for "Policy number".
-_LIGHT = frozenset(("number", "name", "date", "amount", "total", "quantity", "person", "document", "type", "period"))
-_SAME = {"id": "number", "code": "number", "reference": "number", "price": "amount", "fee": "amount", "until": "end"}
-_HEADS = (frozenset(("number",)), frozenset(("name",)), frozenset(("date",)), frozenset(("amount", "total")))
+_LIGHT = frozenset(
+    (
+        "number",
+        "reference",
+        "name",
+        "date",
+        "amount",
+        "total",
+        "quantity",
+        "person",
+        "document",
+        "type",
+        "period",
+        "method",
+        "our",
+        "your",
+    )
+)
+_SAME = {"id": "number", "code": "number", "price": "amount", "fee": "amount"}
+_HEADS = (
+    frozenset(("number", "reference")),
+    frozenset(("name", "holder")),
+    frozenset(("date",)),
+    frozenset(("amount", "total")),
+)
 _OPPOSITES = (
     ("start", "end"), ("previous", "new"), ("net", "gross"), ("with", "without"), ("seller", "buyer"),
     ("tenant", "landlord"), ("employee", "employer"), ("arrival", "departure"), ("credit", "debit"), ("month", "year"),
@@ -22,12 +45,23 @@ _OPPOSITES = (
 _OPPOSITE = {one: other for pair in _OPPOSITES for one, other in (pair, pair[::-1])}
 # A label may use the second for the first.
 _NEAR = {
-    "start": ("previous",), "end": ("new", "expiry", "final"), "previous": ("start",), "new": ("end",),
-    "expiry": ("end",), "insured": ("buyer",), "contract": ("policy",), "policy": ("contract", "insurance"),
-    "payment": ("paid",), "paid": ("payment",), "recipient": ("buyer",), "buyer": ("recipient",), "job": ("title",),
-    "place": ("city",), "city": ("place",), "method": ("type",), "account": ("iban",), "issue": ("invoice",),
+    name: frozenset(others.split())
+    for name, others in {
+        "start": "previous", "previous": "start", "end": "new expiry final", "new": "end", "expiry": "end",
+        "reference": "number", "number": "reference", "contract": "policy rent", "policy": "contract insurance",
+        "payment": "paid salary", "salary": "payment", "paid": "payment", "recipient": "buyer", "buyer": "recipient",
+        "insured": "buyer", "job": "title", "place": "city", "city": "place", "method": "type", "account": "iban",
+        "issue": "invoice",
+    }.items()
 }  # fmt: skip
 _ENDINGS = ("ation", "ing", "ed", "es", "s", "e")
+_UNITS = frozenset(("kg", "km", "cm", "mm", "mg", "ml", "dl", "mmol", "lb", "lbs", "kwh", "eur", "usd", "gbp", "chf"))
+_SHORTER = {
+    frozenset(("payment", "terms")): frozenset(["terms"]),
+    frozenset(("job", "title")): frozenset(["job"]),
+    frozenset(("email", "address")): frozenset(["email"]),
+}
+_YEAR = regex.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,19 +70,26 @@ class Wording:
     is_exact: bool  # a name or a title, of which every weighty term must be printed
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Query:
     wordings: tuple[Wording, ...]
     owner: frozenset[str]  # of the object that the field is a member of
     implied: frozenset[str]  # by the field's type
+    year: str | None  # as in `revenue_2023`, which picks a table's column
 
-    @property
+    @cached_property
     def names(self) -> frozenset[str]:
         return self.owner.union(*(wording.names for wording in self.wordings))
 
+    @cached_property
+    def head(self) -> frozenset[str]:
+        """The terms of the shortest wording that says anything: a name may be mere noise."""
+        telling = [wording for wording in self.wordings if any(map(is_term, wording.names))] or self.wordings
+        return min((wording.names for wording in telling), key=len, default=frozenset())
+
     @property
     def weighty(self) -> frozenset[str]:
-        return self.names - _LIGHT or self.names
+        return self.names - _LIGHT
 
     def fit(self, label: Sequence[Term], around: Iterable[str] = (), is_sentence: bool = False) -> float:
         """From 0 to 1. `around` is what a heading or a column's head adds, and need not be accounted for."""
@@ -65,9 +106,9 @@ class Query:
         found = {name: _likeness(name, printed) for name in names}
         weighty = names - _LIGHT
         is_headed = bool(weighty or self.owner) and (weighty | self.owner) <= context
-        if not any(found[name] for name in (names if is_headed else weighty or names)):
+        if not (any(found[name] for name in weighty) or (names & printed and (is_headed or not weighty))):
             return 0.0
-        found = {name: max(likeness, _likeness(name, context)) for name, likeness in found.items()}
+        found = {name: max(found[name], name in self.implied, 0.9 * _likeness(name, context)) for name in names}
         recall = sum(_weight(name) * found[name] for name in names) / sum(map(_weight, names))
         if not all(found[name] for name in weighty):
             recall *= 0.55 if wording.is_exact else 0.9
@@ -94,11 +135,14 @@ def query_of(wanted: Wanted) -> Query:
     fuller = [one for one in wordings if one.names - _LIGHT or not any(one.names < other.names for other in wordings)]
     owner = names_of(term for parent in wanted.parents[1:] for term in owner_of(parent))
     implied = {Type.DATE: ["date"], Type.NUMBER: ["amount"], Type.INTEGER: ["quantity", "number"]}.get(kind, [])
-    return Query(tuple(dict.fromkeys(fuller)), owner, frozenset(implied))
+    fuller += [Wording(_SHORTER[one.names], True) for one in fuller if one.names in _SHORTER]
+    year = _YEAR.search(f"{field.name} {field.title}")
+    return Query(tuple(dict.fromkeys(fuller)), owner, frozenset(implied), year[0] if year else None)
 
 
 def names_of(terms: Iterable[Term]) -> frozenset[str]:
-    return frozenset(_SAME.get(term.name, term.name) if term.is_known else stem(term.name) for term in terms)
+    """Without units, which the page prints after the value."""
+    return frozenset(_SAME.get(term.name, term.name) if term.is_known else stem(term.name) for term in terms) - _UNITS
 
 
 @lru_cache(maxsize=20_000)
@@ -110,7 +154,7 @@ def stem(word: str) -> str:
 
 
 def _weight(name: str) -> float:
-    return 0.2 if name in _LIGHT else 0.4 if len(name) < 3 else 1.0
+    return 0.2 if name in _LIGHT else 0.5 if len(name) < 3 else 1.0
 
 
 def _is_among(name: str, names: frozenset[str]) -> bool:
@@ -134,8 +178,8 @@ def are_cognate(one: str, other: str) -> bool:
     if min(len(one), len(other)) < 5 or abs(len(one) - len(other)) > 3 or _OPPOSITE.get(one) == other:
         return False
     one, other = _sound(one), _sound(other)
-    shared = len(commonprefix([one, other]))
-    return shared >= 5 and shared >= max(len(one), len(other)) - 2
+    shared = max(len(one) - 2, len(other) - 2, 5)
+    return one[:shared] == other[:shared]
 
 
 @lru_cache(maxsize=20_000)
