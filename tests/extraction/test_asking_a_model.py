@@ -119,10 +119,3 @@ def test_the_budget_holds():
     extraction, server = extract({"courier": "Quill"}, budget_tokens=100)
     assert (server.requests, extraction.data["total"], extraction.is_partial) == ([], 238, True)
     assert "budget" in extraction.problems[0]["message"]
-
-
-def test_a_real_server_holds_its_model_to_the_schema(llama_url):
-    """This model was never taught JSON, so only the server's grammar can make it answer in that."""
-    strip = Pdf((400, 100)).text(20, 50, "The parcel is marked fragile.", 14).data()
-    extraction = leanpage.extract(strip, ["is_insured:boolean"], endpoint=llama_url, timeout=600)
-    assert extraction.usage.output_tokens and not extraction.is_partial

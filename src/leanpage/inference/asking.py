@@ -34,7 +34,7 @@ class _Job:
     def listener(self, profile: Profile, deadline: float | None = None) -> Listener | FormListener:
         brief = self.question.brief
         if brief.form:
-            return FormListener(brief.form.blank, deadline)
+            return FormListener(profile, brief.form.blank, deadline)
         return Listener(profile, brief.task, self.request.draft, deadline)
 
 

@@ -80,7 +80,9 @@ class Listener:
 class FormListener:
     """For one attempt at an answer in JSON."""
 
-    def __init__(self, blank: str, deadline: float | None = None) -> None:
+    def __init__(self, profile: Profile, blank: str, deadline: float | None = None) -> None:
+        # With --special, llama.cpp ends a schema's answer in an error. It counts as it goes, so none is lost.
+        self._patience = 0 if profile.chat.keeps_special_tokens else _CHUNKS_AFTER_THE_END
         repeats = Pipeline(Stop()).read(blank).reason is Reason.LOOP  # as fields that are only numbered do
         stop = Stop(loops=not repeats, white_space=_MOST_WHITE_SPACE, deadline=deadline)
         self._pipeline = Pipeline(Clean(), Json(), stop)
@@ -95,7 +97,7 @@ class FormListener:
             self.text += text
             self._run.feed(text)
         has_closed = self._run.stopped and self._run.result.reason is Reason.CLOSED
-        return not self._run.stopped or (has_closed and self._after_the_end <= _CHUNKS_AFTER_THE_END)
+        return not self._run.stopped or (has_closed and self._after_the_end < self._patience)
 
     def heard(self, finish: Finish) -> Heard:
         run = self._run or self._pipeline.start()
