@@ -19,6 +19,7 @@ class Concept(StrEnum):
     TAX_TOTAL = auto()
     GRAND_TOTAL = auto()
     AMOUNT_DUE = auto()
+    AMOUNT_PAID = auto()
     TAX_RATE = auto()
     SELLER_NAME = auto()
     SELLER_ADDRESS = auto()

@@ -11,7 +11,9 @@ from leanpage.extraction.meaning.wordings import wording_of
 DATES = frozenset(
     (Concept.ISSUE_DATE, Concept.DUE_DATE, Concept.DELIVERY_DATE, Concept.BIRTH_DATE, Concept.EXPIRY_DATE)
 )
-AMOUNTS = frozenset((Concept.NET_TOTAL, Concept.TAX_TOTAL, Concept.GRAND_TOTAL, Concept.AMOUNT_DUE))
+AMOUNTS = frozenset(
+    (Concept.NET_TOTAL, Concept.TAX_TOTAL, Concept.GRAND_TOTAL, Concept.AMOUNT_DUE, Concept.AMOUNT_PAID)
+)
 _OF_LINES = frozenset(
     (Concept.ITEM_QUANTITY, Concept.ITEM_PRICE, Concept.ITEM_TAX_RATE, Concept.ITEM_TAX, Concept.ITEM_TOTAL)
 )

@@ -59,6 +59,7 @@ OF_DOCUMENT = (
     *_senses(Concept.TAX_TOTAL, "tax total|amount, tax?", f"due fee {_SUM}"),
     *_senses(Concept.GRAND_TOTAL, "final total|amount|price", f"gross due paid payment fee buyer {_SUM}"),
     *_senses(Concept.GRAND_TOTAL, "gross total|amount|price, gross?", f"due {_SUM}"),
+    *_senses(Concept.AMOUNT_PAID, "paid amount", f"buyer {_PAPER}"),
     *_senses(Concept.AMOUNT_DUE, "due amount|total|balance", f"payment buyer {_SUM}"),
     *_senses(
         Concept.GRAND_TOTAL, f"{_ANY_PAPER}|transaction total|amount, total?, amount?", f"paid payment fee buyer {_SUM}"

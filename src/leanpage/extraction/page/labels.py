@@ -21,6 +21,9 @@ _EARLIER_VALUE = regex.compile(
 )
 _BREAK = regex.compile(r"(?r)[;|•·●；，。]| [-–] (?=\p{L})|[:：](?=[^:：]*\p{L}{2}[^:：]*[:：])")
 _CLOSES = regex.compile(r"[:：#]\s*$")
+_WIDEST_ROW = 16  # cells and values between a value and its label
+_FAINTEST = 0.1
+_OWN_VALUE = regex.compile(r"[:：] ?\p{L}[^:：]*\p{L}$")
 
 
 class Side(Enum):
@@ -41,9 +44,20 @@ class Label:
 
 def labels_of(value: Span) -> list[Label]:
     before, above = _before(value), _above(value)
-    if before and above and before.weight > 0.9:
+    # Across a wide page, what stands to the left may belong to another block.
+    if (
+        before
+        and above
+        and before.weight > 0.9
+        and (not strangers_in(before.terms) or strangers_in(above.terms) or _is_introduced(value))
+    ):
         above = Label(above.terms, Side.ABOVE, 0.5 * above.weight)
     return [label for label in (before, above) if label] or _wrapped(value)
+
+
+def _is_introduced(value: Span) -> bool:
+    before = value.cell.before
+    return ":" in value.preceding.text or (before is not None and before.text.endswith((":", "：")))
 
 
 def _wrapped(value: Span) -> list[Label]:
@@ -81,15 +95,19 @@ def _is_currency(word: str) -> bool:
 def _before(value: Span) -> Label | None:
     """Weaker for each value that stands between the two."""
     span, weight = value.preceding, 1.0
-    for _ in range(_TALLEST_COLUMN):
+    for _ in range(_WIDEST_ROW):
         tail, is_cut = _tail(span)
         if terms := words_of(tail):
             return Label(tuple(terms if is_cut else _with_start(span.cell, terms)), Side.BEFORE, weight)
         if is_cut:
+            if weight < _FAINTEST:
+                break
             weight *= 0.6
             span = Span(span.cell, 0, _value_start(span))
         elif before := span.cell.before:
             span = before.whole
+            is_heading = before.size > 1.5 * value.cell.size and -before.box.overlap_x(value.cell.box) > 4 * before.size
+            weight *= 0.6 if is_heading or _OWN_VALUE.search(before.text[-_LONGEST:]) else 1
         else:
             break
     return None
@@ -114,7 +132,7 @@ def _with_start(cell: Cell, terms: list[Term]) -> list[Term]:
         before = cell.before
         if not before or -before.box.overlap_x(cell.box) > _LABEL_GAP * cell.size or _CLOSES.search(before.text):
             break
-        if len(before.text) > 25 or _EARLIER_VALUE.search(before.text) or ":" in before.text:
+        if not 1 < len(before.text) <= 25 or _EARLIER_VALUE.search(before.text) or ":" in before.text:
             break
         cell, terms = before, words_of(before.whole) + terms
     return terms
@@ -128,7 +146,9 @@ def _above(value: Span) -> Label | None:
         upper = cell.above(3.2, box)
         if upper is None:
             return None
-        if (terms := words_of(upper.whole)) and not _EARLIER_VALUE.search(upper.text):
+        if _OWN_VALUE.search(upper.text[-_LONGEST:]):
+            return None
+        if (terms := words_of(upper.whole)) and not _EARLIER_VALUE.search(upper.text[:_LONGEST]):
             if (top := upper.above(0.6)) and len(top.text) < 25 and not regex.search(r"[\d:]", top.text):
                 terms = words_of(top.whole) + terms if upper.before or upper.after else terms
             return Label(tuple(terms), Side.ABOVE, weight)

@@ -20,7 +20,7 @@ _DOTTED_SHORT = "|".join(r"\.?".join(form.upper()) for form in _SHORT_FORMS)
 _FORMS_BY_PATTERN = r"sdn\W*b.d|s.n\W*bhd|sp\. ?z ?o\. ?o|s\.p\.a|e\.[kv]|a\.ş|de c\.?v"
 LEGAL_FORM = regex.compile(
     rf"(?<=\S)(?:[ ,.)]+|(?=(?i:sdn|gmbh)))(?:(?i:{_DOTTED}|{_FORMS_BY_PATTERN})"
-    rf"|{_DOTTED_SHORT}|Co|Oy|SpA|eG)(?![\p{{L}}\d/'-])\.?"
+    rf"|(?:{_DOTTED_SHORT})(?!,? \d{{4,5}}\b(?!-[A-Z])| [A-Z]\d[A-Z])|Co|Oy|SpA|eG)(?![\p{{L}}\d/'-])\.?"
     r"|有限(?:责任)?公司|股份有限公司|株式会社|有限会社|合同会社"
     r"|[(（][株有주][)）]|㈱|주식회사|^(?:ООО|АО|ИП|PT\.?|CV\.?) "
 )
@@ -36,7 +36,7 @@ _STREET = regex.compile(
     r"|piazza|p\.zz?a|c\.so|v\.le|avd|c/|corso|largo|rua|travessa|praca|postbus|ul|jalan|jln|jl|lorong|lrg|taman|tmn|bandar|persiaran|lebuh"
     r"|nagar|marg|sector|cad|sok|mah|ул|улица|проспект)\b"
     r"|(?:strasse|str|weg|platz|gasse|allee|ring|damm|ufer|straat|laan|plein|gracht|kade|gatan|vagen|vej|gade|veien|katu)\b"
-    r"|[省市都道府県].{1,6}[市区區县縣町村]|[区區町村路街道].{0,8}\d|\d\P{Han}*[号號楼樓室階]|丁目|[시구로길] \d"
+    r"|[省市都道府県].{1,6}[市区區县縣町村]|[区區町村路街道].{0,8}\d|\d\P{Han}{0,4}[号號楼樓室階]|丁目|[시구로길] \d"
 )
 _HOUSE = regex.compile(
     r"(?i)^\d{1,5}[a-z]?\b(?:,|[ &-]+.*\p{L}{3})|\bno\W{0,3}[a-z-]{0,4}\d.*[,\p{L}]"
@@ -58,6 +58,7 @@ _POSTCODE = regex.compile(
     r"|\b[A-Z]{2,3} \d{4}$|〒 ?\d{3}-?\d{4})"
 )
 _MOST_SMALL_WORDS = 3  # more make a sentence
+LONGEST_LINE = 200  # characters; a longer one is no name or address, and is not searched to its end
 
 
 def address_likeness(span: Span) -> int:
@@ -67,7 +68,7 @@ def address_likeness(span: Span) -> int:
         span.cell.after and shapes.MONEY.search(span.cell.after.text) and span.cell.is_scanned
     ):
         return 0
-    if small_words(regex.split(" [-–|·] ", text)[0]) > _MOST_SMALL_WORDS or len(text) > 160:
+    if small_words(regex.split(" [-–|·] ", text)[0]) > _MOST_SMALL_WORDS or len(text) > LONGEST_LINE:
         return 0
     has_house = _HOUSE.search(text) and not TRADE.search(text) and not dates_in(text, Conventions())
     return sum(map(bool, (has_street(text), has_house, has_postcode(text))))
@@ -96,6 +97,7 @@ def postcode_in(text: str) -> tuple[int, int] | None:
 
 def foreign_start(span: Span) -> int | None:
     """Where in the span something begins that is no part of a name or an address, such as a telephone number."""
+    span = span.part(0, min(len(span.text), LONGEST_LINE))
     text = span.text
     starts = [match.start() for shape in (shapes.EMAIL, shapes.URL, shapes.TIME) if (match := shape.search(text))]
     starts += [

@@ -11,6 +11,7 @@ from leanpage.extraction.normal import currencies_in
 from leanpage.extraction.page import shapes
 from leanpage.extraction.page.choosing import LEAST, Guess
 from leanpage.extraction.page.labels import Side
+from leanpage.extraction.page.names import address_likeness
 from leanpage.extraction.page.naming import labelled
 from leanpage.extraction.page.parties import NOT_SELLERS
 from leanpage.extraction.page.sheet import Span
@@ -42,7 +43,9 @@ def number_guesses(survey: Survey, concept: Concept, asked: frozenset[str]) -> I
         span, cell = code.span, code.span.cell
         if (cell, span.start) in dates or _DECIMAL.fullmatch(span.text) or span.following.text.startswith((":", "%")):
             continue
-        if span.preceding.text.endswith("(") or any(term.is_known for term in span.terms if term.end == span.end):
+        if span.start == 0 and not regex.search("[:：]", cell.text) and address_likeness(cell.whole) > 1:
+            continue
+        if span.preceding.text.endswith("(") or any(term[1:] == (span.start, span.end, True) for term in span.terms):
             continue
         score = max(labelled(code, concept), 0.0 if _is_numbered(code) else labelled(code, concept, "number"))
         if concept is Concept.CUSTOMER_NUMBER and "buyer" in survey.roles_of(cell):
@@ -127,7 +130,7 @@ def _as_issue_date(date: Candidate, days: int, is_bill: bool) -> float:
     if is_prose(span.cell):
         return 0.45 if days == 1 and is_bill else 0.2
     has_time = any(shapes.TIME.search(cell.text) for cell in span.cell.row)
-    return 0.55 + 0.15 * has_time + 0.2 * (days == 1)
+    return 0.55 + 0.15 * has_time + (0.3 if is_bill else 0.2) * (days == 1)
 
 
 def _as_due_date(date: Candidate) -> float:

@@ -12,6 +12,7 @@ from leanpage.extraction.page.choosing import Guess, ranked
 from leanpage.extraction.page.mending import mended
 from leanpage.extraction.page.names import (
     LEGAL_FORM,
+    LONGEST_LINE,
     REGISTRATION,
     TRADE,
     address_likeness,
@@ -134,7 +135,7 @@ def value_after(label: Cell) -> Span | None:
 
 
 def as_name(span: Span, score: float) -> Guess | None:
-    name = _without_appendage(span)
+    name = _without_appendage(span.part(0, min(len(span.text), LONGEST_LINE)))
     letters = sum(map(str.isalpha, name.text))
     is_label_of_code = letters < 5 and regex.match(r"\W*\d", name.following.text)
     if small_words(name.text) > 2 or _CODE_FIRST.match(name.text) or _SALUTATION.fullmatch(name.text):

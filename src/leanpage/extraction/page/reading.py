@@ -47,7 +47,7 @@ _LABELS = {
     Concept.NATIONALITY: "nationality",
     Concept.ISSUING_COUNTRY: "issue country",
 }
-_SPELLING = 5  # OCR's confidence is a mean over letters, and a name is wrong if any one of them is
+_SPELLING = 3  # OCR's confidence is a mean over letters, and a name is wrong if any one of them is
 
 
 def read_page_fields(texts: list[PageText], wanted: list[Wanted], conventions: Conventions) -> Findings:

@@ -42,6 +42,7 @@ _GREETING = regex.compile(
     r"(?i)\b(?:thanks?|welcome|willkommen|danke|merci|bienven\w+|gracias|grazie|copy|logo)\b|欢迎"
 )
 _LETTER_WIDTH = 45  # ems; a till roll is narrower
+_LIKELY = 0.5
 
 
 def seller_guesses(survey: Survey, is_expected: bool = False) -> list[Guess]:
@@ -54,7 +55,7 @@ def seller_guesses(survey: Survey, is_expected: bool = False) -> list[Guess]:
     names = [name for cell in ends if not survey.roles_of(cell) & NOT_SELLERS and (name := _name_in(cell))]
     guesses += _by_label(ends, survey) if not guesses else []
     counts, domains = Counter(name_key(name.text) for name in names), _domains(survey)
-    ceiling = 0.65 if guesses else 1.2
+    ceiling = 0.65 if guesses else 1.5
     is_first = True
     for name in names:
         key = name_key(name.text)
@@ -64,10 +65,11 @@ def seller_guesses(survey: Survey, is_expected: bool = False) -> list[Guess]:
             continue
         has_domain = any(domain in key or (len(key) > 4 and key in domain) for domain in domains)
         score += 0.08 * min(counts[key] - 1, 2) + 0.15 * has_domain
-        if not has_domain and counts[key] == 1 and _is_in_window(name):
+        if not (buyers or has_domain) and counts[key] == 1 and _is_in_window(name):
             score -= 0.22
         elif is_first and score > 0.4:
             is_first, score = False, score + 0.08
+        score += 0.5 * max(score - _LIKELY, 0)  # cues that agree are worth more than their sum
         guesses.append(Guess(mended(name), (name,), min(score, ceiling)))
     return guesses
 

@@ -57,7 +57,7 @@ def _text_of(pair: Pair, head: frozenset[str]) -> Guess:
     if head & {"number", "reference"}:
         if figures := _FIGURES.match(value.text):
             value = value.part(*figures.span()).trimmed(",;.-/")
-        is_code = value.text.isupper() and " " not in value.text
+        is_code = "reference" in head or (value.text.isupper() and " " not in value.text)
         return Guess(value.text, (value,), pair.score * (1 if figures else 0.7 if is_code else 0.4))
     is_name = bool(head & ROLES) or "name" in head
     lines = [value] if is_name else lines_of(pair)

@@ -19,6 +19,7 @@ _HIGHEST_RATE = Decimal("0.35")
 _SHORTLIST = 8
 _PAYMENTS = frozenset(("cash", "card", "paid", "payment", "received", "credit", "debit"))
 _ADJUSTMENTS = frozenset(("tax", "fee", "tip", "delivery", "rounding", "discount"))
+_LEAST_WORTH = 1.1  # of the labels of three amounts together; below it, their adding up is taken for chance
 
 
 @dataclass(eq=False)
@@ -51,6 +52,7 @@ def totals_of(survey: Survey) -> dict[Concept, list[Guess]]:
     }
     if summed:
         guesses[TAX] = [summed]
+    guesses[Concept.AMOUNT_PAID] = _paid(amounts, guesses)
     if not any(guess.score > 0.6 for guess in guesses[DUE]):
         guesses[DUE] += [guess.scored(min(guess.score, 1.0) * 0.75) for guess in guesses[GROSS]]
     return guesses
@@ -70,7 +72,9 @@ def _amounts(survey: Survey) -> list[_Amount]:
         is_own = before is not None and (before.weight > 0.9 or row == [number])
         own = before if is_own else above if row == [number] and above and above.weight > 0.9 else None
         amount = _Amount(
-            number, known(own.terms) if own else frozenset(), len(row) < 2 or (is_own and number is row[-1])
+            number,
+            known(own.terms) if own else frozenset(),
+            len({one.value for one in row}) < 2 or (is_own and number is row[-1]),
         )
         is_money = _has_cents(number) or (not uses_cents and survey.is_bill and not is_prose(number.span.cell))
         _read_labels(amount, 1.0 if is_money else 0.5)
@@ -81,6 +85,15 @@ def _amounts(survey: Survey) -> list[_Amount]:
 def _is_code(number: Candidate) -> bool:
     text = number.span.text
     return text.isdecimal() and (len(text) > 9 or text[:-1].startswith("0"))
+
+
+def _paid(amounts: list[_Amount], totals: dict[Concept, list[Guess]]) -> list[Guess]:
+    """What a label calls paid, unless change was given from it. At a till, that is the total."""
+    stated = [one for one in amounts if "paid" in one.row and one.row <= {"paid", "amount", "total"}]
+    if stated and not any("change" in one.row and one.value for one in amounts):
+        return [Guess.of(one.candidate, 0.9) for one in stated]
+    is_settled = any(one.is_payment for one in amounts) or not any(guess.score > 0.6 for guess in totals[DUE])
+    return [guess.scored(min(guess.score, 1.0) * 0.75) for guess in totals[GROSS]] if is_settled else []
 
 
 def _has_cents(number: Candidate) -> bool:
@@ -94,10 +107,10 @@ def _read_labels(amount: _Amount, weight: float) -> None:
         readings.append((before.terms, max(before.weight, 0.85) if amount.is_alone else min(before.weight, 0.6)))
     if above:
         readings.append((above.terms, above.weight * (0.6 if _is_item(amount) else 0.95)))
-    if before and above and not amount.is_alone and known(before.terms) & {"total", "subtotal"}:
+    if before and not amount.is_alone and known(before.terms) & {"total", "subtotal"}:
         for role in (NET, TAX):
             amount.scores[role] = 0.25 * weight
-        if known(above.terms) & {"tax", "net", "gross"}:
+        if above and known(above.terms) & {"tax", "net", "gross"}:
             readings.append((before.terms + above.terms, 0.8))
     for terms, its_weight in readings:
         for role, score in _roles(terms).items():
@@ -107,7 +120,9 @@ def _read_labels(amount: _Amount, weight: float) -> None:
 
 def _is_item(amount: _Amount) -> bool:
     """Under a column's head stands one line of many, unless the row holds only figures."""
-    return any(sum(map(str.isalpha, cell.text)) > 5 for cell in amount.candidate.span.cell.row)
+    row = amount.candidate.span.cell.row
+    figures = sum(cell.text[-1].isdecimal() for cell in row)
+    return any(sum(map(str.isalpha, cell.text)) > 5 for cell in row) and (figures > 1 or len(row) == 2)
 
 
 def _roles(terms: tuple[Term, ...]) -> dict[Concept, float]:
@@ -132,6 +147,8 @@ def _roles_named(names: frozenset[str]) -> dict[Concept, float]:
     if sense.concept is GROSS:
         score = 0.55 if names == {"gross", "price"} else 0.88 if names & {"final", "gross", "with"} else 0.8
         return {GROSS: score, TAX: 0.4 * ("with" in names), DUE: 0.9 * ("due" in names)}
+    if sense.concept is Concept.AMOUNT_PAID:
+        return {GROSS: 0.5}
     if sense.concept is DUE:
         return {DUE: 0.92, GROSS: 0.55 if "balance" in names else 0.8}
     if sense.concept is NET:
@@ -236,7 +253,7 @@ def _weigh_tax(amounts: list[_Amount]) -> Guess | None:
         trios += [(net, (tax,), gross) for gross in grosses for net in printed(gross.value - tax.value, NET)]
         trios += [(net, (tax,), gross) for net in nets for gross in printed(net.value + tax.value, GROSS)]
     best = max(trios, key=_worth, default=None)
-    if best is None or _worth(best) < 1.15:
+    if best is None or _worth(best) < _LEAST_WORTH:
         _doubt_unequal(nets, taxes, grosses)
         return None
     net, parts, gross = best
