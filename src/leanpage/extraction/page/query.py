@@ -13,22 +13,9 @@ from leanpage.extraction.meaning.wordings import wording_of
 
 # Labels often leave these out: "Policy" may stand for "Policy number".
 _LIGHT = frozenset(
-    (
-        "number",
-        "reference",
-        "name",
-        "date",
-        "amount",
-        "total",
-        "quantity",
-        "person",
-        "document",
-        "type",
-        "period",
-        "method",
-        "our",
-        "your",
-    )
+    """
+    number reference name date amount total quantity person document type period method our your
+    """.split()  # noqa: SIM905
 )
 _SAME = {"id": "number", "code": "number", "price": "amount", "fee": "amount"}
 _HEADS = (
@@ -94,7 +81,7 @@ class Query:
     def fit(self, label: Sequence[Term], around: Iterable[str] = (), is_sentence: bool = False) -> float:
         """From 0 to 1. `around` is what a heading or a column's head adds, and need not be accounted for."""
         printed = names_of(label)
-        context = frozenset(map(stem, around)) | self.implied
+        context = frozenset(map(_stem, around)) | self.implied
         if not printed:
             return 0.0
         return max((self._fit(wording, printed, context, is_sentence) for wording in self.wordings), default=0.0)
@@ -142,11 +129,11 @@ def query_of(wanted: Wanted) -> Query:
 
 def names_of(terms: Iterable[Term]) -> frozenset[str]:
     """Without units, which the page prints after the value."""
-    return frozenset(_SAME.get(term.name, term.name) if term.is_known else stem(term.name) for term in terms) - _UNITS
+    return frozenset(_SAME.get(term.name, term.name) if term.is_known else _stem(term.name) for term in terms) - _UNITS
 
 
 @lru_cache(maxsize=20_000)
-def stem(word: str) -> str:
+def _stem(word: str) -> str:
     """Of a word that the glossary lacks."""
     if is_term(word):
         return _SAME.get(word, word)
@@ -158,22 +145,22 @@ def _weight(name: str) -> float:
 
 
 def _is_among(name: str, names: frozenset[str]) -> bool:
-    return name in names or any(name in _NEAR.get(other, ()) or are_cognate(name, other) for other in names)
+    return name in names or any(name in _NEAR.get(other, ()) or _are_cognate(name, other) for other in names)
 
 
 def _likeness(name: str, printed: frozenset[str]) -> float:
     if name in printed:
         return 1.0
-    is_near = any(other in _NEAR.get(name, ()) or are_cognate(name, other) for other in printed)
+    is_near = any(other in _NEAR.get(name, ()) or _are_cognate(name, other) for other in printed)
     return 0.85 if is_near else 0.0
 
 
 def kin_of(name: str, words: Iterable[str]) -> list[str]:
     """Those of a document's words that may stand for the term."""
-    return [word for word in words if _likeness(name, frozenset([stem(word)]))]
+    return [word for word in words if _likeness(name, frozenset([_stem(word)]))]
 
 
-def are_cognate(one: str, other: str) -> bool:
+def _are_cognate(one: str, other: str) -> bool:
     """As "creatinine" and "Kreatinin" are."""
     if min(len(one), len(other)) < 5 or abs(len(one) - len(other)) > 3 or _OPPOSITE.get(one) == other:
         return False

@@ -27,24 +27,11 @@ _GLUED_BEFORE = regex.compile(r"(?r)(?:(?<!\p{Latin})(?:\p{Latin}|\p{Latin}{4,})
 _GLUED_AFTER = regex.compile(r"[-/_]\d|\p{Latin}+\d")
 _PROSE_WIDTH = 22  # ems; shorter lines are not wrapped text
 _LONGEST_PASSAGE = 40  # lines
-_PATTERN_SECONDS = 0.1
+_PATTERN_SECONDS = 1.0
 _SUBJECTS = frozenset(
-    (
-        "account",
-        "statement",
-        "contract",
-        "policy",
-        "insurance",
-        "loan",
-        "report",
-        "booking",
-        "vehicle",
-        "quote",
-        "order",
-        "claim",
-        "invoice",
-        "receipt",
-    )
+    """
+    account statement contract policy insurance loan report booking vehicle quote order claim invoice receipt
+    """.split()  # noqa: SIM905
 )
 _HEAD_ROWS = 3
 _OF_BILLS = frozenset(("invoice", "receipt", "total", "subtotal", "tax", "due", "cash", "card", "paid", "change"))
@@ -189,7 +176,7 @@ class Survey:
 
 def shaped_in(span: Span, shape: regex.Pattern[str]) -> Iterator[Candidate]:
     """Raises TimeoutError for a schema's pattern that takes too long."""
-    for match in shape.finditer(span.text, timeout=_PATTERN_SECONDS * (1 + len(span.text) / 100) + 1):
+    for match in shape.finditer(span.text, timeout=_PATTERN_SECONDS * (1 + len(span.text) / 1000)):
         found = span.part(*match.span())
         if shape is shapes.IBAN:
             found = _iban_in(found)
