@@ -8,9 +8,9 @@ from typing import Any, Self
 from leanpage.document.model import DocumentData
 from leanpage.errors import InputError, cause_of
 from leanpage.render.chunks import MAX_CHARACTERS, chunks_of
-from leanpage.render.html import to_html
+from leanpage.render.html import html_parts
 from leanpage.render.markdown import to_markdown
-from leanpage.render.passages import Passage, passages_of
+from leanpage.render.passages import passages_of
 
 
 @dataclass
@@ -18,17 +18,18 @@ class Document(DocumentData):
     """A converted file. Where `include_headers_footers` is None, it is as when the file was converted."""
 
     def to_markdown(self, *, include_headers_footers: bool | None = None) -> str:
-        return to_markdown(self._passages(include_headers_footers))
+        return to_markdown(passages_of(self.pages, self._shows_furniture(include_headers_footers)))
 
     def to_html(self, *, include_headers_footers: bool | None = None) -> str:
         """A page that needs no other file: its styles and figures are inside it."""
-        return to_html(self._passages(include_headers_footers), self.source)
+        return "".join(html_parts(self.pages, self._shows_furniture(include_headers_footers), self.source))
 
     def to_chunks(
         self, *, max_characters: int = MAX_CHARACTERS, include_headers_footers: bool | None = None
     ) -> list[dict[str, Any]]:
         """Pieces for retrieval, each with its heading path, pages and boxes."""
-        return chunks_of(self._passages(include_headers_footers), self.source, max_characters)
+        passages = passages_of(self.pages, self._shows_furniture(include_headers_footers))
+        return list(chunks_of(passages, self.source, max_characters))
 
     def to_json(self) -> str:
         """Everything, headers and footers too. `Document.from_json` reads it back."""
@@ -62,6 +63,5 @@ class Document(DocumentData):
                     image.data = file.read_bytes()
         return document
 
-    def _passages(self, include_headers_footers: bool | None) -> list[Passage]:
-        furniture = self.include_headers_footers if include_headers_footers is None else include_headers_footers
-        return passages_of(self.pages, furniture)
+    def _shows_furniture(self, asked: bool | None) -> bool:
+        return self.include_headers_footers if asked is None else asked

@@ -1,39 +1,47 @@
 """The decisions that need every page: furniture, heading levels, and what goes on from page to page."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from leanpage.document.content import OutlineEntry
 from leanpage.document.model import Page
 from leanpage.layout.draft import PageDraft
-from leanpage.layout.flow import link_continuations, nest_lists
-from leanpage.layout.furniture import label_furniture
-from leanpage.layout.headings import label_headings
+from leanpage.layout.flow import with_continuations_linked, with_lists_nested
+from leanpage.layout.furniture import Key, label_furniture, margin_keys
+from leanpage.layout.headings import Headings
 from leanpage.layout.lines import Style, body_style
 
 ENOUGH_TEXT = 600  # characters from which a page has a body style of its own
 
+Keep = Callable[[Iterable[PageDraft]], Iterable[PageDraft]]  # takes in all the pages, and gives them again
+
 
 def finish(pages: Sequence[PageDraft], outline: Sequence[OutlineEntry] = ()) -> list[Page]:
-    bodies = _body_styles(pages)
-    label_furniture(pages, [body.size for body in bodies])
-    label_headings(pages, bodies, outline)
-    link_continuations(pages)
-    nest_lists(pages)
+    return list(finished(pages, outline, list))
+
+
+def finished(pages: Sequence[PageDraft], outline: Sequence[OutlineEntry], keep: Keep) -> Iterator[Page]:
+    """Three passes that each hold a page at a time, so that `pages` and what `keep` returns may lie on a disk."""
+    styles: Counter[Style] = Counter()
+    seen: Counter[Key] = Counter()
     for page in pages:
+        styles.update(page.styles)
+        seen.update(margin_keys(page))
+    usual, headings = body_style(styles), Headings(outline)
+
+    def labelled(page: PageDraft) -> PageDraft:
+        body = _body_style_of(page, usual)
+        label_furniture(page, body.size, seen, len(pages))
+        headings.label(page, body)
+        return page
+
+    for page in with_lists_nested(with_continuations_linked(headings.with_levels(keep(map(labelled, pages))))):
         page.page.blocks = [draft.block for draft in page.drafts]
-    return [page.page for page in pages]
+        yield page.page
 
 
-def _body_styles(pages: Sequence[PageDraft]) -> list[Style]:
-    """Each page is judged against the document's body text, or its own where that is larger or was measured."""
-    overall: Counter[Style] = Counter()
-    for page in pages:
-        overall.update(page.styles)
-    usual = body_style(overall)
-    bodies = []
-    for page in pages:
-        own = body_style(page.styles)
-        differs = own.size > usual.size or own.measured or usual.measured
-        bodies.append(own if differs and page.styles.total() > ENOUGH_TEXT else usual)
-    return bodies
+def _body_style_of(page: PageDraft, usual: Style) -> Style:
+    """A page is judged against the document's body text, or its own where that is larger or was measured."""
+    own = body_style(page.styles)
+    differs = own.size > usual.size or own.measured or usual.measured
+    return own if differs and page.styles.total() > ENOUGH_TEXT else usual

@@ -1,6 +1,6 @@
 """How blocks hang together across columns and pages: list depth, and paragraphs and tables that go on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 
 from leanpage.document.model import Kind, Status, Table
 from leanpage.document.text import UNSPACED, ends_sentence
@@ -13,26 +13,28 @@ _ASIDES = (Kind.HEADER, Kind.FOOTER, Kind.FOOTNOTE)
 _FLOATS = (Kind.FIGURE, Kind.CAPTION, Kind.TABLE)
 
 
-def nest_lists(pages: Sequence[PageDraft]) -> None:
+def with_lists_nested(pages: Iterable[PageDraft]) -> Iterator[PageDraft]:
     indents: list[float] = []  # of the open levels, outermost first
     shift = 0.0
     levels_of_markers: dict[str, int] = {}
-    for draft in (draft for page in pages for draft in page.drafts if draft.block.kind not in _ASIDES):
-        if draft.block.kind is not Kind.LIST_ITEM or draft.style is None:
-            if not draft.block.continues:
-                indents, shift, levels_of_markers = [], 0.0, {}
-            continue
-        step, shape = NESTING * draft.style.size, _shape(draft.block.marker or "")
-        if draft.opens_column and indents:  # margins differ between columns: go by the kind of marker
-            level = levels_of_markers.get(shape, 1)
-            shift = indents[level - 1 if level <= len(indents) else 0] - draft.box.left
-        left = draft.box.left + shift
-        while indents and left < indents[-1] - step:
-            indents.pop()
-        if not indents or left > indents[-1] + step:
-            indents.append(left)
-        draft.block.level = len(indents)
-        levels_of_markers.setdefault(shape, len(indents))
+    for page in pages:
+        for draft in (draft for draft in page.drafts if draft.block.kind not in _ASIDES):
+            if draft.block.kind is not Kind.LIST_ITEM or draft.style is None:
+                if not draft.block.continues:
+                    indents, shift, levels_of_markers = [], 0.0, {}
+                continue
+            step, shape = NESTING * draft.style.size, _shape(draft.block.marker or "")
+            if draft.opens_column and indents:  # margins differ between columns: go by the kind of marker
+                level = levels_of_markers.get(shape, 1)
+                shift = indents[level - 1 if level <= len(indents) else 0] - draft.box.left
+            left = draft.box.left + shift
+            while indents and left < indents[-1] - step:
+                indents.pop()
+            if not indents or left > indents[-1] + step:
+                indents.append(left)
+            draft.block.level = len(indents)
+            levels_of_markers.setdefault(shape, len(indents))
+        yield page
 
 
 def _shape(marker: str) -> str:
@@ -43,7 +45,7 @@ def _shape(marker: str) -> str:
     )
 
 
-def link_continuations(pages: Sequence[PageDraft]) -> None:
+def with_continuations_linked(pages: Iterable[PageDraft]) -> Iterator[PageDraft]:
     text: Draft | None = None  # the last running text
     last: Draft | None = None  # the last block of any kind in the body
     number = 0
@@ -63,6 +65,7 @@ def link_continuations(pages: Sequence[PageDraft]) -> None:
             if block.kind not in _FLOATS:
                 text = draft if block.kind in (Kind.PARAGRAPH, Kind.LIST_ITEM) else None
             last = draft
+        yield page
 
 
 def _text_goes_on(before: Draft, after: Draft) -> bool:

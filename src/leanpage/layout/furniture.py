@@ -58,32 +58,32 @@ def _count_in_margin(rows: Rows, boxes: list[Box], floats: Sequence[Box], page: 
     return 0
 
 
-def label_furniture(pages: Sequence[PageDraft], body_sizes: Sequence[float]) -> None:
-    """A line in the margin is furniture if other pages repeat it, or if it looks the part."""
-    seen = Counter(
-        key for page in pages for key in {key for draft in page.drafts if draft.in_margin for key in _keys(draft, page)}
-    )
-    for page, body_size in zip(pages, body_sizes, strict=True):
-        drafts = [
-            draft
-            for draft in page.drafts
-            if draft.in_margin and draft.block.kind is not Kind.FOOTNOTE and not is_source_note(draft.block.text)
-        ]
-        repeats = {draft: max(seen[key] for key in _keys(draft, page)) for draft in drafts}
-        numbers = [draft for draft in drafts if _numbers_the_page(draft, page, repeats[draft] > 1)]
-        for draft in drafts:
-            size = draft.style.size / body_size if draft.style else 1.0
-            is_repeated = repeats[draft] > (1 if size < 1.25 else 2)
-            is_title = (
-                size < 1.2
-                and not draft.is_turned
-                and not ends_sentence(draft.block.text)
-                and len(draft.block.text) < 140
-            )
-            beside_number = is_title and any(n.box.overlap_y(draft.box) > 0 for n in numbers)
-            small_print = len(pages) < 3 and size < 0.93 and _reads_as_running_title(draft)
-            if is_repeated or beside_number or small_print or (draft in numbers and is_page_number(draft.block.text)):
-                draft.become(_kind(draft, page))
+def margin_keys(page: PageDraft) -> set[Key]:
+    return {key for draft in page.drafts if draft.in_margin for key in _keys(draft, page)}
+
+
+def label_furniture(page: PageDraft, body_size: float, seen: Counter[Key], page_count: int) -> None:
+    """A line in the margin is furniture if other pages repeat it, or if it looks the part.
+
+    `seen` counts the `margin_keys` of all the pages.
+    """
+    drafts = [
+        draft
+        for draft in page.drafts
+        if draft.in_margin and draft.block.kind is not Kind.FOOTNOTE and not is_source_note(draft.block.text)
+    ]
+    repeats = {draft: max(seen[key] for key in _keys(draft, page)) for draft in drafts}
+    numbers = [draft for draft in drafts if _numbers_the_page(draft, page, repeats[draft] > 1)]
+    for draft in drafts:
+        size = draft.style.size / body_size if draft.style else 1.0
+        is_repeated = repeats[draft] > (1 if size < 1.25 else 2)
+        is_title = (
+            size < 1.2 and not draft.is_turned and not ends_sentence(draft.block.text) and len(draft.block.text) < 140
+        )
+        beside_number = is_title and any(n.box.overlap_y(draft.box) > 0 for n in numbers)
+        small_print = page_count < 3 and size < 0.93 and _reads_as_running_title(draft)
+        if is_repeated or beside_number or small_print or (draft in numbers and is_page_number(draft.block.text)):
+            draft.become(_kind(draft, page))
 
 
 def _kind(draft: Draft, page: PageDraft) -> Kind:

@@ -1,7 +1,7 @@
 """Which blocks are headings, and their levels over the whole document."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from leanpage.document.content import OutlineEntry
@@ -27,28 +27,49 @@ class _Heading:
     style: Style
     size: float  # relative to the body
     outline_level: int | None
+
+
+@dataclass(slots=True)
+class _Look:
+    """All that a heading's level depends on."""
+
+    style: Style
+    size: float
+    outline_level: int | None
+    depth: int | None  # of its number
+    in_capitals: bool
     level: int = 1
 
-    @property
-    def depth(self) -> int | None:
-        number = section_number(self.draft.block.text)
-        return number.count(".") + 1 if number else None
 
+class Headings:
+    """Finds them page by page and keeps only their looks, so that no page need stay in memory."""
 
-def label_headings(pages: Sequence[PageDraft], bodies: Sequence[Style], outline: Sequence[OutlineEntry]) -> None:
-    bookmarks = {(entry.page, _title_key(entry.title)): entry.level for entry in outline}
-    headings: list[_Heading] = []
-    for page, body in zip(pages, bodies, strict=True):
-        found = _headings_on(page, body, bookmarks)
+    def __init__(self, outline: Sequence[OutlineEntry]) -> None:
+        self._bookmarks = {(entry.page, _title_key(entry.title)): entry.level for entry in outline}
+        self._looks: list[_Look] = []
+        self._places: list[list[int]] = []  # among each page's drafts
+
+    def label(self, page: PageDraft, body: Style) -> None:
+        found = _headings_on(page, body, self._bookmarks)
         for heading in found:
             heading.draft.become(Kind.HEADING)
-        headings += _with_wrapped_joined(found, page)
-    _rank_by_type(headings)
-    _follow_outline(headings)
-    for heading in headings:
-        block = heading.draft.block
-        block.level = min(heading.level, MAX_LEVEL)
-        block.marks = tuple(mark for mark in block.marks if mark.style not in (MarkStyle.BOLD, MarkStyle.ITALIC))
+        found = _with_wrapped_joined(found, page)
+        self._places.append([page.drafts.index(heading.draft) for heading in found])
+        for heading in found:
+            block = heading.draft.block
+            block.marks = tuple(mark for mark in block.marks if mark.style not in (MarkStyle.BOLD, MarkStyle.ITALIC))
+            depth = number.count(".") + 1 if (number := section_number(block.text)) else None
+            self._looks.append(_Look(heading.style, heading.size, heading.outline_level, depth, block.text.isupper()))
+
+    def with_levels(self, pages: Iterable[PageDraft]) -> Iterator[PageDraft]:
+        """Takes the pages that were labelled, or copies of them, in the same order."""
+        _rank_by_type(self._looks)
+        _follow_outline(self._looks)
+        looks = iter(self._looks)
+        for page, places in zip(pages, self._places, strict=True):
+            for place in places:
+                page.drafts[place].block.level = min(next(looks).level, MAX_LEVEL)
+            yield page
 
 
 def _headings_on(page: PageDraft, body: Style, bookmarks: Bookmarks) -> list[_Heading]:
@@ -94,16 +115,16 @@ def _is_second_line(first: _Heading, second: _Heading) -> bool:
     return close and second.size > 1.2 and abs(second.size / first.size - 1) < 0.05
 
 
-def _rank_by_type(headings: list[_Heading]) -> None:
+def _rank_by_type(headings: list[_Look]) -> None:
     """Larger ranks above smaller, then bold, capitals and upright. Numbering splits a rank into levels."""
-    ranks: defaultdict[tuple[int, bool, bool, bool], list[_Heading]] = defaultdict(list)
+    ranks: defaultdict[tuple[int, bool, bool, bool], list[_Look]] = defaultdict(list)
     tier, tier_size = 0, float("inf")
     for heading in sorted(headings, key=lambda heading: -heading.size):
         style = heading.style
         if heading.size < tier_size * (SAME_MEASURED_SIZE if style.measured else SAME_SIZE):
             tier, tier_size = tier + 1, heading.size
         plain = not style.bold and not style.measured
-        ranks[tier, plain, not heading.draft.block.text.isupper(), style.italic].append(heading)
+        ranks[tier, plain, not heading.in_capitals, style.italic].append(heading)
     level = 0
     level_of_depth: dict[int, int] = {}
     for _, members in sorted(ranks.items()):
@@ -119,7 +140,7 @@ def _rank_by_type(headings: list[_Heading]) -> None:
             heading.level = level_of_depth[heading.depth] if heading.depth else unnumbered
 
 
-def _follow_outline(headings: list[_Heading]) -> None:
+def _follow_outline(headings: list[_Look]) -> None:
     """Nested bookmarks overrule the type. A title that no bookmark names still stands above them all."""
     marked = [(heading, heading.outline_level) for heading in headings if heading.outline_level]
     levels = {level for _, level in marked}

@@ -1,7 +1,7 @@
 """Pieces of a document for retrieval. None crosses a heading, and each says where it came from."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -19,10 +19,16 @@ _BREAKS = (re.compile(r".*(?:[.!?]\s|[。！？\n])", re.S), re.compile(r".*\s",
 Piece = tuple[str, list[Place]]
 
 
-def chunks_of(passages: Sequence[Passage], source: str, limit: int) -> list[dict[str, Any]]:
+def chunks_of(passages: Iterable[Passage], source: str, limit: int) -> Iterator[dict[str, Any]]:
     if limit < MIN_CHARACTERS:
         raise UsageError(f"max_characters must be at least {MIN_CHARACTERS}")
-    chunks: list[tuple[list[str], list[Piece]]] = []
+    return (_record(number, source, *chunk) for number, chunk in enumerate(_grouped(passages, limit), 1))
+
+
+def _grouped(passages: Iterable[Passage], limit: int) -> Iterator[tuple[list[str], list[Piece]]]:
+    """Each chunk's headings and pieces."""
+    headings: list[str] = []
+    pieces: list[Piece] = []
     path: list[tuple[int, str]] = []
     room, only_headings = 0, False
     for passage in (passage for passage in passages if isinstance(passage, Text)):
@@ -34,12 +40,14 @@ def chunks_of(passages: Sequence[Passage], source: str, limit: int) -> list[dict
             room = room if only_headings and goes_deeper else 0
         for text, places in _pieces(passage, limit):
             if len(text) > room:
-                chunks.append(([], []))
-                room = limit
-            chunks[-1][0][:] = [title for _, title in path]
-            chunks[-1][1].append((text, places))
+                if pieces:
+                    yield headings, pieces
+                pieces, room = [], limit
+            headings = [title for _, title in path]
+            pieces.append((text, places))
             room, only_headings = room - len(text) - 2, is_heading
-    return [_record(number, source, headings, pieces) for number, (headings, pieces) in enumerate(chunks, 1)]
+    if pieces:
+        yield headings, pieces
 
 
 def _record(number: int, source: str, headings: list[str], pieces: list[Piece]) -> dict[str, Any]:

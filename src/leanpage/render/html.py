@@ -1,16 +1,16 @@
 """HTML that opens on its own."""
 
 import base64
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from itertools import groupby
 from urllib.parse import quote
 
 from leanpage.document.content import TICKED, UNTICKED
-from leanpage.document.model import Block, Image, Kind, Mark, MarkStyle, Table
+from leanpage.document.model import Block, Image, Kind, Mark, MarkStyle, Page, Table
 from leanpage.render.inline import Wrap, render_inline, safe_url
 from leanpage.render.maths import mathml
-from leanpage.render.passages import Gap, Passage, Text
+from leanpage.render.passages import Gap, Passage, Text, passages_of
 
 _TAGS = {MarkStyle.BOLD: "strong", MarkStyle.ITALIC: "em", MarkStyle.SUPERSCRIPT: "sup", MarkStyle.SUBSCRIPT: "sub"}
 _HEAD = """<!DOCTYPE html>
@@ -42,17 +42,17 @@ li.marked > .marker {{ display: inline-block; min-width: 1.6em; margin-inline-st
 """
 
 
-def to_html(passages: Sequence[Passage], source: str) -> str:
-    texts = [passage for passage in passages if isinstance(passage, Text)]
+def html_parts(pages: Sequence[Page], include_furniture: bool, source: str) -> Iterator[str]:
     name = source.replace("\\", "/").rpartition("/")[2]
-    title = next((text.block.text for text in texts if text.block.kind is Kind.HEADING), name)
-    parts: list[str] = []
+    title = next((block.text for page in pages for block in page.blocks if block.kind is Kind.HEADING), name)
+    yield _HEAD.format(title=escape(title))
     for is_list, run in groupby(
-        passages, lambda passage: isinstance(passage, Text) and passage.block.kind is Kind.LIST_ITEM
+        passages_of(pages, include_furniture),
+        lambda passage: isinstance(passage, Text) and passage.block.kind is Kind.LIST_ITEM,
     ):
-        members = list(run)
-        parts += _lists([item for item in members if isinstance(item, Text)]) if is_list else map(_element, members)
-    return _HEAD.format(title=escape(title)) + "\n".join(parts) + "\n</body>\n</html>\n"
+        for part in _lists(item for item in run if isinstance(item, Text)) if is_list else map(_element, run):
+            yield part + "\n"
+    yield "</body>\n</html>\n"
 
 
 def table_html(table: Table, attributes: str = "", wrap: Wrap | None = None) -> str:
@@ -109,7 +109,7 @@ def _image(image: Image | None) -> str:
     return f'<img alt="" src="{quote(image.path)}">' if image and image.path else ""
 
 
-def _lists(items: list[Text]) -> Iterator[str]:
+def _lists(items: Iterable[Text]) -> Iterator[str]:
     open_tags: list[str] = []
     for item in items:
         level, tag = min(item.block.level or 1, len(open_tags) + 1), _list_tag(item.block)

@@ -1,7 +1,7 @@
 """Markdown, in GitHub's dialect. Whatever a page says stays text: it never becomes markup."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from urllib.parse import quote
 
@@ -25,27 +25,32 @@ _BLOCK_START = re.compile(r"#{1,6}(?= |$)|>|[-+](?= |$)|[-=|:][-=|: ]*$")
 _ORDERED_START = re.compile(r"(\d{1,9})([.)](?: |$))")
 
 
-def to_markdown(passages: Sequence[Passage]) -> str:
-    parts: list[str] = []
+def to_markdown(passages: Iterable[Passage]) -> str:
+    return "".join(markdown_parts(passages))
+
+
+def markdown_parts(passages: Iterable[Passage]) -> Iterator[str]:
+    last = ""
     indents = [0]  # where the text of each open list item starts
     for passage in passages:
-        in_list = len(indents) > 1
+        in_list, gap = len(indents) > 1, "\n\n"
         if isinstance(passage, Gap):
-            indents = [0]
-            parts += ("\n\n", f"<!-- {re.sub(r'-{2,}|[<>]', ' ', str(passage))} -->")
+            indents, text = [0], f"<!-- {re.sub(r'-{2,}|[<>]', ' ', str(passage))} -->"
         elif passage.block.kind is Kind.LIST_ITEM:
             del indents[passage.block.level or 1 :]
             bullet, item = _list_item(passage.block)
             # An ordered list can only interrupt its parent's text if it starts at 1.
-            opens_midway = (
-                bullet not in ("- ", "1. ") and len(indents) > 1 and not parts[-1].startswith(" " * indents[-1])
-            )
-            parts += ("\n" if in_list and not opens_midway else "\n\n", " " * indents[-1] + bullet + item)
+            opens_midway = bullet not in ("- ", "1. ") and len(indents) > 1 and not last.startswith(" " * indents[-1])
+            gap, text = "\n" if in_list and not opens_midway else gap, " " * indents[-1] + bullet + item
             indents.append(indents[-1] + len(bullet))
         elif text := block_markdown(passage.block):
             indents = [0]
-            parts += ("\n\n", text)
-    return "".join(parts[1:]) + "\n" if parts else ""
+        else:
+            continue
+        yield gap + text if last else text
+        last = text
+    if last:
+        yield "\n"
 
 
 def block_markdown(block: Block) -> str:

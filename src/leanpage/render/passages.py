@@ -1,12 +1,15 @@
 """Pages to one run of text. What a column or page break cut is joined here, and only here."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from leanpage.document.geometry import Box
 from leanpage.document.model import Block, Kind, Page, Status, Table
 from leanpage.document.text import with_text_added
+
+MAX_PAGES_APART = 24  # of a paragraph's or a table's two parts, as when plates stand between them
 
 
 class Place(NamedTuple):
@@ -35,13 +38,19 @@ class Gap(NamedTuple):
 Passage = Text | Gap
 
 
-def passages_of(pages: Sequence[Page], include_furniture: bool) -> list[Passage]:
-    passages: list[Passage] = []
+def passages_of(pages: Iterable[Page], include_furniture: bool) -> Iterator[Passage]:
+    """Each is given out once no later page can add to it, so that a long document is never held whole."""
+    held: deque[Passage] = deque()
     text: Text | None = None
     table: Text | None = None
     for page in pages:
+        text, table = (
+            one if one and page.number - one.places[-1].page <= MAX_PAGES_APART else None for one in (text, table)
+        )
+        while held and held[0] is not text and held[0] is not table:
+            yield held.popleft()
         if page.status in (Status.FAILED, Status.DEGRADED):
-            passages.append(Gap(page.number, page.status, page.reason or ""))
+            held.append(Gap(page.number, page.status, page.reason or ""))
         for block in page.blocks:
             if block.is_furniture and not include_furniture:
                 continue
@@ -55,11 +64,11 @@ def passages_of(pages: Sequence[Page], include_furniture: bool) -> list[Passage]
                 table.row_places += _row_places(page.number, block.table)[block.table.rows - added :]
             elif block.table:
                 own = replace(block, table=replace(block.table, cells=list(block.table.cells)))
-                passages.append(table := Text(own, [place], _row_places(page.number, block.table)))
+                held.append(table := Text(own, [place], _row_places(page.number, block.table)))
             else:
-                passages.append(passage := Text(block, [place], []))
+                held.append(passage := Text(block, [place], []))
                 text = passage if block.kind in (Kind.PARAGRAPH, Kind.LIST_ITEM) else text
-    return passages
+    yield from held
 
 
 def _append_rows(table: Table, more: Table) -> int:
