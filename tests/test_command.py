@@ -32,7 +32,8 @@ def put(name, data=GOOD):
 
 
 def written(folder="out"):
-    return sorted(path.relative_to(folder).as_posix() for path in Path(folder).rglob("*") if path.is_file())
+    files = (path for path in Path(folder).rglob("*") if path.is_file() and path.parent.name != ".leanpage")
+    return sorted(path.relative_to(folder).as_posix() for path in files)
 
 
 def test_one_file_goes_to_stdout_whatever_its_name():

@@ -6,6 +6,13 @@ from functools import cache
 from typing import Any
 
 _IMPORTING = threading.Lock()
+_threads: int | None = None
+
+
+def limit_threads(count: int) -> None:
+    """For the networks that this process has yet to load. Processes that share cores must not each take them all."""
+    global _threads
+    _threads = count
 
 
 def openvino() -> Any:
@@ -28,8 +35,14 @@ def _imported() -> Any:
     return openvino
 
 
-@cache
 def core() -> Any:
+    if _threads:
+        _core().set_property("CPU", {"INFERENCE_NUM_THREADS": _threads})
+    return _core()
+
+
+@cache
+def _core() -> Any:
     return openvino().Core()
 
 

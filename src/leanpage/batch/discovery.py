@@ -1,25 +1,32 @@
 """From the paths that a user gives to the files to convert, each with an output name of its own."""
 
 import os
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
-from leanpage.conversion.saved import looks_like_ours
-from leanpage.errors import cause_of
+from leanpage.batch.remote import RemoteFile, Url, is_url, local_path
+from leanpage.errors import InputError, cause_of
 from leanpage.sources.formats import HEAD_BYTES, SUFFIXES, recognise
+from leanpage.sources.opening import name_of
 
 STDIN = "-"
 FIGURE_FOLDER_SUFFIX = "_files"
 MAX_STEM_BYTES = 230  # most file systems allow 255, and outputs add an ending
+_OUR_PICTURE = re.compile(r"_files/page-\d+-(?:figure-\d+|overlay)\.\w+$")
 
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    path: Path | None  # None for standard input
+    path: Path | RemoteFile | None  # None for standard input
     output: PurePath  # below the output folder, without an ending
+
+    @property
+    def name(self) -> str:
+        return self.path.name if isinstance(self.path, RemoteFile) else name_of(self.path) if self.path else "stdin"
 
 
 @dataclass(slots=True)
@@ -27,28 +34,67 @@ class Plan:
     jobs: list[Job] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     skipped: int = 0  # files in folders that are no documents
+    folders: int = 0  # among the inputs
 
 
-def plan_jobs(inputs: Sequence[str], output: Path | None, takes_saved: bool = False) -> Plan:
+def plan_jobs(inputs: Sequence[str], output: str | None, takes_saved: bool = False) -> Plan:
     """With `takes_saved`, the JSON of documents in a folder counts too."""
-    plan = Plan()
-    found: dict[Path | None, Job] = {}
-    folders = sum(Path(given).is_dir() for given in inputs if given != STDIN)
-    for given in inputs:
-        path = Path(given)
-        if given == STDIN:
-            found[None] = Job(None, PurePath("stdin"))
-        elif not path.is_dir():
-            found.setdefault(path.absolute(), Job(path, PurePath(path.name)))
-        else:
-            files = list(_documents_in(path, output, plan, takes_saved))
-            if not files:
-                plan.problems.append(f"{path}: the folder holds no PDF or picture")
-            prefix = path.resolve().name if folders > 1 else ""
-            for file in files:
-                found.setdefault(file.absolute(), Job(file, PurePath(prefix, file.relative_to(path))))
+    plan, found = Plan(), dict[object, Job]()
+    listings = [listing for given in inputs if (listing := _listing(given, output, plan, takes_saved))]
+    plan.folders = sum(folder is not None for folder, _ in listings)
+    for folder, jobs in listings:
+        for job in jobs:
+            place = job.path.absolute() if isinstance(job.path, Path) else job.path and job.path.name
+            found.setdefault(place, Job(job.path, folder / job.output) if folder and plan.folders > 1 else job)
     plan.jobs = _with_distinct_outputs(list(found.values()))
     return plan
+
+
+def _listing(given: str, output: str | None, plan: Plan, takes_saved: bool) -> tuple[PurePath | None, list[Job]] | None:
+    """The input's name if it is a folder, and its files."""
+    if given == STDIN:
+        return None, [Job(None, PurePath("stdin"))]
+    if is_url(given):
+        url = Url(given)
+        try:
+            if file := url.file():
+                return None, [Job(file, PurePath(url.last_part))]
+            shown, name, jobs = url.shown, url.last_part, list(_documents_at(url, output, plan, takes_saved))
+        except InputError as error:
+            plan.problems.append(f"{url.shown}: {error}")
+            return None
+    elif not (path := local_path(given)).is_dir():
+        return None, [Job(path, PurePath(path.name))]
+    else:
+        files = _documents_in(path, local_path(output) if output and not is_url(output) else None, plan, takes_saved)
+        shown, name, jobs = str(path), path.resolve().name, [Job(file, file.relative_to(path)) for file in files]
+    if not jobs:
+        plan.problems.append(f"{shown}: the folder holds no PDF or picture")
+    return PurePath(name), jobs
+
+
+def _documents_at(root: Url, output: str | None, plan: Plan, takes_saved: bool) -> Iterator[Job]:
+    """Each look at a file is a request, so only those without an ending are known by their content."""
+    outputs = Url(output).shown + "/" if output and is_url(output) else None
+    for below, file in root.files():
+        parts = [part.replace("\\", "_") for part in below.split("/") if part]
+        is_output = outputs and outputs.startswith(root.shown + "/") and outputs != root.shown + "/"
+        if (is_output and file.name.startswith(outputs or "")) or _OUR_PICTURE.search(below):
+            continue
+        if not parts or any(part.startswith(".") for part in parts):
+            continue
+        suffix = PurePath(parts[-1]).suffix.lower()
+        is_saved = takes_saved and suffix == ".json" and _is_saved(file)
+        if suffix in SUFFIXES or is_saved or (not suffix and recognise(file.head())):
+            yield Job(file, PurePath(*parts))
+        else:
+            plan.skipped += 1
+
+
+def _is_saved(file: Path | RemoteFile) -> bool:
+    from leanpage.conversion.saved import looks_like_ours
+
+    return looks_like_ours(file if isinstance(file, Path) else file.head())
 
 
 def _documents_in(root: Path, output: Path | None, plan: Plan, takes_saved: bool) -> Iterator[Path]:
@@ -65,7 +111,7 @@ def _documents_in(root: Path, output: Path | None, plan: Plan, takes_saved: bool
                 wanted.append(subfolder)
         subfolders[:] = wanted
         for file in (folder / file for file in sorted(files) if not file.startswith(".")):
-            if _is_document(file) or (takes_saved and file.is_file() and looks_like_ours(file)):
+            if _is_document(file) or (takes_saved and file.is_file() and _is_saved(file)):
                 yield file
             else:
                 plan.skipped += 1

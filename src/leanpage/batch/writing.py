@@ -1,25 +1,14 @@
-"""Writes a document's outputs. A file is either whole or not there."""
+"""Writes files so that each is either whole or not there."""
 
-import json
+import hashlib
 import os
 import secrets
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from leanpage.batch.discovery import FIGURE_FOLDER_SUFFIX
-from leanpage.conversion.document import Document
 from leanpage.errors import OutputError, cause_of
-
-ENDINGS = {"md": ".md", "html": ".html", "json": ".json", "chunks": ".chunks.jsonl"}
-RENDERERS: dict[str, Callable[[Document], str]] = {
-    "md": Document.to_markdown,
-    "html": Document.to_html,
-    "json": Document.to_json,
-    "chunks": lambda document: "".join(json.dumps(chunk, ensure_ascii=False) + "\n" for chunk in document.to_chunks()),
-}
-_IMAGE_ENDINGS = {"image/png": ".png", "image/jpeg": ".jpg"}
 
 
 def check_writable(folder: Path) -> None:
@@ -31,26 +20,13 @@ def check_writable(folder: Path) -> None:
         raise _cannot_write(folder, error) from error
 
 
-def write_outputs(
-    document: Document, base: Path, formats: Sequence[str], overlays: Iterable[tuple[int, bytes]]
-) -> None:
-    """Figures come first, so that no finished file links to one that is missing."""
-    folder = base.with_name(base.name + FIGURE_FOLDER_SUFFIX)
-    for page in document.pages:
-        for number, image in enumerate(filter(None, (block.image for block in page.blocks)), 1):
-            name = f"page-{page.number}-figure-{number}{_IMAGE_ENDINGS[image.media_type]}"
-            image.path = f"{folder.name}/{name}"
-            write_atomically(folder / name, image.data or b"")
-    for number, picture in overlays:
-        write_atomically(folder / f"page-{number}-overlay.png", picture)
-    for name in formats:
-        write_atomically(base.with_name(base.name + ENDINGS[name]), RENDERERS[name](document).encode())
-
-
-def write_atomically(path: Path, data: bytes | Iterable[bytes]) -> None:
-    partial = path.with_name(f".leanpage-{secrets.token_hex(8)}.partial")
+def write_atomically(path: Path, data: bytes | Iterable[bytes], *, is_sole_writer: bool = False) -> None:
+    """A sole writer always takes the same temporary name, and so clears away what a killed run left."""
+    mark = hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16] if is_sole_writer else secrets.token_hex(8)
+    partial = path.with_name(f".leanpage-{mark}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        partial.unlink(missing_ok=True)
         with partial.open("xb") as stream:
             stream.writelines([data] if isinstance(data, bytes) else data)
             stream.flush()

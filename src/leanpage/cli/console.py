@@ -22,8 +22,3 @@ def write_result(data: bytes) -> None:
 def say(message: str) -> None:
     """One line. A file's name may hold line breaks or terminal codes."""
     typer.echo("leanpage: " + re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "?", message), err=True)
-
-
-def show_progress(text: str) -> None:
-    if sys.stderr.isatty():
-        typer.echo(f"\r{text:<60}\r", err=True, nl=False)

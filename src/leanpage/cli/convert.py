@@ -1,6 +1,5 @@
 """`leanpage convert`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -38,6 +37,10 @@ def convert(
     budget_tokens: flags.BudgetTokens = None,
     tag: flags.Tag = None,
     no_cache: flags.NoCache = None,
+    workers: flags.Workers = None,
+    page_timeout: flags.PageTimeout = None,
+    ray: flags.Ray = None,
+    progress: flags.Progress = None,
     force: flags.Force = False,
 ) -> None:
     """Convert PDFs and pictures. With one input and no -o, the result goes to standard output.
@@ -45,19 +48,17 @@ def convert(
     Exit status: 0 all pages read, 1 nothing usable, 2 wrong usage, 3 partly read.
     """
     with flags.reporting_errors():
-        raise typer.Exit(_run(inputs, output, flags.options_of(context.params), overlay))
+        raise typer.Exit(_run(inputs, output, flags.options_of(context.params), overlay, force))
 
 
-def _run(inputs: list[str], output: Path | None, options: "Options", overlay: bool) -> ExitStatus:
+def _run(inputs: list[str], output: str | None, options: "Options", overlay: bool, force: bool) -> ExitStatus:
     from leanpage.batch.discovery import plan_jobs
     from leanpage.batch.products import Renderings
-    from leanpage.batch.writing import check_writable
-    from leanpage.cli.running import exit_status, run
+    from leanpage.cli.running import Running, exit_status
 
     plan = plan_jobs(inputs, output)
-    if output:
-        check_writable(output)
-    elif len(plan.jobs) > 1 or len(options.to) > 1 or overlay:
+    if not output and (len(plan.jobs) > 1 or len(options.to) > 1 or overlay):
         needs = "several files need" if len(plan.jobs) > 1 else "--overlay needs" if overlay else "several formats need"
         raise UsageError(f"{needs} an output folder; add -o DIR")
-    return exit_status(plan, run(plan, options, Renderings(options, overlay), output, "converted"))
+    with Running(plan, options, output, "converted") as running:
+        return exit_status(plan, running.make(Renderings(options.to, overlay), force))

@@ -2,7 +2,6 @@
 
 import json
 import re
-import sys
 from functools import reduce
 from typing import TYPE_CHECKING, Annotated
 
@@ -46,6 +45,10 @@ def estimate(
     budget_tokens: flags.BudgetTokens = None,
     tag: flags.Tag = None,
     no_cache: flags.NoCache = None,
+    workers: flags.Workers = None,
+    page_timeout: flags.PageTimeout = None,
+    ray: flags.Ray = None,
+    progress: flags.Progress = None,
     force: flags.Force = False,
 ) -> None:
     """Say what convert would spend, in tokens and money. It calls no model and writes nothing.
@@ -67,15 +70,15 @@ def estimate(
 
 def _estimates(inputs: list[str], options: "Options") -> "tuple[list[Estimate], int]":
     from leanpage.batch.discovery import plan_jobs
+    from leanpage.batch.inputs import source_of
     from leanpage.conversion.estimating import Estimator
     from leanpage.conversion.overlap import overlapped
-    from leanpage.sources.opening import name_of
 
     plan, estimator = plan_jobs(inputs, None), Estimator(options)
 
     def one(job: "Job") -> "Estimate | str":
         try:
-            return estimator.estimate(job.path or sys.stdin.buffer.read(), name_of(job.path) if job.path else "stdin")
+            return estimator.estimate(source_of(job), job.name)
         except LeanpageError as error:
             return str(error)
 

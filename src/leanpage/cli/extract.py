@@ -2,13 +2,12 @@
 
 import tempfile
 from contextlib import ExitStack
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from leanpage.cli import flags
-from leanpage.cli.console import say, write_result
+from leanpage.cli.console import write_result
 from leanpage.errors import ExitStatus, UsageError
 
 if TYPE_CHECKING:
@@ -49,6 +48,10 @@ def extract(
     budget_tokens: flags.BudgetTokens = None,
     tag: flags.Tag = None,
     no_cache: flags.NoCache = None,
+    workers: flags.Workers = None,
+    page_timeout: flags.PageTimeout = None,
+    ray: flags.Ray = None,
+    progress: flags.Progress = None,
     force: flags.Force = False,
 ) -> None:
     """Read fields from PDFs, pictures or saved documents, each with its evidence. Without -o, to standard output.
@@ -57,34 +60,38 @@ def extract(
     """
     with flags.reporting_errors():
         options = flags.options_of(context.params)
-        raise typer.Exit(_run(inputs, flags.schema_of(schema, fields), output, options, tables, overlay))
+        raise typer.Exit(_run(inputs, flags.schema_of(schema, fields), output, options, tables, overlay, force))
 
 
 def _run(
-    inputs: list[str], schema: "Schema", output: Path | None, options: "Options", asked: str | None, overlay: bool
+    inputs: list[str],
+    schema: "Schema",
+    output: str | None,
+    options: "Options",
+    asked: str | None,
+    overlay: bool,
+    force: bool,
 ) -> ExitStatus:
     from leanpage.batch.discovery import plan_jobs
     from leanpage.batch.fields import Fields, Table
-    from leanpage.batch.writing import check_writable
-    from leanpage.cli.running import exit_status, run
+    from leanpage.cli.running import Running, exit_status
     from leanpage.extraction.pipeline import for_extraction
 
     options, plan = for_extraction(options), plan_jobs(inputs, output, takes_saved=True)
-    has_many = len(plan.jobs) > 1 or any(Path(given).is_dir() for given in inputs)
+    has_many = len(plan.jobs) > 1 or plan.folders
     tables = _tables(asked) if asked else ["csv"] if has_many and output else []
-    if output:
-        check_writable(output)
-    elif overlay or len(tables) > 1 or (len(plan.jobs) > 1 and not tables):
+    if not output and (overlay or len(tables) > 1 or (len(plan.jobs) > 1 and not tables)):
         needs = "--overlay needs" if overlay else "two tables need" if tables else "several files need --to csv or"
         raise UsageError(f"{needs} an output folder; add -o DIR")
     with ExitStack() as stack:
-        folder = output or (Path(stack.enter_context(tempfile.TemporaryDirectory())) if tables else None)
-        outcomes = run(plan, options, Fields(options, schema, overlay), folder, "read")
-        if folder and plan.jobs:
-            table = Table(folder, schema, plan.jobs, outcomes)
+        folder = output or (stack.enter_context(tempfile.TemporaryDirectory()) if tables else None)
+        running = stack.enter_context(Running(plan, options, folder, "read"))
+        outcomes = running.make(Fields(schema, overlay), force)
+        if running.folder and plan.jobs:
+            table = Table(running.folder, schema, plan.jobs, outcomes)
             for form in tables:
                 if output:
-                    say(f"{table.write(form)}: {table.to_review} of {len(outcomes)} rows to review")
+                    running.say(f"{table.write(form)}: {table.to_review} of {len(outcomes)} rows to review")
                 else:
                     for line in table.lines(form):
                         write_result(line)

@@ -4,7 +4,6 @@ import logging
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -23,7 +22,7 @@ def _text(metavar: str, help_: str) -> Any:
 
 Inputs = Annotated[list[str], typer.Argument(metavar="INPUT...", help="Files, folders, or - for standard input.")]
 Output = Annotated[
-    Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write here, mirroring the input folders.")
+    str | None, typer.Option("--output", "-o", metavar="DIR", help="Write here, mirroring the inputs. May be a URL.")
 ]
 SchemaFile = Annotated[str | None, _text("FILE", "JSON Schema, or invoice, receipt, id-card or vat-invoice-cn.")]
 FieldList = Annotated[str | None, _text("a,b:date,c:number", "The fields, in place of a schema; or a .txt of them.")]
@@ -49,8 +48,11 @@ Budget = Annotated[str | None, _text("AMOUNT", "The most that this run may cost.
 BudgetTokens = Annotated[str | None, _text("N", "The most tokens that this run may use.")]
 Tag = Annotated[str | None, _text("TEXT", "Marks this run in the ledger.")]
 NoCache = Annotated[bool | None, typer.Option("--no-cache/--cache", help="Neither reuse nor keep a model's answers.")]
-# Scripts pass it to be sure of fresh outputs, which every run gives.
-Force = Annotated[bool, typer.Option("--force", help="Redo files that have outputs. All are redone.")]
+Workers = Annotated[str | None, _text("N", "Worker processes. Default: as many as the cores and memory allow.")]
+PageTimeout = Annotated[str | None, _text("SECONDS", "The longest that a page may take, a model aside. Default: 180.")]
+Ray = Annotated[str | None, _text("ADDRESS", "Read the pages on this Ray cluster: HOST:PORT, or auto.")]
+Progress = Annotated[str | None, _text("auto|plain|json|none", "How progress is shown on standard error.")]
+Force = Annotated[bool, typer.Option("--force", help="Also redo the files that an earlier run has finished.")]
 
 # These are no options of the library.
 _OWN = ("inputs", "output", "overlay", "force", "as_json", "monthly", "schema", "fields", "tables")

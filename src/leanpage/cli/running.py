@@ -1,58 +1,84 @@
 """Runs a plan for `convert` or `extract`, and tells the user how it goes."""
 
-import gc
-import sys
-import time
-from contextlib import closing
-from pathlib import Path
+from contextlib import ExitStack
+from typing import Self
 
+from leanpage.batch.destination import opened_destination
 from leanpage.batch.discovery import Plan
 from leanpage.batch.products import Product
-from leanpage.batch.run import Destination, Outcome, overall_status, run_jobs
-from leanpage.cli.console import say, show_progress, write_result
+from leanpage.batch.progress import Outcome, Progress
+from leanpage.batch.run import overall_status, run_jobs
+from leanpage.cli.console import write_result
 from leanpage.cli.money import spent, terms
+from leanpage.cli.progress import display_for
 from leanpage.conversion.options import Options
-from leanpage.conversion.pipeline import opened_model
-from leanpage.document.model import Usage
 from leanpage.errors import ExitStatus
 
 
-def run(plan: Plan, options: Options, product: Product, output: Path | None, verb: str) -> list[Outcome]:
-    """An outcome for each job, in their order."""
-    started, outcomes = time.monotonic(), []
-    with opened_model(options) as model:
-        for message in (*plan.problems, *([terms(options.model_settings())] if model and options.endpoint else ())):
-            say(message)
-        _tune_interpreter()
-        with closing(run_jobs(plan.jobs, options, model, product, Destination(output, write_result))) as results:
-            for outcome in results:
-                outcomes.append(outcome)
-                show_progress("")
-                for message in outcome.messages:
-                    say(message)
-                show_progress(f"{len(outcomes)} of {len(plan.jobs)} files" if len(outcomes) < len(plan.jobs) else "")
-        for problem in model.meter.problems() if model else ():
-            say(problem)
-    if len(plan.jobs) > 1 or plan.skipped or (model and options.endpoint):
-        say(f"{verb} {_summary(plan, outcomes, time.monotonic() - started)}")
-    return outcomes
+class Running:
+    """While it is entered, the output folder is this run's alone."""
+
+    def __init__(self, plan: Plan, options: Options, output: str | None, verb: str) -> None:
+        self._plan, self._options, self._output, self._verb = plan, options, output, verb
+        self._progress = Progress(len(plan.jobs))
+        self._display = display_for(options.progress, self._progress)
+        self.say, self.page, self.tick = self._display.say, self._display.page, self._display.tick
+        self._outcomes: list[Outcome] = []  # as they come
+        self._pays = False
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            self._destination = stack.enter_context(opened_destination(self._output, self._write, self.say))
+            self.folder, self._stack = self._destination.folder, stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def make(self, product: Product, force: bool) -> list[Outcome]:
+        """An outcome for each job, in their order."""
+        plan = self._plan
+        for problem in plan.problems:
+            self.say(problem)
+        try:
+            outcomes = run_jobs(plan.jobs, self._options, product, self._destination, force, self._progress, self)
+        except BaseException:
+            self._display.close(self._outcomes, None)
+            raise
+        is_worth_saying = len(plan.jobs) > 1 or plan.skipped or self._pays or any(one.was_done for one in outcomes)
+        self._display.close(outcomes, self._summary(outcomes) if is_worth_saying else None)
+        return outcomes
+
+    def begin(self) -> None:
+        self._pays = bool(self._options.requests_at_once)
+        if self._pays:
+            self.say(terms(self._options.model_settings()))
+
+    def file(self, outcome: Outcome) -> None:
+        self._outcomes.append(outcome)
+        self._display.file(outcome)
+
+    def _write(self, data: bytes) -> None:
+        self._display.give_way()
+        write_result(data)
+
+    def _summary(self, outcomes: list[Outcome]) -> str:
+        done, pages = sum(one.pages > 0 for one in outcomes), sum(one.pages for one in outcomes)
+        parts = [
+            f"{self._verb} {done} of {len(outcomes)} files, {pages} pages, in {self._progress.seconds:.1f} s"
+            + spent(self._progress.usage)
+        ]
+        if reused := self._progress.pages_reused:
+            parts.append(f"{reused} of the pages were done before, and --force would redo them")
+        if self._plan.skipped:
+            parts.append(f"skipped {self._plan.skipped} that are not documents")
+        failed = sum(not one.pages for one in outcomes)
+        partly = sum(one.status is ExitStatus.PARTIAL for one in outcomes)
+        troubles = [f"{count} {what}" for count, what in ((failed, "failed"), (partly, "partly read")) if count]
+        return "; ".join(parts + [f"{' and '.join(troubles)}, as listed above"] * bool(troubles))
 
 
 def exit_status(plan: Plan, outcomes: list[Outcome]) -> ExitStatus:
     return overall_status(
         [*(outcome.status for outcome in outcomes), *(ExitStatus.NOTHING_USABLE for _ in plan.problems)]
     )
-
-
-def _summary(plan: Plan, outcomes: list[Outcome], seconds: float) -> str:
-    done, pages = sum(outcome.pages > 0 for outcome in outcomes), sum(outcome.pages for outcome in outcomes)
-    usage = spent(sum((outcome.usage for outcome in outcomes), Usage()))
-    skipped = f"; skipped {plan.skipped} that are not documents" if plan.skipped else ""
-    return f"{done} of {len(outcomes)} files, {pages} pages, in {seconds:.1f} s{usage}{skipped}"
-
-
-def _tune_interpreter() -> None:
-    """Settings of the whole process, which the library must leave to its caller."""
-    gc.freeze()
-    gc.set_threshold(50_000)  # a page makes many small objects, and hardly a cycle
-    sys.setswitchinterval(0.0005)  # OCR's threads need the interpreter briefly between two lines

@@ -5,29 +5,27 @@ from contextlib import suppress
 from leanpage.conversion.hard.regions import with_regions_read
 from leanpage.conversion.hard.sheet import Sheet
 from leanpage.conversion.hard.whole_page import page_brief, read_whole
-from leanpage.cost import PageRecord
 from leanpage.errors import ModelError
-from leanpage.inference.asking import Model
+from leanpage.inference.asking import Asker
 from leanpage.inference.meter import Place
-from leanpage.inference.questions import forecast
+from leanpage.inference.questions import Forecast, forecast
 from leanpage.layout.draft import Draft
 
 
 class Rereader:
     """Has the model read each page in part or whole, and keeps what the whole would have cost."""
 
-    def __init__(self, model: Model, mode: str, file: str) -> None:
+    def __init__(self, model: Asker, mode: str, file: str) -> None:
         self._model, self._file = model, file
         self._read = read_whole if mode == "full" else with_regions_read
-        self._pages: list[PageRecord] = []
+        self._pages: list[tuple[Place, Forecast]] = []
 
     def __call__(self, sheet: Sheet) -> list[Draft]:
-        place, meter = Place(self._file, sheet.number, sheet.script()), self._model.meter
+        place = Place(self._file, sheet.number, sheet.script())
         with suppress(ModelError):  # with no server to say what it has, there is no saving to speak of
-            backend = self._model.backend()
-            full = meter.tariff.expected(forecast(backend.profile, page_brief(sheet, backend.profile)))
-            self._pages.append(PageRecord(meter.origin(place, backend.name), full))
+            profile = self._model.profile()
+            self._pages.append((place, forecast(profile, page_brief(sheet, profile))))
         return self._read(sheet, self._model, place)
 
     def close(self) -> None:
-        self._model.meter.record_pages(self._pages)
+        self._model.record_pages(self._pages)

@@ -83,6 +83,10 @@ class Options:
     no_cache: bool = False
     redis_url: str | None = field(default=None, repr=False)
     tag: str = ""
+    workers: int | None = None
+    page_timeout: float = 180.0
+    ray: str | None = field(default=None, repr=False)
+    progress: str = "auto"
     profiles: Mapping[str, "Profile"] = field(default_factory=dict)
 
     @property
@@ -222,4 +226,8 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "no_cache": values.truth,
     "redis_url": values.name,
     "tag": values.name,
+    "workers": values.at_least_one,
+    "page_timeout": values.above_zero,
+    "ray": values.name,
+    "progress": values.choice("auto", "plain", "json", "none"),
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Unpack
 
 from leanpage.conversion.document import Document
@@ -16,13 +17,24 @@ from leanpage.errors import InputError
 from leanpage.layout.document import finish
 from leanpage.layout.draft import PageDraft
 from leanpage.ocr.reader import Ocr
-from leanpage.sources.opening import Source, name_of, open_source
+from leanpage.sources.opening import MAX_PAGES, Source, name_of, open_source
 from leanpage.sources.pdf.file import PdfFile
+from leanpage.sources.pictures import PictureFile
 
 if TYPE_CHECKING:
     from leanpage.inference.asking import Model
 
 OVERLAY_PIXELS = 1600  # along the longer side
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    """What is known of a file before any page is read."""
+
+    numbers: list[int]  # of the pages to read
+    notes: list[str]
+    outline: list[OutlineEntry]
+    attachments: list[Attachment]
 
 
 def convert(source: Source, **options: Unpack[Arguments]) -> Document:
@@ -72,18 +84,31 @@ def read_pages(
     """The pages, the file's bookmarks, notes for the user, and the invoice data that the file carries."""
     try:
         with open_source(source, options.password) as file:
-            numbers, notes = _chosen_pages(options, file.page_count)
-            reader = PageReader(Ocr(options.ocr_precision))
+            found, reader = survey(file, options), page_reader(options)
+            numbers = found.numbers
             drafts = list(
                 overlapped(lambda number: convert_page(file, number, reader, reread), numbers, options.requests_at_once)
             )
-            outline = file.outline() if isinstance(file, PdfFile) else []
-            attachments = file.attachments() if isinstance(file, PdfFile) else []
         if all(draft.page.status is Status.FAILED for draft in drafts):
             raise InputError(drafts[0].page.reason)
     except InputError as error:
         raise type(error)(f"{name}: {error}") from error.__cause__
-    return drafts, outline, notes, attachments
+    return drafts, found.outline, found.notes, found.attachments
+
+
+def page_reader(options: Options) -> PageReader:
+    """For one document."""
+    return PageReader(Ocr(options.ocr_precision))
+
+
+def survey(file: PdfFile | PictureFile, options: Options) -> Survey:
+    """Raises InputError."""
+    numbers, notes = _chosen_pages(options, file.page_count)
+    if len(numbers) > MAX_PAGES:
+        raise InputError(f"it has {len(numbers):,} pages, and the limit is {MAX_PAGES:,}; take a part with --pages")
+    if isinstance(file, PdfFile):
+        return Survey(numbers, notes, file.outline(), file.attachments())
+    return Survey(numbers, notes, [], [])
 
 
 def overlays(source: Source, options: Options, pages: Iterable[Page]) -> Iterator[tuple[int, bytes]]:

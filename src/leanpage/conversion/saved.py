@@ -18,9 +18,9 @@ def is_saved_document(source: Source) -> bool:
     return _head(source).startswith(b"{")
 
 
-def looks_like_ours(path: Path) -> bool:
+def looks_like_ours(file: Path | bytes) -> bool:
     """For files in a folder, among which are schemas and earlier extractions."""
-    head = _head(path) if path.suffix.lower() == ".json" else b""
+    head = _head(file) if isinstance(file, bytes) or file.suffix.lower() == ".json" else b""
     return bool(re.search(rb'"pages"\s*:\s*\[', head) and re.search(rb'"(schema_version|blocks)"', head))
 
 

@@ -2,11 +2,12 @@
 
 import base64
 import json
+from collections.abc import Iterable, Iterator
 from dataclasses import fields, is_dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from leanpage.document.model import DocumentData, Image, Table
+from leanpage.document.model import DocumentData, Image, Page, Table
 from leanpage.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,7 +18,22 @@ _ALWAYS_WRITTEN = frozenset({"confidence", "blocks", "pages", "cells", "value"})
 
 
 def dump(document: DocumentData) -> str:
-    return json.dumps({"schema_version": SCHEMA_VERSION, **_plain(document)}, ensure_ascii=False, default=_plain) + "\n"
+    return "".join(json_parts(document, document.pages))
+
+
+def json_parts(document: DocumentData, pages: Iterable[Page]) -> Iterator[str]:
+    """With `pages` in place of the document's own, one at a time."""
+    encode = json.JSONEncoder(ensure_ascii=False, default=_plain).encode
+    yield f'{{"schema_version": {SCHEMA_VERSION}'
+    for name, value in _plain(document).items():
+        yield f", {encode(name)}: "
+        if name == "pages":
+            yield "["
+            yield from (", " * bool(number) + encode(page) for number, page in enumerate(pages))
+            yield "]"
+        else:
+            yield encode(value)
+    yield "}\n"
 
 
 def _plain(value: Any) -> Any:

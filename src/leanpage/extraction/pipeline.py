@@ -27,7 +27,7 @@ from leanpage.extraction.text import texts_of
 from leanpage.sources.opening import Source, name_of, rereadable
 
 if TYPE_CHECKING:
-    from leanpage.inference.asking import Model
+    from leanpage.inference.asking import Asker
 
 CODE_SCALE = 3.0  # pixels a point, at which the smallest QR codes on invoices can be read
 
@@ -67,7 +67,7 @@ def document_of(source: Source, options: Options, name: str) -> Document:
 
 
 def extract_with(
-    document: DocumentData, source: Source | None, schema: Schema, options: Options, model: "Model | None"
+    document: DocumentData, source: Source | None, schema: Schema, options: Options, model: "Asker | None"
 ) -> Extraction:
     """`source` is a path or bytes, and gives the pages' pictures. `model` is opened with `for_extraction`'s options."""
     texts, wanted, usage = texts_of(document), schema.wanted, Usage()

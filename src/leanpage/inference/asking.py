@@ -4,8 +4,9 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from typing import Protocol
 
-from leanpage.cost import CachedAnswer, Exhausted, Origin, Spend, StoreError, Wait, key_of
+from leanpage.cost import CachedAnswer, Exhausted, Origin, PageRecord, Spend, StoreError, Wait, key_of
 from leanpage.engines.protocol import Call, Completion, Finish, Request
 from leanpage.errors import ModelError
 from leanpage.inference import backends
@@ -38,15 +39,25 @@ class _Job:
         return Listener(profile, brief.task, self.request.draft, deadline)
 
 
+class Asker(Protocol):
+    """What a page needs of the run's `Model`, which may be in another process."""
+
+    def profile(self) -> Profile: ...
+
+    def ask(self, questions: Sequence[Question], place: Place) -> list[Reply]: ...
+
+    def record_pages(self, pages: Sequence[tuple[Place, Forecast]]) -> None: ...
+
+
 class Model:
     """One for each run, shared by its threads, since a budget is the run's. It does no I/O until it is needed."""
 
-    def __init__(self, settings: ModelSettings) -> None:
-        """Raises UsageError."""
+    def __init__(self, settings: ModelSettings, meter: Meter | None = None) -> None:
+        """Raises UsageError. With a `meter`, its calls count towards a run that began elsewhere."""
         self._settings, is_embedded = settings, backends.is_embedded(settings)
         self._served = None if is_embedded else backends.served_engine(settings)
         self._backend = backends.embedded_backend(settings) if is_embedded else None
-        self.meter = Meter(settings, is_free=is_embedded)
+        self.meter = meter or Meter(settings, is_free=is_embedded)
         self._choosing = threading.Lock()
 
     def backend(self) -> Backend:
@@ -57,6 +68,17 @@ class Model:
                 self._backend = backends.served_backend(self._settings, self._served, models)
             assert self._backend
             return self._backend
+
+    def profile(self) -> Profile:
+        """Raises ModelError, as `backend` does."""
+        return self.backend().profile
+
+    def record_pages(self, pages: Sequence[tuple[Place, Forecast]]) -> None:
+        """With what each would have taken if it had been sent whole."""
+        meter = self.meter
+        meter.record_pages(
+            [PageRecord(meter.origin(place, self.backend().name), meter.tariff.expected(full)) for place, full in pages]
+        )
 
     def ask(self, questions: Sequence[Question], place: Place) -> list[Reply]:
         """Every question gets a reply, if only one that says why it went unanswered."""

@@ -1,10 +1,11 @@
 """The accounts of one run: each attempt is reserved for and written down before it is made, and settled after."""
 
+import threading
 import time
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import partial
 from typing import TypeVar
@@ -92,6 +93,8 @@ class Meter:
         self._is_free = is_free
         self._answers: list[str] = []  # their outcomes
         self._overrun = Overrun(is_wary=self._is_limited)
+        self.used = Usage()  # by the run so far
+        self._adding = threading.Lock()
 
     def origin(self, place: Place, model: str, task: str = "") -> Origin:
         return Origin(
@@ -155,11 +158,17 @@ class Meter:
         if ticket.reservation:
             self._of_budget.after_call(partial(self._budget.settle, ticket.reservation, _tokens(spend), spend.cost))
         self._overrun.leave(forecast, completion)  # only now, so that the next call finds this one's true count charged
+        self._add(self.tariff.usage(spend))
         return spend
 
     def record_hit(self, origin: Origin, answer: cost.CachedAnswer) -> None:
         saved = self.tariff.expected(Forecast(answer.input_tokens, answer.output_tokens, 0, 0))
         self._of_ledger.if_possible(lambda: self._ledger.record_hit(origin, saved))
+        self._add(replace(self.tariff.usage(Spend()), cached_tokens=_tokens(saved)))
+
+    def _add(self, usage: Usage) -> None:
+        with self._adding:
+            self.used += usage
 
     def record_pages(self, pages: Iterable[PageRecord]) -> None:
         self._of_ledger.if_possible(lambda: self._ledger.record_pages(pages))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Protocol
 
 from leanpage.document.content import OutlineEntry
 from leanpage.document.model import Page
@@ -16,11 +17,19 @@ ENOUGH_TEXT = 600  # characters from which a page has a body style of its own
 Keep = Callable[[Iterable[PageDraft]], Iterable[PageDraft]]  # takes in all the pages, and gives them again
 
 
+class Pages(Protocol):
+    """They can be gone through more than once."""
+
+    def __iter__(self) -> Iterator[PageDraft]: ...
+
+    def __len__(self) -> int: ...
+
+
 def finish(pages: Sequence[PageDraft], outline: Sequence[OutlineEntry] = ()) -> list[Page]:
     return list(finished(pages, outline, list))
 
 
-def finished(pages: Sequence[PageDraft], outline: Sequence[OutlineEntry], keep: Keep) -> Iterator[Page]:
+def finished(pages: Pages, outline: Sequence[OutlineEntry], keep: Keep) -> Iterator[Page]:
     """Three passes that each hold a page at a time, so that `pages` and what `keep` returns may lie on a disk."""
     styles: Counter[Style] = Counter()
     seen: Counter[Key] = Counter()

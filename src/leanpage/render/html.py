@@ -42,7 +42,8 @@ li.marked > .marker {{ display: inline-block; min-width: 1.6em; margin-inline-st
 """
 
 
-def html_parts(pages: Sequence[Page], include_furniture: bool, source: str) -> Iterator[str]:
+def html_parts(pages: Iterable[Page], include_furniture: bool, source: str) -> Iterator[str]:
+    """Goes through the pages twice, as the title comes first."""
     name = source.replace("\\", "/").rpartition("/")[2]
     title = next((block.text for page in pages for block in page.blocks if block.kind is Kind.HEADING), name)
     yield _HEAD.format(title=escape(title))

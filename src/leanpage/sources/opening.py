@@ -18,6 +18,18 @@ if TYPE_CHECKING:
 
 Source = str | os.PathLike[str] | bytes | bytearray | BinaryIO
 
+MAX_FILE_BYTES = 4 * 10**9  # on Windows, PDFium counts a file's bytes in 32 bits
+MAX_PAGES = 100_000  # that are read from one file
+
+
+class OwnStream(io.BufferedReader):
+    """A seekable stream of ours. Unlike a caller's, it is read in place, and not copied into memory."""
+
+
+def check_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"the file is larger than the limit of {MAX_FILE_BYTES // 10**9} GB; split it")
+
 
 def name_of(source: Source) -> str:
     name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
@@ -33,6 +45,7 @@ def open_source(source: Source, password: str | None) -> Iterator[PdfFile | Pict
         try:
             stream = _seekable(source, stack)
             head = stream.read(HEAD_BYTES)
+            check_size(stream.seek(0, io.SEEK_END))
             stream.seek(0)
         except OSError as error:
             raise InputError(f"cannot be read: {cause_of(error)}") from error
@@ -64,6 +77,8 @@ def rereadable(source: Source) -> Source:
 
 
 def _seekable(source: Source, stack: ExitStack) -> BinaryIO:
+    if isinstance(source, OwnStream):
+        return source
     if isinstance(source, bytes | bytearray):
         return io.BytesIO(source)
     if isinstance(source, str | os.PathLike):

@@ -8,7 +8,7 @@ from leanpage.conversion.hard.routing import Need, declined, route
 from leanpage.conversion.hard.sheet import Sheet
 from leanpage.document.model import Usage
 from leanpage.errors import ModelError
-from leanpage.inference.asking import Model
+from leanpage.inference.asking import Asker
 from leanpage.inference.listening import CUT_OFF, LOOPED
 from leanpage.inference.meter import Place
 from leanpage.inference.questions import Brief, Question
@@ -29,10 +29,10 @@ def may_ask_twice(need: Need) -> bool:
     return need.is_scanned
 
 
-def with_regions_read(sheet: Sheet, model: Model, place: Place) -> list[Draft]:
+def with_regions_read(sheet: Sheet, model: Asker, place: Place) -> list[Draft]:
     outcomes = [Outcome(need) for need in needs_of(sheet)]
     try:
-        profile = model.backend().profile if outcomes else None
+        profile = model.profile() if outcomes else None
     except ModelError as error:
         profile = None
         for outcome in outcomes:
@@ -51,10 +51,10 @@ def with_regions_read(sheet: Sheet, model: Model, place: Place) -> list[Draft]:
     return with_outcomes(sheet.drafts, outcomes)
 
 
-def _attempt(outcomes: Sequence[Outcome], sheet: Sheet, model: Model, place: Place, roomy: bool) -> None:
+def _attempt(outcomes: Sequence[Outcome], sheet: Sheet, model: Asker, place: Place, roomy: bool) -> None:
     for start in range(0, len(outcomes), AT_ONCE):
         some = outcomes[start : start + AT_ONCE]
-        profile = model.backend().profile
+        profile = model.profile()
         questions = [question_for(outcome.need, sheet, profile, roomy) for outcome in some]
         for outcome, reply in zip(some, model.ask(questions, place), strict=True):
             outcome.usage, outcome.unanswered = (outcome.usage or Usage()) + reply.usage, reply.unanswered

@@ -12,7 +12,7 @@ from leanpage.document.geometry import Box
 from leanpage.document.model import Block, Kind, Reader, Usage
 from leanpage.document.text import folded
 from leanpage.errors import ModelError
-from leanpage.inference.asking import Model
+from leanpage.inference.asking import Asker
 from leanpage.inference.meter import Place
 from leanpage.inference.questions import Brief, Question, Reply
 from leanpage.layout.draft import Draft
@@ -31,9 +31,9 @@ def page_brief(sheet: Sheet, profile: Profile) -> Brief:
     return Brief(Task.PAGE, frame, size, [_as_piece(draft, area) for draft in sheet.drafts])
 
 
-def read_whole(sheet: Sheet, model: Model, place: Place) -> list[Draft]:
+def read_whole(sheet: Sheet, model: Asker, place: Place) -> list[Draft]:
     try:
-        brief = page_brief(sheet, model.backend().profile)
+        brief = page_brief(sheet, model.profile())
         [reply] = model.ask([Question(brief, sheet.picture(sheet.box, brief.frame.scale))], place)
     except ModelError as error:
         reply = Reply(Usage(), unanswered=str(error))
@@ -45,7 +45,7 @@ def read_whole(sheet: Sheet, model: Model, place: Place) -> list[Draft]:
         return sheet.drafts
     cheap = " ".join(draft.printed_text for draft in sheet.drafts)
     blocks = [_as_block(piece, _box_of(piece, sheet), reply.confidence, cheap) for piece in reply.pieces]
-    if model.backend().profile.reads_handwriting:  # it outreads OCR, so what OCR could not read is read now
+    if model.profile().reads_handwriting:  # it outreads OCR, so what OCR could not read is read now
         sheet.reading.notes += (f"the answer could not be checked: {problem}" for problem in sheet.reading.problems)
         sheet.reading.problems.clear()
     if (share := coverage(" ".join(block.text for block in blocks), _body_text(sheet.drafts))) < LEAST_COVERAGE:

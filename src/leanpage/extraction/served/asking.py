@@ -17,7 +17,7 @@ from leanpage.extraction.served.answers import read_answer
 from leanpage.extraction.served.question import asked_part, form_for
 from leanpage.extraction.served.weighing import pages_to_show, weighed
 from leanpage.extraction.text import PageText
-from leanpage.inference.asking import Model
+from leanpage.inference.asking import Asker
 from leanpage.inference.meter import Place
 from leanpage.inference.questions import Brief, Question, Reply
 from leanpage.profiles.profile import Task
@@ -28,7 +28,7 @@ _ITEM_SHARE = 0.7  # of a page's lines may be items of a list that the cheap rea
 class Inquiry:
     """For one file."""
 
-    def __init__(self, model: Model, schema: Schema, pictures: PagePictures, conventions: Conventions) -> None:
+    def __init__(self, model: Asker, schema: Schema, pictures: PagePictures, conventions: Conventions) -> None:
         self._model, self._schema, self._pictures, self._conventions = model, schema, pictures, conventions
         self.usage = Usage()
         self._problems: list[Problem] = []
@@ -53,7 +53,7 @@ class Inquiry:
         page, whole = text.page, self._schema.whole
         part = asked_part(whole, asked)
         try:
-            profile = self._model.backend().profile
+            profile = self._model.profile()
             frame = profile.frame(Task.PAGE, page.width, page.height, 0, False)
             picture = self._pictures.upright(page, frame.scale)
             size = (picture.shape[1], picture.shape[0])

@@ -1,0 +1,52 @@
+"""The cores and memory that this process may really use, which in a container are not the machine's."""
+
+import math
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+WORKER_BYTES = 10**9  # with OCR loaded and a scan in hand
+MODEL_BYTES = 1_500_000_000  # the embedded model's, once for the run
+_GROUPS, _MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+
+
+def default_workers(cores: int, memory_bytes: int, embeds_model: bool) -> int:
+    return max(1, min(cores, (memory_bytes - MODEL_BYTES * embeds_model) // WORKER_BYTES))
+
+
+def usable_cores(groups: Path = _GROUPS, membership: Path = _MEMBERSHIP) -> int:
+    counts = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
+    for group in _own_groups("cpu", groups, membership):
+        words = _words(group / "cpu.max") or _words(group / "cpu.cfs_quota_us") + _words(group / "cpu.cfs_period_us")
+        if len(words) == 2 and all(map(str.isdecimal, words)):
+            counts.append(math.ceil(int(words[0]) / int(words[1])))
+    return min(counts)
+
+
+def usable_memory(groups: Path = _GROUPS, membership: Path = _MEMBERSHIP) -> int:
+    """In bytes. Cached files do not count as used, since the system drops them on demand."""
+    import psutil
+
+    amounts = [psutil.virtual_memory().available]
+    for group in _own_groups("memory", groups, membership):
+        limit = _words(group / "memory.max") or _words(group / "memory.limit_in_bytes")
+        if limit and limit[0].isdecimal():
+            words = _words(group / "memory.stat")
+            counters = dict(zip(words[::2], words[1::2], strict=False))
+            amounts.append(int(limit[0]) - int(counters.get("anon") or counters.get("total_rss") or 0))
+    return min(amounts)
+
+
+def _own_groups(controller: str, groups: Path, membership: Path) -> Iterator[Path]:
+    """This process's control groups of either version, and those above them, whose limits hold too."""
+    for _, controllers, path in (line.split(":", 2) for line in _words(membership) if line.count(":") > 1):
+        if not controllers or controller in controllers.split(","):
+            own = Path(path.lstrip("/"))
+            yield from (groups / (controller if controllers else "") / part for part in (own, *own.parents))
+
+
+def _words(path: Path) -> list[str]:
+    try:
+        return path.read_text("utf-8", "replace").split()
+    except OSError:
+        return []
