@@ -11,6 +11,7 @@ from making import OTHER_PROSE, PROSE, Pdf, blocks, encoded, texts
 from PIL import Image, ImageDraw, ImageOps
 
 import leanpage
+from leanpage.sources.opening import open_source
 
 
 @cache
@@ -133,7 +134,18 @@ def test_a_sliver_is_blank(size):
 
 def test_too_many_pixels_are_refused():
     with pytest.raises(leanpage.InputError, match="million pixels"):
-        leanpage.convert(encoded(Image.new("1", (14000, 14000))))
+        leanpage.convert(encoded(Image.new("1", (16000, 16000))))
+
+
+@pytest.mark.parametrize(("mode", "format_"), [("L", "JPEG"), ("1", "TIFF"), ("P", "PNG"), ("I;16", "PNG")])
+def test_a_very_large_picture_is_read_at_half_its_size(monkeypatch, mode, format_):
+    monkeypatch.setattr("leanpage.sources.pictures.MOST_READ_PIXELS", 50_000)
+    picture = Image.new("L", (400, 200), 255)
+    picture.paste(0, (0, 0, 200, 200))
+    with open_source(encoded(picture.convert(mode), format_), None) as file:
+        for _ in range(2):
+            with file.page(1) as page:
+                assert (page.pixels.shape, page.pixels[50, 50, 0], page.pixels[50, 150, 0]) == ((100, 200, 3), 0, 255)
 
 
 def test_narrow_type_loses_no_letters():

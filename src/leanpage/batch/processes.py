@@ -14,7 +14,7 @@ from typing import IO, Any, NoReturn
 
 from leanpage.batch.bench import Setup
 from leanpage.batch.messages import Link
-from leanpage.batch.resources import default_workers, usable_cores, usable_memory
+from leanpage.batch.resources import default_workers, resident_bytes, usable_cores, usable_memory
 from leanpage.batch.worker import serve
 
 _PR_SET_PDEATHSIG = 1
@@ -125,12 +125,7 @@ class _Process:
         return f"crashed ({(signal.strsignal(-self._status) or 'unknown signal').lower()})"
 
     def memory_bytes(self) -> int:
-        import psutil
-
-        try:
-            return psutil.Process(self._pid).memory_info().rss
-        except psutil.Error:
-            return 0
+        return resident_bytes(self._pid)
 
 
 def started() -> NoReturn:

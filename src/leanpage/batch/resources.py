@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -25,9 +26,7 @@ def usable_cores(groups: Path = _GROUPS, membership: Path = _MEMBERSHIP) -> int:
 
 def usable_memory(groups: Path = _GROUPS, membership: Path = _MEMBERSHIP) -> int:
     """In bytes. Cached files do not count as used, since the system drops them on demand."""
-    import psutil
-
-    amounts = [psutil.virtual_memory().available]
+    amounts = [_available_memory()]
     for group in _own_groups("memory", groups, membership):
         limit = _words(group / "memory.max") or _words(group / "memory.limit_in_bytes")
         if limit and limit[0].isdecimal():
@@ -35,6 +34,26 @@ def usable_memory(groups: Path = _GROUPS, membership: Path = _MEMBERSHIP) -> int
             counters = dict(zip(words[::2], words[1::2], strict=False))
             amounts.append(int(limit[0]) - int(counters.get("anon") or counters.get("total_rss") or 0))
     return min(amounts)
+
+
+def resident_bytes(process: int) -> int:
+    """0 if it has ended."""
+    if sys.platform == "linux":  # to import psutil would add a fiftieth to a small job
+        return sum(map(int, _words(Path(f"/proc/{process}/statm"))[1:2])) * os.sysconf("SC_PAGE_SIZE")
+    import psutil
+
+    try:
+        return psutil.Process(process).memory_info().rss
+    except psutil.Error:
+        return 0
+
+
+def _available_memory() -> int:
+    if "MemAvailable:" in (words := _words(Path("/proc/meminfo"))):
+        return 1024 * int(words[words.index("MemAvailable:") + 1])
+    import psutil
+
+    return psutil.virtual_memory().available
 
 
 def _own_groups(controller: str, groups: Path, membership: Path) -> Iterator[Path]:

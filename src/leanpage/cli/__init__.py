@@ -1,6 +1,11 @@
 """The command line: parse, call the library, present the result."""
 
+import atexit
+import gc
+import os
 import signal
+import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -42,4 +47,20 @@ def main() -> None:
     # Python would wait for the pages in hand. Nothing needs tidying first: an output is whole or absent.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    app(prog_name="leanpage")
+    gc.set_threshold(50_000)  # imports and pages make many small objects, and hardly a cycle
+    statuses: list[int] = []
+    atexit.register(_end_quickly, statuses)  # now, so that it comes after those of the libraries
+    try:
+        app(prog_name="leanpage")
+    except SystemExit as ending:
+        statuses += [ending.code] if isinstance(ending.code, int) else []
+        raise
+
+
+def _end_quickly(statuses: list[int]) -> None:
+    """To take every module apart would be a twentieth of a small job's time."""
+    with suppress(OSError, ValueError, AttributeError):  # Python reports a stream that cannot be flushed
+        sys.stdout.flush()
+        sys.stderr.flush()
+        for status in statuses:
+            os._exit(status)

@@ -15,7 +15,8 @@ from leanpage.document.pixels import Pixels
 from leanpage.errors import InputError, PageError
 from leanpage.sources.formats import Format
 
-MAX_PIXELS = 175_000_000  # A0 at 300 dpi has 140 million; Pillow itself refuses 179 million
+MAX_PIXELS = 250_000_000  # A0 at 300 dpi has 140 million, and a phone's largest photo 200 million
+MOST_READ_PIXELS = 72_000_000  # A1 at 300 dpi; a larger picture is read at half its size
 _TIFF_SUBFILE_TYPE = 254
 _LOCK = threading.Lock()  # a file has one current frame, and a process one set of warning filters
 _TOO_LARGE = f"the picture has more than {MAX_PIXELS // 10**6} million pixels; scale it down"
@@ -43,7 +44,7 @@ class PictureFile:
 
             pi_heif.register_heif_opener()
         try:
-            with _LOCK, warnings.catch_warnings(action="ignore"):
+            with _LOCK, _own_limit():
                 self._image = Image.open(stream, formats=[format_.value])
                 self._frames = self._tiff_frames() if format_ is Format.TIFF else [self._image.tell()]
         except Image.DecompressionBombError:
@@ -63,13 +64,18 @@ class PictureFile:
 
     def _pixels(self, number: int) -> Pixels:
         try:
-            with warnings.catch_warnings(action="ignore"):
+            with _own_limit():
                 self._image.seek(self._frames[number - 1])
                 if math.prod(self._image.size) > MAX_PIXELS:
                     raise Image.DecompressionBombError
-                return np.asarray(_square_pixels(_as_rgb(ImageOps.exif_transpose(self._image)), self._image))
+                image = _halved(self._image) if math.prod(self._image.size) > MOST_READ_PIXELS else self._image
+                if self.page_count == 1:  # the full size is let go
+                    self._image, self._frames = image, [image.tell()]
+                return np.asarray(_square_pixels(_as_rgb(ImageOps.exif_transpose(image)), image))
         except Image.DecompressionBombError:
             raise PageError(_TOO_LARGE) from None
+        except MemoryError:
+            raise
         except Exception as error:
             raise PageError(f"the picture is damaged or cut short ({error})") from error
 
@@ -90,6 +96,27 @@ class PictureFile:
             if not is_thumbnail:
                 frames.append(frame)
             frame += 1
+
+
+@contextmanager
+def _own_limit() -> Iterator[None]:
+    """Pillow refuses twice its limit. Both that and its warnings are settings of the whole process."""
+    before, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_PIXELS // 2
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        Image.MAX_IMAGE_PIXELS = before
+
+
+def _halved(image: Image.Image) -> Image.Image:
+    """Before anything else copies it. A JPEG is never decoded at its full size."""
+    if image.format in ("JPEG", "MPO"):
+        image.draft(None, (image.width // 2, image.height // 2))
+        return image
+    averaged = {"1": "L", "P": "RGBA" if image.has_transparency_data else "RGB"}
+    mode = "I" if image.mode.startswith("I;") else averaged.get(image.mode)
+    return (image.convert(mode) if mode else image).reduce(2)
 
 
 def _as_rgb(image: Image.Image) -> Image.Image:
