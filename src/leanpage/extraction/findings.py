@@ -37,4 +37,5 @@ class Findings:
 
     values: dict[Path, Finding] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
-    blank: set[Path] = field(default_factory=set)  # the form has a place for these, and it was left empty
+    # The paper has a fixed place for these. Even if that is empty, no value from elsewhere on the page is theirs.
+    settled: set[Path] = field(default_factory=set)

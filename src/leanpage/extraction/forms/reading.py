@@ -1,7 +1,6 @@
 """Gives each field the entry of the form that fits it best, and each entry to one field."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -51,7 +50,8 @@ def read_form_fields(texts: list[PageText], wanted: list[Wanted], conventions: C
     entries = [entry for sheet in sheets for entry in tick_entries(sheet)]
     is_typed_in = any(widget.value for sheet in sheets for widget in sheet.page.widgets)
     boxed = [] if is_typed_in else [box_entries(sheet) for sheet in sheets]
-    entries += (entry for some, _ in boxed for entry in some)
+    labels = {entry.label for entry in entries}
+    entries += (entry for some, _ in boxed for entry in some if entry.value or entry.label not in labels)
     found = _read([entry for entry in entries if entry.evidence.reader != "widget"], wanted, conventions)
     if not any(is_numbered for _, is_numbered in boxed):
         # On an invoice, the heads of a table look like captions, and its first row is not the total.
@@ -76,35 +76,27 @@ def _read(entries: list[Entry], wanted: list[Wanted], conventions: Conventions) 
             for other in ranked[path]
             if other.score > match.score - TIE and other.entry not in taken and other.entry.value != match.entry.value
         ]
-        confidence = _confidence(match)
-        if rivals and match.score < GOOD_SCORE:
-            continue
-        if rivals and match.entry.value != "":
-            confidence = IN_DOUBT
-            message = f"the form has a second entry that fits as well, on page {rivals[0].evidence.page}"
-            found.problems.append(Problem(path, "ambiguous", message))
-        if match.score >= GOOD_SCORE and match.entry.is_left_blank():
-            found.blank.add(path)
-        _answer(found, match.wanted, whole[path], confidence, conventions)
+        if not rivals:
+            _answer(found, match.wanted, whole[path], _confidence(match), conventions)
+        is_misfit = match.entry.value != "" and path not in found.values and not match.entry.options
+        if match.score >= GOOD_SCORE and (rivals or (match.entry.is_fixed and not is_misfit)):
+            found.settled.add(path)
+            if rivals:
+                first, second = (entry.evidence.text[:60] for entry in (match.entry, rivals[0]))
+                message = f"two entries of the form fit equally well: {first!r} and {second!r}"
+                found.problems.append(Problem(path, "ambiguous", message))
     return found
 
 
 def _ranked(wanted: Wanted, entries: list[Entry], matcher: Matcher) -> list[_Match]:
-    field = wanted.field
-    scores: dict[Entry, float] = {}
-    for wording in _wordings(wanted):
-        for entry, score in matcher.scores(wording).items():
-            # Wordings that agree on an entry outrank one that is alone.
-            before = scores.get(entry, 0.0)
-            scores[entry] = max(before, score) + 0.1 * min(before, score) * (1 - max(before, score))
+    field, scores = wanted.field, _scores(wanted, matcher)
     choices = (field.item or field).choices
-    for entry in entries:
-        if {field.name, ".".join(map(str, wanted.path))} & {*entry.names} - {""}:
-            scores[entry] = max(scores.get(entry, 0.0), 1.0 if field.name == entry.names[0] else 0.9) + TIE
-        elif entry.options and choices and not is_yes_or_no(field):
-            named = len(set(map(str, _choices_by_option(entry, choices).values())))
-            share = named / min(len(choices), len(entry.options)) if named > 1 else 0
-            scores[entry] = max(scores.get(entry, 0.0), 0.8 * share + 0.2 * scores.get(entry, 0.0))
+    for entry in matcher.named(".".join(map(str, wanted.path))) or matcher.named(field.name):
+        scores[entry] = max(scores.get(entry, 0.0), 1.0 if field.name == entry.names[0] else 0.9) + TIE
+    for entry in (entry for entry in entries if entry.options) if choices and not is_yes_or_no(field) else ():
+        named = len(_choices_by_option(entry, choices))
+        share = named / min(len(choices), len(entry.options)) if named > 1 else 0
+        scores[entry] = max(scores.get(entry, 0.0), 0.8 * share + 0.2 * scores.get(entry, 0.0))
     fitting = [(entry, score) for entry, score in scores.items() if score >= MIN_SCORE and can_answer(entry, field)]
     if field.type is Type.TEXT and not field.choices and (field.format or meaning_of(wanted)):
         fitting = [(entry, score) for entry, score in fitting if not isinstance(entry.value, bool)]  # "[x] Email"
@@ -113,19 +105,20 @@ def _ranked(wanted: Wanted, entries: list[Entry], matcher: Matcher) -> list[_Mat
 
 def _bonus(entry: Entry, field: Field) -> float:
     if isinstance(entry.value, bool):  # a field of text seldom asks for a tick
-        return -0.1 if field.type is Type.TEXT and not field.choices else FILLED_BONUS
+        return -0.05 if field.type is Type.TEXT and not field.choices else FILLED_BONUS
     return FILLED_BONUS if entry.value else 0.0
 
 
-def _wordings(wanted: Wanted) -> Iterator[str]:
-    field = wanted.field
-    owner = " ".join(parent.name for parent in wanted.parents[1:])
-    texts = (field.name.replace("_", " "), field.title, _ASIDE.split(field.description)[0])
-    for text in dict.fromkeys(texts):
-        if wording := (_TALK.sub(" ", text).strip(" :,-") or text):
-            yield f"{owner} {wording}"
-            if owner and not any(entry.name == field.name for entry in _cousins(wanted)):
-                yield wording  # the object only groups its members
+def _scores(wanted: Wanted, matcher: Matcher) -> dict[Entry, float]:
+    """An object's name tells the tenant's city from the landlord's, unless it merely groups its members."""
+    field, owner = wanted.field, " ".join(parent.name.replace("_", " ") for parent in wanted.parents[1:])
+    texts = dict.fromkeys((field.name.replace("_", " "), field.title, _ASIDE.split(field.description)[0]))
+    wordings = [_TALK.sub(" ", text).strip(" :,-") or text for text in texts if text]
+    scores = matcher.best_scores([f"{owner} {wording}" for wording in wordings])
+    is_found = max(scores.values(), default=0) >= GOOD_SCORE
+    if owner and not is_found and all(cousin.name != field.name for cousin in _cousins(wanted)):
+        return matcher.best_scores([f"{owner} {wording}" for wording in wordings] + wordings)
+    return scores
 
 
 def _cousins(wanted: Wanted) -> list[Field]:
@@ -136,14 +129,12 @@ def _cousins(wanted: Wanted) -> list[Field]:
 
 def _assigned(ranked: dict[Path, list[_Match]]) -> dict[Path, _Match]:
     chosen: dict[Path, _Match] = {}
-    taken: dict[Entry, float] = {}
+    taken: set[Entry] = set()
     for match in sorted((match for some in ranked.values() for match in some), key=lambda match: -match.score):
-        is_shared = match.score >= GOOD_SCORE and match.score == max(one.score for one in ranked[match.wanted.path])
-        if match.wanted.path not in chosen and (
-            match.entry not in taken or (is_shared and "\n" in str(match.entry.value))
-        ):
+        holds_several = match.score >= GOOD_SCORE and "\n" in str(match.entry.value)  # a name and an address, say
+        if match.wanted.path not in chosen and (match.entry not in taken or holds_several):
             chosen[match.wanted.path] = match
-            taken.setdefault(match.entry, match.score)
+            taken.add(match.entry)
     return chosen
 
 
@@ -182,6 +173,7 @@ def _answer(found: Findings, wanted: Wanted, entry: Entry, confidence: float, co
         if wanted.field.type is Type.ARRAY:
             found.values |= {(*path, index): one for index, one in enumerate(findings)}
         elif len(ticked) > 1:
+            found.settled.add(path)
             found.problems.append(Problem(path, "ambiguous", f"{len(ticked)} boxes are ticked: {entry.evidence.text}"))
         elif findings:
             found.values[path] = findings[0]

@@ -7,13 +7,17 @@ import regex
 
 from leanpage.extraction.items.headers import Column
 from leanpage.extraction.items.rows import Figure, Piece, Row, figures_in, is_wordy
-from leanpage.extraction.items.words import Role
+from leanpage.extraction.items.words import Role, role_of
 from leanpage.extraction.normal import Conventions
 
 _SHARING_COST = 4.0  # ems of distance that putting two phrases in one column is as bad as
 _ALIGNMENT_WEIGHT = 0.25
+_LONG_TEXT = 20  # characters; it is set left, and may run under other headings
 _MOST_LETTERS = 9  # beside a figure: a unit, a currency or a tax code
+_BEFORE_NAMES = (Role.POSITION, Role.CODE)
+_UNITS = ("litre", "litres", "liter", "liters", "piece", "pieces", "pack")
 _DIGIT = regex.compile(r"\d")
+_FIGURE = regex.compile(r"\d[.,]\d\d|^[-(]?\p{Sc}?\d[\d.,']*[\p{Sc}%xX×]?$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +39,15 @@ class Cell:
         lead = self.piece.phrase.text[self.piece.start : self.figures[0].piece.start]
         return sum(map(len, words)) <= _MOST_LETTERS and not regex.search(r"\p{L}{4}|\p{Han}{2}", lead)
 
+    @property
+    def is_name(self) -> bool:
+        """Beside a figure, a short word is its unit or its currency."""
+        words = [
+            word for word in regex.findall(r"\p{L}{4,}|\p{Han}{2,}", self.piece.text) if word.lower() not in _UNITS
+        ]
+        is_measure = self.is_figures and all(role_of(word) in (Role.UNIT, Role.QUANTITY) for word in words)
+        return is_wordy(self.piece.text) and not is_measure
+
 
 @dataclass(frozen=True, eq=False)
 class Cells:
@@ -45,6 +58,11 @@ class Cells:
 
     def under(self, column: Column) -> list[Cell]:
         return [cell for cell in self.cells if cell.column is column]
+
+    def shares_cell_with(self, anchor: "Cells", previous: "Cells | None") -> bool:
+        """Whether conversion put it in the anchor's row of a table, and the entry before in another."""
+        band = self.row.band
+        return band is not None and band == anchor.row.band and (not previous or previous.row.band != band)
 
     @property
     def label(self) -> str:
@@ -59,7 +77,13 @@ def cells_of(row: Row, columns: list[Column], conventions: Conventions) -> Cells
 
 def _parted(whole: Piece, columns: list[Column]) -> Iterator[Piece]:
     """Close columns run into one phrase. It is cut beside figures only, since running text crosses columns too."""
-    if sum(column.box.overlap_x(whole.box) > 0 for column in columns) < 2 or not (words := whole.words()):
+    crossed = [at for at, column in enumerate(columns) if column.box.overlap_x(whole.box) > 0]
+    words = whole.words() if crossed else []
+    roles = [column.role for column in columns[crossed[0] : crossed[0] + 2]] if crossed else []
+    if len(crossed) == 1 and roles[1:] == [Role.NAME] and roles[0] in _BEFORE_NAMES and _opens_with_code(words):
+        yield from (words[0], words[1].through(words[-1]))  # the name starts well left of its centred heading
+        return
+    if len(crossed) < 2 or not words:
         yield whole
         return
     last_wordy = max(
@@ -68,7 +92,7 @@ def _parted(whole: Piece, columns: list[Column]) -> Iterator[Piece]:
     piece, column = words[0], _over(words[0], columns)
     for at, word in enumerate(words[1:], 1):
         over = _over(word, columns)
-        opens_values = at > last_wordy and _DIGIT.search(word.text) and over and over.role is not Role.NAME
+        opens_values = at > last_wordy and _FIGURE.search(word.text) and over and over.role is not Role.NAME
         ends_value = all(_DIGIT.search(one.text) for one in piece.words()[:2]) and word.text[0].isalnum()
         if over and column and over is not column and (opens_values or ends_value):
             yield piece
@@ -76,6 +100,10 @@ def _parted(whole: Piece, columns: list[Column]) -> Iterator[Piece]:
         else:
             piece, column = piece.through(word), column or over
     yield piece
+
+
+def _opens_with_code(words: list[Piece]) -> bool:
+    return len(words) > 1 and bool(_DIGIT.search(words[0].text)) and is_wordy(words[1].text)
 
 
 def _over(word: Piece, columns: list[Column]) -> Column | None:
@@ -105,7 +133,9 @@ def _is_sign(piece: Piece) -> bool:
 def _distance(piece: Piece, column: Column) -> float:
     box, heading = piece.box, column.box
     gap = max(heading.left - box.right, box.left - heading.right, 0.0)
-    offsets = [box.left - heading.left, box.center_x - heading.center_x]
-    if len(piece.text) < 20:  # long text is never set right
-        offsets.append(box.right - heading.right)
+    offsets = [box.left - heading.left]
+    if len(piece.text) < _LONG_TEXT:
+        offsets += [box.center_x - heading.center_x, box.right - heading.right]
+    elif column.role is Role.NAME and not gap:
+        return 0.0
     return (gap + _ALIGNMENT_WEIGHT * min(map(abs, offsets))) / max(piece.phrase.size, 1.0)

@@ -8,7 +8,7 @@ from itertools import pairwise
 import regex
 
 from leanpage.document.geometry import Box
-from leanpage.extraction.items.rows import Piece, Row, is_wordy
+from leanpage.extraction.items.rows import Piece, Row
 from leanpage.extraction.items.words import Role, role_of, terms_of
 
 _LONGEST_HEADING = 60
@@ -18,11 +18,12 @@ _ROWS_SAMPLED = 8
 _VALUE = regex.compile(r"\d[.,]\d\d(?!\d* ?%)|\d[./-]\d+[./-]\d|\d{5}|^\W*(?!(?:19|20)\d\d$)\d[\d\W]*$")
 # Headings that are set so close that they make one phrase, and cannot be one heading.
 _NEIGHBOURS = {
-    Role.QUANTITY: (Role.NAME, Role.CODE, Role.UNIT, Role.PRICE, Role.TOTAL, Role.TAX, Role.TAX_RATE),
+    Role.QUANTITY: (Role.NAME, Role.CODE, Role.UNIT, Role.PRICE, Role.TOTAL, Role.TAX, Role.TAX_RATE, Role.DISCOUNT),
     Role.NAME: (Role.QUANTITY,),
     Role.PRICE: (Role.QUANTITY, Role.DISCOUNT),
     Role.UNIT: (Role.QUANTITY,),
     Role.POSITION: (Role.CODE, Role.QUANTITY),
+    Role.DISCOUNT: (Role.QUANTITY, Role.TAX),
     Role.TAX_RATE: (Role.TOTAL, Role.PRICE),
 }
 
@@ -81,12 +82,17 @@ def _joins(row: Row, main: Row, upper: Row, lower: Row) -> bool:
         return False  # a title, or a heading over several columns
     if pitch < _INTERLEAVED_PITCH or (row.is_bold and main.is_bold and len(row.phrases) > 1):
         return True
-    if main.band and row.band == main.band:
+    if main.band and row.band == main.band and (row.is_bold or not main.is_bold):
         return True
     terms = [terms_of(phrase.text) for phrase in row.phrases]
     is_known = sum(len(known) >= max(len(others), 1) or not others for known, others in terms) * 2 > len(terms)
-    # A lone word under the first heading is more likely the first thing sold.
-    return is_known and (len(terms) > 1 or row.phrases[0].box.left > main.phrases[0].box.right)
+    if len(terms) > 1:
+        return is_known
+    # A lone phrase under the heading of names is more likely the first thing sold.
+    (phrase,) = row.phrases
+    above = [other for other in main.phrases if role_of(other.text) is Role.NAME or other is main.phrases[0]]
+    is_under_names = any(other.box.left - other.box.width < phrase.box.left < other.box.right for other in above)
+    return is_known and not is_under_names and any(other.box.overlap_x(phrase.box) > 0 for other in main.phrases)
 
 
 def _columns(header: list[Row], body: list[Row]) -> list[Column]:
@@ -136,10 +142,11 @@ def _parted(whole: Piece, body: list[Row]) -> Iterator[Piece]:
 def _body_parts(left: Box, rest: Box, word: Box, body: list[Row]) -> bool:
     """Whether rows have one phrase under the left words and another that starts under the next."""
     votes = 0
-    for row in body:
+    for at, row in enumerate(body):
         for one, other in pairwise(row.phrases):
-            are_values = all(regex.search(r"\d", p.text) or len(p.text) > 3 and is_wordy(p.text) for p in (one, other))
+            are_values = all(regex.search(r"[\d\p{Ll}]|\p{L}{4}|\p{Han}", phrase.text) for phrase in (one, other))
             is_under_left = one.box.overlap_x(left) > 0 >= one.box.overlap_x(rest)
             is_under_word = other.box.overlap_x(word) > 0 >= other.box.overlap_x(left)
-            votes += are_values and is_under_left and is_under_word
+            is_sign = any(role_of(phrase.text) is Role.TOTAL and len(phrase.text) <= 3 for phrase in (one, other))
+            votes += (2 if at == 0 else 1) * (are_values and is_under_left and is_under_word and not is_sign)
     return votes >= 2

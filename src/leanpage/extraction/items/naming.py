@@ -1,6 +1,7 @@
 """The words of a line item: its name, further lines about it, its code and its unit."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import regex
 
@@ -11,29 +12,30 @@ from leanpage.extraction.items.words import Role
 
 _LINE_PITCH = 1.75  # ems
 _CELL_PADDING = 4.0  # ems by which a line may end short of the next heading, and still have been full
+_LONG_LINE = 16.0  # ems
 _SMALLER = 0.9
 _PARTICULAR = regex.compile(r"^[*•]|^[\p{L}.\- ]{2,25} ?[:：]")  # such as "Colour: red"
 _UNIT = regex.compile(r" ?(?![xX]\b)(\p{L}[\p{L}\p{M}²³23().]{0,11})(?= |$)")
 _SIGNS = regex.compile(
     r"(?:\s|[×*@]|(?<!\p{L})[xXà](?!\p{L})|\p{Lu}{0,2}\p{Sc}|(?<!\p{L})(?:RM|Rp|Rs\.?|EUR)(?!\p{L}))+"
 )
+_ONLY_A_CODE = regex.compile(r"(?=.*\d{3})[\p{Lu}\d./-]+")
 _CODE = regex.compile(r"\d{4,}(?= )")
 
 
 def lines_of(item: Item) -> list[list[Piece]]:
     """What it says in words, line by line."""
     used = [figure for figure in (item.priced.quantity, item.priced.price, item.priced.total) if figure]
+    cells = item.entry.cells
     choices = (
-        lambda cell: cell.column is item.layout.name and cell.column,
-        lambda cell: cell.role in (None, Role.NAME, Role.CODE),
-        lambda cell: not cell.is_figures,
+        {cell for cell in cells if cell.column and cell.column is item.layout.name},
+        {cell for cell in cells if cell.role in (None, Role.NAME, Role.CODE)},
+        {cell for cell in cells if not cell.is_figures},
     )
-    for is_chosen in choices:
-        lines = [
-            [piece for cell in row.cells if is_chosen(cell) for piece in _words(cell, used)]  # type: ignore[no-untyped-call]
-            for row in item.entry.rows
-        ]
-        if lines := [line for line in lines if line]:
+    for chosen in choices:
+        lines = [[p for cell in row.cells if cell in chosen for p in _words(cell, used)] for row in item.entry.rows]
+        lines = [line for line in lines if line]
+        if lines := [line for line in lines if not _ONLY_A_CODE.fullmatch(line[0].text)] or lines:
             return lines if item.layout.name else _main_column(lines)
     return []
 
@@ -45,10 +47,11 @@ def name_length(lines: list[list[Piece]], item: Item) -> int:
     limits += [cell.piece.box.left for cell in item.entry.anchor.cells if cell.piece.box.left > first.box.right]
     limit = min(limits, default=first.box.right) - _CELL_PADDING * first.phrase.size
     count = 1
-    for above, line in zip(lines, lines[1:], strict=False):
+    for above, line in pairwise(lines):
         last, piece = above[-1], line[0]
         size = last.phrase.size
         would_not_fit = last.box.right + piece.words()[0].box.width > limit or regex.search(r"[-,:&+/]$", last.text)
+        would_not_fit = would_not_fit or last.box.width > _LONG_LINE * size or piece.text[0].islower()
         is_alike = piece.phrase.line.bold == first.phrase.line.bold and piece.phrase.size > _SMALLER * size
         is_near = piece.box.center_y - last.box.center_y < _LINE_PITCH * size
         is_alike |= piece.phrase.line.confidence is not None  # OCR's sizes and weights vary from line to line
@@ -84,7 +87,7 @@ def _words(cell: Cell, used: list[Figure]) -> Iterator[Piece]:
     """The cell without the figures that were taken from it, and without a till's article number."""
     piece = cell.piece
     taken = sorted((f.piece for f in used if piece.holds(f.piece)), key=lambda part: part.start)
-    if len(taken) > 1 and cell.is_figures or cell.figures and cell.figures[0].is_rate and cell.is_figures:
+    if cell.is_figures and not cell.is_name and (taken or cell.role is not Role.NAME):
         return
     edges = [piece.start, *(edge for part in taken for edge in (part.start, part.end)), piece.end]
     rests = [Piece(piece.phrase, start, end) for start, end in zip(edges[::2], edges[1::2], strict=True)]

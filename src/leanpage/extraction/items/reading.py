@@ -1,12 +1,13 @@
 """Each wanted array's items, from the table that it describes."""
 
 from leanpage.extraction.concepts import Concept
-from leanpage.extraction.fields import Field, Type, Wanted, wanted_in
+from leanpage.extraction.fields import Field, Wanted
 from leanpage.extraction.findings import Findings
 from leanpage.extraction.items.filling import Filler
 from leanpage.extraction.items.line_items import line_items
 from leanpage.extraction.items.listing import Item
 from leanpage.extraction.items.matching import matched
+from leanpage.extraction.items.members import line_concepts, members_of
 from leanpage.extraction.items.naming import code_of, lines_of, name_length, unit_of
 from leanpage.extraction.items.rows import Figure, Row, rows_in
 from leanpage.extraction.items.tables import fill_from_table
@@ -17,6 +18,7 @@ from leanpage.extraction.text import PageText
 
 _PROVEN, _ADDS_UP, _HEADED, _UNPROVEN = 0.95, 0.9, 0.82, 0.6
 _HIGHEST_TAX_RATE = 30
+_ROLES: dict[Concept | None, Role] = {Concept.ITEM_PRICE: Role.PRICE, Concept.ITEM_TOTAL: Role.TOTAL}
 
 
 def read_items(texts: list[PageText], wanted: list[Wanted], conventions: Conventions) -> Findings:
@@ -28,22 +30,13 @@ def read_items(texts: list[PageText], wanted: list[Wanted], conventions: Convent
             continue
         rows = rows_in(texts) if rows is None else rows
         filler = Filler(array.path, conventions, findings)
-        is_filled = meaning_of(array) is Concept.LINE_ITEMS and _fill_line_items(rows, members, filler)
-        if not is_filled:
+        concepts = line_concepts(array)
+        if not (concepts and _fill_line_items(rows, members, concepts, filler)):
             fill_from_table(rows, members, filler)
     return findings
 
 
-def members_of(array: Wanted) -> list[Wanted]:
-    """The scalars of an array's item, with their paths within it."""
-    item = array.field.item
-    if item is None or item.type is not Type.OBJECT:
-        return []
-    return [one for one in wanted_in(item, (), (*array.parents, array.field)) if one.field.type is not Type.ARRAY]
-
-
-def _fill_line_items(rows: list[Row], members: list[Wanted], filler: Filler) -> bool:
-    concepts = [meaning_of(member) for member in members]
+def _fill_line_items(rows: list[Row], members: list[Wanted], concepts: list[Concept | None], filler: Filler) -> bool:
     fields = {concept: member.field for concept, member in reversed(list(zip(concepts, members, strict=True)))}
     taxed = (_is_taxed(fields.get(Concept.ITEM_PRICE)), _is_taxed(fields.get(Concept.ITEM_TOTAL)))
     listing = line_items(rows, taxed, filler.conventions)
@@ -131,7 +124,12 @@ def _taxes(item: Item) -> tuple[Figure | None, Figure | None]:
 def _fill_others(item: Item, members: list[Wanted], confidence: float, filler: Filler) -> None:
     layout = item.layout
     free = [c for c in item.columns if c not in (layout.quantity, layout.price, layout.total, layout.name)]
-    for at, (column, _) in matched(members, free).items():
-        cells = item.entry.anchor.under(column) or [cell for cell in item.entry.cells if cell.column is column]
-        if cells:
-            filler.read(members[at], [cell.piece for cell in cells], min(confidence, _HEADED))
+    places = {at: column for at, (column, _) in matched(members, free).items()}
+    for at, member in enumerate(members):
+        column = places.get(at)
+        if role := _ROLES.get(meaning_of(member)):  # the net one beside the gross, or the other way round
+            fitting = (c for c in free if c.role is role and includes_tax(c.heading) in (None, _is_taxed(member.field)))
+            column = next(fitting, None)
+        cells = item.entry.anchor.under(column) if column else []
+        if cells := cells or [cell for cell in item.entry.cells if column and cell.column is column]:
+            filler.read(member, [cell.piece for cell in cells], min(confidence, _HEADED))

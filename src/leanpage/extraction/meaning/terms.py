@@ -9,15 +9,15 @@ import regex
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}ー"
 _WORD = regex.compile(
-    rf"(?:[{_UNSPACED}]\p{{M}}*(?: (?=[{_UNSPACED}](?![{_UNSPACED}])))?)+"  # labels are often spaced out: 合 计
+    rf"[{_UNSPACED}](?: [{_UNSPACED}](?![{_UNSPACED}]))+"  # labels are often spaced out: 合 计
+    rf"|(?:[{_UNSPACED}]\p{{M}}*)+|(?<![\p{{L}}\d])[A-Za-z]\d\d?(?![\p{{L}}\d]|[.,]\d)"  # vitamin B12
     rf"|[Nn]\.? ?[°º]|[#№%]|\p{{Lu}}+(?=\p{{Lu}}\p{{Ll}}{{2}})|[\p{{L}}\p{{M}}--[{_UNSPACED}]]+|\d+",
     regex.V1,
 )
 _CAMEL = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})")
 _IS_UNSPACED = regex.compile(rf"[{_UNSPACED}]")
 _WITH_DIGITS = regex.compile(r"\b(?=[01]*[A-Za-z])[A-Za-z]*[01][A-Za-z01]*\b")
-_ALIKE = ("ilt", "if", "ceo", "aou", "mnh", "nr", "uv", "vy", "bh", "do", "fp", "ef", "gq", "cg", "as")
-_LOOK_ALIKES = {letter: "".join(one for one in _ALIKE if letter in one) for letter in "".join(_ALIKE)}
+_LOOK_ALIKES = ("ilt", "mn", "ceo", "aou", "nhr", "uv", "vy", "bh", "do", "fp", "gq", "as")
 _SIGNS = {"#": "no", "%": "percent"}
 _LETTERS = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "°": "o", " ": "", ".": ""})
 _SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
@@ -25,6 +25,13 @@ _PLURALS = ("s", "es", "en", "n", "e")
 _JOINTS = ("", "s", "n", "en", "es", "e")
 _SHORT_PARTS = frozenset(("nr", "no", "id"))  # other words of two letters would be found in any word
 _LONGEST_WORDING, _LONGEST_COMPOUND, _LONGEST_PART = 4, 40, 20  # in words, letters and letters
+# Only these are mended. With more, sound words would turn into others: "reading" into "heading".
+_OFTEN_SCANNED = frozenset(
+    """
+    invoice receipt bill number date time total subtotal amount due payment tax with without cash change rounding
+    discount quantity description item cashier phone email address name
+    """.split()  # noqa: SIM905
+)
 
 
 class Term(NamedTuple):
@@ -52,30 +59,42 @@ def is_term(name: str) -> bool:
 
 def terms_in(text: str, is_scanned: bool = False) -> list[Term]:
     """Words that add nothing, such as articles, are left out. Scanned words may have a letter wrong."""
-    glossary = _glossary()
     words = _words(_WITH_DIGITS.sub(_without_digits, text) if is_scanned else text)
     if is_scanned:
         words = [(_respelt(word), start, end) for word, start, end in words]
     terms: list[Term] = []
     at = 0
     while at < len(words):
-        word, start, end = words[at]
-        for length in range(min(_LONGEST_WORDING, len(words) - at), 1, -1):
-            run = words[at : at + length]
-            if (names := glossary.get(" ".join(one[0] for one in run))) is not None:
-                terms += [Term(name, start, run[-1][2], True) for name in names]
-                break
-        else:
-            length = 1
-            fits = len(word) == end - start
-            terms += [
-                part._replace(start=start + part.start, end=start + part.end)
-                if fits
-                else part._replace(start=start, end=end)
-                for part in _parts(word)
-            ]
+        length, found = _wording_at(words[at : at + _LONGEST_WORDING], text)
+        terms += found
         at += length
+    if words and not (terms and terms[-1].end == words[-1][2]):
+        word = words[-1][0]
+        if (len(word) == 1 and word.isascii() and word != "s") or (len(words) == 1 and word in ("from", "to")):
+            terms.append(Term(*words[-1], False))  # the D of "vitamin D" is no article
     return terms
+
+
+def _wording_at(words: list[tuple[str, int, int]], text: str) -> tuple[int, list[Term]]:
+    """The terms that these words begin with, and how many of the words they take."""
+    word, start, end = words[0]
+    for length in range(len(words), 1, -1):
+        if (names := _glossary().get(" ".join(one[0] for one in words[:length]))) is not None:
+            return length, [Term(name, start, words[length - 1][2], True) for name in names]
+    parts = _parts(word)
+    if len(words) > 1 and text[end : words[1][1]] == " " and word.isascii() and text[words[1][1]].islower():
+        is_torn = _is_stranger(word) and _is_stranger(words[1][0])  # by a stray space: "Br uttosumme"
+        if (is_torn or (_is_stranger(word) and word + words[1][0] in _glossary())) and all(
+            part.is_known for part in _parts(word + words[1][0])
+        ):
+            return 2, [Term(part.name, start, words[1][2], True) for part in _parts(word + words[1][0])]
+    if len(word) != end - start:
+        return 1, [part._replace(start=start, end=end) for part in parts]
+    return 1, [part._replace(start=start + part.start, end=start + part.end) for part in parts]
+
+
+def _is_stranger(word: str) -> bool:
+    return word.isalpha() and _parts(word) == (Term(word, 0, len(word), False),)
 
 
 def _without_digits(match: regex.Match[str]) -> str:
@@ -87,18 +106,13 @@ def _without_digits(match: regex.Match[str]) -> str:
 
 @lru_cache(maxsize=20_000)
 def _respelt(word: str) -> str:
-    if (
-        not 3 < len(word) < 16
-        or not word.isascii()
-        or not word.isalpha()
-        or _parts(word)[:1] != (Term(word, 0, len(word), False),)
-    ):
+    if not (3 < len(word) < 16 and word.isascii() and _is_stranger(word)):
         return word
     options = [word.replace("rn", "m"), word.replace("in", "m")]
-    options += [
-        word[:at] + other + word[at + 1 :] for at, letter in enumerate(word) for other in _LOOK_ALIKES.get(letter, "")
-    ]
-    return next((one for one in options if _glossary().get(one)), word)
+    for alike in _LOOK_ALIKES if len(word) > 4 else _LOOK_ALIKES[:2]:  # a short word is too soon another
+        places = (at for at, letter in enumerate(word) if letter in alike)
+        options += [word[:at] + other + word[at + 1 :] for at in places for other in alike]
+    return next((one for one in options if _OFTEN_SCANNED.intersection(_glossary().get(one, ()))), word)
 
 
 def _words(text: str) -> list[tuple[str, int, int]]:
