@@ -70,6 +70,11 @@ def test_pages_that_crash_or_swell_are_failed_and_tried_again_by_the_next_run():
     assert (again.status, again.read, statuses("out/a.json")) == (0, [("a.pdf", 2), ("a.pdf", 5)], ["ok"] * 6)
 
 
+def test_a_worker_that_has_grown_is_replaced_and_no_page_is_lost():
+    assert run(put("a.pdf", numbered(100)), "-o", "out", "--workers", "1", faults={1: "leak"}).status == 0
+    assert len(reads()) == 100 and len({process for _, process in reads()}) == 2
+
+
 def test_a_page_that_hangs_is_failed_at_its_deadline():
     ran = run(put("a.pdf", numbered(3)), "-o", "out", "--to", "json", "--page-timeout", "3", faults={2: "hang"})
     assert (ran.status, statuses("out/a.json")) == (3, ["ok", "failed", "ok"]) and "more than 3 seconds" in ran.messages

@@ -8,6 +8,7 @@ import json
 import os
 import signal
 import threading
+import time
 from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -28,6 +29,10 @@ def _faulty(file, number, reader, reread):
     if fault in ("hang", "swell"):
         _hoard.append(b"x" * 400_000_000 * (fault == "swell"))
         ctypes.PyDLL(None).sleep(600)  # as native code would, without letting go of the interpreter
+    if fault == "leak":
+        _hoard.append(b"x" * 400_000_000)
+    if _hoard:
+        time.sleep(0.1)  # so that the pool looks at this worker before it has read every page
     if fault == "edit":
         with Path("a.pdf").open("ab") as stream:
             stream.write(b"\n")
@@ -37,5 +42,7 @@ def _faulty(file, number, reader, reread):
 tasks.convert_page = _faulty
 if "swell" in _FAULTS.values():
     pool.MOST_BYTES = 350_000_000
+if "leak" in _FAULTS.values():
+    pool.RETIRING_BYTES = 350_000_000
 if _FAULTS.get("fork") == "no":  # leanpage forks only while it has one thread
     threading.Thread(target=threading.Event().wait, daemon=True).start()

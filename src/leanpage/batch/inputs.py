@@ -45,17 +45,22 @@ def blocks_of(path: Path) -> Iterator[bytes]:
         yield from iter(lambda: stream.read(BLOCK_BYTES), b"")
 
 
-def is_unchanged(file: Path | RemoteFile | None, mark: Mark) -> bool:
-    """As far as can be told without fetching it, or draining a pipe."""
+def mark_now(file: Path | RemoteFile | None, known: Mark) -> Mark | None:
+    """None if it cannot be told without fetching the file or draining a pipe."""
     if not isinstance(file, Path):
-        return bool(file and file.stamp and file.stamp == mark.stamp)
+        return known if file and file.stamp and file.stamp == known.stamp else None
     try:
         if not file.is_file():
-            return False
+            return None
         check_size(file.stat().st_size)
-        return bool(mark.stamp and stamp_of(file) == mark.stamp) or digest_of(blocks_of(file)) == mark.sha256
+        stamp = stamp_of(file)
+        return known if stamp and stamp == known.stamp else Mark(digest_of(blocks_of(file)), stamp)
     except (OSError, InputError):
-        return False
+        return None
+
+
+def is_unchanged(file: Path, known: Mark) -> bool:
+    return (mark := mark_now(file, known)) is not None and mark.sha256 == known.sha256
 
 
 class Held:

@@ -3,7 +3,7 @@
 from leanpage.batch.destination import Destination
 from leanpage.batch.discovery import Job
 from leanpage.batch.identity import output_options, reading_options
-from leanpage.batch.inputs import Mark, is_unchanged
+from leanpage.batch.inputs import Mark, mark_now
 from leanpage.batch.manifest import DONE, Record, digest_of_json
 from leanpage.batch.products import Product
 from leanpage.batch.progress import Outcome, Progress
@@ -32,11 +32,11 @@ class Resumption:
         record = self.record(job) if folder and not self._force else None
         if not (folder and record and record.status == DONE and record.options == self._options):
             return None
-        if not (mark.sha256 == record.mark.sha256 if mark else is_unchanged(job.path, record.mark)):
+        if not (mark := mark or mark_now(job.path, record.mark)) or mark.sha256 != record.mark.sha256:
             return None
         if not all(folder.holds(name, written) for name, written in record.outputs.items()):
             return None
-        if mark:  # it need not be fetched next time
+        if mark != record.mark:  # it was only touched or copied, and need not be read next time
             self._manifest.restamp(self.product.name, job.output.as_posix(), mark.stamp)
         self._progress.count_file(record.pages, record.pages)
         return Outcome(job.name, ExitStatus.OK, record.pages, was_done=True)
