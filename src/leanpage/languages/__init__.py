@@ -1,1 +1,5 @@
-"""Languages and scripts: their names, and what their text costs. Pure."""
+"""Languages and scripts: their names, and which one a text is in. Pure."""
+
+from leanpage.languages.detection import language_of
+
+__all__ = ["language_of"]
