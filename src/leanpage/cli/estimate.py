@@ -35,6 +35,8 @@ def estimate(
     password: flags.Password = None,
     ocr_precision: flags.Precision = None,
     model: flags.Model = None,
+    image_scale: flags.ImageScale = None,
+    weight_bits: flags.WeightBits = None,
     endpoint: flags.Endpoint = None,
     concurrency: flags.Concurrency = None,
     timeout: flags.Timeout = None,

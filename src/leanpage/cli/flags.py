@@ -31,6 +31,10 @@ Furniture = Annotated[
 Password = Annotated[str | None, _text("P", "For encrypted PDFs; or set LEANPAGE_PASSWORD.")]
 Precision = Annotated[str | None, _text("auto|f32", "auto uses bf16 on CPUs that have it.")]
 Model = Annotated[str | None, _text("NAME", "A profile or a model's id. Default: the server's, or the embedded one.")]
+ImageScale = Annotated[
+    str | None, _text("FACTOR", "Scales the pictures that a model sees, from 0.25 to 2. Default: 1.")
+]
+WeightBits = Annotated[str | None, _text("16|8|4", "Of the embedded model's weights. Default: 8.")]
 Endpoint = Annotated[list[str] | None, _text("URL", "An OpenAI-compatible server, ending in /v1. May be repeated.")]
 Concurrency = Annotated[str | None, _text("N", "Requests at once. Default: 8.")]
 Timeout = Annotated[str | None, _text("SECONDS", "The longest wait for a token. Default: 120.")]

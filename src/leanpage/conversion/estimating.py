@@ -18,6 +18,7 @@ from leanpage.inference import backends
 from leanpage.inference.meter import Tariff, total
 from leanpage.inference.questions import forecast
 from leanpage.layout.draft import Draft
+from leanpage.profiles.scaling import with_image_scale
 from leanpage.sources.opening import Source, name_of
 
 SCHEMA_VERSION = 1
@@ -80,6 +81,8 @@ class Estimator:
         profile = backends.named_profile(settings)
         if settings.endpoints:
             profile = backends.served_profile(settings, profile)
+        elif profile:
+            profile = with_image_scale(profile, settings.image_scale)
         if profile is None:
             raise UsageError(f"there is no profile for {settings.model}; give --endpoint, or --model generic")
         self.profile = profile

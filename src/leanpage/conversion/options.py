@@ -38,6 +38,8 @@ class Arguments(TypedDict, total=False):
     include_headers_footers: bool | None
     ocr_precision: str | None
     model: str | None
+    image_scale: float | None
+    weight_bits: int | None
     endpoint: str | Iterable[str] | None
     api_key_env: str | None
     concurrency: int | None
@@ -64,6 +66,8 @@ class Options:
     ocr_precision: str = "auto"
     to: tuple[str, ...] = ("md",)
     model: str | None = None
+    image_scale: float = 1.0
+    weight_bits: int = 8  # of the embedded model's decoder
     endpoint: tuple[str, ...] = field(default=(), repr=False)
     api_key_env: str | None = None
     concurrency: int = 8
@@ -112,6 +116,8 @@ class Options:
             caches=not self.no_cache,
             redis_url=self.redis_url,
             tag=self.tag,
+            image_scale=self.image_scale,
+            weight_bits=self.weight_bits,
         )
 
     def _price(self) -> "Price | None":
@@ -210,6 +216,8 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "ocr_precision": values.choice("auto", "f32"),
     "to": lambda value: tuple(dict.fromkeys(map(values.choice(*FORMATS), values.parts(value)))),
     "model": values.name,
+    "image_scale": values.image_scale,
+    "weight_bits": lambda value: int(values.choice("16", "8", "4")(value)),
     "endpoint": values.endpoints,
     "api_key_env": values.name,
     "concurrency": values.at_least_one,

@@ -113,6 +113,16 @@ def above_zero(value: Any) -> float:
     return number
 
 
+def image_scale(value: Any) -> float:
+    try:
+        scale = above_zero(value)
+    except ValueError:
+        scale = math.nan
+    if not 0.25 <= scale <= 2:
+        raise ValueError(f"{value!r} is not a factor from 0.25 to 2, such as 0.75")
+    return scale
+
+
 def amount(value: Any) -> Amount:
     from leanpage.cost.prices import parse_amount
 

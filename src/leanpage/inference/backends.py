@@ -12,6 +12,7 @@ from leanpage.inference import embedded
 from leanpage.inference.settings import ModelSettings
 from leanpage.profiles.granite import GRANITE
 from leanpage.profiles.profile import Profile
+from leanpage.profiles.scaling import with_image_scale
 
 if TYPE_CHECKING:
     from leanpage.engines.served import ServedEngine, ServedModel
@@ -33,9 +34,9 @@ def is_embedded(settings: ModelSettings) -> bool:
 
 
 def embedded_backend(settings: ModelSettings) -> Backend:
-    return Backend(
-        GRANITE, embedded.engine(settings.precision), GRANITE.name, f"embedded {GRANITE.repo} {settings.precision}"
-    )
+    profile = with_image_scale(GRANITE, settings.image_scale)
+    identity = f"embedded {GRANITE.repo} {settings.precision} {settings.weight_bits}"
+    return Backend(profile, embedded.engine(settings.precision, settings.weight_bits), GRANITE.name, identity)
 
 
 def named_profile(settings: ModelSettings) -> Profile | None:
@@ -106,6 +107,7 @@ def served_backend(settings: ModelSettings, engine: "ServedEngine", models: Sequ
     identity = f"{model_id} {listed.root if listed else ''}"
     if not listed and not settings.model:  # then only its address tells one model from another
         identity += " ".join(sorted(map(shown_endpoint, settings.endpoints)))
+    profile = with_image_scale(profile, settings.image_scale)
     return Backend(profile, engine.speaking_to(model_id, profile.chat), model_id, identity)
 
 
@@ -118,7 +120,7 @@ def served_profile(settings: ModelSettings, named: Profile | None) -> Profile:
         if named is None:
             hint = "" if "--model" in str(error) else "; with a profile as --model, an estimate needs no server"
             raise ModelError(f"{error}{hint}") from None
-        return named
+        return with_image_scale(named, settings.image_scale)
 
 
 def _the_one(models: Sequence["ServedModel"], settings: ModelSettings) -> "ServedModel":

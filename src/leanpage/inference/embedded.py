@@ -4,8 +4,8 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from leanpage.engines import hub
 from leanpage.engines.granite.model import GRANITE_DOCLING
@@ -14,14 +14,30 @@ from leanpage.errors import ModelError
 from leanpage.home import cache_folder
 from leanpage.profiles.granite import GRANITE
 
+if TYPE_CHECKING:
+    from leanpage.engines.granite.engine import GraniteEngine
+
 RETRY_SECONDS = 300.0  # offline, each page would otherwise wait for its own failure
 _BAR = 24  # characters
 _MAKING = threading.Lock()
+_ENGINES: dict[tuple[Path, str, int], "_OnDemand"] = {}
 
 
-def engine(precision: str) -> Engine:
+def engine(precision: str, weight_bits: int = 8) -> Engine:
     with _MAKING:
-        return _engine((cache_folder() / "graphs").resolve(), precision)
+        return _engine((cache_folder() / "graphs").resolve(), precision, weight_bits)
+
+
+def loading_seconds() -> float:
+    """The time that fetching and loading have taken, which is no part of any page's."""
+    with _MAKING:
+        return sum(engine.loading_seconds for engine in _ENGINES.values())
+
+
+def unload() -> None:
+    """An engine's memory is freed once the runs that use it have ended."""
+    with _MAKING:
+        _ENGINES.clear()
 
 
 def pull() -> Path:
@@ -29,24 +45,30 @@ def pull() -> Path:
     return hub.download(GRANITE_DOCLING, _Progress())
 
 
-@cache
-def _engine(graphs: Path, precision: str) -> Engine:
-    return _OnDemand(graphs, precision)
+def _engine(graphs: Path, precision: str, weight_bits: int) -> Engine:
+    return _ENGINES.setdefault((graphs, precision, weight_bits), _OnDemand(graphs, precision, weight_bits))
 
 
 class _OnDemand:
-    def __init__(self, graphs: Path, precision: str) -> None:
-        self._graphs, self._precision = graphs, precision
-        self._engine: Engine | None = None
+    def __init__(self, graphs: Path, precision: str, weight_bits: int) -> None:
+        self._graphs, self._precision, self._weight_bits = graphs, precision, weight_bits
+        self._engine: GraniteEngine | None = None
+        self._fetching_seconds = 0.0
         self._failure, self._retry_at = "", 0.0
         self._lock = threading.Lock()
+
+    @property
+    def loading_seconds(self) -> float:
+        return self._fetching_seconds + (self._engine.counters.load_seconds if self._engine else 0)
 
     def complete(self, calls: Sequence[Call]) -> list[Completion]:
         with self._lock:
             if self._engine is None:
+                start = time.perf_counter()
                 from leanpage.engines.granite.engine import GraniteEngine
 
-                self._engine = GraniteEngine(self._folder(), self._graphs, self._precision)
+                self._engine = GraniteEngine(self._folder(), self._graphs, self._precision, bits=self._weight_bits)
+                self._fetching_seconds = time.perf_counter() - start
         return self._engine.complete(calls)
 
     def _folder(self) -> Path:

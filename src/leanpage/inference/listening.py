@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from leanpage.engines.protocol import Finish
-from leanpage.profiles.granite import GRANITE
+from leanpage.profiles.granite import runs_embedded
 from leanpage.profiles.profile import Piece, Profile, Task
 from leanpage.stream import Clean, Pipeline, Reason, Run, Status, Stop
 
@@ -42,7 +42,7 @@ class Listener:
         self._profile, self._task, self._draft = profile, task, draft
         # Where the page itself repeats, so must the answer. The token limit still ends a true loop.
         repeats = Pipeline(Stop(white_space=None)).read(draft).reason is Reason.LOOP
-        silence = SILENCE_SECONDS if profile is GRANITE else None  # the client times a server
+        silence = SILENCE_SECONDS if runs_embedded(profile) else None  # the client times a server
         stop = Stop(loops=not repeats, silence=silence, deadline=deadline)
         self._pipeline = Pipeline(_cleaning(profile), *([profile.structure] if profile.structure else []), stop)
         self._run: Run | None = None

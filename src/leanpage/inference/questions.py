@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from leanpage.document.model import Usage
 from leanpage.document.pixels import Pixels
-from leanpage.profiles.granite import GRANITE
+from leanpage.profiles.granite import runs_embedded
 from leanpage.profiles.profile import Frame, Piece, Profile, Task
 
 # Room for the answer: the cheap reading may have missed part of the region, and a model has its own ways of writing.
@@ -52,7 +52,7 @@ def forecast(profile: Profile, brief: Brief) -> Forecast:
     task, picture = brief.task, brief.frame.tokens
     input_tokens = picture + profile.prompt_tokens(task)
     most_input = input_tokens
-    if profile is not GRANITE:  # a server may count in its own way
+    if not runs_embedded(profile):  # a server may count in its own way
         most_input = max(picture, profile.most_image_tokens(*brief.size)) + profile.most_prompt_tokens(task)
     expected = math.ceil(brief.growth * profile.answer_tokens(task, brief.guess))
     sized = max(_PAGE_SLACK * expected, _LEAST_PAGE_TOKENS) if task is Task.PAGE else _SLACK * expected + _SPARE_TOKENS

@@ -22,3 +22,5 @@ class ModelSettings:
     caches: bool
     redis_url: str | None = field(repr=False)
     tag: str
+    image_scale: float = 1.0
+    weight_bits: int = 8

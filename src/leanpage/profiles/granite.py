@@ -83,3 +83,8 @@ GRANITE = Profile(
     counted_prompts={"Convert this page to docling.": 7, "Convert table to OTSL.": 6, "Convert formula to LaTeX.": 5},
     tried=True,
 )
+
+
+def runs_embedded(profile: Profile) -> bool:
+    """At whatever image scale. A served granite-docling has its server's rule for pictures."""
+    return profile.image_rule is GRANITE.image_rule

@@ -34,7 +34,10 @@ class Counters:
 class GraniteEngine:
     """Loads on first use. `precision="f32"` forbids bf16; `drafting=False` decodes one token a step."""
 
-    def __init__(self, model_folder: Path, cache_folder: Path, precision: str = "auto", drafting: bool = True) -> None:
+    def __init__(
+        self, model_folder: Path, cache_folder: Path, precision: str = "auto", drafting: bool = True, bits: int = 8
+    ) -> None:
+        self._bits = bits  # of each of the decoder's weights
         self._model_folder, self._cache_folder, self._precision = model_folder, cache_folder, precision
         self.drafting = drafting
         self.counters = Counters()
@@ -52,7 +55,7 @@ class GraniteEngine:
     def _loaded(self) -> Networks:
         if self._networks is None:
             start = time.perf_counter()
-            self._networks = Networks(self._model_folder, self._cache_folder, self._precision)
+            self._networks = Networks(self._model_folder, self._cache_folder, self._precision, self._bits)
             self.counters.load_seconds += time.perf_counter() - start
         return self._networks
 

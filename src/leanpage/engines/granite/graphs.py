@@ -24,6 +24,7 @@ FORMAT = 2
 
 _LAYER_NORM_EPSILON, _RMS_NORM_EPSILON = 1e-6, 1e-5
 _ROUNDED_ROWS = 4096  # at a time, since the whole vocabulary in f32 takes 230 MB
+_NIBBLE_GROUP, _NIBBLE_STEPS = 32, 15  # weights that share a scale at 4 bits, and the steps between their extremes
 _MERGED_PATCHES = 4  # along each side of the square that becomes one token
 
 
@@ -43,8 +44,6 @@ class _Builder:
     def transpose(self, source: Any, *order: int) -> Any:
         return self.ops.transpose(source, self.integers(*order))
 
-
-class _VisionBuilder(_Builder):
     def product(self, source: Any, bits: NDArray[np.uint16]) -> Any:
         matrix = openvino().Tensor(openvino().Type.bf16, list(bits.shape))
         matrix.data.view(np.uint16)[:] = bits
@@ -52,6 +51,8 @@ class _VisionBuilder(_Builder):
         converted.get_rt_info()["decompression_0"] = ""  # as OpenVINO's own files mark it, or it is stored in f32
         return self.ops.matmul(source, converted, False, True)
 
+
+class _VisionBuilder(_Builder):
     def linear(self, source: Any, name: str) -> Any:
         product = self.product(source, self.weights.bits(f"{name}.weight"))
         return self.ops.add(product, self.floats(self.weights.floats(f"{name}.bias")[None, None]))
@@ -105,8 +106,9 @@ class _DecoderBuilder(_Builder):
     rejected tokens, and its attention takes about twice as long over a draft or a prompt.
     """
 
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: Weights, bits: int) -> None:
         super().__init__(weights)
+        self.bits = bits
         self.inputs: list[Any] = []
         self.new_keys: list[Any] = []
         self.new_values: list[Any] = []
@@ -123,7 +125,30 @@ class _DecoderBuilder(_Builder):
         return self.inputs[-1]
 
     def linear(self, source: Any, *names: str) -> Any:
-        """Weights are kept as bytes, with one scale for each output."""
+        if self.bits == 16:
+            return self.product(source, np.concatenate([self.weights.bits(name) for name in names]))
+        # The layer that picks the token keeps its bytes, since nothing after it could even out its errors.
+        matrix = self.in_nibbles(*names) if self.bits == 4 and EMBEDDINGS not in names else self.in_bytes(*names)
+        return self.ops.matmul(source, matrix, False, True)
+
+    def in_nibbles(self, *names: str) -> Any:
+        """Each group has a scale and a zero of its own."""
+        rows = np.concatenate([self.weights.floats(name) for name in names])
+        groups = rows.reshape(len(rows), -1, _NIBBLE_GROUP)
+        least, most = groups.min(axis=2, keepdims=True, initial=0), groups.max(axis=2, keepdims=True, initial=0)
+        scales = np.maximum((most - least) / _NIBBLE_STEPS, np.finfo(np.float32).tiny)
+        zeros = np.rint(-least / scales)
+        rounded = np.clip(np.rint(groups / scales) + zeros, 0, _NIBBLE_STEPS)
+        centred = self.ops.subtract(self.nibbles(rounded.astype(np.uint8)), self.nibbles(zeros.astype(np.uint8)))
+        return self.reshape(self.ops.multiply(centred, self.floats(scales)), *rows.shape)
+
+    def nibbles(self, values: NDArray[np.uint8]) -> Any:
+        packed, flat = openvino().Tensor(openvino().Type.u4, list(values.shape)), values.ravel()
+        packed.data[:] = flat[::2] | flat[1::2] << 4
+        return self.ops.convert(openvino().op.Constant(packed), np.float32)
+
+    def in_bytes(self, *names: str) -> Any:
+        """With one scale for each output."""
         rounded, scales = [], []
         for bits in map(self.weights.bits, names):
             for start in range(0, len(bits), _ROUNDED_ROWS):
@@ -131,7 +156,7 @@ class _DecoderBuilder(_Builder):
                 scales.append(np.maximum(np.abs(rows).max(axis=1, keepdims=True) / 127, np.finfo(np.float32).tiny))
                 rounded.append(np.rint(rows / scales[-1]).astype(np.int8))
         matrix = self.ops.convert(self.ops.constant(np.concatenate(rounded)), np.float32)
-        return self.ops.matmul(source, self.ops.multiply(matrix, self.floats(np.concatenate(scales))), False, True)
+        return self.ops.multiply(matrix, self.floats(np.concatenate(scales)))
 
     def norm(self, source: Any, name: str) -> Any:
         ops = self.ops
@@ -184,9 +209,9 @@ class _DecoderBuilder(_Builder):
         return [best.output(1), best.output(0)]
 
 
-def decoder_graph(weights: Weights) -> Any:
+def decoder_graph(weights: Weights, bits: int = 8) -> Any:
     """Gives the next token and its probability at the wanted places, and every layer's new keys and values."""
-    build = _DecoderBuilder(weights)
+    build = _DecoderBuilder(weights, bits)
     hidden = build.input("embeddings", [-1, WIDTH])
     for layer in range(LAYERS):
         hidden = build.layer(hidden, layer)

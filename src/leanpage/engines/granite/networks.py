@@ -1,5 +1,6 @@
 """The loaded model: reads a picture, and reads a prompt into the decoder."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +26,7 @@ _SHARED_SETTINGS: store.Settings = {
 
 class Networks:
     @failing_as_model_error()
-    def __init__(self, model_folder: Path, cache_folder: Path, precision: str) -> None:
+    def __init__(self, model_folder: Path, cache_folder: Path, precision: str, bits: int = 8) -> None:
         self.weights = Weights(model_folder / WEIGHTS_FILE)
         self.vocabulary = Vocabulary(model_folder / TOKENIZER_FILE)
         # A tile is always read alone, so its rounding cannot depend on other calls.
@@ -34,7 +35,10 @@ class Networks:
         self._vision = store.network(cache_folder, f"vision-{arithmetic}", graphs.vision_graph, self.weights, settings)
         self._vision_request = self._vision.compiled.create_infer_request()
         settings = {**_SHARED_SETTINGS, "INFERENCE_PRECISION_HINT": "f32"}
-        self._decoder = store.network(cache_folder, "decoder", graphs.decoder_graph, self.weights, settings)
+        name = "decoder" if bits == 8 else f"decoder-{bits}"
+        self._decoder = store.network(
+            cache_folder, name, partial(graphs.decoder_graph, bits=bits), self.weights, settings
+        )
         self._opening = self.batch()
         self._opening.add()
         _read_into(self._opening, self.weights.embed(self.vocabulary.opening))
