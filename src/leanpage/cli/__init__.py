@@ -7,15 +7,19 @@ import typer
 
 from leanpage.cli.convert import convert
 from leanpage.cli.estimate import estimate
+from leanpage.cli.evaluate import evaluate
 from leanpage.cli.filter import filter_answer
 from leanpage.cli.models import models
 from leanpage.cli.report import report
+from leanpage.cli.tokens import tokens
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(convert)
 app.command()(estimate)
 app.command()(report)
 app.command("filter")(filter_answer)
+app.command("eval")(evaluate)
+app.command()(tokens)
 app.add_typer(models, name="models")
 
 

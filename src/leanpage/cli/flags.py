@@ -29,6 +29,7 @@ Furniture = Annotated[
     typer.Option("--include-headers-footers/--no-headers-footers", help="Show them. JSON always has them."),
 ]
 Password = Annotated[str | None, _text("P", "For encrypted PDFs; or set LEANPAGE_PASSWORD.")]
+Encoding = Annotated[str | None, _text("NAME", "Of text files that are not Unicode, such as cp1252 or gbk.")]
 Precision = Annotated[str | None, _text("auto|f32", "auto uses bf16 on CPUs that have it.")]
 Model = Annotated[str | None, _text("NAME", "A profile or a model's id. Default: the server's, or the embedded one.")]
 ImageScale = Annotated[

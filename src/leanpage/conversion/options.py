@@ -97,7 +97,7 @@ class Options:
         """Raises UsageError for options that contradict one another."""
         from leanpage.inference.settings import ModelSettings
 
-        price, limits = self._price(), self._limits()
+        price, limits = self.price(), self._limits()
         if self.endpoint and price is None and any(limit.money for limit in limits):
             raise UsageError(
                 "a budget in money needs a price: set --price-input and --price-output, or --budget-tokens"
@@ -120,7 +120,7 @@ class Options:
             weight_bits=self.weight_bits,
         )
 
-    def _price(self) -> "Price | None":
+    def price(self) -> "Price | None":
         from leanpage.cost import Price
 
         rates: list[Amount | None] = [getattr(self, name) for name in _PRICES]

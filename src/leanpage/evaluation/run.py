@@ -1,0 +1,204 @@
+"""Takes the sample through each configuration in turn, on equal terms."""
+
+import gc
+import io
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+from leanpage.conversion.document import Document
+from leanpage.conversion.options import Options
+from leanpage.conversion.pipeline import convert_with
+from leanpage.conversion.values import PageSelection
+from leanpage.document.model import Status, Usage
+from leanpage.errors import LeanpageError, ModelError
+from leanpage.evaluation.comparing import compared
+from leanpage.evaluation.configurations import Configuration
+from leanpage.evaluation.differences import worst
+from leanpage.evaluation.pairing import Sample
+from leanpage.evaluation.results import NOTE, UNKNOWN_LANGUAGE, Evaluation, FileResult, Problem, Trial
+from leanpage.evaluation.scores import pooled
+from leanpage.inference import embedded
+from leanpage.inference.asking import Model
+from leanpage.inference.backends import Backend
+from leanpage.inference.meter import Place
+from leanpage.inference.questions import Question, Reply
+from leanpage.languages import language_of
+
+if TYPE_CHECKING:
+    from leanpage.extraction.fields import Path
+    from leanpage.extraction.schema import Schema
+
+
+@dataclass(frozen=True, slots=True)
+class Exam:
+    """What is the same for every configuration."""
+
+    samples: Sequence[Sample]
+    furniture: bool | None = None
+    schema: "Schema | None" = None
+    expected: "dict[str, dict[Path, Any]]" = field(default_factory=dict)  # the fields of each sample that has some
+
+    def has(self, metric: str) -> bool:
+        """Whether any truth has what the metric needs."""
+        if metric in ("overall", "fields"):
+            return metric == "overall" or bool(self.expected)
+        return any(compared(sample.truth, [], None)[0].accuracy(metric) is not None for sample in self.samples)
+
+
+def exam_of(samples: Sequence[Sample], furniture: bool | None, schema: "Schema | None") -> tuple[Exam, list[Problem]]:
+    labelled = {sample.name: sample.truth.fields for sample in samples if sample.truth.fields}
+    if not labelled:
+        unused = [Problem(NOTE, "", "no truth holds fields, so the schema is not used")] if schema else []
+        return Exam(samples, furniture), unused
+    from leanpage.evaluation.field_truth import Typist, inferred_schema
+
+    schema = schema or inferred_schema(list(labelled.values()))
+    typist, expected, problems = Typist(schema, list(labelled.values())), {}, {}
+    for name, record in labelled.items():
+        if fields := typist.expected(record):
+            expected[name] = fields
+        problems |= {remark: Problem(NOTE, name, remark) for remark in typist.remarks if remark not in problems}
+    scored = [one for one in samples if one.name in expected or one.truth.content or one.truth.formulas]
+    for name in labelled.keys() - {one.name for one in scored}:
+        problems[name] = Problem("bad_truth", name, "its truth has none of the schema's fields, and it is left out")
+    return Exam(scored, furniture, schema, expected), list(problems.values())
+
+
+def evaluate(exam: Exam, configurations: Sequence[Configuration], progress: Callable[[str], None]) -> Evaluation:
+    evaluation, spent = Evaluation([], []), Usage()
+    languages: dict[str, str] = {}  # settled once, so that every configuration has the same groups
+    for configuration in configurations:
+        options, trial = _with_budget_left(configuration.options, spent), Trial([], configuration)
+        _warm_up(exam, options)
+        with _watched_model(options) as model:
+            for number, sample in enumerate(exam.samples):
+                progress(f"{configuration.name}: {number} of {len(exam.samples)} files")
+                result, troubles = _tried(sample, exam, options, model)
+                if result.language != UNKNOWN_LANGUAGE:
+                    languages.setdefault(sample.name, result.language)
+                trial.files.append(result)
+                evaluation.problems += (Problem(result.status, sample.name, text, trial.name) for text in troubles)
+            if model:
+                trial.unanswered = model.unanswered
+                evaluation.problems += (Problem(NOTE, "", text, trial.name) for text in model.meter.problems())
+        if trial.unanswered:
+            why = f"its figures do not show what the model can do or costs: {trial.unanswered}"
+            evaluation.problems.append(Problem("unanswered", "", why, trial.name))
+        evaluation.trials.append(trial)
+        spent += trial.usage
+    for file in (file for trial in evaluation.trials for file in trial.files):
+        file.language = languages.get(file.file, UNKNOWN_LANGUAGE)
+    return evaluation
+
+
+def _tried(sample: Sample, exam: Exam, options: Options, model: "_WatchedModel | None") -> tuple[FileResult, list[str]]:
+    result, truth = FileResult(sample.name), sample.truth
+    document, data = Document(sample.name, []), None
+    started, paid = time.perf_counter() - embedded.loading_seconds(), len(model.paid) if model else 0
+    try:
+        if truth.content or truth.formulas:
+            document = convert_with(sample.path, options, sample.name, model)
+        if exam.schema and sample.name in exam.expected:
+            from leanpage.extraction.pipeline import document_of, extract_with
+
+            # As `leanpage extract` does it: from the cheap reading, and with no model but a served one.
+            cheap = document if document.pages and not model else document_of(sample.path, options, sample.name)
+            data = extract_with(cheap, sample.path, exam.schema, options, model if options.endpoint else None).data
+            document = document if document.pages else cheap
+        unsound = [page for page in document.pages if page.status in (Status.DEGRADED, Status.FAILED)]
+        troubles = [f"page {page.number} {page.status}: {page.reason}" for page in unsound[:1]]
+        troubles = [text + f" (and {len(unsound) - 1} more)" * (len(unsound) > 1) for text in troubles]
+        result.status = "degraded" if unsound else "ok"
+    except LeanpageError as error:
+        result.status, troubles = "failed", [f"{str(error).removeprefix(f'{sample.name}: ')}; it counts as all wrong"]
+    result.seconds = max(time.perf_counter() - embedded.loading_seconds() - started, 0)
+    result.pages, result.usage = len(document.pages), sum(model.paid[paid:] if model else (), Usage())
+    _score(result, sample, exam, document, data)
+    read = " ".join(block.text for page in document.pages for block in page.blocks)
+    found = language_of(truth.content.text, options.lang) if truth.content and truth.content.has_prose else None
+    result.language = found or language_of(read, options.lang) or UNKNOWN_LANGUAGE
+    return result, troubles
+
+
+def _score(result: FileResult, sample: Sample, exam: Exam, document: Document, data: Any) -> None:
+    result.scores, differences = compared(sample.truth, document.pages, exam.furniture)
+    if result.status == "failed" and result.scores.character_errors.whole:  # it is no blank page, whatever the truth
+        errors = (
+            replace(ratio, part=ratio.whole) for ratio in (result.scores.character_errors, result.scores.word_errors)
+        )
+        result.scores = replace(result.scores, character_errors=next(errors), word_errors=next(errors))
+    if sample.name in exam.expected:
+        from leanpage.evaluation.field_scores import field_scores
+
+        of_fields, difference = field_scores(exam.expected[sample.name], data)
+        result.scores, differences = pooled([result.scores, of_fields]), [*differences, difference]
+    result.differences = worst(differences)
+
+
+def _with_budget_left(options: Options, spent: Usage) -> Options:
+    """A budget is the whole command's."""
+    if options.budget_tokens is not None:
+        options = replace(
+            options, budget_tokens=max(options.budget_tokens - spent.input_tokens - spent.output_tokens, 0)
+        )
+    if options.budget:
+        options = replace(
+            options, budget=(max(options.budget[0] - Decimal(str(spent.cost)), Decimal(0)), options.budget[1])
+        )
+    return options
+
+
+def _warm_up(exam: Exam, options: Options) -> None:
+    """What a process does once, such as loading OCR's networks, is charged to no configuration."""
+    from PIL import Image, ImageDraw
+
+    embedded.unload()  # or each width of its weights would stay in memory
+    gc.collect()
+    picture, file = Image.new("RGB", (640, 120), "white"), io.BytesIO()
+    ImageDraw.Draw(picture).text((20, 40), "This line loads the reader of scans.", "black", font_size=28)
+    picture.save(file, "PNG")
+    cheap = replace(options, mode="fast", pages=PageSelection(((1, 1),)))
+    for source in (file.getvalue(), *(sample.path for sample in exam.samples[:1])):
+        with suppress(LeanpageError):
+            document = convert_with(source, cheap, "", None)
+            if exam.schema:
+                from leanpage.extraction.pipeline import extract_with
+
+                extract_with(document, source, exam.schema, cheap, None)
+
+
+class _WatchedModel(Model):
+    """Knows all that was paid, also for a page that then failed, and whether any question went unanswered."""
+
+    def __init__(self, options: Options) -> None:
+        super().__init__(options.model_settings())
+        self.paid: list[Usage] = []
+        self.unanswered: str | None = None
+
+    def backend(self) -> Backend:
+        try:
+            return super().backend()
+        except ModelError as error:
+            self.unanswered = str(error)
+            raise
+
+    def ask(self, questions: Sequence[Question], place: Place) -> list[Reply]:
+        replies = super().ask(questions, place)
+        self.paid.extend([reply.usage for reply in replies])
+        if why := next((reply.unanswered for reply in replies if reply.unanswered), None):
+            self.unanswered = why
+        return replies
+
+
+@contextmanager
+def _watched_model(options: Options) -> Iterator[_WatchedModel | None]:
+    model = None if options.mode == "fast" else _WatchedModel(options)
+    try:
+        yield model
+    finally:
+        if model:
+            model.meter.release()
