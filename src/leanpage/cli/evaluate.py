@@ -52,8 +52,8 @@ def evaluate(
     compare: Annotated[
         list[str] | None, _option("'NAME=VALUE ...'", "One configuration, by convert's options. May be repeated.")
     ] = None,
-    schema: flags.SchemaFile = None,
-    fields: flags.FieldList = None,
+    schema: Annotated[str | None, _option("FILE", "As for extract. Default: inferred from the truth's fields.")] = None,
+    fields: Annotated[str | None, _option("a,b:date,c:number", "The fields, in place of a schema.")] = None,
     encoding: flags.Encoding = None,
     pages: flags.Pages = None,
     lang: flags.Lang = None,

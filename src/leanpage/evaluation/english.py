@@ -15,8 +15,8 @@ Rent is due on the first working day of each month. If it is not paid within two
 at the rate that the law allows.
 Either party may end this agreement by giving notice in writing. The notice takes effect at the end of the third month \
 after the one in which it was received.
-The committee met twice during the year to review the condition of the building. It found that the roof and the heating \
-were sound, but that the windows on the northern side should be replaced before the winter.
+The committee met twice during the year to review the condition of the building. It found that the roof and the \
+heating were sound, but that the windows on the northern side should be replaced before the winter.
 Members who disagree with a decision have the right to be heard at the next general meeting, and may bring an \
 adviser of their own choice. No change to these rules is valid unless most of those present have voted for it.
 """
