@@ -17,9 +17,11 @@ from leanpage.profiles.tables import NOWHERE, laid_out
 _MATHS = re.compile(
     r"(?P<kept>\\[\\$]|(?<!`)`[^`\n]{1,500}`|```.{0,20000}?```)"
     r"|\$\$(?P<display>.{1,5000}?)\$\$|\\\[(?P<bracketed>(?=[^\]\n]{0,500}[=^_]).{1,5000}?)\\\]"
+    # A line of LaTeX without dollars, unless it has words as a sentence does.
+    r"|^(?P<bare>(?=[^\n]*(?:\\[a-z]{2,}|[_^])\{)(?![^\n]*(?: [a-z]{3,} [a-z]{2,} [a-z]{3,} |\\\[|</))[^$`\n]{1,2000})$"
     r"|\$(?P<inline>(?!\s)(?!\d[\d.,]*+[ /|<-](?![^$]*[\\^=]))(?:[^$\n\\]|\\.){1,1000}?(?<!\s)"
     r"|[ ](?=[^$\n]*[\\^_])[^$\n]{1,1000})\$(?!\d)",
-    re.S,
+    re.S | re.M,
 )
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n|[ -].*\n){1,50}?---\n")
 _TABLE = re.compile(r"<table\b[^<>]*>(?:(?!<table\b).)*?</table>", re.S | re.I)

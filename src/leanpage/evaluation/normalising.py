@@ -10,9 +10,10 @@ from leanpage.document.text import line_joint
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\u3001-\u303f\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _SPACE_BY_UNSPACED = regex.compile(rf"(?<=[{_UNSPACED}]) | (?=[{_UNSPACED}])")
+_SPACED_SIGN = re.compile(" ?([=+×÷±≈≠≤≥<>→]) ?")  # spaces around these are a matter of typesetting
 _WORD = regex.compile(rf"(?=[{_UNSPACED}])\X ?|[^ {_UNSPACED}]+ ?")
 _UNSEEN = regex.compile(r"[\p{Cf}\p{Cs}\x00-\x08\x0e-\x1b\x7f]")
-_BULLET = re.compile(r"^[-*+–] |[•◦▪●○■‣∙\uf0b7\uf0a7]")
+_BULLET = re.compile(r"^[-*+–·] |[•◦▪●○■‣∙\uf0b7\uf0a7]")
 _LEADER = re.compile(r"(?:\. ?){4,}|_{3,}")
 _ALIKE = str.maketrans(
     {
@@ -46,7 +47,8 @@ def normalised(text: str) -> str:
             drop, joint = line_joint(parts[-1], line)
             parts[-1] = parts[-1][: len(parts[-1]) - drop] + joint
         parts += [line + "\xad" * is_cut] if line else []
-    return _SPACE_BY_UNSPACED.sub("", "".join(parts).replace("\xad", "").translate(_ALIKE))
+    text = "".join(parts).replace("\xad", "").translate(_ALIKE)
+    return _SPACED_SIGN.sub(r"\1", _SPACE_BY_UNSPACED.sub("", text))
 
 
 def words_of(text: str) -> list[str]:

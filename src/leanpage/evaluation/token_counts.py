@@ -18,6 +18,7 @@ from leanpage.profiles.granite import GRANITE
 from leanpage.profiles.profile import Profile, Task
 
 PAGE_CHARACTERS = 3000  # of English; a text file has as many pages as its content would fill
+ENOUGH_ENGLISH = 2000  # characters
 A4 = (595, 842)
 _PIECE = re.compile(r".{1,20000}(?=\s|\Z)|.{1,20000}", re.S)  # a tokenizer holds hundreds of bytes for each token
 _LINE = re.compile(r"[^\n]*\n+|[^\n]+")
@@ -30,11 +31,13 @@ class Tokenizer:
     is_real: bool  # else the rates for each script stand in
     page_tokens: int  # of an A4 page's picture with its prompt; 0 for a tokenizer of no known model
 
-    def relative_to_english(self, language: str, characters: int, tokens: int) -> float | None:
-        """For the same content. Where a language's length is not known, for the same number of characters."""
-        if language in ("und", "en") or language.startswith("en-"):
-            return None if language == "und" else 1.0
-        return tokens / characters * (length_ratio(language) or 1) / (self.count(PROSE) / len(PROSE))
+    def english_rate(self, whole: "Counts") -> float:
+        """Tokens a character. The user's own English is likelier to be of the same kind as their other texts."""
+        english = [tag for tag in whole.characters if _is_english(tag)]
+        characters = sum(whole.characters[tag] for tag in english)
+        if characters < ENOUGH_ENGLISH:
+            return self.count(PROSE) / len(PROSE)
+        return sum(whole.tokens[self.name][tag] for tag in english) / characters
 
 
 @dataclass(slots=True)
@@ -49,6 +52,17 @@ class Counts:
         self.characters += other.characters
         for name, tokens in other.tokens.items():
             self.tokens[name] = self.tokens.get(name, Counter()) + tokens
+
+
+def relative_to_english(language: str, characters: int, tokens: int, english_rate: float) -> float | None:
+    """For the same content. Where a language's length is not known, for the same number of characters."""
+    if language == "und" or _is_english(language):
+        return None if language == "und" else 1.0
+    return tokens / characters * (length_ratio(language) or 1) / english_rate
+
+
+def _is_english(tag: str) -> bool:
+    return tag.partition("-")[0] == "en"
 
 
 def tokenizers_for(names: Sequence[str], options: Options) -> list[Tokenizer]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 from leanpage.cost import Price
@@ -10,13 +11,13 @@ from leanpage.cost.prices import format_money
 from leanpage.evaluation.billing import EXAMPLE, Month, month_of, text_price
 from leanpage.evaluation.english import length_ratio
 from leanpage.evaluation.sheets import Sheet, language_name
-from leanpage.evaluation.token_counts import Counts, Tokenizer
+from leanpage.evaluation.token_counts import Counts, Tokenizer, relative_to_english
 
 SCHEMA_VERSION = 1
 _WAYS = {"token": "per token", "request": "per request", "gpu_hour": "per GPU-hour"}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class TokenReport:
     files: Sequence[Counts]
     tokenizers: Sequence[Tokenizer]
@@ -65,6 +66,10 @@ class TokenReport:
                 "--price-hour.\n"
             )
 
+    @cached_property
+    def _english(self) -> dict[str, float]:
+        return {one.name: one.english_rate(self._whole()) for one in self.tokenizers}
+
     def _whole(self) -> Counts:
         whole = Counts("")
         for file in self.files:
@@ -88,7 +93,7 @@ class TokenReport:
 
     def _figures(self, counts: Counts, language: str, tokenizer: Tokenizer) -> dict[str, Any]:
         tokens = counts.tokens[tokenizer.name][language]
-        relative = tokenizer.relative_to_english(language, counts.characters[language], tokens)
+        relative = relative_to_english(language, counts.characters[language], tokens, self._english[tokenizer.name])
         cost = _number(text_price(self.price, tokens))
         return {"tokens": tokens, "relative_to_english": relative and round(relative, 2), "cost": cost}
 
@@ -100,7 +105,7 @@ class TokenReport:
 
         tokens, rows = whole.tokens[tokenizer.name], []
         for tag, characters in whole.characters.most_common():
-            relative = tokenizer.relative_to_english(tag, characters, tokens[tag])
+            relative = relative_to_english(tag, characters, tokens[tag], self._english[tokenizer.name])
             shown = "-" if relative is None else f"{'' if length_ratio(tag) else '*'}{relative:.1f}"
             rows.append(row(language_name(tag), characters, tokens[tag], shown))
         note = "* for as many characters, as this language's length against English is not known"
