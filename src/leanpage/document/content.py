@@ -11,6 +11,7 @@ from leanpage.document.model import Mark, Reader
 
 ASCENT = 0.8  # a word's box reaches this share of its font size above the baseline, and the rest below
 TICKED, UNTICKED = "[x]", "[ ]"
+UNREAD = "\ufffd"  # stands for a letter that no recogniser could read
 
 Color = tuple[int, int, int]
 
@@ -38,6 +39,14 @@ class Font(NamedTuple):
     italic: bool = False
     monospace: bool = False
     math: bool = False
+
+
+class Recognition(NamedTuple):
+    """How a scanned word was read, in a script that the bundled recogniser lacks."""
+
+    script: str
+    name: str | None  # of the recogniser; None if there is none for the script
+    trouble: str | None = None  # why the text is missing or in doubt, and what would help
 
 
 class Glyph(NamedTuple):
@@ -74,8 +83,10 @@ class Word:
     turns: int = 0  # quarter turns clockwise from upright
     scripts: tuple[Mark, ...] = ()  # raised or lowered stretches of `text`
     link: str | None = None
+    mirrored: bool = False  # layout has flipped its box, to read the page from the right
     has_math_font: bool = False  # in any of its characters
     formula: Formula | None = None  # it stands for a whole formula, and its box for that formula's main line
+    recognition: Recognition | None = None
 
     @property
     def baseline(self) -> float:

@@ -10,13 +10,33 @@ SOFT_HYPHEN = "\u00ad"
 _UNSPACED = "\u2e80-\u303f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
 UNSPACED = re.compile(f"[{_UNSPACED}]")  # Chinese and Japanese, written without spaces
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
-_SENTENCE_END = re.compile(r"[.!?:。！？：…][\"'”’)\]»」]*\d{0,3}$")
+SQUARE = re.compile(f"[{_UNSPACED}\uac00-\ud7a3\ufe10-\ufe19\ufe30-\ufe48]")  # with Korean; these may run downwards
+PHRASED = re.compile("[\u0e01-\u0eff\u0f00-\u109f\u1780-\u17ff]")  # Thai to Khmer: a space ends a phrase, not a word
+WIDE_SIGN = re.compile("[\u3001-\u3003\u3008-\u3011\u3014-\u301f！（），：；？]")  # these bring their own space
+_CASELESS = re.compile("[\u0590-\u139f\u1780-\u17ff\u2e80-\ud7a3]")
+_VOWEL_SIGN = re.compile("[\u0591-\u17ff]")
+# A Korean line may end within a word. These particles and endings start none.
+_KOREAN_ENDING = re.compile(
+    r"(?:[을를은는의에가과와로며고다]|으로[서써]?|에[서게는도]|로[서써]|부터|까지|하[여고며는]|되[어고며는]|[한된니였었]다)\W*(?: |$)"
+)
+_SENTENCE_END = re.compile(r"[.!?:。！？：…؟۔।॥።፧։។៕။][\"'”’)\]»」]*\d{0,3}$")
 _ADDRESS = re.compile(r"://|^www\.|@")
 
 
 def visual_length(text: str) -> int:
     """The length in Latin letters: an ideograph is as wide as two."""
     return len(text) if text.isascii() else len(text) + len(UNSPACED.findall(text))
+
+
+def letter_count(text: str) -> int:
+    """Vowel signs count too: they make up half of an Indic word."""
+    signs = 0 if text.isascii() else sum(unicodedata.category(char)[0] == "M" for char in _VOWEL_SIGN.findall(text))
+    return sum(map(str.isalpha, text)) + signs
+
+
+def starts_caseless(text: str) -> bool:
+    """In a script without capitals, a line's first letter does not show whether a sentence starts there."""
+    return text[:1].isalpha() and bool(_CASELESS.match(text))
 
 
 def ends_sentence(text: str) -> bool:
@@ -45,11 +65,22 @@ def line_joint(before: str, after: str, compounds: frozenset[str] = frozenset())
         whole = "-" in head[:-1] or "-" in tail or _ADDRESS.search(head) or (head + tail).lower() in compounds
         same_case = after[0].islower() or (len(head) > 4 and head.isupper() and tail.isupper() and tail.isalpha())
         return int(head[-2].isalpha() and same_case and not whole), ""
-    if UNSPACED.match(before[-1]) and UNSPACED.match(after[0]):
+    if not (before[-1].isascii() and after[0].isascii()) and _is_cut_without_space(before, after):
         return 0, ""
     if len(head) > 1 and (head[-1] in "–—" or (head[-1] in "/_" and _ADDRESS.search(head))):
         return 0, ""
     return 0, " "
+
+
+def _is_cut_without_space(before: str, after: str) -> bool:
+    last, first = before[-1], after[0]
+    if WIDE_SIGN.match(last) or WIDE_SIGN.match(first) or last == "፡":  # the last is Ethiopic's mark between words
+        return True
+    if UNSPACED.match(last) or UNSPACED.match(first):
+        return all(UNSPACED.match(char) or char in "“”‘’—…·" for char in (last, first))
+    if PHRASED.match(last) and PHRASED.match(first):
+        return last not in "ๆฯ။၊។៕៖" and not (last.isdigit() or first.isdigit())
+    return "가" <= last <= "힣" and bool(_KOREAN_ENDING.match(after))
 
 
 def with_text_added(first: Block, second: Block) -> Block:

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from leanpage.document.bidi import has_leftward_letters, reading_runs, reads_from_right
 from leanpage.document.content import Formula, Origin, Word
 from leanpage.document.geometry import Box
 from leanpage.document.model import Block, Kind, Mark, MarkStyle, Reader
-from leanpage.document.text import RIGHT_TO_LEFT, UNSPACED, line_joint
+from leanpage.document.text import UNSPACED, WIDE_SIGN, line_joint
 from leanpage.layout.lines import Line
 
 
@@ -27,9 +28,9 @@ class Assembler:
         pieces: list[str] = []
         spans: list[tuple[Word, int, int]] = []
         length = 0
-        for line in lines:
+        for line in _in_logical_order([_spelt_out(line, unfold) for line in lines]):
             before: Word | None = None
-            for word in _in_logical_order(_spelt_out(line, unfold)):
+            for word in line:
                 drop, joint = 0, ""
                 if before:
                     joint = _space_between(before, word)
@@ -98,25 +99,26 @@ def _space_between(before: Word, word: Word) -> str:
         return " "
     gap = -before.box.overlap_x(word.box) / word.size
     fields = Origin.FORM_FIELD in (before.origin, word.origin)
-    return "" if not fields and gap < 0.4 and UNSPACED.match(before.text[-1]) and UNSPACED.match(word.text[0]) else " "
+    edges = before.text[-1], word.text[0]
+    if any(map(WIDE_SIGN.match, edges)):  # their ink leaves most of their square empty
+        return "" if not fields and gap < (0.4 if word.confidence is None else 1.1) else " "
+    return "" if not fields and gap < 0.4 and all(map(UNSPACED.match, edges)) else " "
 
 
-def _in_logical_order(words: Sequence[Word]) -> Sequence[Word]:
-    """Right-to-left words are read from the right; runs of Latin words among them keep their order."""
-    if all(word.text.isascii() for word in words):
-        return words
-    leftward = [bool(RIGHT_TO_LEFT.search(word.text)) for word in words]
-    if not any(leftward):
-        return words
-    rightward = [not left and any(map(str.isalpha, word.text)) for word, left in zip(words, leftward, strict=True)]
-    from_right = sum(leftward) >= sum(rightward)
-    against = rightward if from_right else leftward
-    runs = [
-        (key, [word for word, _ in run]) for key, run in groupby(zip(words, against, strict=True), lambda pair: pair[1])
-    ]
-    if from_right:
-        return [word for key, run in reversed(runs) for word in (run if key else reversed(run))]
-    return [word for key, run in runs for word in (reversed(run) if key else run)]
+def _in_logical_order(lines: list[Sequence[Word]]) -> list[Sequence[Word]]:
+    """The lines of one paragraph share its direction."""
+    words = [word for line in lines for word in line]
+    mirrored = any(word.mirrored for word in words)
+    if not mirrored and not has_leftward_letters("".join(word.text for word in words)):
+        return lines
+    lettered = any(any(map(str.isalpha, word.text)) for word in words)  # a row of figures is read from the left
+    from_right = lettered and reads_from_right((word.text for word in words if not word.formula), mirrored)
+    ordered: list[Sequence[Word]] = []
+    for line in lines:
+        shown = sorted(line, key=lambda word: -word.box.center_x if mirrored else word.box.center_x)
+        runs = reading_runs([word.text for word in shown], from_right)
+        ordered.append([shown[at] for numbers, _ in runs for at in numbers])
+    return ordered
 
 
 def _marks(spans: list[tuple[Word, int, int]]) -> tuple[Mark, ...]:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 
+from leanpage.document.bidi import reads_from_right
 from leanpage.document.geometry import Box
-from leanpage.document.text import RIGHT_TO_LEFT
+from leanpage.document.text import letter_count
 from leanpage.layout.lines import Line, Placed, rows_of
 from leanpage.layout.patterns import is_marker, is_numeric, runs_on
 
@@ -61,8 +62,9 @@ def _cut(items: list[Item], em: float) -> list[list[Item]] | None:
             above = [item for strip in strips[: gutter.first] for item in strip.items]
             below = [item for strip in strips[gutter.last + 1 :] for item in strip.items]
             lines = [item for item in beside if isinstance(item, Line)]
-            from_right = 2 * sum(bool(RIGHT_TO_LEFT.search(line.text)) for line in lines) > len(lines)
-            return [above, right, left, below] if from_right else [above, left, right, below]
+            mirrored = any(line.words[0].mirrored for line in lines)
+            contrary = reads_from_right((line.text for line in lines), mirrored) != mirrored
+            return [above, right, left, below] if contrary else [above, left, right, below]
     return None
 
 
@@ -205,7 +207,7 @@ def is_prose(lines: Sequence[Line]) -> bool:
     lengths = sorted(line.length for line in lines)
     long = lengths[(2 * len(lengths)) // 3]
     text = "".join(line.text for line in lines[:60])
-    if long < 17 or sum(map(str.isalpha, text)) < 0.55 * len(text):
+    if long < 17 or letter_count(text) < 0.55 * len(text):
         return False
     widths = sorted(line.box.width for line in lines)
     full = sum(width > 0.72 * widths[(9 * len(widths)) // 10] for width in widths) / len(widths)

@@ -21,6 +21,7 @@ class Draft:
     opens_column: bool = False
     in_margin: bool = False  # it may be a header or a footer
     is_turned: bool = False  # it runs up or down the page
+    from_right: bool = False  # its lines start on the right
     in_form: bool = False
     is_entry: bool = False  # a line of a table of contents
     is_spread: bool = False  # its words stand apart, like the cells of a row

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from leanpage.document.model import Kind, Status, Table
-from leanpage.document.text import UNSPACED, ends_sentence
+from leanpage.document.text import ends_sentence, starts_caseless
 from leanpage.layout.draft import Draft, PageDraft
 from leanpage.layout.patterns import is_numeric, runs_on
 
@@ -15,7 +15,7 @@ _FLOATS = (Kind.FIGURE, Kind.CAPTION, Kind.TABLE)
 
 def nest_lists(pages: Sequence[PageDraft]) -> None:
     indents: list[float] = []  # of the open levels, outermost first
-    shift = 0.0
+    shift, from_right = 0.0, False
     levels_of_markers: dict[str, int] = {}
     for draft in (draft for page in pages for draft in page.drafts if draft.block.kind not in _ASIDES):
         if draft.block.kind is not Kind.LIST_ITEM or draft.style is None:
@@ -23,10 +23,13 @@ def nest_lists(pages: Sequence[PageDraft]) -> None:
                 indents, shift, levels_of_markers = [], 0.0, {}
             continue
         step, shape = NESTING * draft.style.size, _shape(draft.block.marker or "")
-        if draft.opens_column and indents:  # margins differ between columns: go by the kind of marker
+        start = -draft.box.right if draft.from_right else draft.box.left
+        if (
+            draft.opens_column or draft.from_right != from_right
+        ) and indents:  # margins differ between columns: go by the kind of marker
             level = levels_of_markers.get(shape, 1)
-            shift = indents[level - 1 if level <= len(indents) else 0] - draft.box.left
-        left = draft.box.left + shift
+            shift = indents[level - 1 if level <= len(indents) else 0] - start
+        left, from_right = start + shift, draft.from_right
         while indents and left < indents[-1] - step:
             indents.pop()
         if not indents or left > indents[-1] + step:
@@ -71,7 +74,7 @@ def _text_goes_on(before: Draft, after: Draft) -> bool:
     if ends_sentence(before.block.text) or not before.runs_to_edge or before.is_entry or len(before.block.text) < 30:
         return False
     unindented = not after.indented and before.lines > 1
-    return runs_on(after.block.text) or (unindented and bool(UNSPACED.match(after.block.text)))
+    return runs_on(after.block.text) or (unindented and starts_caseless(after.block.text))
 
 
 def _table_goes_on(before: Table, after: Table) -> bool:
@@ -97,5 +100,5 @@ def _table_goes_on(before: Table, after: Table) -> bool:
 
 
 def _extent(table: Table) -> tuple[float, float]:
-    left = table.cells[0].box.left
+    left = min(cell.box.left for cell in table.cells)
     return left, max(cell.box.right for cell in table.cells) - left

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from leanpage.document.model import Kind, MarkStyle
-from leanpage.document.text import visual_length
+from leanpage.document.text import letter_count, visual_length
 from leanpage.layout.draft import Draft
 from leanpage.layout.lines import Style
 from leanpage.layout.patterns import is_checkbox, is_division, is_page_number, is_source_note, runs_on, section_number
@@ -44,7 +44,7 @@ def may_be_heading(candidate: Candidate) -> bool:
         return False
     if text.isdecimal():  # a chapter's number
         return candidate.size > 1.4 and len(text) < 3 and not draft.in_margin
-    return sum(map(str.isalpha, text)) >= max(2, 0.4 * len(text.replace(" ", ""))) and not is_page_number(text)
+    return letter_count(text) >= max(2, 0.4 * len(text.replace(" ", ""))) and not is_page_number(text)
 
 
 def weight_of(candidate: Candidate, page: Sequence[Draft], follows_heading: bool) -> float:
@@ -94,8 +94,8 @@ def _wording(candidate: Candidate) -> Cues:
         (-0.7, length > 120),
         (-1.5, runs_on(candidate.draft.block.text)),
         (-2.0, re.search(r"@|://|www\.", text)),
-        (-1.5, text[-1] in ",;，"),
-        (-0.3 if candidate.is_large else -0.5 if length < 40 else -1.2, text[-1] in ".。!"),
+        (-1.5, text[-1] in ",;，،؛"),
+        (-0.3 if candidate.is_large else -0.5 if length < 40 else -1.2, text[-1] in ".。!।۔።។။"),
         (-0.2, text[-1] in ":："),
         (-1.0, text.count(",") > 2),  # names
         (-0.8, text[0] in '"“(*'),

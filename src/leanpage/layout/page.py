@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 
+from leanpage.document.bidi import reads_from_right
 from leanpage.document.content import Graphics, Origin, PageContent, Word
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.model import Kind
@@ -15,6 +16,7 @@ from leanpage.layout.columns import Item, zones_of
 from leanpage.layout.draft import Draft
 from leanpage.layout.figures import Figure, find_figures
 from leanpage.layout.footnotes import label_footnotes
+from leanpage.layout.frames import mirrored_page, moved_drafts
 from leanpage.layout.furniture import margin_rows
 from leanpage.layout.lines import (
     Line,
@@ -37,12 +39,21 @@ from leanpage.layout.tables.meshes import find_meshes
 from leanpage.layout.tables.rules import Rules, rules_of
 from leanpage.layout.tables.stacks import find_stacks
 from leanpage.layout.tables.survey import Survey
+from leanpage.layout.vertical import VerticalText, vertical_texts
 
 MAX_RULES = 6000  # more are a drawing
 
 
 def lay_out(content: PageContent) -> tuple[list[Draft], Counter[Style]]:
     """The page's blocks, and how many characters of running text it has in each style."""
+    if not reads_from_right(word.text for word in content.words):
+        return _from_the_left(content)
+    mirrored, frame = mirrored_page(content)
+    drafts, styles = _from_the_left(mirrored)
+    return moved_drafts(drafts, frame), styles
+
+
+def _from_the_left(content: PageContent) -> tuple[list[Draft], Counter[Style]]:
     own = [word for word in content.words if word.origin is not Origin.PICTURE]
     em = usual_size(own or content.words) if content.words else max(content.width, content.height) / 80
     words, rules, graphics = _prepared(content, em)
@@ -62,6 +73,9 @@ def lay_out(content: PageContent) -> tuple[list[Draft], Counter[Style]]:
     labels = {line for figure in figures for line in figure.labels}
     turned = [line for line in lines if line.words[0].turns and line not in labels]
     level = [line for line in lines if not line.words[0].turns and line not in labels]
+    vertical = vertical_texts(turned, level, em, _from_the_left)
+    settled += vertical
+    turned = [line for line in turned if not any(line in text.lines for text in vertical)]
 
     formulas = {line for line in level if all(word.formula for word in line.words)}  # never a running head
     top, bottom = margin_rows(
@@ -71,7 +85,7 @@ def lay_out(content: PageContent) -> tuple[list[Draft], Counter[Style]]:
     body: list[Item] = [*(line for line in level if line not in margins), *settled]
     zones = [_zone_items(zone, rules, assembler, em) for zone in zones_of(body, em)]
     texts = [[item for item in zone if isinstance(item, Line)] for zone in zones]
-    styles = _styles_of(texts, survey.grids)
+    styles = sum((text.styles for text in vertical), _styles_of(texts, survey.grids))
     setting = Setting(body_style(styles), usual_leading(texts), assembler)
 
     columns = [_zone_drafts(zone, setting) for zone in zones]
@@ -80,7 +94,8 @@ def lay_out(content: PageContent) -> tuple[list[Draft], Counter[Style]]:
     for column in (*columns, notes_in_margin):
         label_footnotes(column, rules.level, setting.body.size, content.height)
     drafts = [draft for column in columns for draft in column]
-    _measure_spaces([*header, *drafts, *footer], em)
+    measured = {draft for text in vertical for draft in text.drafts}
+    _measure_spaces([draft for draft in (*header, *drafts, *footer) if draft not in measured], em)
     drafts.sort(key=lambda draft: draft.block.kind is Kind.FOOTNOTE)
     return [*header, *drafts, *(_turned_draft(line, content.box, assembler) for line in turned), *footer], styles
 
@@ -159,6 +174,8 @@ def _zone_drafts(zone: Sequence[Item], setting: Setting) -> list[Draft]:
                 drafts += (
                     replace(draft, in_form=True) for lines in item.boxes for draft in paragraphs_of(lines, setting)
                 )
+            elif isinstance(item, VerticalText):
+                drafts += item.drafts
             elif isinstance(item, Draft):
                 drafts.append(item)
     drafts[0].opens_column = True

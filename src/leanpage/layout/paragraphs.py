@@ -8,9 +8,10 @@ from statistics import median
 
 from leanpage.document.geometry import Box
 from leanpage.document.model import Block, Kind
-from leanpage.document.text import UNSPACED, ends_sentence
+from leanpage.document.text import PHRASED, UNSPACED, ends_sentence, starts_caseless
 from leanpage.layout.assembly import Assembler, block_of
 from leanpage.layout.draft import Draft
+from leanpage.layout.frames import each_in_its_direction
 from leanpage.layout.lines import Line, Style, style_of
 from leanpage.layout.maths.displays import display_drafts, is_display
 from leanpage.layout.patterns import (
@@ -27,6 +28,8 @@ from leanpage.layout.patterns import (
 
 PARAGRAPH_GAP = 0.3  # beyond the usual leading
 INDENT = 0.6
+FULL_LINE = 14  # a shorter line is more likely a title or a cell than a wrapped one
+UNSPACED_WORD, PHRASED_WORD = 1.5, 5  # the widest that a line must take whole, where no space shows the words
 _LABEL = re.compile(r"[A-ZÀ-Ý][\w .\-/]{0,28}: ")
 CODE_SIGNS = frozenset("{}()[]=;<>_#$\\")
 
@@ -43,7 +46,7 @@ class Setting:
 def usual_leading(columns: Sequence[Sequence[Line]]) -> float:
     """Measured where a sentence runs on, so that a page of one-line paragraphs does not set it."""
     pairs = [(a, b) for lines in columns for a, b in pairwise(lines) if abs(a.size - b.size) < 0.1 * a.size]
-    steps = [((b.baseline - a.baseline) / a.size, runs_on(b.text) and a.length > 20) for a, b in pairs]
+    steps = [((b.baseline - a.baseline) / a.size, _is_wrapped(a, b)) for a, b in pairs]
     steps = [(step, flowing) for step, flowing in steps if 0.8 < step < 3.2]
     flowing_steps = [step for step, flowing in steps if flowing]
     if len(flowing_steps) >= 2:
@@ -51,9 +54,17 @@ def usual_leading(columns: Sequence[Sequence[Line]]) -> float:
     return min(median(step for step, _ in steps), 1.6) if steps else 1.25
 
 
+def _is_wrapped(above: Line, line: Line) -> bool:
+    if starts_caseless(line.text) and not ends_sentence(above.text):
+        return above.box.width > max(FULL_LINE * above.size, line.box.width - 3 * line.size)
+    return runs_on(line.text) and above.length > 20
+
+
 def paragraphs_of(lines: Sequence[Line], setting: Setting) -> list[Draft]:
-    if not lines:
-        return []
+    return each_in_its_direction(lines, lambda alike: _paragraphs(alike, setting)) if lines else []
+
+
+def _paragraphs(lines: Sequence[Line], setting: Setting) -> list[Draft]:
     column = Box.around(line.box for line in lines)
     drafts: list[Draft] = []
     for displayed, run in groupby(range(len(lines)), lambda at: is_display(lines, at, column, setting.leading)):
@@ -92,7 +103,7 @@ def _starts_block(group: list[Line], line: Line, following: Line | None, measure
         abs(line.box.center_x - above.box.center_x) < 0.4 * size and abs(line.box.left - above.box.left) > 0.4 * size
     )
     room = measure.right - above.box.right + (above.box.left - measure.left) * centred
-    ended_early = room > line.words[0].box.width + 1.2 * size
+    ended_early = room > _first_word_width(line) + 1.2 * size
     ended = ends_sentence(above.text)
     if _changes_style(above, line, ended_early or ended):
         return True
@@ -118,6 +129,13 @@ def _starts_block(group: list[Line], line: Line, following: Line | None, measure
     # A heading's lines are often broken short of the margin.
     heading_wraps = not ended and (large or (above.style.bold and (centred or above.length > 20)))
     return ended_early and not heading_wraps
+
+
+def _first_word_width(line: Line) -> float:
+    first = line.words[0]
+    if UNSPACED.search(first.text[:3]):
+        return min(first.box.width, UNSPACED_WORD * line.size)
+    return min(first.box.width, PHRASED_WORD * line.size) if PHRASED.match(first.text) else first.box.width
 
 
 def _is_spaced(group: list[Line], line: Line, following: Line | None, setting: Setting) -> bool:

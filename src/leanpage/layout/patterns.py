@@ -6,7 +6,8 @@ from leanpage.document.content import TICKED, UNTICKED
 
 BULLETS = "•◦▪▫■●○◆◇❖➢➤►▶▸‣⁃·∙⋅✓✔➔→★"
 _ROMAN = r"(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3})"
-_COUNTER = rf"(?:\d{{1,3}}|[a-zA-Z]|(?i:{_ROMAN}))"
+_LETTER_COUNTER = "[a-zA-Zא-תأابجدهوزحطيก-ฮक-ञ가나다라마바사아자차]|هـ"
+_COUNTER = rf"(?:\d{{1,3}}|{_LETTER_COUNTER}|(?i:{_ROMAN}))"
 _ENUMERATOR = re.compile(rf"{_COUNTER}[.)]|\({_COUNTER}\)|\[\d{{1,3}}\]|[①-⑳]|\d{{1,2}}、|（\d{{1,2}}）")
 _SECTION_NUMBER = re.compile(
     r"((?:\d{1,2}|[A-Z])(?:\.\d{1,2})+|\d{1,2}|[IVX]{1,4}(?=\.)|[A-Z](?=\.))\.?(?:\s+|(?<=\.))(?=[^\W\d]|[\"“'(])"
@@ -17,7 +18,8 @@ _NUMERIC = re.compile(
 _PLACEHOLDER = re.compile(r"[-–—−‡†#*.…]{1,3}|n[./]?a\.?|\([A-Z]{1,2}\)", re.I)
 _CAPTION = re.compile(
     r"(?i:fig(?:ure|ura|uur)?s?|tab(?:le|el|elle|la|ella|leau|ela)?|chart|diagram|graph(?:ique)?|exhibit|plate"
-    r"|photo|map|scheme|listing|illustration|abb(?:ildung)?|cuadro|gráfico|image|рис(?:унок)?|таблица)"
+    r"|photo|map|scheme|listing|illustration|abb(?:ildung)?|cuadro|gráfico|image|рис(?:унок)?|таблица"
+    r"|(?:ال)?(?:جدول|ش[كک]ل)|טבלה|איור|तालिका|चित्र|ตารางที่|รูปที่|그림|표)"
     r"(?:\.? ?(?:[A-Z]{1,2}[.\-–]?)?\d+(?:[.\-–]\d+)*[a-z]?|\.? [IVX]+\b|\.? [A-Z]\b|(?=:))"
     r"|[图表圖図] ?\d+(?:[.\-]\d+)*"
 )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from html import escape
 from urllib.parse import quote
 
+from leanpage.document.bidi import reads_from_right
 from leanpage.document.content import TICKED, UNTICKED
 from leanpage.document.model import Block, Kind, Mark, MarkStyle, Table
 from leanpage.render.html import table_html, wrap_in_tag
@@ -68,7 +69,7 @@ def block_markdown(block: Block) -> str:
 
 def table_markdown(table: Table) -> str:
     if any(cell.row_span > 1 or cell.column_span > 1 for cell in table.cells):
-        return table_html(table, wrap=_wrap_in_html)
+        return table_html(table, ' dir="rtl"' * reads_from_right([table.text()]), _wrap_in_html)
     rows = [[_inline(cell.text, cell.marks).replace("|", r"\|") for cell in row] for row in table.by_row()]
     rows.insert(1, ["---"] * table.columns)
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)

@@ -47,6 +47,7 @@ class Characters:
     runs: list[Run]
     text_page: int
     indices: list[int]  # PDFium's number for each
+    spaces: list[int]  # and for each space that the file itself prints
 
     def is_unmapped(self, place: int) -> bool:
         return bool(native.char_is_unmapped(self.text_page, self.indices[place]))
@@ -102,9 +103,9 @@ def read_characters(text_page: int, count: int) -> Characters:
         return np.diff(np.cumsum(flags)[printed], prepend=0) > 0
 
     corners = np.nan_to_num(boxes.astype(np.float64), posinf=0, neginf=0)
-    found = Characters(
-        texts, corners, run_numbers, follows(blank & ~guessed), follows(guessed), runs, text_page, printed.tolist()
-    )
+    spaces = blank & ~guessed
+    numbering = (text_page, printed.tolist(), np.flatnonzero(spaces).tolist())
+    found = Characters(texts, corners, run_numbers, follows(spaces), follows(guessed), runs, *numbering)
     _embolden_by_weight(found, known_fonts)
     return found
 
@@ -152,4 +153,6 @@ def _describe_run(text_page: int, index: int, handle: int, known_fonts: dict[int
     if abs(a * c + b * d) > _SLANT * along * across:
         font = font._replace(italic=True)
     invisible = mode in _INVISIBLE_MODES or opacity == 0
+    if invisible and a < 0 < d:  # Tesseract lays right-to-left words over a scan in mirror writing
+        a, b = -a, -b
     return Run(handle, font, abs(nominal) * across, color, invisible, math.atan2(-b, a), (x, y))

@@ -20,11 +20,15 @@ from leanpage.document.spatial import BoxIndex
 from leanpage.errors import InputError, PageError, PasswordError
 from leanpage.sources.pdf import native
 from leanpage.sources.pdf.annotations import read_annotations
-from leanpage.sources.pdf.characters import read_characters
+from leanpage.sources.pdf.characters import Characters, read_characters
+from leanpage.sources.pdf.clusters import clusters_of
 from leanpage.sources.pdf.glyphs import Speller
 from leanpage.sources.pdf.graphics import PlacedImage, read_painting
+from leanpage.sources.pdf.shaped import shaped_words
+from leanpage.sources.pdf.spans import SHAPED, TextObjects, take_text_objects
+from leanpage.sources.pdf.vertical import stand_columns_up
 from leanpage.sources.pdf.visibility import hidden_words
-from leanpage.sources.pdf.words import LayerWord, build_words, place_characters
+from leanpage.sources.pdf.words import LayerWord, Placed, build_words, place_characters, without_overprints
 
 _TAIL_BYTES = 65536  # some writers pad the file after its end marker
 _FLATE_STREAM = re.compile(rb"/Filter\s*\[?\s*/FlateDecode(?:(?!endobj).){0,400}?stream\r?\n", re.S)
@@ -51,8 +55,8 @@ class PdfPage:
     def __init__(self, document: Any, index: int) -> None:
         self._document, self._index = document, index
         self._page = page = document[index]
-        self._text_page = text_page = page.get_textpage()
-        characters = read_characters(native.address(text_page.raw), text_page.count_chars())
+        self._text_page = page.get_textpage()
+        characters, objects = self._read_characters()
         bounds = raw.FS_RECTF()
         raw.FPDF_GetPageBoundingBox(page, bounds)
         width, height = bounds.right - bounds.left, bounds.top - bounds.bottom
@@ -67,7 +71,8 @@ class PdfPage:
         self._speller = None
         if characters.texts:
             placed = place_characters(characters, frame, turns)
-            words = [entry for entry in build_words(characters, placed) if self.box.holds_center(entry.word.box)]
+            words = _words_of(characters, placed, objects, frame)
+            words = [entry for entry in words if self.box.holds_center(entry.word.box)]
             self._speller = Speller(characters, placed, frame, words)
         self.layer = self._read_layer(words, frame)
 
@@ -123,6 +128,18 @@ class PdfPage:
         self._text_page.close()
         self._page.close()
 
+    def _read_characters(self) -> tuple[Characters, TextObjects | None]:
+        """The text objects are looked at only on a page in a script that needs shaping."""
+        characters = read_characters(native.address(self._text_page.raw), self._text_page.count_chars())
+        if not SHAPED.search("".join(characters.texts)):
+            return characters, None
+        objects = take_text_objects(native.address(self._page.raw))
+        if objects.spans:
+            self._text_page.close()
+            self._text_page = self._page.get_textpage()
+            characters = read_characters(native.address(self._text_page.raw), self._text_page.count_chars())
+        return characters, objects
+
     def _read_layer(self, words: list[LayerWord], frame: Affine) -> Layer:
         painting = read_painting(native.address(self._page.raw), frame, self.box)
         annotations = read_annotations(self._document, self._page, self._document.formenv, frame)
@@ -143,6 +160,15 @@ class PdfPage:
             stamps=[box.clipped(self.box) for box in annotations.stamps],
             outlines=painting.outlines,
         )
+
+
+def _words_of(characters: Characters, placed: Placed, objects: TextObjects | None, frame: Affine) -> list[LayerWord]:
+    stand_columns_up(characters, placed)
+    words = shaped_words(clusters_of(characters, placed, objects, frame)) if objects else []
+    taken = np.zeros(len(characters.texts), bool)
+    taken[[place for entry in words for place in entry.places]] = True
+    words = [entry for entry in words if entry.word.text] + build_words(characters, placed, taken)
+    return without_overprints(sorted(words, key=lambda entry: entry.places[0]))
 
 
 class PdfFile:

@@ -39,7 +39,7 @@ class Speller:
         self._characters, self._placed, self._frame, self._words = characters, placed, frame, words
 
     @cached_property
-    def _places(self) -> dict[Word, range]:
+    def _places(self) -> dict[Word, Sequence[int]]:
         return {entry.word: entry.places for entry in self._words}
 
     def glyphs(self, word: Word) -> list[Glyph]:

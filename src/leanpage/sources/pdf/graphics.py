@@ -9,7 +9,6 @@ from leanpage.document.content import Color, Fill, Graphics
 from leanpage.document.geometry import Affine, Box
 from leanpage.sources.pdf import native
 
-_TEXT, _PATH, _IMAGE, _SHADING, _FORM = 1, 2, 3, 4, 5
 _BEZIER, _MOVE = 1, 2
 MAX_RULE_THICKNESS = 3.2  # points
 MAX_SLOPE = 0.7  # points by which the ends of a rule may differ
@@ -56,7 +55,7 @@ def read_painting(page: int, frame: Affine, page_box: Box) -> Painting:
         handle, to_page, clip, nested = pending.pop()
         painting.object_count += 1
         kind = native.object_type(handle)
-        if kind == _TEXT:
+        if kind == native.TEXT_OBJECT:
             painting.text_order[handle] = painting.object_count
             if nested:  # a cropped figure keeps the text that was cropped away
                 painting.text_clips[handle] = _clip_of(handle, to_page, clip)
@@ -64,18 +63,18 @@ def read_painting(page: int, frame: Affine, page_box: Box) -> Painting:
         bounds = native.bounds(handle)
         if bounds is None or not math.isfinite(sum(bounds)) or not (whole := to_page.box(bounds)).touches(clip):
             continue
-        if kind != _PATH or max(whole.width, whole.height) > MAX_GLYPH_HEIGHT:
+        if kind != native.PATH_OBJECT or max(whole.width, whole.height) > MAX_GLYPH_HEIGHT:
             clip = _clip_of(handle, to_page, clip)
         box = whole.clipped(clip)
-        if kind == _FORM:
+        if kind == native.FORM_OBJECT:
             inner = native.matrix(handle).then(to_page)
             children = range(native.form_object_count(handle))
             pending += ((native.form_object(handle, index), inner, clip, True) for index in reversed(children))
-        elif kind == _PATH and whole.touches(clip):
+        elif kind == native.PATH_OBJECT and whole.touches(clip):
             _add_path(painting, handle, to_page, box, clip)
-        elif kind == _IMAGE and box.area:
+        elif kind == native.IMAGE_OBJECT and box.area:
             _add_image(painting, handle, whole, box)
-        elif kind == _SHADING and box.area:
+        elif kind == native.SHADING_OBJECT and box.area:
             painting.covers.append(Cover(box, painting.object_count, None))
             painting.graphics.fills.append(Fill(box, (128, 128, 128)))
     return painting

@@ -27,6 +27,8 @@ def _bind(name: str, result: Any, *arguments: Any) -> Callable[..., Any]:
     return ctypes.PYFUNCTYPE(result, *arguments)(address(getattr(raw, name)))
 
 
+TEXT_OBJECT, PATH_OBJECT, IMAGE_OBJECT, SHADING_OBJECT, FORM_OBJECT = 1, 2, 3, 4, 5
+
 _P = c_void_p
 char_code = _bind("FPDFText_GetUnicode", c_uint, _P, c_int)
 char_object = _bind("FPDFText_GetTextObject", _P, _P, c_int)
@@ -53,6 +55,11 @@ path_segment = _bind("FPDFPath_GetPathSegment", _P, _P, c_int)
 segment_type = _bind("FPDFPathSegment_GetType", c_int, _P)
 image_bitmap = _bind("FPDFImageObj_GetBitmap", _P, _P)
 destroy_bitmap = _bind("FPDFBitmap_Destroy", None, _P)
+remove_mark = _bind("FPDFPageObj_RemoveMark", c_int, _P, _P)
+_mark_count = _bind("FPDFPageObj_CountMarks", c_int, _P)
+_mark = _bind("FPDFPageObj_GetMark", _P, _P, c_ulong)
+_mark_bytes = _bind("FPDFPageObjMark_GetParamBlobValue", c_int, _P, ctypes.c_char_p, _P, c_ulong, _P)
+_glyph_width = _bind("FPDFFont_GetGlyphWidth", c_int, _P, c_uint, c_float, _P)
 _segment_point = _bind("FPDFPathSegment_GetPoint", c_int, _P, _P, _P)
 _bounds = _bind("FPDFPageObj_GetBounds", c_int, _P, _P, _P, _P, _P)
 _matrix = _bind("FPDFPageObj_GetMatrix", c_int, _P, _P)
@@ -86,6 +93,30 @@ def placement(text_page: int, index: int) -> tuple[float, float, float, float, f
     char_matrix(text_page, index, _F[0])
     char_origin(text_page, index, _D[0], _D[1])
     return _floats[0], _floats[1], _floats[2], _floats[3], _doubles[0], _doubles[1]
+
+
+def origin(text_page: int, index: int) -> tuple[float, float]:
+    char_origin(text_page, index, _D[0], _D[1])
+    return _doubles[0], _doubles[1]
+
+
+def letter_width(font: int, letter: str) -> float:
+    """In ems. All letters that the font's map lacks have the same."""
+    return _floats[0] if _glyph_width(font, ord(letter), 1.0, _F[0]) else 0.0
+
+
+def marks(handle: int) -> list[int]:
+    """The marked-content sequences around an object, outermost first."""
+    return [_mark(handle, index) for index in range(_mark_count(handle))]
+
+
+def mark_value(mark: int, key: bytes) -> bytes | None:
+    length = c_ulong()
+    if not _mark_bytes(mark, key, None, 0, ctypes.addressof(length)):
+        return None
+    buffer = ctypes.create_string_buffer(length.value)
+    _mark_bytes(mark, key, buffer, length.value, ctypes.addressof(length))
+    return buffer.raw
 
 
 def ink(text_page: int, index: int) -> Box:

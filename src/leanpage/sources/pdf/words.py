@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from statistics import median
@@ -28,7 +29,7 @@ OVERPRINT_BAND = 4.0  # points
 LETTER_WIDTH = 0.55
 LEVEL = math.radians(12)
 
-_PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]+")
+_PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2e9f\u2ef3\u2f00-\u2fd5]+")
 _ACCENTS = dict(
     zip("´`¨ˆ˜ˇ˘˚¸˙˝¯", "\u0301\u0300\u0308\u0302\u0303\u030c\u0306\u030a\u0327\u0307\u030b\u0304", strict=True)
 )
@@ -40,7 +41,7 @@ class LayerWord:
     handle: int  # of its text object
     invisible: bool
     unmapped: bool  # the font names no Unicode character for its first letter
-    places: range  # of its characters
+    places: Sequence[int]  # of its characters
 
 
 @dataclass(slots=True)
@@ -55,8 +56,9 @@ class Placed:
     angle: NDArray[np.float64]
 
 
-def build_words(characters: Characters, placed: Placed) -> list[LayerWord]:
-    starts = _word_starts(characters, placed)
+def build_words(characters: Characters, placed: Placed, taken: NDArray[np.bool_]) -> list[LayerWord]:
+    """The words of all characters that are not yet `taken`."""
+    starts = _word_starts(characters, placed, taken)
     sizes, baselines, angles = placed.size.tolist(), placed.baseline.tolist(), placed.angle.tolist()
     numbers = characters.run_numbers
     corners = np.hstack(
@@ -69,25 +71,27 @@ def build_words(characters: Characters, placed: Placed) -> list[LayerWord]:
     for start, end, corner, is_mixed, is_math in zip(
         starts, [*starts[1:], len(numbers)], corners.tolist(), mixed.tolist(), maths.tolist(), strict=True
     ):
+        if taken[start]:
+            continue
         main, scripts = start, tuple[Mark, ...]()
         if is_mixed:
-            main = _main_character(characters.texts, sizes, start, end)
-            scripts = _scripts(characters.texts, sizes, baselines, range(start, end), main)
+            main = main_character(characters.texts, sizes, start, end)
+            scripts = script_marks(characters.texts, sizes, baselines, range(start, end), main)
         text = "".join(characters.texts[start:end])
         if not text.isascii():
             text = _normalised(characters.texts[start:end], placed.boxes[start:end].tolist())
             if len(text) != end - start:
-                scripts = _moved_to_end(scripts, end - start, len(text))
+                scripts = moved_to_end(scripts, end - start, len(text))
         if text:
             run, size, angle = characters.runs[numbers[main]], sizes[main], angles[main]
-            box = _box_of(corner, size, baselines[main], angle)
+            box = word_box(corner, size, baselines[main], angle)
             word = Word(text, box, size, run.font, run.color, turns=round(angle / (math.pi / 2)) % 4, scripts=scripts)
             word.has_math_font = is_math
             words.append(LayerWord(word, run.handle, run.invisible, characters.is_unmapped(start), range(start, end)))
-    return _without_overprints(words)
+    return words
 
 
-def _box_of(corners: list[float], size: float, baseline: float, angle: float) -> Box:
+def word_box(corners: list[float], size: float, baseline: float, angle: float) -> Box:
     """Level words are one em high: fonts state their own heights too loosely to compare."""
     left, top, right, bottom = corners
     if abs(angle) < LEVEL:
@@ -120,7 +124,7 @@ def place_characters(characters: Characters, frame: Affine, turns: int) -> Place
     return Placed(boxes, middle - reach, middle + reach, baseline, np.maximum(size, 0.01), angle)
 
 
-def _word_starts(characters: Characters, placed: Placed) -> list[int]:
+def _word_starts(characters: Characters, placed: Placed, taken: NDArray[np.bool_]) -> list[int]:
     em = np.maximum(placed.size[1:], placed.size[:-1])
     # Right-to-left text runs backwards, so measure the gap on either side.
     gap = np.maximum(placed.start[1:] - placed.end[:-1], placed.start[:-1] - placed.end[1:]) / em
@@ -129,6 +133,7 @@ def _word_starts(characters: Characters, placed: Placed) -> list[int]:
         | (np.abs(np.diff(placed.angle)) > 0.3)
         | (em > DROP_CAP * np.minimum(placed.size[1:], placed.size[:-1])) & (np.diff(placed.baseline) < -0.25 * em)
         | characters.after_space[1:]
+        | np.diff(taken)
         | np.diff(np.array([run.invisible for run in characters.runs])[characters.run_numbers])
     )
     texts = characters.texts
@@ -157,14 +162,14 @@ def _close_tracking(
             spaced[inner] = gap[inner] > median(gap[inner].tolist()) + WORD_GAP
 
 
-def _main_character(texts: list[str], sizes: list[float], start: int, end: int) -> int:
+def main_character(texts: list[str], sizes: list[float], start: int, end: int) -> int:
     """The character whose font stands for the word: a letter or digit of the largest size."""
     largest = max(sizes[start:end])
     full = [place for place in range(start, end) if sizes[place] > SCRIPT_SIZE * largest]
     return next((place for place in full if texts[place].isalnum()), full[0])
 
 
-def _scripts(
+def script_marks(
     texts: list[str], sizes: list[float], baselines: list[float], places: range, main: int
 ) -> tuple[Mark, ...]:
     def style(place: int) -> MarkStyle | None:
@@ -182,7 +187,7 @@ def _scripts(
     return tuple(marks)
 
 
-def _moved_to_end(scripts: tuple[Mark, ...], old_length: int, new_length: int) -> tuple[Mark, ...]:
+def moved_to_end(scripts: tuple[Mark, ...], old_length: int, new_length: int) -> tuple[Mark, ...]:
     """Normalising changed the length; only a mark at the end of the word can still be placed."""
     shift = new_length - old_length
     return tuple(mark.shifted(shift) for mark in scripts if mark.end == old_length and mark.start + shift >= 0)
@@ -196,13 +201,18 @@ def _normalised(texts: list[str], boxes: list[list[float]]) -> str:
                 if 0 <= other < len(texts) and texts[other].isalpha() and boxes[other][0] < middle < boxes[other][2]:
                     texts[place], texts[other] = "", texts[other].replace("ı", "i") + _ACCENTS[text]
                     break
+    return in_plain_letters("".join(texts))
+
+
+def in_plain_letters(text: str) -> str:
+    """Composed, and with the letters that ligatures and other variants stand for."""
     # PDFium gives characters beyond the basic plane as surrogate pairs.
-    text = "".join(texts).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    text = _PRESENTATION_FORMS.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    text = _PRESENTATION_FORMS.sub(lambda match: unicodedata.normalize("NFKC", match[0]).strip(), text)
     return unicodedata.normalize("NFC", text.replace(SOFT_HYPHEN, "-"))
 
 
-def _without_overprints(words: list[LayerWord]) -> list[LayerWord]:
+def without_overprints(words: list[LayerWord]) -> list[LayerWord]:
     """Shadows and imitation bold print a word twice, a hair apart. The later one lies on top."""
     seen: dict[str, dict[int, list[LayerWord]]] = {}
     kept = []

@@ -1,0 +1,52 @@
+"""Vertical writing: lines that run down the page, and follow one another from the right."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from leanpage.document.content import PageContent
+from leanpage.document.geometry import Affine, Box
+from leanpage.document.spatial import touching_groups
+from leanpage.document.text import SQUARE
+from leanpage.layout.draft import Draft
+from leanpage.layout.frames import moved_drafts, moved_word
+from leanpage.layout.lines import Line, Style
+
+REACH = 2.5  # ems between the lines of one passage, on a page that is mostly level
+
+LayOut = Callable[[PageContent], tuple[list[Draft], Counter[Style]]]
+
+
+@dataclass(slots=True, eq=False)
+class VerticalText:
+    box: Box
+    lines: list[Line]
+    drafts: list[Draft]
+    styles: Counter[Style]
+
+
+def vertical_texts(turned: Sequence[Line], level: Sequence[Line], em: float, lay_out: LayOut) -> list[VerticalText]:
+    downward = [line for line in turned if line.words[0].turns == 1]
+    lines = [line for line in downward if SQUARE.search(line.text)]
+    if not lines:
+        return []
+    if sum(line.length for line in lines) > sum(line.length for line in level):
+        return [_read(downward, lay_out)]
+    groups = touching_groups([line.box for line in lines], REACH * em, 8 * em)
+    # A lone line in the margin is a running title, and no part of the text.
+    body = Box.around(line.box for line in level).grown(REACH * em)
+    return [
+        _read([lines[at] for at in group], lay_out)
+        for group in groups
+        if len(group) > 1 or body.holds_center(lines[group[0]].box)
+    ]
+
+
+def _read(lines: list[Line], lay_out: LayOut) -> VerticalText:
+    box = Box.around(line.box for line in lines)
+    # It lies in the middle of a sheet with wide margins, so that its first line is not taken for a header.
+    frame = Affine(0, -1, 1, 0, box.height - box.top, box.width + box.right)
+    words = [moved_word(line.words[0], frame) for line in lines]
+    words = [replace(word, box=word.box.grown(0, (word.size - word.box.height) / 2)) for word in words]
+    drafts, styles = lay_out(PageContent(3 * box.height, 3 * box.width, words))
+    return VerticalText(box, lines, moved_drafts(drafts, frame.inverse()), styles)
