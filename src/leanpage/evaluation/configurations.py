@@ -76,7 +76,7 @@ def configurations_of(given: Mapping[str, Any], compared: Sequence[str]) -> list
 
 def _choices(axis: str, value: Any) -> Sequence[str | None]:
     try:
-        return [None] if value is None else values.parts(value)
+        return [None] if value is None else values.parts(",".join(values.parts(value)))
     except ValueError as error:
         raise UsageError(f"{axis.replace('_', '-')}: {error}") from None
 

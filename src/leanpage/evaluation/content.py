@@ -145,15 +145,16 @@ class _Reader(HTMLParser):
 
     def handle_data(self, data: str) -> None:
         if not self._hidden_by:
+            data = " " if self._depth and data.isspace() else data
             self.text.append(data)
             self.has_prose |= not self._depth and bool(data.strip())
             if self._cell is not None:
                 self._cell.append(data)
 
     def _part(self, tag: str) -> None:
-        """A cell's dash is no bullet, and its last hyphen joins nothing, so cells do not start lines."""
+        """Within a table this gives a space, so that a cell's dash is taken for no bullet."""
         if not _WITHIN_A_LINE.fullmatch(tag):
-            self.handle_data("\n" if tag == "br" or not self._depth else " ")
+            self.handle_data("\n")
 
     def _end_table(self) -> None:
         for cell, pieces in (entry for row in self._rows for entry in row):

@@ -13,7 +13,7 @@ _SPACE_BY_UNSPACED = regex.compile(rf"(?<=[{_UNSPACED}]) | (?=[{_UNSPACED}])")
 _SPACED_SIGN = re.compile(" ?([=+×÷±≈≠≤≥<>→]) ?")  # spaces around these are a matter of typesetting
 _WORD = regex.compile(rf"(?=[{_UNSPACED}])\X ?|[^ {_UNSPACED}]+ ?")
 _UNSEEN = regex.compile(r"[\p{Cf}\p{Cs}\x00-\x08\x0e-\x1b\x7f]")
-_BULLET = re.compile(r"^[-*+–·] |[•◦▪●○■‣∙\uf0b7\uf0a7]")
+_BULLET = re.compile(r"^(?:[-+–] (?!\d)|[*·] )|[•◦▪●○■‣∙\uf0b7\uf0a7]")
 _LEADER = re.compile(r"(?:\. ?){4,}|_{3,}")
 _ALIKE = str.maketrans(
     {

@@ -48,16 +48,21 @@ def table_similarity(truth: Sequence[Table], output: Sequence[Table]) -> float:
 
 
 def _row_matches(wanted: Sequence[Row], got: Sequence[Row]) -> NDArray[np.float64]:
-    """For every pair of rows at once, the greatest sum of similarities that an alignment of their cells has."""
+    """For every pair of rows at once, the sum of their cells' similarities.
+
+    Rows of one width are compared column by column, since a value under the wrong heading is wrong. Others are aligned.
+    """
     columns = [_column(got, at) for at in range(max(map(len, got)))]
     best = np.zeros((len(columns) + 1, len(wanted), len(got)))
+    in_place = np.zeros((len(wanted), len(got)))
     for at in range(max(map(len, wanted))):
         rows, texts = _column(wanted, at)
         alike = np.zeros_like(best[1:])
         for layer, (other_rows, others) in zip(alike, columns, strict=True):
             layer[np.ix_(rows, other_rows)] = cdist(texts, others, scorer=Levenshtein.normalized_similarity)
         best[1:] = np.maximum.accumulate(np.maximum(best[1:], best[:-1] + alike))
-    return np.asarray(best[-1])
+        in_place += alike[at] if at < len(alike) else 0
+    return np.where(np.equal.outer(list(map(len, wanted)), list(map(len, got))), in_place, best[-1])
 
 
 def _column(rows: Sequence[Row], at: int) -> tuple[list[int], list[str]]:

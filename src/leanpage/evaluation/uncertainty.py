@@ -8,7 +8,7 @@ from statistics import NormalDist, fmean
 FEWEST_FILES = 5
 MOST_FILES_ADVISED = 5000
 # A few good files may simply have missed the bad ones, so the spread counts one more that lies this far off.
-UNSEEN_FILE = 0.3
+UNSEEN_FILE = 0.5
 _Z = NormalDist().inv_cdf(0.975)
 
 
