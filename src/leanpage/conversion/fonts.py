@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from itertools import pairwise
 
-from leanpage.conversion import trust
+from leanpage.conversion import spelling, trust
 from leanpage.document.content import Origin, Word
 from leanpage.document.geometry import Box
 from leanpage.ocr.reader import Ocr
@@ -39,6 +39,8 @@ def check_fonts(page: PdfPage, ocr: Ocr) -> CheckedText:
         in_formulas = bool(near_maths) and 2 * sum(word in near_maths for word in words) > len(words)
         if font.math or in_formulas or is_pictorial(font):
             trusted |= {word: word for word in words}
+        elif spelling.is_misspelt([word.text for word in words]):
+            checked.garbled += words
         elif not trust.font_suspicion(words, sum(entry.unmapped for entry in entries)):
             trusted |= _repaired(words, page, ocr)
         elif (verdict := _shows_its_text(words, page, ocr)) is False:
@@ -48,6 +50,7 @@ def check_fonts(page: PdfPage, ocr: Ocr) -> CheckedText:
             checked.partly_garbled |= verdict is None and any(trust.MEANINGLESS.search(word.text) for word in words)
     # In the file's order, which keeps a formula's parts together.
     checked.trusted = [trusted[word] for word in visible if word in trusted]
+    checked.partly_garbled |= any(spelling.has_hole(word.text) for word in checked.trusted)
     return checked
 
 

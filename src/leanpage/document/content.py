@@ -83,6 +83,7 @@ class Word:
     turns: int = 0  # quarter turns clockwise from upright
     scripts: tuple[Mark, ...] = ()  # raised or lowered stretches of `text`
     link: str | None = None
+    line_end: str | None = None  # what joins it to the next line, where the file tells
     mirrored: bool = False  # layout has flipped its box, to read the page from the right
     has_math_font: bool = False  # in any of its characters
     formula: Formula | None = None  # it stands for a whole formula, and its box for that formula's main line

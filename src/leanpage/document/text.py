@@ -17,7 +17,8 @@ _CASELESS = re.compile("[\u0590-\u139f\u1780-\u17ff\u2e80-\ud7a3]")
 _VOWEL_SIGN = re.compile("[\u0591-\u17ff]")
 # A Korean line may end within a word. These particles and endings start none.
 _KOREAN_ENDING = re.compile(
-    r"(?:[을를은는의에가과와로며고다]|으로[서써]?|에[서게는도]|로[서써]|부터|까지|하[여고며는]|되[어고며는]|[한된니였었]다)\W*(?: |$)"
+    r"(?:[을를은는의에가과와로며고다]|으로[서써]?|에[서게는도]|로[서써]|부터|까지"
+    r"|하[여고며는]|되[어고며는]|[한된니였었]다)\W*(?: |$)"
 )
 _SENTENCE_END = re.compile(r"[.!?:。！？：…؟۔।॥።፧։។៕။][\"'”’)\]»」]*\d{0,3}$")
 _ADDRESS = re.compile(r"://|^www\.|@")
@@ -77,7 +78,7 @@ def _is_cut_without_space(before: str, after: str) -> bool:
     if WIDE_SIGN.match(last) or WIDE_SIGN.match(first) or last == "፡":  # the last is Ethiopic's mark between words
         return True
     if UNSPACED.match(last) or UNSPACED.match(first):
-        return all(UNSPACED.match(char) or char in "“”‘’—…·" for char in (last, first))
+        return last not in ".,;:!?"
     if PHRASED.match(last) and PHRASED.match(first):
         return last not in "ๆฯ။၊។៕៖" and not (last.isdigit() or first.isdigit())
     return "가" <= last <= "힣" and bool(_KOREAN_ENDING.match(after))

@@ -36,6 +36,8 @@ class Assembler:
                     joint = _space_between(before, word)
                 elif pieces and (word.formula or spans[-1][0].formula):
                     joint = " "
+                elif pieces and (stated := spans[-1][0].line_end) is not None:
+                    joint = stated
                 elif pieces:
                     drop, joint = line_joint(pieces[-1], word.text, self.compounds)
                 if drop:
@@ -102,7 +104,9 @@ def _space_between(before: Word, word: Word) -> str:
     edges = before.text[-1], word.text[0]
     if any(map(WIDE_SIGN.match, edges)):  # their ink leaves most of their square empty
         return "" if not fields and gap < (0.4 if word.confidence is None else 1.1) else " "
-    return "" if not fields and gap < 0.4 and all(map(UNSPACED.match, edges)) else " "
+    # A text layer parts ideographs this close only for a printed space, but some print one after every character.
+    widest = 0.15 if word.confidence is None and len(before.text + word.text) > 3 else 0.4
+    return "" if not fields and gap < widest and all(map(UNSPACED.match, edges)) else " "
 
 
 def _in_logical_order(lines: list[Sequence[Word]]) -> list[Sequence[Word]]:

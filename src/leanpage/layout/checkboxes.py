@@ -8,6 +8,7 @@ from leanpage.document.spatial import BoxIndex, touching_groups
 from leanpage.layout.patterns import BULLETS, CHECKBOXES, is_checkbox, is_marker
 
 _TICKS = frozenset("xX✓✔✗✘×√")
+INKED = 60  # of 255; a box that is filled this dark is ticked
 MAX_SHAPES = 3000  # more are the dots of a drawing
 
 
@@ -45,6 +46,10 @@ def with_marks_as_words(words: list[Word], graphics: Graphics, em: float) -> tup
         if (label := _label_of(square, index, 3 * em, both_sides=True)) and all(word.text in _TICKS for word in inside):
             ticked = inside or any(
                 0.1 < shape.area / square.area < 1.6 and square.holds_center(shape) for shape in graphics.drawings
+            )
+            ticked = ticked or any(
+                max(color) < INKED and box.share_inside(square.grown(0.1 * em)) > 0.9 and box.area > 0.3 * square.area
+                for box, color in graphics.fills
             )
             dropped.update(inside)
             added.append(_word_at(square, TICKED if ticked else UNTICKED, label))

@@ -33,7 +33,7 @@ def to_markdown(passages: Sequence[Passage]) -> str:
         in_list = len(indents) > 1
         if isinstance(passage, Gap):
             indents = [0]
-            parts += ("\n\n", f"<!-- {re.sub(r'-{2,}|[<>]', ' ', str(passage))} -->")
+            parts += ("\n\n", f"<!-- {re.sub('[<>]', ' ', str(passage))} -->")
         elif passage.block.kind is Kind.LIST_ITEM:
             del indents[passage.block.level or 1 :]
             bullet, item = _list_item(passage.block)

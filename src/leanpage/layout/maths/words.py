@@ -18,6 +18,7 @@ _GREEK_WORD = re.compile("[α-ωά-ώ]{4}")
 _LONG_WORD = re.compile(r"[^\W\d_][a-zß-ÿ]{3,}[.,;:]?")
 _QUANTITY = re.compile(r"[A-Z][A-Za-z]{1,2}")  # such as "Re" or "BMI"
 _PRODUCT = re.compile(r"(?:(?P<call>[A-Za-z]\([A-Za-z\d,]{1,6})|\(?[A-Za-z]{2,3})[).,;]*")
+_FULL_WIDTH_SIGN = re.compile("[（）＜＞＝％]")  # typed with Chinese text, and never by a formula editor
 _CONTEXT = 8  # words
 _NOTED_WORD = re.compile(r"[^\W\d_]{3,}[.,]?[\d∗⋆†‡§¶♦♣♠,]+")  # an author with a star
 _ABBREVIATION = re.compile(r"\(?(?:[a-z]\.){2},?")
@@ -52,6 +53,8 @@ def looks_of(words: Sequence[Word], em: float) -> dict[Word, Look]:
 def look_of(word: Word, em: float, greek_is_prose: bool) -> Look:
     text, font = word.text, word.font
     if word.origin is not Origin.TEXT_LAYER or word.turns or font.monospace:
+        return Look.PROSE
+    if not word.has_math_font and _FULL_WIDTH_SIGN.search(text):
         return Look.PROSE
     base = _without_scripts(word)
     if not font.math and (_NOTED_WORD.fullmatch(text) or _ABBREVIATION.fullmatch(text) or _MEASURE.fullmatch(text)):

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from leanpage.document.content import Word
 from leanpage.document.geometry import Box
+from leanpage.document.text import starts_caseless
 from leanpage.layout.lines import Line, usual_size
 from leanpage.layout.patterns import is_numeric, runs_on
 from leanpage.layout.tables.phrases import cut_at_borders, phrase_rows, white_borders
@@ -287,4 +288,7 @@ def _is_same_cell(upper: GridCell, lower: GridCell) -> bool:
     above, below = upper.phrases[-1], lower.phrases[0]
     if is_numeric(above.text) and is_numeric(below.text):
         return False
-    return runs_on(below.text) or below.box.top - above.box.bottom < 0.4 * below.size
+    gap = (below.box.top - above.box.bottom) / below.size
+    return runs_on(below.text) or gap < (
+        0.65 if starts_caseless(below.text) else 0.4
+    )  # those scripts take more leading

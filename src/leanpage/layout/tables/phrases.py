@@ -34,7 +34,7 @@ def phrase_rows(words: Sequence[Word], plumb: Sequence[Rule]) -> list[Row]:
             return False
         if alone and before.text in _PREFIXES:
             return not (is_numeric(word.text) if before.text not in BULLETS else gap < 2.5 and len(word.text) > 1)
-        if alone and is_checkbox(before.text) and gap < 1.2:
+        if is_checkbox(before.text) and gap < 1.2 and (alone or not is_checkbox(word.text)):
             return False
         return gap > PHRASE_GAP or (is_numeric(before.text) and is_numeric(word.text))
 

@@ -24,11 +24,13 @@ from leanpage.sources.pdf.characters import Characters, read_characters
 from leanpage.sources.pdf.clusters import clusters_of
 from leanpage.sources.pdf.glyphs import Speller
 from leanpage.sources.pdf.graphics import PlacedImage, read_painting
+from leanpage.sources.pdf.line_ends import note_line_ends
+from leanpage.sources.pdf.overprints import repeats_in_line, without_overprints
 from leanpage.sources.pdf.shaped import shaped_words
 from leanpage.sources.pdf.spans import SHAPED, TextObjects, take_text_objects
 from leanpage.sources.pdf.vertical import stand_columns_up
 from leanpage.sources.pdf.visibility import hidden_words
-from leanpage.sources.pdf.words import LayerWord, Placed, build_words, place_characters, without_overprints
+from leanpage.sources.pdf.words import LayerWord, Placed, build_words, place_characters
 
 _TAIL_BYTES = 65536  # some writers pad the file after its end marker
 _FLATE_STREAM = re.compile(rb"/Filter\s*\[?\s*/FlateDecode(?:(?!endobj).){0,400}?stream\r?\n", re.S)
@@ -165,10 +167,12 @@ class PdfPage:
 def _words_of(characters: Characters, placed: Placed, objects: TextObjects | None, frame: Affine) -> list[LayerWord]:
     stand_columns_up(characters, placed)
     words = shaped_words(clusters_of(characters, placed, objects, frame)) if objects else []
-    taken = np.zeros(len(characters.texts), bool)
+    taken = repeats_in_line(characters, placed)
     taken[[place for entry in words for place in entry.places]] = True
     words = [entry for entry in words if entry.word.text] + build_words(characters, placed, taken)
-    return without_overprints(sorted(words, key=lambda entry: entry.places[0]))
+    words = without_overprints(sorted(words, key=lambda entry: entry.places[0]))
+    note_line_ends(words, characters)
+    return words
 
 
 class PdfFile:

@@ -1,17 +1,18 @@
 """A line with right-to-left letters, from its clusters as they stand to its words as they are spelt."""
 
 import re
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from leanpage.document.bidi import CLOSING, OPENING, has_leftward_letters, reading_runs
 from leanpage.sources.pdf.clusters import Cluster
 
 _MIRRORED = dict(zip(OPENING + CLOSING, CLOSING + OPENING, strict=True))
+_QUOTES = str.maketrans("“”‘’", "”“’‘")  # PDFium mirrors these too, though nothing prints them so
 _STOPS = ".,:;!?،؛؟۔…"
 _EASTERN_DIGIT = re.compile("[\u0660-\u0669]")
 _ARABIC = re.compile("[\u0621-\u06d3\ufb50-\ufefc]")
 # These match a line's shape: R a right-to-left letter, L another, 0 a digit, $ a sign that clings to a number.
-_NUMBER_AFTER_ARABIC = re.compile(r"\+?0+(?:\.0+)*")
+_NUMBER_AFTER_ARABIC = re.compile(r"\+?0+(?:\.0+)*(?:\$(?!0))?")
 _NUMBER = re.compile(r"\+?\$*0+(?:[.+\-]0+)*\$*")
 _LATIN_WORD = re.compile(r"(?:0+(?:\.0+)*)?L[L0]*")
 _SHAPES = {
@@ -25,13 +26,13 @@ Token = list[Cluster]
 def logical_words(line: list[Cluster], from_right: bool) -> list[list[Cluster]]:
     """A word holds spaces where an island in the other direction clings to its neighbour, as in "(New York)"."""
     unsure = _turn_brackets_as_printed(line)
-    tokens = _tokens(line)
+    tokens = _tokens(_with_lost_spaces(line) if from_right else line)
     texts = ["".join(cluster.text for cluster in token) for token in tokens]
     order: list[int] = []
     for numbers, leftward in reading_runs(texts, from_right):
         order += numbers
-        for first in (tokens[number][0] for number in numbers if leftward and texts[number] in _MIRRORED):
-            first.text = first.text if first in unsure else _MIRRORED[first.text]
+        for first in (tokens[number][0] for number in numbers if leftward):
+            first.text = first.text if first in unsure else _MIRRORED.get(first.text, first.text.translate(_QUOTES))
     words = [list(run) for gap, run in groupby(order, lambda number: texts[number] == " ") if not gap]
     return [
         [cluster for number in word for cluster in (tokens[number] if number >= 0 else [line[0].as_space()])]
@@ -67,6 +68,15 @@ def _turn_brackets_as_printed(line: list[Cluster]) -> set[Cluster]:
     return unsure
 
 
+def _with_lost_spaces(line: list[Cluster]) -> list[Cluster]:
+    """Word prints the space after a Latin word on its right. Arabic has prefixes for such a word, but no endings."""
+    spaced = line[:1]
+    for left, right in pairwise(line):
+        cling = _ARABIC.match(left.text) and _shape(left.text) + _shape(right.text) == "RL"
+        spaced += [right.as_space(), right] if cling else [right]
+    return spaced
+
+
 def _shape(text: str) -> str:
     if has_leftward_letters(text):
         return "R"
@@ -74,7 +84,7 @@ def _shape(text: str) -> str:
 
 
 def _tokens(line: list[Cluster]) -> list[Token]:
-    """Numbers and Latin words are kept whole. After an Arabic letter, a hyphen or a per cent sign is no part of one."""
+    """Numbers and Latin words are kept whole. After an Arabic letter, a hyphen is no part of one."""
     shapes = "".join(_shape(cluster.text) for cluster in line)
     after_arabic, in_arabic = [False] * len(line), any(_ARABIC.match(cluster.text) for cluster in line)
     for at in reversed(range(len(line))):

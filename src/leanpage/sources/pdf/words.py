@@ -25,7 +25,6 @@ SAME_LINE = 0.62
 DROP_CAP = 1.9  # a change of size that no word has
 SCRIPT_SIZE, RAISED, LOWERED = 0.88, 0.17, 0.08
 MAX_TRACKING = 0.65  # the widest gap between the letters of a spaced-out word
-OVERPRINT_BAND = 4.0  # points
 LETTER_WIDTH = 0.55
 LEVEL = math.radians(12)
 
@@ -142,6 +141,9 @@ def _word_starts(characters: Characters, placed: Placed, taken: NDArray[np.bool_
     for place in np.flatnonzero(spaced & ~apart & (gap < IDEOGRAPH_GAP)).tolist():
         if not texts[place].isascii() and UNSPACED.match(texts[place]) and UNSPACED.match(texts[place + 1]):
             spaced[place] = False
+    # Emphasis needs a word of its own. Layout joins the ideographs again.
+    for place in np.flatnonzero(np.diff(np.array([run.font.bold for run in characters.runs])[characters.run_numbers])):
+        apart[place] |= bool(UNSPACED.match(texts[place]) and UNSPACED.match(texts[place + 1]))
     _close_tracking(texts, gap, spaced, apart | (gap > MAX_TRACKING))
     return [0, *(np.flatnonzero(apart | spaced) + 1).tolist()]
 
@@ -210,22 +212,3 @@ def in_plain_letters(text: str) -> str:
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     text = _PRESENTATION_FORMS.sub(lambda match: unicodedata.normalize("NFKC", match[0]).strip(), text)
     return unicodedata.normalize("NFC", text.replace(SOFT_HYPHEN, "-"))
-
-
-def without_overprints(words: list[LayerWord]) -> list[LayerWord]:
-    """Shadows and imitation bold print a word twice, a hair apart. The later one lies on top."""
-    seen: dict[str, dict[int, list[LayerWord]]] = {}
-    kept = []
-    for entry in reversed(words):
-        box, rows = entry.word.box, seen.setdefault(entry.word.text, {})
-        row = int(box.top // OVERPRINT_BAND)
-        near = min(0.15 * entry.word.size, 0.4 * box.width, OVERPRINT_BAND) if rows else 0.0
-        twins = (
-            twin for band in (row - 1, row, row + 1) for twin in rows.get(band, ()) if twin.invisible == entry.invisible
-        )
-        if not rows or not any(
-            abs(twin.word.box.left - box.left) <= near >= abs(twin.word.box.top - box.top) for twin in twins
-        ):
-            rows.setdefault(row, []).append(entry)
-            kept.append(entry)
-    return kept[::-1]
