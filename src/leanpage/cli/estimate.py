@@ -34,6 +34,7 @@ def estimate(
     include_headers_footers: flags.Furniture = None,
     password: flags.Password = None,
     ocr_precision: flags.Precision = None,
+    models_dir: flags.ModelsDir = None,
     model: flags.Model = None,
     image_scale: flags.ImageScale = None,
     weight_bits: flags.WeightBits = None,

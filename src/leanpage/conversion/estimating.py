@@ -6,17 +6,18 @@ from decimal import Decimal
 from typing import Any, Unpack
 
 from leanpage.conversion.hard.regions import may_ask_twice, needs_of, question_for
-from leanpage.conversion.hard.routing import declined
+from leanpage.conversion.hard.routing import Need, declined
 from leanpage.conversion.hard.sheet import Sheet
-from leanpage.conversion.hard.whole_page import page_brief
+from leanpage.conversion.hard.whole_page import page_forecast
 from leanpage.conversion.options import Arguments, Options, resolve_options
 from leanpage.conversion.pipeline import read_pages
 from leanpage.cost import Spend
 from leanpage.document.model import Status, Usage
 from leanpage.errors import UsageError
 from leanpage.inference import backends
+from leanpage.inference.counting import own_count
 from leanpage.inference.meter import Tariff, total
-from leanpage.inference.questions import forecast
+from leanpage.inference.questions import Forecast, forecast
 from leanpage.layout.draft import Draft
 from leanpage.profiles.scaling import with_image_scale
 from leanpage.sources.opening import Source, name_of
@@ -93,12 +94,15 @@ class Estimator:
         full: list[Spend] = []
         profile, tariff, mode = self.profile, self._tariff, self._options.mode
 
+        def asked(need: Need, sheet: Sheet, roomy: bool) -> Forecast:
+            return forecast(profile, question_for(need, sheet, profile, roomy).brief, own_count(profile))
+
         def count(sheet: Sheet) -> list[Draft]:
-            whole = forecast(profile, page_brief(sheet, profile))
+            whole = page_forecast(sheet, profile, is_sent=mode == "full")
             needs = [need for need in (needs_of(sheet) if mode == "auto" else ()) if not declined(need, profile)]
-            first = [forecast(profile, question_for(need, sheet, profile, False).brief) for need in needs]
+            first = [asked(need, sheet, roomy=False) for need in needs]
             first += [whole] if mode == "full" else []
-            second = [forecast(profile, question_for(n, sheet, profile, True).brief) for n in needs if may_ask_twice(n)]
+            second = [asked(need, sheet, roomy=True) for need in needs if may_ask_twice(need)]
             full.append(tariff.expected(whole))
             expected.extend(list(map(tariff.expected, first)))
             worst.extend(list(map(tariff.worst, first + second)))

@@ -4,12 +4,11 @@ from contextlib import suppress
 
 from leanpage.conversion.hard.regions import with_regions_read
 from leanpage.conversion.hard.sheet import Sheet
-from leanpage.conversion.hard.whole_page import page_brief, read_whole
+from leanpage.conversion.hard.whole_page import page_forecast, read_whole
 from leanpage.cost import PageRecord
 from leanpage.errors import ModelError
 from leanpage.inference.asking import Model
 from leanpage.inference.meter import Place
-from leanpage.inference.questions import forecast
 from leanpage.layout.draft import Draft
 
 
@@ -22,10 +21,10 @@ class Rereader:
         self._pages: list[PageRecord] = []
 
     def __call__(self, sheet: Sheet) -> list[Draft]:
-        place, meter = Place(self._file, sheet.number, sheet.script()), self._model.meter
+        place, meter = Place(self._file, sheet.number, sheet.language()), self._model.meter
         with suppress(ModelError):  # with no server to say what it has, there is no saving to speak of
             backend = self._model.backend()
-            full = meter.tariff.expected(forecast(backend.profile, page_brief(sheet, backend.profile)))
+            full = meter.tariff.expected(page_forecast(sheet, backend.profile, is_sent=self._read is read_whole))
             self._pages.append(PageRecord(meter.origin(place, backend.name), full))
         return self._read(sheet, self._model, place)
 

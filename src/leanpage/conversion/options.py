@@ -37,6 +37,7 @@ class Arguments(TypedDict, total=False):
     password: str | None
     include_headers_footers: bool | None
     ocr_precision: str | None
+    models_dir: str | os.PathLike[str] | None
     model: str | None
     image_scale: float | None
     weight_bits: int | None
@@ -64,6 +65,7 @@ class Options:
     password: str | None = field(default=None, repr=False)
     include_headers_footers: bool = False
     ocr_precision: str = "auto"
+    models_dir: Path | None = None  # further OCR models
     to: tuple[str, ...] = ("md",)
     model: str | None = None
     image_scale: float = 1.0
@@ -214,6 +216,7 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "password": values.secret,
     "include_headers_footers": values.truth,
     "ocr_precision": values.choice("auto", "f32"),
+    "models_dir": values.folder,
     "to": lambda value: tuple(dict.fromkeys(map(values.choice(*FORMATS), values.parts(value)))),
     "model": values.name,
     "image_scale": values.image_scale,

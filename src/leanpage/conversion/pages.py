@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 
 from leanpage.conversion.figures import cut_figure
+from leanpage.conversion.hard.other_scripts import settle_scripts
 from leanpage.conversion.hard.sheet import Sheet
 from leanpage.conversion.lines import printed_lines
 from leanpage.conversion.overlap import THREADS
@@ -57,6 +58,8 @@ def _draft(page: PdfPage | PicturePage, number: int, reading: PageReading, rerea
             drafts = [Draft(Block(Kind.FIGURE, "", content.box, Reader.OCR))]
     if reread and drafts:
         drafts = reread(Sheet(number, page, reading, drafts))
+    problems, notes = settle_scripts(drafts)
+    reading.problems, reading.notes = problems + reading.problems, reading.notes + notes
     for draft in drafts:
         draft.words, draft.formula = [], None
     # Layout worked on the straightened page; boxes are given on the page as it lies, only stood upright.

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
+from leanpage.conversion.block_languages import label_languages
 from leanpage.conversion.document import Document
 from leanpage.conversion.options import Arguments, Options, resolve_options
 from leanpage.conversion.overlap import overlapped
@@ -63,6 +64,7 @@ def convert_with(source: Source, options: Options, name: str, model: "Model | No
     else:
         drafts, outline, notes = read_pages(source, options, name, None)
     pages = finish(drafts, outline)
+    label_languages(pages, options.lang)
     usage = sum((block.usage for page in pages for block in page.blocks if block.usage), Usage())
     return Document(name, pages, usage, options.include_headers_footers, notes)
 
@@ -74,7 +76,7 @@ def read_pages(
     try:
         with open_source(source, options.password) as file:
             numbers, notes = _chosen_pages(options, file.page_count)
-            reader = PageReader(Ocr(options.ocr_precision))
+            reader = PageReader(Ocr(options.ocr_precision, options.lang, options.models_dir))
             drafts = list(
                 overlapped(lambda number: convert_page(file, number, reader, reread), numbers, options.requests_at_once)
             )

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from leanpage.conversion import trust
 from leanpage.conversion.fonts import check_fonts
 from leanpage.conversion.trust import Region
-from leanpage.document.content import Origin, PageContent, Word
+from leanpage.document.content import Origin, PageContent, Recognition, Word
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.pixels import Pixels
 from leanpage.document.spatial import BoxIndex
@@ -42,6 +42,7 @@ class PageReading:
     problems: list[str] = field(default_factory=list)  # these make the page degraded
     notes: list[str] = field(default_factory=list)
     handwritten: bool = False
+    languages: tuple[str, ...] = ()  # that the user named
     renderings: list[Rendering] = field(default_factory=list)  # kept to cut figures from
 
 
@@ -57,6 +58,7 @@ class PageReader:
         scan = self._ocr.read(page.pixels, Origin.SCAN)
         scan = self._ocr.with_linework(scan, page.pixels, Origin.SCAN)
         reading = PageReading(PageContent(scan.width, scan.height, scan.words, scan.graphics), scan.to_page, scan.turns)
+        reading.languages = self._ocr.shelf.languages
         _note_legibility(reading, scan)
         return reading
 
@@ -66,6 +68,7 @@ class PageReader:
         pictures = trust.picture_regions([(image.box, image.pixels_per_point) for image in layer.images])
         graphics = replace(layer.graphics, pictures=[region.box for region in pictures])
         reading = PageReading(PageContent(page.box.width, page.box.height, list(typed), graphics))
+        reading.languages = self._ocr.shelf.languages
         stamps = [Region(box, Origin.PICTURE) for box in layer.stamps]
         regions = [
             *filter(trust.may_hold_text, (*pictures, *stamps)),
@@ -122,7 +125,14 @@ class PageReader:
         return confirmed
 
     def _with_hidden_layer(self, scan: Scan, hidden: list[Word]) -> tuple[list[Word], int]:
-        if scan.illegible > MAX_ILLEGIBLE and hidden and not self._ocr.knows("".join(word.text for word in hidden)):
+        stated = "".join(word.text for word in hidden)
+        troubled = [word for word in scan.words if word.recognition and word.recognition.trouble]
+        # A layer that other OCR left is better than no reading, but may itself be junk in Latin letters.
+        if hidden and _length(troubled) > MAX_ILLEGIBLE * _length(scan.words) and not _is_plain(stated):
+            doubt = troubled[0].recognition
+            doubt = doubt and Recognition(doubt.script, None, f"the hidden text was kept unchecked, as {doubt.trouble}")
+            return [replace(word, origin=Origin.UNCHECKED_LAYER, recognition=doubt) for word in hidden], len(hidden)
+        if scan.illegible > MAX_ILLEGIBLE and hidden and not self._ocr.knows(stated):
             return [replace(word, origin=Origin.UNCHECKED_LAYER) for word in hidden], len(hidden)
         return trust.confirmed_by_scan(scan.words, hidden)
 
@@ -154,6 +164,10 @@ def _scale_for(region: Region, whole: bool) -> float:
     if region.box.area > LARGE_PAGE:  # a poster with print to match, or a scan stored at 72 dpi
         wanted = min(wanted, region.pixels_per_point or math.sqrt(DRAWN_SCALE**2 * LARGE_PAGE / region.box.area))
     return min(wanted, math.sqrt(MAX_PIXELS / region.box.area))
+
+
+def _is_plain(text: str) -> bool:
+    return sum(map(str.isascii, text)) > 0.9 * len(text)
 
 
 def _length(words: Sequence[Word]) -> int:
@@ -199,6 +213,6 @@ def _note_legibility(reading: PageReading, scan: Scan) -> None:
     reading.handwritten |= scan.handwritten
     if scan.illegible > MAX_ILLEGIBLE:
         reading.problems.append(
-            f"OCR could not read {scan.illegible:.0%} of the text: it is too unclear, or in a script other than "
-            "Latin, Chinese or Japanese"
+            f"OCR could not read {scan.illegible:.0%} of the text: it is too unclear, or in a script that was not "
+            "recognised; name its language with --lang, or try a model with --endpoint"
         )

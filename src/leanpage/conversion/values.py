@@ -1,10 +1,12 @@
 """Reads an option's value, be it typed on a command line, set in a variable or written in TOML. Raises ValueError."""
 
 import math
+import os
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
 _RANGE = re.compile(r"(\d{1,9})(?:\s*([-–])\s*(\d{1,9})?)?")
@@ -64,6 +66,12 @@ def languages(value: Any) -> tuple[str, ...]:
 
     # Tesseract's users write eng+deu.
     return tuple(dict.fromkeys(language_tag(name) for part in parts(value) for name in part.split("+")))
+
+
+def folder(value: Any) -> Path:
+    if not isinstance(value, str | os.PathLike) or not os.path.isdir(path := os.path.expanduser(value)):  # noqa: PTH111, PTH112 (Path's can raise)
+        raise ValueError(f"{value} is no folder")
+    return Path(path).absolute()
 
 
 def secret(value: Any) -> str:

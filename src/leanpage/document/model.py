@@ -133,6 +133,7 @@ class Block:
     image: Image | None = None
     usage: Usage | None = None  # what a model was paid for it, also if its answer was not taken
     notes: list[str] = field(default_factory=list)  # what checking that answer found
+    language: str | None = None  # a BCP 47 tag
 
     @property
     def is_furniture(self) -> bool:

@@ -10,6 +10,7 @@ from leanpage.engines.protocol import Call, Completion, Finish, Request
 from leanpage.errors import ModelError
 from leanpage.inference import backends
 from leanpage.inference.backends import Backend
+from leanpage.inference.counting import own_count
 from leanpage.inference.listening import Listener
 from leanpage.inference.meter import Meter, Place, Ticket, total
 from leanpage.inference.questions import Forecast, Question, Reply, forecast
@@ -66,7 +67,7 @@ class Model:
 
     def _job(self, backend: Backend, question: Question, place: Place) -> _Job:
         profile, brief, picture = backend.profile, question.brief, question.picture
-        expected, prompt = forecast(profile, brief), profile.prompts[brief.task]
+        expected, prompt = forecast(profile, brief, own_count(profile)), profile.prompts[brief.task]
         draft = profile.write(brief.task, brief.guess) if brief.guess else ""
         request = Request(picture, brief.frame.tiles, prompt, expected.most_output_tokens, draft)
         asked = {**asdict(profile.chat), "tiles": brief.frame.tiles}

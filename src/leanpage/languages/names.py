@@ -34,3 +34,7 @@ def language_tag(name: str) -> str:
 @cache
 def _english_names() -> dict[str, str]:
     return {name.casefold(): code for code, name in Locale("en").languages.items()}
+
+
+def language_name(tag: str) -> str:
+    return str(Locale("en").languages.get(tag.partition("-")[0], tag))

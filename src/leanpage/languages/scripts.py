@@ -6,7 +6,7 @@ from collections import Counter
 from functools import cache
 
 LATIN, HAN, KANA, HANGUL = "Latn", "Hani", "Hrkt", "Hang"
-RIGHT_TO_LEFT = frozenset(("Arab", "Hebr", "Syrc", "Thaa"))
+MARKED_LATIN = "Viet"  # no ISO code: Latin with two accents on a letter or a dot below, as in Vietnamese and Yoruba
 # The script of the letters from each code point on.
 _BLOCKS = {
     0x0000: LATIN, 0x02B0: None, 0x0370: "Grek", 0x0400: "Cyrl", 0x0530: "Armn", 0x0590: "Hebr", 0x0600: "Arab",
@@ -63,4 +63,16 @@ def script_of_language(tag: str) -> str | None:
 def script_name(script: str) -> str:
     from babel import Locale
 
-    return str(Locale("en").scripts.get(script, script))
+    return "Vietnamese" if script == MARKED_LATIN else str(Locale("en").scripts.get(script, script))
+
+
+def known_scripts() -> list[str]:
+    return sorted({MARKED_LATIN, *filter(None, _SCRIPTS)} - {KANA})
+
+
+def some_letter_of(script: str) -> str:
+    start = next((start for start, found in _BLOCKS.items() if found == script), 0)
+    # Hangul and Han begin with parts of letters.
+    return {HANGUL: "한", HAN: "字"}.get(script) or next(
+        filter(str.isalpha, map(chr, range(start + 0x28, start + 0x100)))
+    )

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from leanpage.document.content import ASCENT, Font, Origin, Word
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.text import UNSPACED
+from leanpage.ocr.foreign import ForeignLine
 from leanpage.ocr.recognition import STRIP_HEIGHT, Reading
 
 CAPITAL_HEIGHT, SMALL_HEIGHT, IDEOGRAPH_HEIGHT = 0.72, 0.49, 0.92  # ems, in a typical face
@@ -19,7 +20,10 @@ MISSED_SPACE = 0.62  # ems of white that part words even where no space was read
 SIDE_BEARING = 0.04  # the white that a text layer counts to each end of a word
 INK = 0.45
 BOLD = 1.27  # strokes this much heavier than the page's usual ones
-SAME_SIZE = 0.07
+SAME_SIZE, SAME_FOREIGN_SIZE = 0.07, 0.25
+# The height of the detector's box. Scripts with marks above and below their letters have taller ones.
+USUAL_LINE_EMS = 1.45
+LINE_EMS = dict.fromkeys(("Deva", "Beng", "Guru", "Orya", "Telu", "Knda", "Thai", "Laoo", "Khmr", "Mymr", "Tibt"), 1.65)
 
 _TALL = frozenset("bdfhkl()[]/?!%&#$£€")
 _WIDTHS = {
@@ -71,7 +75,28 @@ def measure(reading: Reading, to_page: Affine, origin: Origin) -> MeasuredLine:
     return measured
 
 
-def settle_styles(lines: list[MeasuredLine]) -> list[Word]:
+def measure_foreign(found: ForeignLine, to_page: Affine, origin: Origin) -> MeasuredLine:
+    """Another recogniser gave the words' edges. Few scripts have an x-height, so the line's box gives the size."""
+    line, (ink, paper, full) = found.first.line, _ink(found.first.strip)
+    frame, along = line.frame.then(to_page), line.length / ink.shape[1]
+    size = line.height / LINE_EMS.get(found.recognition.script, USUAL_LINE_EMS)
+    turns = round(math.atan2(frame.b, frame.a) / (math.pi / 2)) % 4
+    level = turns == 0 and abs(frame.b / frame.a) * line.length < 0.6 * size
+    measured, em = MeasuredLine([], [], abs(paper - full)), size * frame.scale
+    for word in found.words(ink.max(axis=0) > INK):
+        box = frame.box(Box((word.start - 0.5) * line.length, -size / 2, (word.end - 0.5) * line.length, size / 2))
+        if turns == 0:
+            y = frame.point(0, 0)[1] if level else box.center_y
+            box = Box(box.left, y - em / 2, box.right, y + em / 2)
+        measured.words.append(
+            Word(word.text, box, em, Font(), (full,) * 3, origin, word.confidence, turns, recognition=found.recognition)
+        )
+        columns = slice(int(word.start * ink.shape[1]), math.ceil(word.end * ink.shape[1]))
+        measured.strokes.append(_stroke(ink[STRIP_HEIGHT // 4 : -STRIP_HEIGHT // 4, columns]) * along * frame.scale)
+    return measured
+
+
+def settle_styles(lines: list[MeasuredLine], same_size: float = SAME_SIZE) -> list[Word]:
     """Measurements are noisy, and layout compares them. Snap sizes to the page's usual ones, and decide on bold."""
     words = [word for line in lines for word in line.words]
     if not words:
@@ -82,7 +107,7 @@ def settle_styles(lines: list[MeasuredLine]) -> list[Word]:
     for line in lines:
         size = line.words[0].size if line.words else usual_size
         length = sum(len(word.text) for word in line.words)
-        tolerance = SAME_SIZE if length > 7 else 2 * SAME_SIZE if length > 3 else 5 * SAME_SIZE
+        tolerance = same_size + SAME_SIZE * (0 if length > 7 else 1 if length > 3 else 4)
         # Blur widens thin strokes and fades them. So small print differs little in width, and bold is also darker.
         ratio = size / usual_size
         expected = usual_stroke * min(ratio, 1.25) ** 0.4 * max(ratio / 1.25, 1)

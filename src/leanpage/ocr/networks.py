@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,20 @@ from leanpage.runtime import core, has_bf16, openvino
 DETECTOR_FILE, RECOGNISER_FILE = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
 _GROUP = 64  # classes
 
-Frames = tuple[NDArray[np.int32], NDArray[np.float32]]  # the best class of each frame, and its probability
+WINDOW_FRAMES = 4  # about two letters
+
+
+class Frames(NamedTuple):
+    classes: NDArray[np.int32]  # the best of each frame
+    probabilities: NDArray[np.float32]
+    shapes: NDArray[np.float32] | None = None  # what the inner layers see in each window, whatever its script
+
+
+class LineNetwork(Protocol):
+    alphabet: list[str]  # by class
+    fixed_height: int | None  # of its strips, if it takes only one
+
+    def __call__(self, lines: Sequence[Pixels]) -> list[Frames]: ...
 
 
 _LOADING_DETECTOR, _LOADING_RECOGNISER = threading.Lock(), threading.Lock()
@@ -58,7 +71,7 @@ def _compile(model: Any, precision: str) -> Any:
     return core().compile_model(steps.build(), "CPU", settings)
 
 
-class _Runner:
+class Runner:
     """Runs a network on as many pictures at once as the CPU suits, for any number of threads."""
 
     def __init__(self, model: Any, precision: str) -> None:
@@ -131,7 +144,7 @@ class DetectorNetwork:
         hidden = ops.relu(pointwise(first.input_value(0), widen, np.tile(_bias_after(first), 4)))
         patches = ops.sigmoid(pointwise(hidden, narrow, np.tile(_bias_after(second), 16)))
         edited = openvino().Model([patches], model.get_parameters())
-        self._runner = _Runner(edited, precision)
+        self._runner = Runner(edited, precision)
 
     def __call__(self, pixels: Pixels) -> NDArray[np.float32]:
         """Both sides must be multiples of 32."""
@@ -143,6 +156,8 @@ class DetectorNetwork:
 class RecogniserNetwork:
     """Gives, for every 8 pixels along a strip, the likeliest character."""
 
+    fixed_height: int | None = None
+
     def __init__(self, precision: str) -> None:
         ops, model = openvino().opset13, _read(RECOGNISER_FILE)
         characters = model.get_rt_info(["framework", "character"]).astype(str).split("\n")
@@ -152,6 +167,12 @@ class RecogniserNetwork:
         (pool,) = _last(model, "AvgPool")
         rows = ops.reduce_mean(pool.input_value(0), ops.constant(np.array([2])), True)
         pool.output(0).replace(ops.avg_pool(rows, [1, 2], [0, 0], [0, 0], [1, 2], True).output(0))
+        # The last layers know only their alphabet. Those before the last stage still know strokes.
+        stages = _last(model, "GroupConvolution", len(model.get_ops()))
+        inner = [node for node in stages if list(node.get_attributes()["strides"]) == [2, 1]][-1].input_value(0)
+        both = ops.concat([ops.reduce_mean(inner, ops.constant(np.array([2])), True), rows], 1)
+        window = [1, 2 * WINDOW_FRAMES]
+        shapes = ops.avg_pool(both, window, [0, 0], [0, 0], window, True)
         model.get_parameters()[0].set_partial_shape(openvino().PartialShape([1, 3, -1, -1]))
         model.validate_nodes_and_infer_types()
         # A softmax over 18,710 classes costs a third of the network. So the graph only gives the best
@@ -166,20 +187,23 @@ class RecogniserNetwork:
         logits = ops.add(ops.matmul(features, flat, False, True), ops.constant(self._bias.ravel()))
         grouped = ops.reshape(logits, ops.constant(np.array([-1, *self._bias.shape])), False)
         best_of_group = ops.reduce_max(grouped, ops.constant(np.array([2])), False)
-        edited = openvino().Model([best_of_group.output(0), features], model.get_parameters())
-        self._runner = _Runner(edited, precision)
+        edited = openvino().Model([best_of_group.output(0), features, shapes.output(0)], model.get_parameters())
+        self._runner = Runner(edited, precision)
 
     def __call__(self, lines: Sequence[Pixels]) -> list[Frames]:
         return [self._best_classes(*outputs) for outputs in self._runner.run(lines)]
 
-    def _best_classes(self, best_of_group: NDArray[np.float32], features: NDArray[np.float32]) -> Frames:
+    def _best_classes(
+        self, best_of_group: NDArray[np.float32], features: NDArray[np.float32], shapes: NDArray[np.float32]
+    ) -> Frames:
         frames, group = np.arange(len(features)), best_of_group.argmax(axis=1)
         logits = self._bias[group]
         for number in np.unique(group):
             logits[group == number] += features[group == number] @ self._weights[number].T
         best_of_group[frames, group] = -np.inf
         rivals = np.concatenate([logits, best_of_group], axis=1) - logits.max(axis=1, keepdims=True)
-        return (group * _GROUP + logits.argmax(axis=1)).astype(np.int32), 1 / np.exp(rivals).sum(axis=1)
+        classes = (group * _GROUP + logits.argmax(axis=1)).astype(np.int32)
+        return Frames(classes, 1 / np.exp(rivals).sum(axis=1), shapes[0, :, 0].T)
 
 
 _detector, _recogniser = cache(DetectorNetwork), cache(RecogniserNetwork)

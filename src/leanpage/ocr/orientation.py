@@ -1,18 +1,21 @@
-"""Which way a picture's text runs. The recogniser itself is the judge: it reads nothing upside down."""
+"""Which way a picture's text runs. The recogniser, which reads nothing upside down, and the spotter judge that."""
 
 import math
 from collections.abc import Sequence
+from statistics import fmean
 
 import numpy as np
 
 from leanpage.ocr.detection import TextLine
 from leanpage.ocr.recognition import LineReader, Reading
+from leanpage.ocr.script_spotting import TURNED
 
 LONG = 3.0  # lengths per height, from which a line's own angle can be trusted
 TALL, SQUARISH = 1.4, 1.9  # between these, a box may hold one upright character or a short label on its side
 ALIGNED = math.radians(20)
 SAMPLE_LINES = 6
 SURE = 0.95
+FOREIGN, FOREIGN_LEAD = 0.8, 0.25  # the share of upright letters in another script
 MOST, NEARLY_ALL = 0.65, 0.93
 
 
@@ -38,14 +41,27 @@ def text_angle(lines: Sequence[TextLine], reader: LineReader) -> float:
     forwards = reader.read(sample)
     # Digits and a few letters read well either way up; a sure run of many letters does not.
     sure = [reading for reading in forwards if reading.confidence > SURE]
-    if 2 * len(sure) > len(sample) and sum(char.isalpha() for reading in sure for char in reading.text) >= 12:
+    is_read = 2 * len(sure) > len(sample) and sum(char.isalpha() for reading in sure for char in reading.text) >= 12
+    if (is_read and _turned_share(forwards) < 0.5) or _foreign_share(forwards) > FOREIGN:
         return angle
     backwards = reader.read([line.reversed() for line in sample])
+    # In a script that it lacks, the recogniser is no judge.
+    lead = _foreign_share(backwards) - _foreign_share(forwards)
+    if abs(lead) > FOREIGN_LEAD and lead * (_turned_share(forwards) - _turned_share(backwards)) > 0:
+        return angle + math.pi * (lead > 0)
     ahead, behind = (sum(reading.evidence for reading in readings) for readings in (forwards, backwards))
     # Pages mostly come upright, and in an unknown script neither direction reads well.
     margin = 1.0 + 0.25 * abs(ahead) if abs(angle) < math.pi / 4 else 0.0
     sure_enough = margin == 0 or np.mean([reading.confidence for reading in backwards]) > 0.8
     return angle + math.pi if behind > ahead + margin and sure_enough else angle
+
+
+def _turned_share(readings: Sequence[Reading]) -> float:
+    return fmean(reading.sighting.share(TURNED) if reading.sighting else 0 for reading in readings)
+
+
+def _foreign_share(readings: Sequence[Reading]) -> float:
+    return fmean(reading.sighting.foreign_share if reading.sighting else 0 for reading in readings)
 
 
 def aligned(line: TextLine, angle: float) -> TextLine:

@@ -1,8 +1,10 @@
 """The one way in to OCR."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
+from pathlib import Path
 from statistics import median
 
 import numpy as np
@@ -12,13 +14,16 @@ from leanpage.document.geometry import Affine, Box
 from leanpage.document.pixels import Pixels
 from leanpage.document.spatial import BoxIndex
 from leanpage.ocr import networks
+from leanpage.ocr.choosing import Shelf
 from leanpage.ocr.detection import TextLine, detect_lines
+from leanpage.ocr.foreign import read_script
 from leanpage.ocr.handwriting import is_handwritten, is_paper_ruling, is_printed, written_words
 from leanpage.ocr.leaders import Leader, without_leaders
-from leanpage.ocr.lettering import measure, settle_styles
+from leanpage.ocr.lettering import SAME_FOREIGN_SIZE, measure, measure_foreign, settle_styles
 from leanpage.ocr.linework import find_linework
 from leanpage.ocr.orientation import read_all, text_angle
 from leanpage.ocr.recognition import LineReader, Reading
+from leanpage.ocr.sorting import sorted_by_script
 
 MIN_CONFIDENCE = 0.5
 MIN_SHORT_CONFIDENCE = 0.8  # specks and artwork pass for a character or two
@@ -27,6 +32,8 @@ LEGIBLE_CONFIDENCE, SURE_CONFIDENCE = 0.8, 0.9
 MIN_LABEL = 1.7  # lengths per height
 MIN_UNREAD = 12  # lengths per height; less may be a fence or a ripple in a photograph
 MIN_SKEW = math.radians(0.08)
+
+_ByScript = dict[str, list[Reading]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +46,7 @@ class Scan:
     to_page: Affine  # from the picture as given
     words: list[Word] = field(default_factory=list)
     graphics: Graphics = field(default_factory=Graphics)
-    illegible: float = 0.0  # the share of the detected text that could not be read well
+    illegible: float = 0.0  # the share of the detected text that could not be read well, known scripts aside
     handwritten: bool = False  # most of the text is
 
 
@@ -50,19 +57,20 @@ class _Lines:
     reader: LineReader | None
     in_figure: bool
 
-    def read_once(self) -> list[Reading]:
-        return read_all(self.lines, self.angle, self.reader) if self.reader else []
+    def read_once(self, named_scripts: Collection[str]) -> tuple[list[Reading], _ByScript]:
+        """The bundled recogniser's own lines, and those in other scripts."""
+        groups = sorted_by_script(read_all(self.lines, self.angle, self.reader) if self.reader else [], named_scripts)
+        return groups[None], {script: readings for script, readings in groups.items() if script}
 
-    def read(self) -> list[Reading]:
-        readings = self.read_once()
+    def with_second_look(self, readings: list[Reading]) -> list[Reading]:
         return self.reader.with_second_look(readings) if self.reader and not self.in_figure else readings
 
 
-@dataclass(frozen=True, slots=True)
 class Ocr:
     """The networks load on first use, once in a process."""
 
-    precision: str = "auto"
+    def __init__(self, precision: str = "auto", languages: tuple[str, ...] = (), models_folder: Path | None = None):
+        self.precision, self.shelf = precision, Shelf(precision, languages, models_folder)
 
     def read(self, pixels: Pixels, origin: Origin, known: Sequence[Box] = (), scale: float | None = None) -> Scan:
         """Read the words outside the `known` boxes. For part of a page, `scale` sets the detector's resolution."""
@@ -76,20 +84,33 @@ class Ocr:
         height, width = pixels.shape[:2]
         level = Affine.rotation(-found.angle, width / 2, height / 2) if abs(found.angle) > MIN_SKEW else Affine()
         scan = Scan(width, height, turns, upright.then(level))
-        if found.reader and is_handwritten(readings := found.read_once()):
+        readings, foreign = found.read_once(self.shelf.named)
+        if found.reader and is_handwritten(readings):
             words = _handwritten_words(readings, found.reader, level, origin)
-            return replace(scan, words=words, illegible=_illegible_share(readings), handwritten=True)
-        readings, leaders = found.read(), list[Leader]()
-        if sum(".." in reading.text or "…" in reading.text for reading in readings) >= 2:
-            line_height = float(np.percentile([reading.line.height for reading in readings], 70))
-            cleaned, leaders = without_leaders(pixels, line_height)
-            readings = self._find_lines(cleaned, known, scale, found.angle).read() if leaders else readings
+            words += self._foreign_words(foreign, pixels, level, origin)
+            return replace(scan, words=words, illegible=_illegible_share(readings, foreign), handwritten=True)
+        readings, leaders = found.with_second_look(readings), list[Leader]()
+        every = [*readings, *chain(*foreign.values())]
+        if sum(".." in reading.text or "…" in reading.text for reading in every) >= 2:
+            cleaned, leaders = without_leaders(pixels, float(np.percentile([one.line.height for one in every], 70)))
+            if leaders:
+                pixels, found = cleaned, self._find_lines(cleaned, known, scale, found.angle)
+                readings, foreign = found.read_once(self.shelf.named)
+                readings = found.with_second_look(readings)
         kept = [reading for reading in readings if _is_text(reading, origin)]
-        if not any(_is_writing(reading, in_figure) for reading in kept):
+        if not foreign and not any(_is_writing(reading, in_figure) for reading in kept):
             kept = []
         words = settle_styles([measure(reading, level, origin) for reading in kept])
+        words += self._foreign_words(foreign, pixels, level, origin)
         words += _leader_words(leaders, level, words, origin)
-        return replace(scan, words=words, illegible=_illegible_share(readings))
+        return replace(scan, words=words, illegible=_illegible_share(readings, foreign))
+
+    def _foreign_words(self, foreign: _ByScript, pixels: Pixels, to_page: Affine, origin: Origin) -> list[Word]:
+        words = []
+        for script, readings in foreign.items():
+            lines = read_script(script, readings, pixels, self.shelf)
+            words += settle_styles([measure_foreign(line, to_page, origin) for line in lines], SAME_FOREIGN_SIZE)
+        return words
 
     def _find_lines(
         self, pixels: Pixels, known: Sequence[Box], scale: float | None, angle: float | None = None
@@ -175,7 +196,7 @@ def _is_writing(reading: Reading, in_figure: bool) -> bool:
     return len(reading.text) > 1 or reading.text.isdigit()
 
 
-def _illegible_share(readings: list[Reading]) -> float:
+def _illegible_share(readings: list[Reading], foreign: _ByScript) -> float:
     def is_illegible(reading: Reading) -> bool:
         # In a script that it lacks, the recogniser may read the digits and stops surely, and skip the rest.
         return (
@@ -188,4 +209,4 @@ def _illegible_share(readings: list[Reading]) -> float:
     unread = [reading.line for reading in long if is_illegible(reading) and reading.line.height > dotted_line]
     if sum(line.length / line.height for line in unread) < MIN_UNREAD:
         return 0.0
-    return sum(line.length for line in unread) / sum(reading.line.length for reading in long)
+    return sum(line.length for line in unread) / sum(reading.line.length for reading in chain(long, *foreign.values()))

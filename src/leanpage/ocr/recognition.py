@@ -12,7 +12,8 @@ import numpy as np
 from leanpage.document.geometry import Affine
 from leanpage.document.pixels import Pixels
 from leanpage.ocr.detection import TextLine, halved
-from leanpage.ocr.networks import RecogniserNetwork
+from leanpage.ocr.networks import WINDOW_FRAMES, LineNetwork
+from leanpage.ocr.script_spotting import Sighting, spot
 
 STRIP_HEIGHT, FRAME_WIDTH = 48, 8  # as the network was trained
 QUICK_HEIGHT = 32  # nearly every line reads the same at this height, in two thirds of the time
@@ -60,6 +61,7 @@ class Reading:
     text: str
     places: list[float]  # of each character, in strip pixels
     probabilities: list[float]
+    sighting: Sighting | None = None  # of its script; only a first, quick reading by the bundled network has one
 
     @property
     def frames_per_character(self) -> float:
@@ -89,7 +91,7 @@ class Reading:
 class LineReader:
     """Reads lines of one picture, none of them twice."""
 
-    def __init__(self, network: RecogniserNetwork, pixels: Pixels) -> None:
+    def __init__(self, network: LineNetwork, pixels: Pixels) -> None:
         self._network = network
         self._levels = [pixels]
         self._read: dict[TextLine, Reading] = {}
@@ -141,15 +143,18 @@ class LineReader:
 
     def _recognise(self, lines: dict[TextLine, float], height: int) -> list[Reading]:
         strips = [self._cut(line, stretch) for line, stretch in lines.items()]
-        frames = self._network([_network_input(strip, height) for strip in strips])
+        height = self._network.fixed_height or height
+        frames = self._network([network_input(strip, height) for strip in strips])
         readings = []
-        for line, strip, (classes, probabilities) in zip(lines, strips, frames, strict=True):
+        for line, strip, (classes, probabilities, shapes) in zip(lines, strips, frames, strict=True):
             starts = np.flatnonzero(np.diff(classes, prepend=-1))
             ends, best = np.append(starts[1:], len(classes)), np.maximum.reduceat(probabilities, starts)
             printed = (classes[starts] > 0) & (starts * FRAME_WIDTH < strip.shape[1])
             text = "".join(self._network.alphabet[number][:1] for number in classes[starts[printed]])
             places = (starts + ends)[printed] * (FRAME_WIDTH / 2)
-            readings.append(Reading(line, strip, text, places.tolist(), best[printed].tolist()))
+            windows = max(round(strip.shape[1] / (WINDOW_FRAMES * FRAME_WIDTH)), 1)
+            sighting = spot(shapes[:windows]) if shapes is not None and height == QUICK_HEIGHT else None
+            readings.append(Reading(line, strip, text, places.tolist(), best[printed].tolist(), sighting))
         return readings
 
     def _cut(self, line: TextLine, stretch: float) -> Pixels:
@@ -167,7 +172,7 @@ class LineReader:
         return np.asarray(cv2.warpAffine(self._levels[level], matrix, size, None, flags, cv2.BORDER_REPLICATE))
 
 
-def _network_input(strip: Pixels, height: int) -> Pixels:
+def network_input(strip: Pixels, height: int) -> Pixels:
     """The network was trained with mid-grey after the end of a line."""
     width = strip.shape[1]
     padded = np.full((height, WIDTHS[bisect_left(WIDTHS, width)], 3), 127, np.uint8)

@@ -26,6 +26,9 @@ from leanpage.profiles.profile import Chat, Profile, Task
 from leanpage.profiles.text_tokens import Vocabulary
 
 _USUAL = Sizes()
+# For models whose makers list languages. The others claim about a hundred, or say nothing, and are tried on any script.
+_CHINESE_AND_ENGLISH = frozenset(("Latn", "Hani"))
+_MAJOR_SCRIPTS = _CHINESE_AND_ENGLISH | {"Viet", "Cyrl", "Hang", "Arab"}
 
 
 def with_format(profile: Profile, name: str) -> Profile:
@@ -63,7 +66,7 @@ GENERIC = Profile(
     ),
     context_tokens=16_384,
     reads_handwriting=True,
-    reads_ideographs=True,
+    scripts=None,
     frame=Framing(QWEN_3),
     structure=None,
     read=FORMATS["markdown"].read,
@@ -166,6 +169,7 @@ PADDLEOCR_VL = _profile(
     form="otsl",
     sizes=Sizes(page_short_side=None),
     prompts=_prompts("OCR:", "OCR:", "Table Recognition:", "Formula Recognition:"),
+    scripts=_MAJOR_SCRIPTS | {"Grek", "Deva", "Thai", "Taml", "Telu"},
     other_image_rules=(Grid(28, 147_456, 2_359_296),),  # transformers' defaults
     context_tokens=131_072,
 )
@@ -185,6 +189,7 @@ OLMOCR = _profile(
         "front matter that gives primary_language, is_rotation_valid, rotation_correction, is_table and is_diagram.",
     ),
     chat=Chat(text_first=True, sampling={"temperature": 0.1}),
+    scripts=_CHINESE_AND_ENGLISH,
     most_answer_tokens=8000,
     template_tokens=21,  # with Qwen2.5's default system message
 )
@@ -212,6 +217,7 @@ GLM_OCR = _profile(
     sizes=Sizes(page_short_side=1654),  # A4 at 200 DPI
     prompts=_prompts("Text Recognition:", "Text Recognition:", "Table Recognition:", "Formula Recognition:"),
     chat=Chat(sampling={"temperature": 0, "top_k": 1, "repetition_penalty": 1.1}),
+    scripts=_CHINESE_AND_ENGLISH | {"Cyrl", "Hang"},
     other_image_rules=(Grid(28, 12_544, 9_633_792),),  # where a loader does not count each pixel twice
     context_tokens=131_072,
 )
@@ -223,7 +229,7 @@ LIGHTONOCR = _profile(
     sizes=Sizes(page_short_side=None, page_long_side=LIGHTON.longest),
     prompts=dict.fromkeys(Task, ""),  # it takes the picture alone, and tends to echo a prompt
     chat=Chat(sampling={"temperature": 0.2, "top_p": 0.9}),
-    reads_ideographs=False,
+    scripts=frozenset(("Latn",)),
     most_answer_tokens=4096,
 )
 QWEN3_VL = _profile(
@@ -236,6 +242,7 @@ QWEN2_5_VL = _profile(
     QWEN_2_5,
     restrictions="the 3B and 72B models have licences of their own",
     chat=GENERIC.chat,
+    scripts=_MAJOR_SCRIPTS,
     context_tokens=32_768,
     template_tokens=21,
 )

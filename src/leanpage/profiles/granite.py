@@ -70,7 +70,7 @@ GRANITE = Profile(
     context_tokens=8192,
     # On handwriting and on Chinese, it did worse than OCR in every crop that was tried.
     reads_handwriting=False,
-    reads_ideographs=False,
+    scripts=frozenset(("Latn",)),
     frame=_frame,
     structure=doctags.STRUCTURE,
     read=doctags.read,

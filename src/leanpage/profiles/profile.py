@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 from typing import Any
 
 from leanpage.document.geometry import Box
@@ -68,7 +69,7 @@ class Profile:
     prompts: Mapping[Task, str]
     context_tokens: int
     reads_handwriting: bool
-    reads_ideographs: bool
+    scripts: frozenset[str] | None  # that it reads, by ISO 15924 code; None if it may be tried on any
     # From the task, the region's width and height, and its em; `roomy` asks for the second attempt's larger view.
     frame: Callable[[Task, float, float, float, bool], Frame]
     structure: Tags | Markdown | None
@@ -81,11 +82,15 @@ class Profile:
     image_rule: ImageRule = QWEN_3
     other_image_rules: tuple[ImageRule, ...] = COMMON_RULES  # that a server may follow instead
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
+    tokenizer: Path | None = None  # its tokenizer.json, where a user's profile names one
     template_tokens: int = 12  # of the chat template, with the marks around the picture
     counted_prompts: Mapping[str, int] = field(default_factory=dict)  # their tokens by the model's own tokenizer
     most_answer_tokens: int = 8192  # what its makers allow
     restrictions: str = ""  # of the licence
     tried: bool = False  # whether the profile has been run against the real model
+
+    def reads(self, script: str | None) -> bool:
+        return script is None or self.scripts is None or script in self.scripts
 
     def image_tokens(self, width_px: int, height_px: int) -> int:
         return self.image_rule.tokens(max(width_px, 1), max(height_px, 1))
@@ -102,9 +107,9 @@ class Profile:
         """No token is shorter than a byte."""
         return self._prompt_tokens(task, lambda text: len(text.encode(errors="replace"))) + SPARE_PROMPT_TOKENS
 
-    def answer_tokens(self, task: Task, pieces: Sequence[Piece]) -> int:
+    def answer_tokens(self, task: Task, pieces: Sequence[Piece], count: Callable[[str], int] | None = None) -> int:
         """What the answer is expected to take, with its end mark, if the model reads these pieces."""
-        return self.vocabulary.tokens(self.write(task, pieces)) + 1
+        return (count or self.vocabulary.tokens)(self.write(task, pieces)) + 1
 
     def _prompt_tokens(self, task: Task, count: Callable[[str], int]) -> int:
         prompt = self.prompts[task]

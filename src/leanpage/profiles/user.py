@@ -1,10 +1,13 @@
 """A profile from a table `[profiles.NAME]` in the settings."""
 
 import math
+import os
 from collections.abc import Collection, Mapping
 from dataclasses import MISSING, fields, replace
+from pathlib import Path
 from typing import Any
 
+from leanpage.languages.scripts import known_scripts
 from leanpage.profiles.catalogue import sizes_of, with_format, with_image_rule
 from leanpage.profiles.choosing import built_in
 from leanpage.profiles.formats import FORMATS
@@ -15,7 +18,8 @@ from leanpage.profiles.profile import Profile, Task
 _TEXTS = ("model", "licence")
 _COUNTS = {"context_tokens": 1024, "most_answer_tokens": 16}  # with the least of each
 _SIZES = {"pixels_per_em": "legible", "formula_pixels_per_em": "legible_in_formula"}
-KEYS = ("based_on", *_TEXTS, "prompts", "system", "format", "image_tokens", "sampling", *_COUNTS, *_SIZES)
+KEYS: tuple[str, ...] = ("based_on", *_TEXTS, "prompts", "system", "format", "image_tokens", "sampling", *_COUNTS, *_SIZES)
+KEYS += ("scripts", "tokenizer")
 _SAMPLING = {
     "temperature": (0, 2),
     "top_p": (0.001, 1),
@@ -47,6 +51,12 @@ def _profile(name: str, table: Mapping[str, Any]) -> Profile:
     changes |= {key: _whole(f".{key}", table[key], low, _LARGEST) for key, low in _COUNTS.items() if key in table}
     if "licence" in table:
         changes["restrictions"] = ""
+    if "scripts" in table:
+        changes["scripts"] = _scripts(table["scripts"])
+    if "tokenizer" in table:
+        changes["tokenizer"] = Path(_text(".tokenizer", table["tokenizer"])).expanduser()
+        if not os.path.isfile(changes["tokenizer"]):  # noqa: PTH113 (Path's can raise)
+            raise ValueError(f".tokenizer must be a tokenizer.json file, and there is none at {table['tokenizer']}")
     if "prompts" in table:
         prompts = _table(".prompts", table["prompts"], list(Task))
         changes["prompts"] = {**base.prompts, **{Task(k): _text(f".prompts.{k}", v) for k, v in prompts.items()}}
@@ -60,6 +70,14 @@ def _profile(name: str, table: Mapping[str, Any]) -> Profile:
         profile = with_image_rule(profile, *_rules(table["image_tokens"]))
     sizes: dict[str, Any] = {to: _number(f".{key}", table[key], 6, 100) for key, to in _SIZES.items() if key in table}
     return replace(profile, frame=Framing(profile.image_rule, replace(sizes_of(profile), **sizes)))
+
+
+def _scripts(value: object) -> frozenset[str] | None:
+    if value == "all":
+        return None
+    if not isinstance(value, list):
+        raise ValueError(f'.scripts must be "all" or a list such as ["Latn", "Cyrl"], not {value!r}')
+    return frozenset(_choice(".scripts", script, known_scripts()) for script in value)
 
 
 def _sampling(value: object) -> dict[str, float]:

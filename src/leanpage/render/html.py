@@ -1,11 +1,13 @@
 """HTML that opens on its own."""
 
 import base64
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from html import escape
 from itertools import groupby
 from urllib.parse import quote
 
+from leanpage.document.bidi import has_leftward_letters, reads_from_right
 from leanpage.document.content import TICKED, UNTICKED
 from leanpage.document.model import Block, Image, Kind, Mark, MarkStyle, Table
 from leanpage.render.inline import Wrap, render_inline, safe_url
@@ -14,7 +16,7 @@ from leanpage.render.passages import Gap, Passage, Text
 
 _TAGS = {MarkStyle.BOLD: "strong", MarkStyle.ITALIC: "em", MarkStyle.SUPERSCRIPT: "sup", MarkStyle.SUBSCRIPT: "sub"}
 _HEAD = """<!DOCTYPE html>
-<html>
+<html{lang}>
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -52,7 +54,11 @@ def to_html(passages: Sequence[Passage], source: str) -> str:
     ):
         members = list(run)
         parts += _lists([item for item in members if isinstance(item, Text)]) if is_list else map(_element, members)
-    return _HEAD.format(title=escape(title)) + "\n".join(parts) + "\n</body>\n</html>\n"
+    lengths = Counter[str | None]()
+    for text in texts:
+        lengths[text.block.language] += len(text.block.text)
+    lang = _lang(max(filter(None, lengths), key=lengths.__getitem__, default=None))
+    return _HEAD.format(title=escape(title), lang=lang) + "\n".join(parts) + "\n</body>\n</html>\n"
 
 
 def table_html(table: Table, attributes: str = "", wrap: Wrap | None = None) -> str:
@@ -80,7 +86,16 @@ def _inline(text: str, marks: Sequence[Mark], wrap: Wrap | None = None) -> str:
 
 
 def _attributes(text: Text) -> str:
-    return f' dir="auto" data-page="{text.places[0].page}"'
+    return f'{_lang(text.block.language)} dir="{_direction(text.block)}" data-page="{text.places[0].page}"'
+
+
+def _direction(block: Block) -> str:
+    """A browser would go by the first letter alone."""
+    return "rtl" if reads_from_right([block.text]) else "ltr" if has_leftward_letters(block.text) else "auto"
+
+
+def _lang(language: str | None) -> str:
+    return f' lang="{escape(language)}"' if language else ""
 
 
 def _element(passage: Passage) -> str:
@@ -115,7 +130,8 @@ def _lists(items: list[Text]) -> Iterator[str]:
         level, tag = min(item.block.level or 1, len(open_tags) + 1), _list_tag(item.block)
         while len(open_tags) > level or (len(open_tags) == level and open_tags[-1] != tag):
             yield f"</li></{open_tags.pop()}>"
-        yield "</li>" if len(open_tags) == level else f"<{tag}>"
+        direction = ' dir="rtl"' * (_direction(item.block) == "rtl")
+        yield "</li>" if len(open_tags) == level else f"<{tag}{direction}>"
         open_tags[level - 1 :] = [tag]
         yield _item(item)
     yield from (f"</li></{tag}>" for tag in reversed(open_tags))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from leanpage.conversion.hard.checking import formula_objection, text_objection
+from leanpage.conversion.hard.other_scripts import troubled_script, unread_objection, with_stand_ins
 from leanpage.conversion.hard.polishing import with_alphabets_of, with_named_matrices
 from leanpage.conversion.hard.restructuring import filled
 from leanpage.conversion.hard.routing import Need
@@ -34,7 +35,7 @@ class Outcome:
 def guess_for(need: Need) -> list[Piece]:
     block = need.drafts[0].block
     if need.task is Task.TEXT:
-        return [Piece(Kind.PARAGRAPH, draft.printed_text) for draft in need.drafts]
+        return [Piece(Kind.PARAGRAPH, with_stand_ins(draft.printed_text, draft.words)) for draft in need.drafts]
     if need.task is Task.TABLE:
         return [Piece(Kind.TABLE, block.text, _WHOLE, table=block.table)]
     text = block.text[slice(*need.span)] if need.span else " ".join(draft.printed_text for draft in need.drafts)
@@ -48,6 +49,8 @@ def checked(need: Need, pieces: Sequence[Piece], profile: Profile) -> tuple[Sequ
     if need.task is Task.TEXT:
         texts = [piece for piece in pieces if piece.text]
         said = " ".join(f"{piece.marker or ''} {piece.text}" for piece in texts)
+        if texts and (script := troubled_script(need.words)):
+            return texts, unread_objection(said, need.words, script)
         return texts, text_objection(said, need.words, profile.reads_handwriting) if texts else "it holds no text"
     if {piece.kind for piece in pieces} != {Kind.FORMULA}:
         return (), "it is no formula"
@@ -66,6 +69,9 @@ def _checked_table(need: Need, tables: list[Table]) -> tuple[Sequence[Piece], st
     block = need.drafts[0].block
     if len(tables) != 1 or block.table is None:
         return (), "it is not one table"
+    if script := troubled_script(need.words):  # the page's words are no use for filling its cells
+        whole = replace(tables[0], cells=[replace(cell, box=block.box) for cell in tables[0].cells])
+        return [Piece(Kind.TABLE, whole.text(), table=whole)], unread_objection(whole.text(), need.words, script)
     if (table := filled(tables[0], need.words, block.box)) is None:
         return (), "its cells do not match the page's words"
     if sum(table_doubts(table).values()) >= sum(table_doubts(block.table).values()):

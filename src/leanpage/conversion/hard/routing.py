@@ -4,20 +4,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from leanpage.conversion.hard.other_scripts import script_among, troubled_script
 from leanpage.conversion.hard.scanned_maths import displayed_groups, inline_runs
 from leanpage.conversion.hard.table_doubts import table_doubts
 from leanpage.conversion.trust import MEANINGLESS
 from leanpage.document.content import Word
 from leanpage.document.geometry import Box
 from leanpage.document.model import Kind, MarkStyle
-from leanpage.document.text import UNSPACED
+from leanpage.languages.scripts import script_name
 from leanpage.layout.draft import Draft
 from leanpage.layout.lines import usual_size
 from leanpage.profiles.profile import Profile, Task
 
 UNSURE = 0.88  # OCR's mean confidence in a block; clean print is above 0.97
 SURE_OF_HAND = 0.97
-HANDWRITING = "handwriting"
+HANDWRITING, OTHER_SCRIPT = "handwriting", "a script that OCR cannot read well"
 MIN_LETTERS = 40  # on a few stray words, models invent more than they read
 MAX_GARBLED = 0.03  # of a block's characters
 MAX_TEXT_HEIGHT = 30.0  # of blocks that are read together
@@ -61,6 +62,8 @@ def _trouble(draft: Draft, handwritten: bool) -> str | None:
     block = draft.block
     if block.kind not in _TEXTS or not draft.words:
         return None
+    if troubled_script(draft.words):
+        return OTHER_SCRIPT
     prose = "".join(word.text for word in draft.words if not word.formula)
     if len(MEANINGLESS.findall(prose)) > max(MAX_GARBLED * len(prose), 2):
         return "text that stays garbled"
@@ -75,26 +78,27 @@ def declined(need: Need, profile: Profile) -> str | None:
     """Why this model is not asked after all."""
     if need.reason == HANDWRITING and not profile.reads_handwriting:
         return f"{profile.name} reads it worse than OCR"
-    text = "".join(word.text for word in need.words)
-    if need.task is not Task.FORMULA and not profile.reads_ideographs and len(UNSPACED.findall(text)) > 0.2 * len(text):
-        return f"{profile.name} reads this script worse than OCR"
+    script = troubled_script(need.words) or script_among(need.words)
+    if need.task is not Task.FORMULA and script and not profile.reads(script):
+        return f"{profile.name} is not made for {script_name(script)} text"
     return None
 
 
 def _text_needs(reason: str, drafts: list[Draft]) -> Iterator[Need]:
-    """Blocks that stand one below the other share a picture."""
+    """Blocks that stand one below the other share a picture, unless the answer is all that there will be of them."""
     groups: list[list[Draft]] = []
     for draft in drafts:
         em = usual_size(draft.words)
         last = groups[-1] if groups else None
         follows = last and last[-1].box.touches(draft.box, 2 * em) and draft.box.top > last[-1].box.top
-        if last and follows and draft.box.bottom - last[0].box.top < MAX_TEXT_HEIGHT * em:
+        if last and follows and reason != OTHER_SCRIPT and draft.box.bottom - last[0].box.top < MAX_TEXT_HEIGHT * em:
             last.append(draft)
         else:
             groups.append([draft])
     for group in groups:
         words = [word for draft in group for word in draft.words]
-        if sum(char.isalpha() or char == "\ufffd" for word in words for char in word.text) < MIN_LETTERS:
+        letters = sum(char.isalpha() or char == "\ufffd" for word in words for char in word.text)
+        if letters < MIN_LETTERS and reason != OTHER_SCRIPT:
             continue
         yield Need(
             Task.TEXT, reason, Box.around(draft.box for draft in group).grown(0.4 * usual_size(words)), group, words
@@ -109,7 +113,8 @@ def _needs_within(draft: Draft) -> Iterator[Need]:
                 Task.FORMULA, f"displayed maths: {', and '.join(doubts)}", draft.formula.box, [draft], draft.words
             )
     elif block.table:
-        if len(block.table.cells) <= MAX_TABLE_CELLS and (doubts := list(table_doubts(block.table))):
+        doubts = [OTHER_SCRIPT] if troubled_script(draft.words) else list(table_doubts(block.table))
+        if len(block.table.cells) <= MAX_TABLE_CELLS and doubts:
             box = block.box.grown(0.4 * usual_size(draft.words))
             yield Need(Task.TABLE, f"a table in doubt: {', and '.join(doubts)}", box, [draft], draft.words)
     elif block.kind in _TEXTS:

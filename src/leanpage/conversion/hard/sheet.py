@@ -1,19 +1,18 @@
 """A page that has had its cheap reading, and is still open."""
 
-import unicodedata
-from collections import Counter
 from dataclasses import dataclass
 
 from leanpage.conversion.hard.crops import crop
+from leanpage.conversion.hard.other_scripts import with_stand_ins
 from leanpage.conversion.reading import PageReading
 from leanpage.document.geometry import Box
 from leanpage.document.pixels import Pixels
+from leanpage.languages import language_of
 from leanpage.layout.draft import Draft
 from leanpage.sources.pdf.file import PdfPage
 from leanpage.sources.pictures import PicturePage
 
-_SAMPLE_WORDS = 60
-_SCRIPTS = {"CJK": "han", "HIRAGANA": "kana", "KATAKANA": "kana"}
+_SAMPLE_WORDS = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,9 +29,9 @@ class Sheet:
     def picture(self, box: Box, scale: float) -> Pixels:
         return crop(self.page, self.reading.to_content, box, scale)
 
-    def script(self) -> str:
-        """Of most of its letters, which is what sets the price of a text in tokens."""
+    def language(self) -> str:
+        """Of most of the page, or empty."""
         words = self.reading.content.words
-        sample = "".join(word.text for word in words[:: len(words) // _SAMPLE_WORDS + 1])
-        names = Counter(unicodedata.name(char, "?").split()[0] for char in sample if char.isalpha())
-        return next((_SCRIPTS.get(name, name.lower()) for name, _ in names.most_common(1)), "")
+        sample = words[:: len(words) // _SAMPLE_WORDS + 1]
+        text = with_stand_ins(" ".join(word.text for word in sample if not word.formula), sample)
+        return language_of(text, self.reading.languages) or ""

@@ -6,6 +6,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from leanpage.conversion.hard.checking import coverage, unknown_numbers
+from leanpage.conversion.hard.other_scripts import script_among, troubled_script, with_stand_ins
 from leanpage.conversion.hard.sheet import Sheet
 from leanpage.cost.prices import from_units, to_units
 from leanpage.document.geometry import Box
@@ -13,8 +14,10 @@ from leanpage.document.model import Block, Kind, Reader, Usage
 from leanpage.document.text import folded
 from leanpage.errors import ModelError
 from leanpage.inference.asking import Model
+from leanpage.inference.counting import own_count
 from leanpage.inference.meter import Place
-from leanpage.inference.questions import Brief, Question, Reply
+from leanpage.inference.questions import Brief, Forecast, Question, Reply, forecast
+from leanpage.languages.scripts import HAN, script_name
 from leanpage.layout.draft import Draft
 from leanpage.profiles.profile import Piece, Profile, Task
 
@@ -28,7 +31,15 @@ def page_brief(sheet: Sheet, profile: Profile) -> Brief:
     area = sheet.box
     frame = profile.frame(Task.PAGE, area.width, area.height, 0, False)
     size = math.ceil(area.width * frame.scale), math.ceil(area.height * frame.scale)
-    return Brief(Task.PAGE, frame, size, [_as_piece(draft, area) for draft in sheet.drafts])
+    is_partial = bool(sheet.reading.problems) or any(
+        draft.block.kind is Kind.FIGURE or draft.block.reader is Reader.OCR for draft in sheet.drafts
+    )
+    return Brief(Task.PAGE, frame, size, [_as_piece(draft, area) for draft in sheet.drafts], is_partial=is_partial)
+
+
+def page_forecast(sheet: Sheet, profile: Profile, is_sent: bool) -> Forecast:
+    """A page that is only priced for comparison is not worth the time that a tokenizer takes to load."""
+    return forecast(profile, page_brief(sheet, profile), own_count(profile) if is_sent else None)
 
 
 def read_whole(sheet: Sheet, model: Model, place: Place) -> list[Draft]:
@@ -48,6 +59,10 @@ def read_whole(sheet: Sheet, model: Model, place: Place) -> list[Draft]:
     if model.backend().profile.reads_handwriting:  # it outreads OCR, so what OCR could not read is read now
         sheet.reading.notes += (f"the answer could not be checked: {problem}" for problem in sheet.reading.problems)
         sheet.reading.problems.clear()
+    words, profile = sheet.reading.content.words, model.backend().profile
+    for script in {script_among(words), troubled_script(words)} - {HAN}:
+        if script and not profile.reads(script):
+            sheet.reading.problems.append(f"{profile.name} is not made for {script_name(script)} text; try --mode auto")
     if (share := coverage(" ".join(block.text for block in blocks), _body_text(sheet.drafts))) < LEAST_COVERAGE:
         blocks[0].notes.append(f"the page's answer has {share:.0%} of the cheap reading's words")
     _share_out(reply.usage, blocks)
@@ -62,7 +77,8 @@ def _body_text(drafts: Sequence[Draft]) -> str:
 def _as_piece(draft: Draft, area: Box) -> Piece:
     block, (left, top, right, bottom) = draft.block, draft.box
     box = Box(left / area.width, top / area.height, right / area.width, bottom / area.height)
-    return Piece(block.kind, block.text if draft.formula else draft.printed_text, box, table=block.table)
+    text = block.text if draft.formula else with_stand_ins(draft.printed_text, draft.words)
+    return Piece(block.kind, text, box, table=block.table)
 
 
 def _box_of(piece: Piece, sheet: Sheet) -> Box:
