@@ -127,8 +127,8 @@ class _DecoderBuilder(_Builder):
     def linear(self, source: Any, *names: str) -> Any:
         if self.bits == 16:
             return self.product(source, np.concatenate([self.weights.bits(name) for name in names]))
-        # The layer that picks the token keeps its bytes, since nothing after it could even out its errors.
-        matrix = self.in_nibbles(*names) if self.bits == 4 and EMBEDDINGS not in names else self.in_bytes(*names)
+        # Attention and the layer that picks the token keep their bytes. With attention at 4 bits, answers loop.
+        matrix = self.in_nibbles(*names) if self.bits == 4 and ".mlp." in names[0] else self.in_bytes(*names)
         return self.ops.matmul(source, matrix, False, True)
 
     def in_nibbles(self, *names: str) -> Any:
