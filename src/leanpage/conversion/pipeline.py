@@ -4,22 +4,21 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Unpack
 
-import numpy as np
-
 from leanpage.conversion.block_languages import label_languages
 from leanpage.conversion.document import Document
 from leanpage.conversion.options import Arguments, Options, resolve_options
 from leanpage.conversion.overlap import overlapped
 from leanpage.conversion.pages import Reread, convert_page
+from leanpage.conversion.pictures import PagePictures
 from leanpage.conversion.reading import PageReader
 from leanpage.document.content import OutlineEntry
-from leanpage.document.model import Page, Status, Usage
+from leanpage.document.model import Attachment, Page, Status, Usage
 from leanpage.errors import InputError
 from leanpage.layout.document import finish
 from leanpage.layout.draft import PageDraft
 from leanpage.ocr.reader import Ocr
 from leanpage.sources.opening import Source, name_of, open_source
-from leanpage.sources.pdf.file import PdfFile, PdfPage
+from leanpage.sources.pdf.file import PdfFile
 
 if TYPE_CHECKING:
     from leanpage.inference.asking import Model
@@ -60,19 +59,19 @@ def convert_with(source: Source, options: Options, name: str, model: "Model | No
         from leanpage.conversion.modelling import Rereader
 
         with closing(Rereader(model, options.mode, name)) as reread:
-            drafts, outline, notes = read_pages(source, options, name, reread)
+            drafts, outline, notes, attachments = read_pages(source, options, name, reread)
     else:
-        drafts, outline, notes = read_pages(source, options, name, None)
+        drafts, outline, notes, attachments = read_pages(source, options, name, None)
     pages = finish(drafts, outline)
     label_languages(pages, options.lang)
     usage = sum((block.usage for page in pages for block in page.blocks if block.usage), Usage())
-    return Document(name, pages, usage, options.include_headers_footers, notes)
+    return Document(name, pages, usage, options.include_headers_footers, notes, attachments)
 
 
 def read_pages(
     source: Source, options: Options, name: str, reread: Reread | None
-) -> tuple[list[PageDraft], list[OutlineEntry], list[str]]:
-    """The pages, the file's bookmarks, and notes for the user."""
+) -> tuple[list[PageDraft], list[OutlineEntry], list[str], list[Attachment]]:
+    """The pages, the file's bookmarks, notes for the user, and the invoice data that the file carries."""
     try:
         with open_source(source, options.password) as file:
             numbers, notes = _chosen_pages(options, file.page_count)
@@ -81,24 +80,23 @@ def read_pages(
                 overlapped(lambda number: convert_page(file, number, reader, reread), numbers, options.requests_at_once)
             )
             outline = file.outline() if isinstance(file, PdfFile) else []
+            attachments = file.attachments() if isinstance(file, PdfFile) else []
         if all(draft.page.status is Status.FAILED for draft in drafts):
             raise InputError(drafts[0].page.reason)
     except InputError as error:
         raise type(error)(f"{name}: {error}") from error.__cause__
-    return drafts, outline, notes
+    return drafts, outline, notes, attachments
 
 
 def overlays(source: Source, options: Options, pages: Iterable[Page]) -> Iterator[tuple[int, bytes]]:
     """Each page's number, and a PNG of it with its blocks drawn on."""
     from leanpage.render.overlay import draw_overlay
 
-    with open_source(source, options.password) as file:
+    with closing(PagePictures(source, options.password)) as pictures:
         for page in pages:
             if page.status is not Status.FAILED:
-                with file.page(page.number) as surface:
-                    pixels = surface.render(surface.box, OVERLAY_PIXELS / max(page.width, page.height))
-                    turns = page.rotation // 90 - (surface.turns if isinstance(surface, PdfPage) else 0)
-                yield page.number, draw_overlay(np.rot90(pixels, -turns), page)
+                pixels = pictures.upright(page, OVERLAY_PIXELS / max(page.width, page.height))
+                yield page.number, draw_overlay(pixels, page)
 
 
 def _chosen_pages(options: Options, count: int) -> tuple[list[int], list[str]]:
