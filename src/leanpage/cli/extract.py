@@ -38,6 +38,8 @@ def extract(
     password: flags.Password = None,
     ocr_precision: flags.Precision = None,
     model: flags.Model = None,
+    image_scale: flags.ImageScale = None,
+    weight_bits: Annotated[str | None, typer.Option(hidden=True)] = None,
     endpoint: flags.Endpoint = None,
     concurrency: flags.Concurrency = None,
     timeout: flags.Timeout = None,
