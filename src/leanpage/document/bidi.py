@@ -15,7 +15,7 @@ _LEFTWARD = re.compile(
 _LETTER = re.compile(r"[^\W\d_\u0640]")
 _UNIT = re.compile(r"[kmcµdn]?[gml]|[kMG]?(?:W|Wh|Hz|B|V)")
 OPENING, CLOSING = "([{«‹", ")]}»›"
-EVEN, LEANING = 0.5, 0.25  # the share of letters from which text is read from the right; the latter on such a page
+EVEN, LEANING = 0.5, 0.25  # the share of letters from which text is read from the right
 
 
 class _Kind(Enum):
@@ -30,12 +30,16 @@ def has_leftward_letters(text: str) -> bool:
 
 
 def reads_from_right(texts: Iterable[str], page_does: bool | None = None) -> bool:
-    """Text without letters goes the way of its page, and mixed text leans that way."""
+    """A line without letters goes the way of its page. A mixed one leans the way of its two ends, or else its page."""
     text = "".join(texts)
     if not has_leftward_letters(text):
         return bool(page_does) and not _LETTER.search(text)
-    share = len(_LEFTWARD.findall(text)) / max(len(_LETTER.findall(text)), 1)
-    return share >= (LEANING if page_does else EVEN)
+    letters = _LETTER.findall(text) or [""]
+    share = len(_LEFTWARD.findall(text)) / len(letters)
+    if page_does is None:
+        return share >= EVEN
+    ends = {has_leftward_letters(letter) for letter in (letters[0], letters[-1])}
+    return share >= (LEANING if (ends == {True} or (page_does and ends != {False})) else EVEN)
 
 
 def reading_runs(parts: Sequence[str], from_right: bool) -> list[tuple[list[int], bool]]:

@@ -78,7 +78,8 @@ def _is_cut_without_space(before: str, after: str) -> bool:
     if WIDE_SIGN.match(last) or WIDE_SIGN.match(first) or last == "፡":  # the last is Ethiopic's mark between words
         return True
     if UNSPACED.match(last) or UNSPACED.match(first):
-        return last not in ".,;:!?"
+        is_translation = any(" " in text and not UNSPACED.search(text) for text in (before[-80:], after[:80]))
+        return last not in ".,;:!?" and not is_translation
     if PHRASED.match(last) and PHRASED.match(first):
         return last not in "ๆฯ။၊។៕៖" and not (last.isdigit() or first.isdigit())
     return "가" <= last <= "힣" and bool(_KOREAN_ENDING.match(after))

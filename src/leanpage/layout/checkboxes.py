@@ -54,7 +54,9 @@ def with_marks_as_words(words: list[Word], graphics: Graphics, em: float) -> tup
             dropped.update(inside)
             added.append(_word_at(square, TICKED if ticked else UNTICKED, label))
     dots = {
-        box for box in (*shapes, *small) if 0.15 * em < box.height < 0.55 * em and 0.8 < box.width / box.height < 1.25
+        box
+        for box in (*shapes, *small, *_rings(small, em))
+        if 0.15 * em < box.height < 0.55 * em and 0.8 < box.width / box.height < 1.25
     }
     for dot in sorted(dots):
         label = _label_of(dot, index, 1.8 * em, both_sides=False)
@@ -66,7 +68,10 @@ def with_marks_as_words(words: list[Word], graphics: Graphics, em: float) -> tup
     frames = BoxIndex(((square.grown(0.1 * em), square.grown(0.1 * em)) for square in squares), band=2 * em)
     sides = {rule for rule in small if any(rule.share_inside(frame) > 0.9 for frame in frames.touching(rule))}
     rules = [rule for rule in graphics.rules if rule not in sides]
-    return [word for word in words if word not in dropped] + added, replace(graphics, rules=rules)
+    fills = [
+        fill for fill in graphics.fills if not any(fill.box.share_inside(at) > 0.9 for at in frames.touching(fill.box))
+    ]
+    return [word for word in words if word not in dropped] + added, replace(graphics, rules=rules, fills=fills)
 
 
 def _split_at_symbol(word: Word) -> list[Word]:
@@ -89,6 +94,13 @@ def _squares(rules: list[Box], em: float) -> list[Box]:
     groups = ([rules[number] for number in group] for group in touching_groups(rules, 0.08 * em, 2 * em))
     boxes = (Box.around(sides) for sides in groups if len(sides) >= 4)
     return [box for box in boxes if 0.55 * em < box.height < 1.9 * em and 0.85 < box.width / box.height < 1.18]
+
+
+def _rings(rules: list[Box], em: float) -> list[Box]:
+    """A browser draws a hollow bullet in arcs so short that they pass for rules."""
+    arcs = [rule for rule in rules if max(rule.width, rule.height) < 0.15 * em]
+    groups = touching_groups(arcs, 0.01 * em, 2 * em)
+    return [Box.around(arcs[number] for number in group) for group in groups if len(group) >= 8]
 
 
 def _label_of(mark: Box, words: BoxIndex[Word], reach: float, both_sides: bool) -> Word | None:

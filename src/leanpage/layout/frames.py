@@ -6,7 +6,7 @@ from itertools import groupby
 
 from leanpage.document.bidi import has_leftward_letters, reads_from_right
 from leanpage.document.content import Formula, Graphics, PageContent, Word
-from leanpage.document.geometry import Affine
+from leanpage.document.geometry import Affine, Box
 from leanpage.document.text import ends_sentence
 from leanpage.layout.draft import Draft
 from leanpage.layout.lines import Line
@@ -48,18 +48,21 @@ def moved_drafts(drafts: list[Draft], frame: Affine) -> list[Draft]:
     return drafts
 
 
-def each_in_its_direction(lines: Sequence[Line], drafts_of: Callable[[Sequence[Line]], list[Draft]]) -> list[Draft]:
-    """An English paragraph on an Arabic page, or the reverse, is mirrored once more."""
+def each_in_its_direction(
+    lines: Sequence[Line], drafts_of: Callable[[Sequence[Line], Box], list[Draft]]
+) -> list[Draft]:
+    """An English paragraph on an Arabic page, or the reverse, is mirrored once more, and with it its column's box."""
+    column = Box.around(line.box for line in lines)
     if not lines[0].words[0].mirrored and not any(has_leftward_letters(line.text) for line in lines):
-        return drafts_of(lines)
+        return drafts_of(lines, column)
     drafts: list[Draft] = []
     for is_contrary, run in groupby(zip(lines, _contrary(lines), strict=True), lambda pair: pair[1]):
         members = [line for line, _ in run]
         if is_contrary:
             flipped = [Line([moved_word(word, MIRROR) for word in reversed(line.words)]) for line in members]
-            drafts += moved_drafts(drafts_of(flipped), MIRROR)
+            drafts += moved_drafts(drafts_of(flipped, MIRROR.box(column)), MIRROR)
         else:
-            drafts += drafts_of(members)
+            drafts += drafts_of(members, column)
     return drafts
 
 

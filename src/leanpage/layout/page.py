@@ -31,6 +31,7 @@ from leanpage.layout.lines import (
 )
 from leanpage.layout.paragraphs import Setting, paragraphs_of, usual_leading
 from leanpage.layout.patterns import is_typed_rule
+from leanpage.layout.ruby import with_ruby_inline
 from leanpage.layout.tables.aligned import split_at_tables
 from leanpage.layout.tables.blocks import table_block
 from leanpage.layout.tables.boxed import Form
@@ -39,7 +40,7 @@ from leanpage.layout.tables.meshes import find_meshes
 from leanpage.layout.tables.rules import Rules, rules_of
 from leanpage.layout.tables.stacks import find_stacks
 from leanpage.layout.tables.survey import Survey
-from leanpage.layout.vertical import VerticalText, vertical_texts
+from leanpage.layout.vertical import VerticalText, put_headlines_first, vertical_texts
 
 MAX_RULES = 6000  # more are a drawing
 
@@ -94,6 +95,7 @@ def _from_the_left(content: PageContent) -> tuple[list[Draft], Counter[Style]]:
     for column in (*columns, notes_in_margin):
         label_footnotes(column, rules.level, setting.body.size, content.height)
     drafts = [draft for column in columns for draft in column]
+    put_headlines_first(drafts, vertical, em)
     measured = {draft for text in vertical for draft in text.drafts}
     _measure_spaces([draft for draft in (*header, *drafts, *footer) if draft not in measured], em)
     drafts.sort(key=lambda draft: draft.block.kind is Kind.FOOTNOTE)
@@ -103,7 +105,8 @@ def _from_the_left(content: PageContent) -> tuple[list[Draft], Counter[Style]]:
 def _prepared(content: PageContent, em: float) -> tuple[list[Word], Rules, Graphics]:
     """Drawn marks become words, and typed lines become rules."""
     level, graphics = with_marks_as_words([word for word in content.words if not word.turns], content.graphics, em)
-    words = with_drop_caps_joined(level, em) + _turned_lines([word for word in content.words if word.turns], em)
+    words = with_ruby_inline(with_drop_caps_joined(level, em), em)
+    words += _turned_lines([word for word in content.words if word.turns], em)
     return [word for word in words if not is_typed_rule(word.text)], rules_of(graphics, words, em), graphics
 
 

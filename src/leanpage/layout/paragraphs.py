@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby, pairwise
 from statistics import median
 
@@ -28,6 +29,7 @@ from leanpage.layout.patterns import (
 
 PARAGRAPH_GAP = 0.3  # beyond the usual leading
 INDENT = 0.6
+MEASURING_ERROR = 0.36
 FULL_LINE = 14  # a shorter line is more likely a title or a cell than a wrapped one
 UNSPACED_WORD, PHRASED_WORD = 1.5, 5  # the widest that a line must take whole, where no space shows the words
 _LABEL = re.compile(r"[A-ZÀ-Ý][\w .\-/]{0,28}: ")
@@ -45,8 +47,13 @@ class Setting:
 
 def usual_leading(columns: Sequence[Sequence[Line]]) -> float:
     """Measured where a sentence runs on, so that a page of one-line paragraphs does not set it."""
-    pairs = [(a, b) for lines in columns for a, b in pairwise(lines) if abs(a.size - b.size) < 0.1 * a.size]
-    steps = [((b.baseline - a.baseline) / a.size, _is_wrapped(a, b)) for a, b in pairs]
+    widths = [max((line.box.width for line in lines), default=0) for lines in columns]
+    steps = [
+        ((b.baseline - a.baseline) / a.size, _is_wrapped(a, b, width))
+        for lines, width in zip(columns, widths, strict=True)
+        for a, b in pairwise(lines)
+        if abs(a.size - b.size) < 0.1 * a.size
+    ]
     steps = [(step, flowing) for step, flowing in steps if 0.8 < step < 3.2]
     flowing_steps = [step for step, flowing in steps if flowing]
     if len(flowing_steps) >= 2:
@@ -54,18 +61,17 @@ def usual_leading(columns: Sequence[Sequence[Line]]) -> float:
     return min(median(step for step, _ in steps), 1.6) if steps else 1.25
 
 
-def _is_wrapped(above: Line, line: Line) -> bool:
+def _is_wrapped(above: Line, line: Line, column_width: float) -> bool:
     if starts_caseless(line.text) and not ends_sentence(above.text):
-        return above.box.width > max(FULL_LINE * above.size, line.box.width - 3 * line.size)
+        return above.box.width > max(FULL_LINE * above.size, 0.85 * column_width)
     return runs_on(line.text) and above.length > 20
 
 
 def paragraphs_of(lines: Sequence[Line], setting: Setting) -> list[Draft]:
-    return each_in_its_direction(lines, lambda alike: _paragraphs(alike, setting)) if lines else []
+    return each_in_its_direction(lines, partial(_paragraphs, setting)) if lines else []
 
 
-def _paragraphs(lines: Sequence[Line], setting: Setting) -> list[Draft]:
-    column = Box.around(line.box for line in lines)
+def _paragraphs(setting: Setting, lines: Sequence[Line], column: Box) -> list[Draft]:
     drafts: list[Draft] = []
     for displayed, run in groupby(range(len(lines)), lambda at: is_display(lines, at, column, setting.leading)):
         members = [lines[at] for at in run]
@@ -153,6 +159,10 @@ def _is_spaced(group: list[Line], line: Line, following: Line | None, setting: S
 
 def _changes_style(above: Line, line: Line, ended: bool) -> bool:
     a, b = above.style, line.style
+    # Small ideographs are measured badly from pixels. An unfinished line of full width outweighs that.
+    is_flush = line.box.right < above.box.right + line.size
+    if a.measured and not ended and is_flush and starts_caseless(line.text) and above.length > 20:
+        return abs(a.size - b.size) > MEASURING_ERROR * max(a.size, b.size)
     if abs(a.size - b.size) > (0.16 if a.measured or b.measured else 0.06) * max(a.size, b.size):
         return ended or not runs_on(line.text) or abs(a.size - b.size) > 0.25 * max(a.size, b.size)
     last, first = above.words[-1], line.words[0]

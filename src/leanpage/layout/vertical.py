@@ -13,6 +13,7 @@ from leanpage.layout.frames import moved_drafts, moved_word
 from leanpage.layout.lines import Line, Style
 
 REACH = 2.5  # ems between the lines of one passage, on a page that is mostly level
+HEADLINE = 1.4  # times the size of the page's text
 
 LayOut = Callable[[PageContent], tuple[list[Draft], Counter[Style]]]
 
@@ -40,6 +41,25 @@ def vertical_texts(turned: Sequence[Line], level: Sequence[Line], em: float, lay
         for group in groups
         if len(group) > 1 or body.holds_center(lines[group[0]].box)
     ]
+
+
+def put_headlines_first(drafts: list[Draft], texts: Sequence[VerticalText], em: float) -> None:
+    """A newspaper may set a headline downwards on either side of its level article."""
+    for text in texts:
+        if len(text.lines) > 2 or text.lines[0].size < HEADLINE * em:
+            continue
+        beside = [
+            draft
+            for draft in drafts
+            if draft not in text.drafts
+            and draft.box.touches(text.box, REACH * em)
+            and draft.box.overlap_y(text.box) > 0
+        ]
+        if nearest := max(beside, key=lambda draft: draft.box.overlap_x(text.box), default=None):
+            first = next(draft for draft in beside if draft.box.overlap_x(nearest.box) >= 0)
+            drafts[:] = [draft for draft in drafts if draft not in text.drafts]
+            at = drafts.index(first)
+            drafts[at:at] = text.drafts
 
 
 def _read(lines: list[Line], lay_out: LayOut) -> VerticalText:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import median
 
+from leanpage.document.bidi import reads_from_right
 from leanpage.document.geometry import Box
 from leanpage.layout.lines import Line
 from leanpage.layout.patterns import is_caption, is_numeric, runs_on
@@ -124,9 +125,10 @@ def _table(rows: Sequence[Row], rules: Rules, em: float) -> Grid | None:
 def _is_justified_text(rows: Sequence[Row], em: float) -> bool:
     """Stretched spaces can line up by chance, but their words run on and no edge is shared."""
     later = [line for row in rows for line in row[1:]][:200]
+    contrary = reads_from_right(line.text for line in later) != later[0].words[0].mirrored
 
     def in_line(a: Box, b: Box) -> bool:
-        return min(abs(a.left - b.left), abs(a.center_x - b.center_x)) < 0.15 * em
+        return min(abs(a.right - b.right if contrary else a.left - b.left), abs(a.center_x - b.center_x)) < 0.15 * em
 
     shared = sum(any(other is not line and in_line(line.box, other.box) for other in later) for line in later)
     narrow = median(right - left for row in rows for left, right in _gaps(row)) < 1.8 * em

@@ -18,6 +18,7 @@ def note_line_ends(words: Sequence[LayerWord], characters: Characters) -> None:
         for before, after in pairwise(words)
         if _CUT_ANYWHERE.match(before.word.text[-1])
         and _CUT_ANYWHERE.match(after.word.text)
+        and before.word.font == after.word.font
         and after.word.box.top > before.word.box.center_y
         and after.word.box.left < before.word.box.center_x
     }

@@ -39,7 +39,7 @@ def shaped_words(clusters: list[Cluster]) -> list[plain.LayerWord]:
         text = "".join(cluster.text for cluster in stretch)
         if has_leftward_letters(text):
             line = _spaced(_from_the_left(stretch))
-            groups += logical_words(line, reads_from_right([text], page_from_right))
+            groups += logical_words(line, reads_from_right((part.text for part in line), page_from_right))
         elif page_from_right and (moved := displaced_signs(_spaced(_from_the_left(stretch)))):
             groups += moved
         elif SHAPED.search(text):
@@ -95,11 +95,12 @@ def _stretches(clusters: list[Cluster]) -> list[list[Cluster]]:
 def _follows(last: Cluster, cluster: Cluster) -> bool:
     em = max(last.size, cluster.size)
     gap = max(cluster.start - last.end, last.start - cluster.end)
+    climbs = gap < 0 and cluster.baseline < last.baseline and has_leftward_letters(cluster.text)  # as Nastaliq does
     return (
         abs(cluster.angle - last.angle) < 0.1
         and cluster.run.invisible == last.run.invisible
         and gap < STRETCH_GAP * em
-        and abs(cluster.baseline - last.baseline) < (MARK_REACH if cluster.is_mark else STEP) * em
+        and abs(cluster.baseline - last.baseline) < (MARK_REACH if cluster.is_mark or climbs else STEP) * em
     )
 
 
