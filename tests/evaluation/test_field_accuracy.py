@@ -21,6 +21,8 @@ def missed(fields, record, data, others=()):
     [
         ("number", "1.234,50 €", 1234.5, True),
         ("number", 9, 9.0, True),
+        ("number", "1.23450E+03", 1234.5, True),
+        ("date", "43459", "2018-12-25", True),
         ("number", "9.00", 900, False),
         ("number", -9, 9, False),
         ("number", 1234567.89, 1234567.88, False),
@@ -60,6 +62,7 @@ def test_types_are_inferred_from_all_records():
     records = [
         {"number": "004711", "day": "3 May 2024", "total": "9", "paid": "yes", "items": [{"count": 1}]},
         {"Number": "4712", "day": None, "total": "1,204.50", "paid": "no", "shop": {"name": "Mill"}},
+        {"total": "#DIV/0!"},
     ]
     assert {one.path: one.field.type for one in inferred_schema(records).wanted} == {
         ("number",): "text",

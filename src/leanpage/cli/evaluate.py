@@ -62,6 +62,7 @@ def evaluate(
         typer.Option("--include-headers-footers/--no-headers-footers", help="The truth has them. Default: either."),
     ] = None,
     password: flags.Password = None,
+    models_dir: flags.ModelsDir = None,
     ocr_precision: flags.Precision = None,
     endpoint: flags.Endpoint = None,
     concurrency: flags.Concurrency = None,

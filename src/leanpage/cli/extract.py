@@ -36,6 +36,7 @@ def extract(
     lang: flags.Lang = None,
     include_headers_footers: Annotated[bool | None, typer.Option("--include-headers-footers", hidden=True)] = None,
     password: flags.Password = None,
+    models_dir: flags.ModelsDir = None,
     ocr_precision: flags.Precision = None,
     model: flags.Model = None,
     image_scale: flags.ImageScale = None,

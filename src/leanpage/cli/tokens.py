@@ -40,6 +40,7 @@ def tokens(
     pages: flags.Pages = None,
     lang: flags.Lang = None,
     password: flags.Password = None,
+    models_dir: flags.ModelsDir = None,
 ) -> None:
     """Count characters and tokens by language and tokenizer, and say which way of billing is the cheapest.
 

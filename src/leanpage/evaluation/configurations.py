@@ -15,7 +15,7 @@ AXES = ("mode", "model", "image_scale", "weight_bits")  # the options that take 
 MOST_CONFIGURATIONS = 48
 _SETTING = re.compile(r"(?:^|[\s,;]+)-{0,2}([A-Za-z][\w-]*)=")
 _OF_THE_COMMAND = re.compile(r"budget.*|pages|password|no_cache|redis_url|to|include_headers_footers")
-_NAMED = ("model", "image_scale", "weight_bits", "lang", "ocr_precision", "concurrency")
+_NAMED = ("model", "image_scale", "weight_bits", "lang", "ocr_precision", "models_dir", "concurrency", "timeout")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +48,8 @@ class Configuration:
             "image_scale": options.image_scale if asks else None,
             "weight_bits": options.weight_bits if asks and not self.is_served else None,
             "concurrency": options.concurrency if self.is_served else None,
+            "timeout": options.timeout if self.is_served else None,
+            "models_dir": options.models_dir and str(options.models_dir),
             "lang": ",".join(options.lang),
             "ocr_precision": options.ocr_precision,
         }
@@ -113,7 +115,7 @@ def _with_names(found: Sequence[Configuration]) -> list[Configuration]:
 
 
 def _aspects(configuration: Configuration) -> dict[str, Any]:
-    own = {"lang": "auto", **configuration.settings()}
+    own = {"lang": "auto", "models_dir": "none", **configuration.settings()}
     if own["mode"] != "fast":
         own["model"] = own.get("model", own["endpoint"]) if configuration.is_served else "embedded"
     return own

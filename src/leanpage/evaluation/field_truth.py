@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date, timedelta
 from typing import Any
 
 import regex
@@ -24,6 +25,10 @@ _AMOUNT = regex.compile(
     r"[-−(]?(?:\p{Sc}|[A-Z]{3} )? ?[-−]?(?:0|[1-9][\d.,' ]*)(?:[.,]\d+)? ?(?:\p{Sc}|[A-Z]{3})?[-)]?"
 )
 _HAS_CENTS = regex.compile(r"\d[.,]\d\d?(?![\d.,])|\p{Sc}")
+_WITH_EXPONENT = re.compile(r"-?\d[.,]\d+[eE][+-]\d\d?")
+# A spreadsheet's date that has lost its format is a count of days.
+_SERIAL_DAY, _DAY_ZERO = re.compile(r"[2-6]\d{4}"), date(1899, 12, 30)
+_NAMES_A_DATE = re.compile(r"(?<![a-z])date(?![a-z])|datum|fecha|日期", re.I)
 _LONGEST_COUNT = 3  # digits; a longer whole number is more often a name, such as an invoice's
 _DOT_IN_A_PATH = re.compile(r"(?<=\w)\.(?=[^\W\d])")
 
@@ -61,23 +66,27 @@ def inferred_schema(records: Sequence[Mapping[str, Any]]) -> Schema:
     return schema_of(_described(list(map(nested, records))))
 
 
-def _described(values: Iterable[Any]) -> dict[str, Any]:
+def _described(values: Iterable[Any], own_name: str = "") -> dict[str, Any]:
     known = [value for value in values if not _is_nothing(value)]
     if objects := [value for value in known if isinstance(value, dict)]:
         names: dict[str, str] = {}
         members = defaultdict[str, list[Any]](list)
         for name, value in (pair for one in objects for pair in one.items()):
             members[names.setdefault(folded(name), name)].append(value)
-        return {"type": "object", "properties": {name: _described(found) for name, found in members.items()}}
+        return {"type": "object", "properties": {name: _described(found, name) for name, found in members.items()}}
     if lists := [value for value in known if isinstance(value, list)]:
         return {"type": "array", "items": _described(item for one in lists for item in one)}
     texts = [normalised(value) for value in known if isinstance(value, str)]
     if known and all(str(value).strip().lower() in _TICKS for value in known):
         return {"type": "boolean"}
-    if known and len(texts) == len(known) and all(map(_is_date, texts)):
+    # One mistyped value does not change its column's type. It gets a remark instead.
+    days = sum(_is_date(text) or bool(_NAMES_A_DATE.search(own_name) and _SERIAL_DAY.fullmatch(text)) for text in texts)
+    if 2 * days > len(known):
         return {"type": "string", "format": "date"}
-    are_counts = all(len(text) <= _LONGEST_COUNT for text in texts)
-    if known and all(map(_AMOUNT.fullmatch, texts)) and (are_counts or any(map(_HAS_CENTS.search, texts))):
+    amounts = [text for text in texts if _AMOUNT.fullmatch(text) or _WITH_EXPONENT.fullmatch(text)]
+    are_counts = amounts == texts and all(len(text) <= _LONGEST_COUNT for text in texts)
+    has_cents = any(_HAS_CENTS.search(text) or _WITH_EXPONENT.fullmatch(text) for text in amounts)
+    if 2 * (len(known) - len(texts) + len(amounts)) > len(known) and (are_counts or has_cents):
         return {"type": "number"}
     return {"type": "string"}
 
@@ -136,6 +145,10 @@ class Typist:
             return None if _is_nothing(value) else value
         if field.type is Type.BOOLEAN and value.strip().lower() in _TICKS:
             return _TICKS[value.strip().lower()]
+        if field.type is Type.DATE and _SERIAL_DAY.fullmatch(value):
+            return str(_DAY_ZERO + timedelta(int(value)))
+        if field.type is Type.NUMBER and _WITH_EXPONENT.fullmatch(value):
+            return float(value.replace(",", "."))
         reading = value_of(re.sub(r"(?<=\d)T(?=\d\d:)", " ", value), field, self._conventions)
         if reading is None:
             self.remarks.append(f"{field.name} is {value!r}, which is no {field.type}")
