@@ -24,6 +24,7 @@ def missed(fields, record, data, others=()):
         ("number", "1.23450E+03", 1234.5, True),
         ("date", "43459", "2018-12-25", True),
         ("number", "9.00", 900, False),
+        ("number", "#DIV/0!", 0, False),
         ("number", -9, 9, False),
         ("number", 1234567.89, 1234567.88, False),
         ("date", "25 Dec 2018", "2018-12-25", True),

@@ -70,6 +70,7 @@ def test_a_spreadsheet_of_fields(sheet):
     [
         ("a.csv", "field,value\nshop,Mill\ntotal,9\n"),
         ("a.csv", "shop,total\nMill,9\n"),
+        ("a.json", '```json\n{"shop": "Mill", "total": "9"}\n```\n'),
         ("a.json", '{"shop": "Mill", // checked\n "total": "9",}'),
         ("a.json", '{"schema_version": 1, "data": {"shop": "Mill", "total": "9"}, "evidence": {}}'),
     ],

@@ -149,7 +149,8 @@ class Typist:
             return str(_DAY_ZERO + timedelta(int(value)))
         if field.type is Type.NUMBER and _WITH_EXPONENT.fullmatch(value):
             return float(value.replace(",", "."))
-        reading = value_of(re.sub(r"(?<=\d)T(?=\d\d:)", " ", value), field, self._conventions)
+        typed = "" if value.startswith("#DIV") else re.sub(r"(?<=\d)T(?=\d\d:)", " ", value)
+        reading = value_of(typed, field, self._conventions)
         if reading is None:
             self.remarks.append(f"{field.name} is {value!r}, which is no {field.type}")
         elif reading.alternatives:

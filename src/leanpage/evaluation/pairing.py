@@ -59,6 +59,12 @@ def _files_in(root: Path) -> Iterator[Path]:
         yield from (path for path in paths if path.suffix.lower() in (*ENDINGS, *UNREAD))
 
 
+def _unfenced(text: str) -> str:
+    """As a chat model hands data over."""
+    fenced = re.fullmatch(r"```\w*\n(.*\n)```", text.strip(), re.S)
+    return fenced[1] if fenced else text
+
+
 def _key(name: str) -> PurePosixPath:
     return PurePosixPath(unicodedata.normalize("NFC", name).strip().casefold().replace("\\", "/"))
 
@@ -87,10 +93,12 @@ class _Pairing:
                     f"this kind of file is not read; save it as {UNREAD.get(ending, '.md, .txt or .json')}"
                 )
             if ending in (*SHEETS, *LINES) or (ending in JSON and not own):
-                self._add_records(records.records_in(text_of(path, self._encoding), ending), name, own)
+                self._add_records(records.records_in(_unfenced(text_of(path, self._encoding)), ending), name, own)
             elif own:
                 text = text_of(path, self._encoding)
-                self._give(own, truth_in(json_of(text)) if ending in JSON else transcript(text, ending), name)
+                self._give(
+                    own, truth_in(json_of(_unfenced(text))) if ending in JSON else transcript(text, ending), name
+                )
             else:
                 self._report_orphan(name, stem)
         except InputError as error:
