@@ -27,6 +27,7 @@ def pair(documents, files, truth="truth", encoding=None):
         ("a.gt.txt", TEXT),
         ("a.pdf.md", f"# {TEXT}"),
         ("a.txt", f"# {TEXT}"),
+        pytest.param("a.md", f"{TEXT} ![](data:image/png;base64,{'A' * 4_000_000})", id="picture"),
         ("a.htm", f'<meta charset="windows-1252"><p>{TEXT}'.encode("cp1252")),
         ("a.json", json.dumps({"text": TEXT})),
         ("all.json", json.dumps({"a.pdf": TEXT})),

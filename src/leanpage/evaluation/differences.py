@@ -44,7 +44,8 @@ def page_differences(subject: str, truth: str, pages: Mapping[int, str]) -> list
     got, numbers = [word for words in by_page for word in words], list(pages) or [1]
     ends = list(accumulate(map(len, by_page)))[:-1]
     found = defaultdict[int, list[tuple[str, int, int, int, int]]](list)
-    for tag, start, end, at, stop in Levenshtein.opcodes(*numbered(wanted, got)):
+    for step in Levenshtein.opcodes(*numbered(wanted, got)):
+        tag, start, end, at, stop = step.tag, step.src_start, step.src_end, step.dest_start, step.dest_end
         while (page := bisect_right(ends, at)) < len(ends) and ends[page] < stop:  # it runs on to the next page
             middle = min(start + ends[page] - at, end)
             found[page].append((tag, start, middle, at, ends[page]))

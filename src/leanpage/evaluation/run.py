@@ -27,6 +27,7 @@ from leanpage.inference.backends import Backend
 from leanpage.inference.meter import Place
 from leanpage.inference.questions import Question, Reply
 from leanpage.languages import language_of
+from leanpage.sources.opening import Source
 
 if TYPE_CHECKING:
     from leanpage.extraction.fields import Path
@@ -57,7 +58,7 @@ def exam_of(samples: Sequence[Sample], furniture: bool | None, schema: "Schema |
     from leanpage.evaluation.field_truth import Typist, inferred_schema
 
     schema = schema or inferred_schema(list(labelled.values()))
-    typist, expected, problems = Typist(schema, list(labelled.values())), {}, {}
+    typist, expected, problems = Typist(schema, list(labelled.values())), {}, dict[str, Problem]()
     for name, record in labelled.items():
         if fields := typist.expected(record):
             expected[name] = fields
@@ -162,7 +163,8 @@ def _warm_up(exam: Exam, options: Options) -> None:
     ImageDraw.Draw(picture).text((20, 40), "This line loads the reader of scans.", "black", font_size=28)
     picture.save(file, "PNG")
     cheap = replace(options, mode="fast", pages=PageSelection(((1, 1),)))
-    for source in (file.getvalue(), *(sample.path for sample in exam.samples[:1])):
+    sources: list[Source] = [file.getvalue(), *(sample.path for sample in exam.samples[:1])]
+    for source in sources:
         with suppress(LeanpageError):
             document = convert_with(source, cheap, "", None)
             if exam.schema:

@@ -11,7 +11,10 @@ from leanpage.evaluation.content import Content, from_html, from_markdown, from_
 from leanpage.evaluation.table_similarity import check_size
 
 MOST_CHARACTERS = 1_000_000  # the edit distance of two texts takes quadratic time
+MOST_MARKED_UP = 3 * MOST_CHARACTERS  # beyond which it is refused without being parsed
 MOST_DEPTH = 16
+_TOO_LONG = f"more than {MOST_CHARACTERS:,} characters; split the document"
+_INLINE_PICTURE = re.compile(r"data:image/[\w+.-]+;base64,[A-Za-z0-9+/=]+")
 MARKDOWN, HTML, TEXT = (".md", ".markdown", ".mmd"), (".html", ".htm"), (".txt", ".text")
 JSON, LINES, SHEETS = (".json",), (".jsonl", ".ndjson"), (".csv", ".tsv")
 ENDINGS = (*MARKDOWN, *HTML, *JSON, *LINES, *TEXT, *SHEETS)  # of two for one document, the earlier is used
@@ -56,6 +59,9 @@ def _without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def transcript(text: str, ending: str) -> Truth:
+    text = _INLINE_PICTURE.sub("", text)
+    if ending not in HTML and len(text) > MOST_MARKED_UP:
+        raise InputError(_TOO_LONG)
     is_markdown = ending in MARKDOWN or (ending in TEXT and _IS_MARKED_UP.search(text))
     return _of_content((from_html if ending in HTML else from_markdown if is_markdown else from_text)(text))
 
@@ -80,6 +86,6 @@ def truth_in(value: Any) -> Truth:
 
 def _of_content(content: Content) -> Truth:
     if len(content.text) > MOST_CHARACTERS:
-        raise InputError(f"more than {MOST_CHARACTERS:,} characters; split the document")
+        raise InputError(_TOO_LONG)
     check_size(content.tables)
     return Truth(content, content.displayed)
