@@ -3,10 +3,12 @@
 import gc
 import io
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from leanpage.conversion.document import Document
@@ -24,9 +26,11 @@ from leanpage.evaluation.scores import pooled
 from leanpage.inference import embedded
 from leanpage.inference.asking import Model
 from leanpage.inference.backends import Backend
+from leanpage.inference.counting import own_count
 from leanpage.inference.meter import Place
 from leanpage.inference.questions import Question, Reply
 from leanpage.languages import language_of
+from leanpage.languages.scripts import script_of
 from leanpage.sources.opening import Source
 
 if TYPE_CHECKING:
@@ -119,10 +123,17 @@ def _tried(sample: Sample, exam: Exam, options: Options, model: "_WatchedModel |
     result.seconds = max(time.perf_counter() - embedded.loading_seconds() - started, 0)
     result.pages, result.usage = len(document.pages), sum(model.paid[paid:] if model else (), Usage())
     _score(result, sample, exam, document, data)
-    read = " ".join(block.text for page in document.pages for block in page.blocks)
     found = language_of(truth.content.text, options.lang) if truth.content and truth.content.has_prose else None
-    result.language = found or language_of(read, options.lang) or UNKNOWN_LANGUAGE
+    result.language = found or _main_language(document)
     return result, troubles
+
+
+def _main_language(document: Document) -> str:
+    letters = Counter[str]()
+    for block in (block for page in document.pages for block in page.blocks):
+        if block.language:
+            letters[block.language] += len(block.text)
+    return max(letters, key=letters.__getitem__, default=UNKNOWN_LANGUAGE)
 
 
 def _score(result: FileResult, sample: Sample, exam: Exam, document: Document, data: Any) -> None:
@@ -163,7 +174,9 @@ def _warm_up(exam: Exam, options: Options) -> None:
     ImageDraw.Draw(picture).text((20, 40), "This line loads the reader of scans.", "black", font_size=28)
     picture.save(file, "PNG")
     cheap = replace(options, mode="fast", pages=PageSelection(((1, 1),)))
-    sources: list[Source] = [file.getvalue(), *(sample.path for sample in exam.samples[:1])]
+    # Another script may have a recogniser of its own.
+    by_script = {one.truth.content and script_of(one.truth.content.text): one.path for one in reversed(exam.samples)}
+    sources: list[Source] = [file.getvalue(), *by_script.values()]
     for source in sources:
         with suppress(LeanpageError):
             document = convert_with(source, cheap, "", None)
@@ -200,6 +213,10 @@ class _WatchedModel(Model):
 def _watched_model(options: Options) -> Iterator[_WatchedModel | None]:
     model = None if options.mode == "fast" else _WatchedModel(options)
     try:
+        if model:  # its code, the server's list of models and the tokenizer are loaded before any clock runs
+            import_module("leanpage.conversion.modelling")
+            with suppress(ModelError):
+                own_count(model.backend().profile)
         yield model
     finally:
         if model:
