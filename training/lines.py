@@ -25,7 +25,7 @@ LOCALES = {script: [language] for script, language in USUAL_LANGUAGE.items()} | 
     script: [*languages, *list(languages)[:1]] for script, languages in CLUES.items()
 }
 LOCALES |= {
-    LATIN: ["en"] * 12 + [language for language in CLUES[LATIN] if language not in ("vi", "tl")],
+    LATIN: ["en"] * 12 + [language for language in CLUES[LATIN] if language not in ("vi", "yo", "tl")],
     MARKED_LATIN: ["vi"] * 7 + ["yo"],
     HAN: ["zh", "zh", "zh_Hant", "ja"],
     "Arab": ["ar", "ar", "ar", "fa", "fa", "ur", "ur", "ps"],

@@ -10,11 +10,13 @@ from dataclasses import dataclass, field, replace
 from leanpage.conversion import trust
 from leanpage.conversion.fonts import check_fonts
 from leanpage.conversion.trust import Region
-from leanpage.document.content import Origin, PageContent, Recognition, Word
+from leanpage.document.content import Origin, PageContent, Word
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.pixels import Pixels
 from leanpage.document.spatial import BoxIndex
+from leanpage.languages.scripts import LATIN, MARKED_LATIN, script_of
 from leanpage.ocr.reader import Ocr, Scan
+from leanpage.ocr.tesseract_packs import accents_remark
 from leanpage.sources.pdf.file import PdfPage
 from leanpage.sources.pictures import PicturePage
 
@@ -78,7 +80,7 @@ class PageReader:
         regions = trust.disjoint([replace(region, box=region.box.clipped(page.box)) for region in regions])
         if trust.may_be_scan(regions, typed, page.box):
             regions = [replace(max(regions, key=lambda region: region.box.area), box=page.box)]
-        confirmed = sum(self._read_region(page, region, typed, reading) for region in regions)
+        confirmed = sum(self._read_region(page, region, typed, checked.garbled, reading) for region in regions)
         recovered = _length(reading.content.words) - _length(typed)
         if recovered < MIN_RECOVERED * (_length(checked.garbled) - 20) and not reading.problems:
             reading.problems.append("a font is garbled, and OCR could not read its text")
@@ -88,7 +90,9 @@ class PageReader:
             reading.notes.append(f"{dropped} hidden words were left out, because the page does not show them")
         return reading
 
-    def _read_region(self, page: PdfPage, region: Region, typed: list[Word], reading: PageReading) -> int:
+    def _read_region(
+        self, page: PdfPage, region: Region, typed: list[Word], garbled: list[Word], reading: PageReading
+    ) -> int:
         """Add what OCR finds to the page. Returns the number of hidden words that it bears out."""
         area, whole = region.box, region.box == page.box
         scale = _scale_for(region, whole)
@@ -102,6 +106,10 @@ class PageReader:
             pixels, region.origin, list(map(to_pixels.box, masks)), None if whole else DETECTION_SCALE / scale
         )
         to_scan = to_pixels.then(scan.to_page)
+        faulty = [word for word in garbled if area.holds_center(word.box)]
+        if kept := _instead_of_unread(scan, faulty, "a font's faulty text was kept"):
+            reading.content.words += kept
+            return 0
         hidden = [_straightened(word, to_scan, scan.turns) for word in page.layer.hidden if area.holds_center(word.box)]
         is_scan = whole and (_length(scan.words) > _length(typed) or bool(hidden) or scan.illegible > MAX_ILLEGIBLE)
         printed = None
@@ -125,13 +133,9 @@ class PageReader:
         return confirmed
 
     def _with_hidden_layer(self, scan: Scan, hidden: list[Word]) -> tuple[list[Word], int]:
+        if kept := _instead_of_unread(scan, hidden, "the hidden text was kept unchecked"):
+            return [replace(word, origin=Origin.UNCHECKED_LAYER) for word in kept], len(hidden)
         stated = "".join(word.text for word in hidden)
-        troubled = [word for word in scan.words if word.recognition and word.recognition.trouble]
-        # A layer that other OCR left is better than no reading, but may itself be junk in Latin letters.
-        if hidden and _length(troubled) > MAX_ILLEGIBLE * _length(scan.words) and not _is_plain(stated):
-            doubt = troubled[0].recognition
-            doubt = doubt and Recognition(doubt.script, None, f"the hidden text was kept unchecked, as {doubt.trouble}")
-            return [replace(word, origin=Origin.UNCHECKED_LAYER, recognition=doubt) for word in hidden], len(hidden)
         if scan.illegible > MAX_ILLEGIBLE and hidden and not self._ocr.knows(stated):
             return [replace(word, origin=Origin.UNCHECKED_LAYER) for word in hidden], len(hidden)
         return trust.confirmed_by_scan(scan.words, hidden)
@@ -166,8 +170,14 @@ def _scale_for(region: Region, whole: bool) -> float:
     return min(wanted, math.sqrt(MAX_PIXELS / region.box.area))
 
 
-def _is_plain(text: str) -> bool:
-    return sum(map(str.isascii, text)) > 0.9 * len(text)
+def _instead_of_unread(scan: Scan, stated: Sequence[Word], remark: str) -> list[Word]:
+    """A doubtful text layer is better than no reading, if it is in the script that the page shows."""
+    unread = [word for word in scan.words if word.recognition and not word.recognition.name]
+    if not stated or _length(unread) <= MAX_ILLEGIBLE * _length(scan.words) or not (seen := unread[0].recognition):
+        return []
+    if script_of("".join(word.text for word in stated)) != (LATIN if seen.script == MARKED_LATIN else seen.script):
+        return []
+    return [replace(word, recognition=seen._replace(trouble=f"{remark}, as {seen.trouble}")) for word in stated]
 
 
 def _length(words: Sequence[Word]) -> int:
@@ -211,6 +221,8 @@ def _not_yet_printed(words: Sequence[Word], printed: Sequence[Word]) -> list[Wor
 
 def _note_legibility(reading: PageReading, scan: Scan) -> None:
     reading.handwritten |= scan.handwritten
+    if remark := accents_remark(" ".join(word.text for word in scan.words if not word.recognition)):
+        reading.notes += [remark] * (remark not in reading.notes)
     if scan.illegible > MAX_ILLEGIBLE:
         reading.problems.append(
             f"OCR could not read {scan.illegible:.0%} of the text: it is too unclear, or in a script that was not "

@@ -84,6 +84,7 @@ CLUES = {
         "az": Clues("və bir bu ilə üçün da də olan hər ya edir kimi üzrə", "əçğıöşü"),
         "is": Clues("og að í á er sem til um við ekki eða með af fyrir skal", "ðþæáéíóúýö"),
         "sw": Clues("na ya wa kwa za katika ni kila au la cha kuwa hiyo yake kama"),
+        "yo": Clues("àti ní tí sì kí láti náà fún wọn wọ́n àwọn jẹ́ kò gbogbo nínú ó", "ẹọṣ"),
         "tl": Clues("ang ng sa mga na at ay may para hindi ito kanyang o bawat"),
     },
     "Cyrl": {

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
 from leanpage.languages.clues import CLUES, USUAL_LANGUAGE
-from leanpage.languages.scripts import HAN, KANA, LATIN, letters_by_script, script_of, script_of_language
+from leanpage.languages.scripts import HAN, KANA, LATIN, MARKED_LATIN, letters_by_script, script_of, script_of_language
 
 SAMPLE = 600  # characters; a longer text is judged by three stretches of it
 LETTER_WEIGHT = 0.7  # of a word's
@@ -43,6 +43,15 @@ def language_of(text: str, hints: Iterable[str] = ()) -> str | None:
     return best if most >= MIN_EVIDENCE else USUAL_LANGUAGE.get(script)
 
 
+def language_by_words(text: str, script: str) -> str | None:
+    """For text whose letters may be those of a related language, because a recogniser had no others."""
+    script = LATIN if script == MARKED_LATIN else script
+    evidence = _evidence(text.lower(), script, letter_weight=0)
+    best = max(CLUES[script], key=evidence.__getitem__) if evidence else None
+    rival = max((weight for language, weight in evidence.items() if language != best), default=0)
+    return best if best and evidence[best] >= rival + MIN_EVIDENCE else None
+
+
 def _language(tag: str) -> str:
     return tag.partition("-")[0]
 
@@ -61,16 +70,21 @@ def _scripts_of_tags() -> dict[str, str]:
     return with_clues | usual | dict.fromkeys(("zh", "zh-Hans", "zh-Hant", "ja"), HAN)
 
 
-def _evidence(text: str, script: str) -> defaultdict[str, float]:
+def _evidence(text: str, script: str, letter_weight: float = LETTER_WEIGHT) -> defaultdict[str, float]:
     words, letters = _weights(script)
     evidence = defaultdict[str, float](float)
-    for word in words.keys() & _BETWEEN_WORDS.split(text):
+    for word in words.keys() & _BETWEEN_WORDS.split(_with_arabic_letters(text)):
         for language, weight in words[word]:
             evidence[language] += weight
     for letter in () if text.isascii() else letters.keys() & text:
         for language, weight in letters[letter]:
-            evidence[language] += LETTER_WEIGHT * weight
+            evidence[language] += letter_weight * weight
     return evidence
+
+
+def _with_arabic_letters(text: str) -> str:
+    """Persian and Urdu are often typed, and read, with the Arabic forms of these."""
+    return text.replace("ک", "ك").replace("ی", "ي").replace("ى", "ي")
 
 
 @cache
@@ -89,7 +103,9 @@ def _weights(script: str) -> tuple[Weights, Weights]:
 
     clues = CLUES.get(script, {})
     return (
-        shared_out({language: found.words.split() for language, found in clues.items()}, single=0.4),
+        shared_out(
+            {language: _with_arabic_letters(found.words).split() for language, found in clues.items()}, single=0.4
+        ),
         shared_out({language: found.letters for language, found in clues.items()}, single=1),
     )
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from leanpage.languages.scripts import LATIN, MARKED_LATIN, script_of_language
+from leanpage.languages.scripts import MARKED_LATIN, script_of_language
 from leanpage.ocr import tesseract
 from leanpage.ocr.recognisers import Recogniser, RecogniserError
 from leanpage.ocr.script_spotting import BUNDLED
-from leanpage.ocr.tesseract_packs import debian_package, language_packs, script_packs
+from leanpage.ocr.tesseract_packs import LOSES_ACCENTS, LOSES_LETTERS, debian_package, language_packs, script_packs
 from leanpage.ocr.user_models import UserModel, models_in
 
 
@@ -27,7 +27,8 @@ class Shelf:
         found: dict[str, list[str]] = {}
         for tag in self.languages:
             language, script = tag.partition("-")[0], script_of_language(tag)
-            script = MARKED_LATIN if script == LATIN and language in language_packs(MARKED_LATIN) else script
+            if language in LOSES_LETTERS or (language in LOSES_ACCENTS and self.for_language(MARKED_LATIN, language)):
+                script = MARKED_LATIN
             if script and script not in BUNDLED:
                 found.setdefault(script, []).append(language)
         return found

@@ -1,9 +1,8 @@
 """Reads the lines of one script that the bundled recogniser lacks, with the recogniser that does best on a sample."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,21 +10,21 @@ from numpy.typing import NDArray
 from leanpage.document.content import UNREAD, Recognition
 from leanpage.document.pixels import Pixels
 from leanpage.document.text import RIGHT_TO_LEFT as LEFTWARD_LETTER
-from leanpage.languages import language_of
+from leanpage.languages.detection import language_by_words
 from leanpage.languages.names import language_name
 from leanpage.languages.scripts import MARKED_LATIN, script_name
 from leanpage.ocr.choosing import Shelf
 from leanpage.ocr.detection import TextLine
+from leanpage.ocr.mixed_lines import sure_words, with_bundled_words, words_of
 from leanpage.ocr.recognisers import Recogniser, RecogniserError, Token, mean_confidence, text_of
-from leanpage.ocr.recognition import Reading
-from leanpage.ocr.script_spotting import BUNDLED
+from leanpage.ocr.recognition import LineReader, Reading
 
 RIGHT_TO_LEFT = ("Arab", "Hebr", "Syrc", "Thaa")
 SAMPLE_LINES, MAX_TRIALS = 4, 4
-CLEAR_WIN = 0.07  # of confidence above a recogniser's own mark, from which no other is tried
-MIN_CONFIDENCE = 0.3  # of a line; below, it is as good as unread
-MIN_TELLING = 60  # characters from which a text's language is believed
-SURE_WORD, IN_BUNDLED_SCRIPT = 0.93, 0.6
+OWN_LANGUAGE = 0.12  # of confidence, which a pack for the text's own language is worth
+CLEAR_WIN = 0.03  # of confidence above a recogniser's own mark, from which no other is tried
+CLEARLY_SO = 0.6  # the share of the script in a line
+MIN_CONFIDENCE, MIN_DOUBTFUL_CONFIDENCE = 0.25, 0.5  # of such a line, and of any other
 LETTERS_A_HEIGHT = {
     "Hang": 2.0,
     "Ethi": 2.5,
@@ -37,7 +36,7 @@ LETTERS_A_HEIGHT = {
     "Hebr": 3.5,
 }
 USUAL_LETTERS_A_HEIGHT = 4.1
-PARTLY_READ = {"Grek": "accents and final sigmas", MARKED_LATIN: "accented letters"}  # the bundled one drops these
+PARTLY_READ = {"Grek": "Greek accents and final sigmas", MARKED_LATIN: "some accented letters"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,42 +87,52 @@ def _gap_between(before: Token, after: Token, columns: NDArray[np.float64], leas
     return float(starts[widths.argmax()]), float(ends[widths.argmax()])
 
 
-def read_script(script: str, readings: Sequence[Reading], pixels: Pixels, shelf: Shelf) -> list[ForeignLine]:
-    lines = [reading.line for reading in readings]
+def read_script(
+    script: str, readings: Sequence[Reading], bundled: LineReader, shelf: Shelf
+) -> tuple[list[ForeignLine], list[Reading]]:
+    """The lines as read, and those that turned out to be in no such script, like a signature or a speck."""
+    lines, pixels = [reading.line for reading in readings], bundled.pixels
+    if not (candidates := shelf.for_script(script)):
+        language = language_by_words(" ".join(reading.text for reading in readings), script)
+        return _unread(script, readings, shelf.advice(script, language)), []
     try:
-        chosen = _choose(script, lines, pixels, shelf)
-        if chosen:
-            recogniser, found = chosen
-            rest = [line for line in lines if line not in found]
-            found |= dict(zip(rest, _read(recogniser, pixels, rest), strict=True))
+        recogniser, found = _choose(script, candidates, lines, pixels, shelf)
+        rest = [line for line in lines if line not in found]
+        found |= dict(zip(rest, _read(recogniser, pixels, rest), strict=True))
     except RecogniserError as error:
-        return _unread(script, readings, str(error))
-    if not chosen:
-        return _unread(script, readings, shelf.advice(script))
-    merged = [_with_sure_words(found[reading.line], reading) for reading in readings]
-    recognition = Recognition(script, recogniser.name, _doubt(script, recogniser, merged, shelf))
-    return [
-        ForeignLine(reading, tokens, recognition)
-        if mean_confidence(tokens) >= MIN_CONFIDENCE
-        else _unread(script, [reading], f"it is too unclear for {recogniser.name}")[0]
-        for reading, tokens in zip(readings, merged, strict=True)
-    ]
+        return _unread(script, readings, str(error)), []
+    read, unclear, others = [], list[Reading](), list[Reading]()
+    for reading in readings:
+        tokens = found[reading.line]
+        if script != MARKED_LATIN:
+            tokens = with_bundled_words(tokens, reading, bundled, leftward=script in RIGHT_TO_LEFT)
+        is_clear = reading.line.is_long and reading.sighting and reading.sighting.share(script) > CLEARLY_SO
+        if mean_confidence(tokens) >= (MIN_CONFIDENCE if is_clear else MIN_DOUBTFUL_CONFIDENCE):
+            read.append((reading, tokens))
+        else:
+            (unclear if is_clear else others).append(reading)
+    recognition = Recognition(script, recogniser.name, _doubt(script, recogniser, [line for _, line in read], shelf))
+    legible = [ForeignLine(reading, tokens, recognition) for reading, tokens in read]
+    return legible + _unread(script, unclear, f"it is too unclear for {recogniser.name}"), others
 
 
 def _choose(
-    script: str, lines: Sequence[TextLine], pixels: Pixels, shelf: Shelf
-) -> tuple[Recogniser, dict[TextLine, list[Token]]] | None:
-    """The best recogniser, and its reading of the sample. Raises RecogniserError if all fail."""
-    waiting = shelf.for_script(script)
+    script: str, waiting: list[Recogniser], lines: Sequence[TextLine], pixels: Pixels, shelf: Shelf
+) -> tuple[Recogniser, dict[TextLine, list[Token]]]:
+    """The best recogniser, and its reading of a sample. Raises RecogniserError if all fail."""
     if len(waiting) == 1:
         return waiting[0], {}
     long = sorted(lines, key=lambda line: -line.length)[: max(len(lines) // 2, SAMPLE_LINES)]
     sample = sorted(long, key=lambda line: line.y)[:: len(long) // SAMPLE_LINES or 1][:SAMPLE_LINES]
     trials: dict[Recogniser, list[list[Token]]] = {}
-    failure = None
+    failure, language = RecogniserError(), None
 
-    def lead(recogniser: Recogniser) -> float:
-        return mean_confidence([token for line in trials[recogniser] for token in line]) - recogniser.sure
+    def merit(recogniser: Recogniser) -> float:
+        """Packs differ in how sure they are. Each reads enough of a related language's small words to name it."""
+        fits = language is not None and shelf.serves(recogniser, script, language)
+        is_likeliest = language is None and recogniser == next(iter(trials))
+        bonus = OWN_LANGUAGE if fits else OWN_LANGUAGE / 2 if is_likeliest else 0
+        return mean_confidence(list(chain(*trials[recogniser]))) - recogniser.sure + bonus
 
     while waiting and len(trials) < MAX_TRIALS:
         recogniser = waiting.pop(0)
@@ -132,16 +141,15 @@ def _choose(
         except RecogniserError as error:
             failure = error
             continue
-        # The pack of a related language reads enough of the small words to tell which language it is.
-        language = language_of(" ".join(map(text_of, trials[recogniser])), shelf.languages) or ""
-        if not shelf.serves(recogniser, script, language) and (own := shelf.for_language(script, language)) in waiting:
-            waiting.sort(key=lambda other: other != own)
-        elif lead(recogniser) > CLEAR_WIN:
+        language = language_by_words(" ".join(map(text_of, chain(*trials.values()))), script)
+        if merit(recogniser) > OWN_LANGUAGE + CLEAR_WIN and language and shelf.serves(recogniser, script, language):
             break
-    if failure and not trials:
+        own = shelf.for_language(script, language or "")
+        waiting = sorted(waiting, key=lambda other: other != own)
+    if not trials:
         raise failure
-    best = max(trials, key=lead, default=None)
-    return (best, dict(zip(sample, trials[best], strict=True))) if best else None
+    best = max(trials, key=merit)
+    return best, dict(zip(sample, trials[best], strict=True))
 
 
 def _read(recogniser: Recogniser, pixels: Pixels, lines: Sequence[TextLine]) -> list[list[Token]]:
@@ -152,13 +160,12 @@ def _read(recogniser: Recogniser, pixels: Pixels, lines: Sequence[TextLine]) -> 
 
 
 def _doubt(script: str, recogniser: Recogniser, lines: Sequence[Sequence[Token]], shelf: Shelf) -> str | None:
-    text = " ".join(map(text_of, lines))
-    found = language_of(text, shelf.languages) if len(text) >= MIN_TELLING else None
+    found = language_by_words(" ".join(map(text_of, lines)), script)
     for language in shelf.named.get(script) or filter(None, [found]):
         if not shelf.for_language(script, language) and not shelf.serves(recogniser, script, language):
             name = language_name(language)
             return f"{recogniser.name} lacks letters of {name}: {shelf.advice(script, language)}"
-    if mean_confidence([token for line in lines for token in line]) < recogniser.sure:
+    if mean_confidence(list(chain(*lines))) < recogniser.sure:
         return (
             f"{recogniser.name} is unsure of the {script_name(script)} text; check it, or try a model with --endpoint"
         )
@@ -168,15 +175,13 @@ def _doubt(script: str, recogniser: Recogniser, lines: Sequence[Sequence[Token]]
 def _unread(script: str, readings: Sequence[Reading], why: str) -> list[ForeignLine]:
     """What the bundled recogniser made of a script that it lacks is thrown away, figures and Latin words aside."""
     if script in PARTLY_READ:
-        recognition = Recognition(
-            script, None, f"the {script_name(script)} text lacks its {PARTLY_READ[script]}: {why}"
-        )
-        return [ForeignLine(reading, _words_of(reading), recognition) for reading in readings]
+        recognition = Recognition(script, None, f"{PARTLY_READ[script]} are missing: {why}")
+        return [ForeignLine(reading, words_of(reading), recognition) for reading in readings]
     recognition = Recognition(script, None, f"text in the {script_name(script)} script was not read: {why}")
     lines = []
     for reading in readings:
         letters = LETTERS_A_HEIGHT.get(script, USUAL_LETTERS_A_HEIGHT) * reading.line.length / reading.line.height
-        kept, space = [word for word, sureness in _bundled_words(reading) if sureness > SURE_WORD - 0.1], 0.6 / letters
+        kept, space = sure_words(reading), 0.6 / letters
         starts, ends = [0.0, *(word.end + space for word in kept)], [*(word.start - space for word in kept), 1.0]
         holes = [
             Token(UNREAD * count, start, end, 0.0)
@@ -185,38 +190,3 @@ def _unread(script: str, readings: Sequence[Reading], why: str) -> list[ForeignL
         ]
         lines.append(ForeignLine(reading, sorted(kept + holes, key=lambda token: token.start), recognition))
     return lines
-
-
-def _words_of(reading: Reading) -> list[Token]:
-    words, places, width = [], reading.places, reading.strip.shape[1]
-    half = 0.2 * reading.line.height / reading.line.length
-    for word in re.finditer(r"\S+", reading.text):
-        start, end = places[word.start()] / width - half, places[word.end() - 1] / width + half
-        confidence = sum(reading.probabilities[word.start() : word.end()]) / len(word[0])
-        words.append(Token(word[0], max(start, 0), min(end, 1), confidence))
-    return words
-
-
-def _bundled_words(reading: Reading) -> list[tuple[Token, float]]:
-    """Figures, and Latin or Chinese words, with how sure it is that they are so."""
-    found = []
-    for word in _words_of(reading):
-        share = reading.sighting.share(*BUNDLED, start=word.start, end=word.end) if reading.sighting else 0.0
-        if word.confidence > SURE_WORD and share > IN_BUNDLED_SCRIPT and sum(map(str.isalnum, word.text)) > 1:
-            found.append((word, share * word.confidence))
-    return found
-
-
-def _with_sure_words(tokens: Sequence[Token], first: Reading) -> list[Token]:
-    """A pack for one script misreads the names and figures in another, which the bundled recogniser reads well."""
-    tokens = list(tokens)
-    for word, sureness in _bundled_words(first):
-        under = [at for at, token in enumerate(tokens) if word.start <= (token.start + token.end) / 2 <= word.end]
-        rivals = [tokens[at] for at in under]
-        covered = sum(min(token.end, word.end) - max(token.start, word.start) for token in rivals)
-        if not rivals and not any(token.start < (word.start + word.end) / 2 < token.end for token in tokens):
-            tokens.insert(sum(token.start < word.start for token in tokens), word)
-        elif rivals and sureness > mean_confidence(rivals) and covered > 0.6 * sum(t.end - t.start for t in rivals):
-            tokens = [token for at, token in enumerate(tokens) if at not in under[1:]]
-            tokens[under[0]] = word._replace(is_joined=rivals[0].is_joined)
-    return tokens

@@ -20,10 +20,12 @@ MISSED_SPACE = 0.62  # ems of white that part words even where no space was read
 SIDE_BEARING = 0.04  # the white that a text layer counts to each end of a word
 INK = 0.45
 BOLD = 1.27  # strokes this much heavier than the page's usual ones
-SAME_SIZE, SAME_FOREIGN_SIZE = 0.07, 0.25
-# The height of the detector's box. Scripts with marks above and below their letters have taller ones.
-USUAL_LINE_EMS = 1.45
-LINE_EMS = dict.fromkeys(("Deva", "Beng", "Guru", "Orya", "Telu", "Knda", "Thai", "Laoo", "Khmr", "Mymr", "Tibt"), 1.65)
+SAME_SIZE, SAME_FOREIGN_SIZE = 0.07, 0.16
+# In ems: the height of the detector's box, and of the band that holds four fifths of the ink.
+USUAL_HEIGHTS = (1.65, 0.53)
+HEIGHTS = {"Hang": (1.53, 0.68), "Mymr": (2.0, 0.85), "Beng": (1.85, 0.52), "Ethi": (1.45, 0.57)}
+HEIGHTS |= dict.fromkeys(("Cyrl", "Grek", "Armn", "Viet"), (1.57, 0.47))
+CAPITALS_BAND = 1.35  # of that of small letters
 
 _TALL = frozenset("bdfhkl()[]/?!%&#$£€")
 _WIDTHS = {
@@ -76,10 +78,10 @@ def measure(reading: Reading, to_page: Affine, origin: Origin) -> MeasuredLine:
 
 
 def measure_foreign(found: ForeignLine, to_page: Affine, origin: Origin) -> MeasuredLine:
-    """Another recogniser gave the words' edges. Few scripts have an x-height, so the line's box gives the size."""
+    """For a line whose words, with their edges, came from another recogniser."""
     line, (ink, paper, full) = found.first.line, _ink(found.first.strip)
     frame, along = line.frame.then(to_page), line.length / ink.shape[1]
-    size = line.height / LINE_EMS.get(found.recognition.script, USUAL_LINE_EMS)
+    size = _foreign_size(found, ink)
     turns = round(math.atan2(frame.b, frame.a) / (math.pi / 2)) % 4
     level = turns == 0 and abs(frame.b / frame.a) * line.length < 0.6 * size
     measured, em = MeasuredLine([], [], abs(paper - full)), size * frame.scale
@@ -94,6 +96,16 @@ def measure_foreign(found: ForeignLine, to_page: Affine, origin: Origin) -> Meas
         columns = slice(int(word.start * ink.shape[1]), math.ceil(word.end * ink.shape[1]))
         measured.strokes.append(_stroke(ink[STRIP_HEIGHT // 4 : -STRIP_HEIGHT // 4, columns]) * along * frame.scale)
     return measured
+
+
+def _foreign_size(found: ForeignLine, ink: NDArray[np.float32]) -> float:
+    """Few scripts have an x-height. Two rough measures err in different ways."""
+    box_ems, band_ems = HEIGHTS.get(found.recognition.script, USUAL_HEIGHTS)
+    height, inked = found.first.line.height, np.cumsum(np.maximum(ink - 0.3, 0).sum(axis=1))
+    top, bottom = np.interp(np.array([0.1, 0.9]) * inked[-1], inked, np.arange(len(inked)))
+    band_ems *= CAPITALS_BAND if "".join(token.text for token in found.tokens).isupper() else 1
+    band = max(float(bottom - top) / STRIP_HEIGHT, 0.15) * height
+    return float((band / band_ems) ** 0.7 * (height / box_ems) ** 0.3)
 
 
 def settle_styles(lines: list[MeasuredLine], same_size: float = SAME_SIZE) -> list[Word]:

@@ -86,31 +86,37 @@ class Ocr:
         scan = Scan(width, height, turns, upright.then(level))
         readings, foreign = found.read_once(self.shelf.named)
         if found.reader and is_handwritten(readings):
-            words = _handwritten_words(readings, found.reader, level, origin)
-            words += self._foreign_words(foreign, pixels, level, origin)
+            words, others = self._foreign_words(foreign, found.reader, level, origin)
+            words += _handwritten_words(readings + others, found.reader, level, origin)
             return replace(scan, words=words, illegible=_illegible_share(readings, foreign), handwritten=True)
         readings, leaders = found.with_second_look(readings), list[Leader]()
         every = [*readings, *chain(*foreign.values())]
         if sum(".." in reading.text or "…" in reading.text for reading in every) >= 2:
             cleaned, leaders = without_leaders(pixels, float(np.percentile([one.line.height for one in every], 70)))
             if leaders:
-                pixels, found = cleaned, self._find_lines(cleaned, known, scale, found.angle)
+                found = self._find_lines(cleaned, known, scale, found.angle)
                 readings, foreign = found.read_once(self.shelf.named)
                 readings = found.with_second_look(readings)
+        words, others = self._foreign_words(foreign, found.reader, level, origin)
+        readings += others
         kept = [reading for reading in readings if _is_text(reading, origin)]
-        if not foreign and not any(_is_writing(reading, in_figure) for reading in kept):
+        if not words and not any(_is_writing(reading, in_figure) for reading in kept):
             kept = []
-        words = settle_styles([measure(reading, level, origin) for reading in kept])
-        words += self._foreign_words(foreign, pixels, level, origin)
+        words += settle_styles([measure(reading, level, origin) for reading in kept])
         words += _leader_words(leaders, level, words, origin)
         return replace(scan, words=words, illegible=_illegible_share(readings, foreign))
 
-    def _foreign_words(self, foreign: _ByScript, pixels: Pixels, to_page: Affine, origin: Origin) -> list[Word]:
-        words = []
+    def _foreign_words(
+        self, foreign: _ByScript, reader: LineReader | None, to_page: Affine, origin: Origin
+    ) -> tuple[list[Word], list[Reading]]:
+        """Also the lines that were not foreign after all."""
+        words, others = [], []
         for script, readings in foreign.items():
-            lines = read_script(script, readings, pixels, self.shelf)
+            assert reader  # it found them
+            lines, returned = read_script(script, readings, reader, self.shelf)
+            others += returned
             words += settle_styles([measure_foreign(line, to_page, origin) for line in lines], SAME_FOREIGN_SIZE)
-        return words
+        return words, others
 
     def _find_lines(
         self, pixels: Pixels, known: Sequence[Box], scale: float | None, angle: float | None = None
@@ -209,4 +215,6 @@ def _illegible_share(readings: list[Reading], foreign: _ByScript) -> float:
     unread = [reading.line for reading in long if is_illegible(reading) and reading.line.height > dotted_line]
     if sum(line.length / line.height for line in unread) < MIN_UNREAD:
         return 0.0
-    return sum(line.length for line in unread) / sum(reading.line.length for reading in chain(long, *foreign.values()))
+    return sum(line.length for line in unread) / sum(
+        line.length for line in {one.line for one in chain(long, *foreign.values())}
+    )

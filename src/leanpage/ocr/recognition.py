@@ -92,7 +92,7 @@ class LineReader:
     """Reads lines of one picture, none of them twice."""
 
     def __init__(self, network: LineNetwork, pixels: Pixels) -> None:
-        self._network = network
+        self._network, self.pixels = network, pixels
         self._levels = [pixels]
         self._read: dict[TextLine, Reading] = {}
         self._stretch: float | None = None

@@ -4,21 +4,28 @@ One line seldom settles it: "TOBAP" is Latin or Cyrillic. So a script must first
 picture, or be named by the user, and then it also claims the lines that only hint at it.
 """
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from leanpage.languages.scripts import MARKED_LATIN
+from leanpage.languages.detection import language_by_words
+from leanpage.languages.scripts import HAN, MARKED_LATIN
 from leanpage.ocr.recognition import Reading
 from leanpage.ocr.script_spotting import BUNDLED, TURNED, Sighting
+from leanpage.ocr.tesseract_packs import LOSES_LETTERS
 
 CLEAR_WINDOW, CLEAR_RUN = 0.85, 3  # so many windows in a row show a script, even within a Latin line
-CLEAR_LINE, MIN_WINDOWS = 0.7, 3
+CLEAR_LINE, MARKED_LINE, MIN_WINDOWS = 0.7, 0.38, 3
 MIN_CLEAR, MIN_CLEAR_LOOKALIKE = 4, 7  # windows in the picture
 LOOKALIKES = ("Cyrl", "Grek", MARKED_LATIN)  # the bundled recogniser reads these surely, and wrongly
 HINT_WINDOW, HINT_LINE, FAINT_HINT = 0.6, 0.25, 0.03
 STRAY = 0.25  # a script with less than this share of a like one's windows is taken for that one
 LIKE = 0.1  # the share that the main script has in a stray one's lines
 SURE_READING = 0.9
+SKIPPING = 6  # frames a character, from which the recogniser has passed over much of a line
+MAIN_SCRIPT = 0.3  # of the picture's windows
+_GREEK_WORD = re.compile("[α-ω]{5}")
+_MATHS = re.compile("[=+∑∫∂∈≤≥→∇]")
 
 
 def sorted_by_script(readings: Sequence[Reading], named: Collection[str]) -> dict[str | None, list[Reading]]:
@@ -29,7 +36,8 @@ def sorted_by_script(readings: Sequence[Reading], named: Collection[str]) -> dic
         return {None: list(readings)}
     # Where a script makes up the page, a line must show that it is in another.
     windows = sum(len(sighting.windows) for _, sighting in seen)
-    is_main = bool(named) or sum(sighting.of(*scripts).sum() for _, sighting in seen) > 0.35 * windows
+    is_main = bool(named) or sum(sighting.of(*scripts).sum() for _, sighting in seen) > MAIN_SCRIPT * windows
+    is_main |= MARKED_LATIN in scripts  # it claims only lines with accents
     groups: dict[str | None, list[Reading]] = {None: []}
     for reading in readings:
         groups.setdefault(_script_of_line(reading, scripts, is_main), []).append(reading)
@@ -40,18 +48,35 @@ def _shown_scripts(seen: Sequence[tuple[Reading, Sighting]], named: Collection[s
     clear, lines = Counter[str](), dict[str, list[Sighting]]()
     for reading, sighting in seen:
         script = sighting.likeliest_foreign
-        # It is never sure of letters that are nothing like its own.
-        is_read = script not in LOOKALIKES and reading.confidence > 0.97 and reading.frames_per_character < 6
-        if count := _clear_windows(sighting, script, 2 * CLEAR_RUN if is_read else CLEAR_RUN):
+        if count := _evidence(reading, sighting, script):
             clear[script] += count
             lines.setdefault(script, []).append(sighting)
-    shown: list[str] = []
-    for script, count in clear.most_common():
+    shown = _spelt_out(" ".join(reading.text for reading, _ in seen if reading.confidence > 0.7))
+    for script, count in (pair for pair in clear.most_common() if pair[0] not in shown):
         rivals = [*named, *(other for other in shown if count < STRAY * clear[other])]
         likeness = sum(sighting.share(*rivals) for sighting in lines[script]) / len(lines[script])
         if count >= (MIN_CLEAR_LOOKALIKE if script in LOOKALIKES else MIN_CLEAR) and likeness < LIKE:
             shown.append(script)
     return shown
+
+
+def _spelt_out(text: str) -> list[str]:
+    """The scripts that show in what the bundled recogniser read of them."""
+    if text.isascii():
+        return []
+    is_marked = language_by_words(text, MARKED_LATIN) in LOSES_LETTERS
+    is_greek = len(_GREEK_WORD.findall(text)) > len(_MATHS.findall(text))
+    return [MARKED_LATIN] * is_marked + ["Grek"] * is_greek
+
+
+def _evidence(reading: Reading, sighting: Sighting, script: str) -> int:
+    """In windows. A line that was read surely and in full needs a longer run."""
+    is_read = reading.confidence > SURE_READING and reading.frames_per_character < SKIPPING
+    if is_read and (not any(map(str.isalpha, reading.text)) or (script == "Grek" and _MATHS.search(reading.text))):
+        return 0
+    if script == MARKED_LATIN:  # half of its words are plain Latin
+        return len(sighting.windows) if sighting.share(script) > MARKED_LINE and len(sighting.windows) > 5 else 0
+    return _clear_windows(sighting, script, CLEAR_RUN + (0 if not is_read else 1 if script in LOOKALIKES else 3))
 
 
 def _clear_windows(sighting: Sighting, script: str, least_run: int) -> int:
@@ -65,6 +90,8 @@ def _clear_windows(sighting: Sighting, script: str, least_run: int) -> int:
 def _script_of_line(reading: Reading, scripts: Sequence[str], is_main: bool) -> str | None:
     if not (sighting := reading.sighting):
         return None
+    if "Grek" in scripts and _GREEK_WORD.search(reading.text):
+        return "Grek"
     script = max(scripts, key=sighting.share)
     share, most = sighting.share(script), float(sighting.of(script).max())
     is_sure = reading.confidence > SURE_READING and sighting.share(*BUNDLED, TURNED) > 0.5
@@ -74,5 +101,6 @@ def _script_of_line(reading: Reading, scripts: Sequence[str], is_main: bool) -> 
         return script
     if most > HINT_WINDOW and (is_main or _clear_windows(sighting, script, 2)):
         return script
-    is_doubtful = not is_sure or (script in LOOKALIKES and share > FAINT_HINT and len(sighting.windows) < 8)
+    is_faint = share > FAINT_HINT * (1 if len(sighting.windows) < 8 else 2) or not reading.text.isascii()
+    is_doubtful = not is_sure or (script in LOOKALIKES and is_faint and sighting.share(HAN) < 0.5)
     return script if is_main and is_doubtful and (reading.text.strip() or reading.line.is_long) else None

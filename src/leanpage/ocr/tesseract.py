@@ -1,6 +1,7 @@
 """Runs the Tesseract program on lines that the detector found."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -9,23 +10,31 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
-import numpy as np
 from PIL import Image
 
-from leanpage.document.geometry import Affine
 from leanpage.document.pixels import Pixels
 from leanpage.errors import cause_of
 from leanpage.ocr.detection import TextLine
-from leanpage.ocr.recognisers import RecogniserError, Token
+from leanpage.ocr.recognisers import RecogniserError, Token, mean_confidence
+from leanpage.ocr.strips import Strip, clean_strip
 
 START_SECONDS, LINE_SECONDS = 20.0, 3.0  # a line usually takes a tenth of a second
-LINE_HEIGHT = 56  # pixels
-ABOVE, BESIDE = 0.3, 0.25  # line heights: the detector's box cuts off marks above and below
-BORDER = 12  # pixels of clean paper
-MAX_WIDTH = 16_000  # pixels; Tesseract's coordinates have 16 bits
-SURE = 0.85
-_WORD_LEVEL = "5"
+SURE, SECOND_LOOK = 0.8, 0.7
+_ONE_LINE, _RAW_LINE, _WORD_LEVEL = "7", "13", "5"
+_SETTINGS = ("tessedit_create_tsv=1", "tessedit_create_txt=1", "tessedit_do_invert=0")
+_BY_SYLLABLE = frozenset(("kor", "tha", "Hangul", "Thai", "script/Hangul", "script/Thai"))
+# Its packs write some signs with the code of a lookalike.
+_RESPELLINGS = [
+    (re.compile(wrong), right)
+    for wrong, right in (
+        ("[\u200e\u200f]|\u200c$", ""),
+        ("µ(?=[ά-ώ])|(?<=[Ά-ώ])µ", "μ"),
+        ("(?<=[\u0620-\u06d3]),", "،"),
+        ("(?<=[ա-և]):", "։"),
+        ("፡፡", "።"),
+        ("ํา", "ำ"),
+    )
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,32 +49,37 @@ class Tesseract:
         return f"Tesseract ({self.pack})"
 
     def read(self, pixels: Pixels, lines: Sequence[TextLine]) -> list[list[Token]]:
+        strips = [clean_strip(pixels, line) for line in lines]
+        found = self._read(strips, _ONE_LINE)
+        # Its own search for the baseline fails on some clean lines. It can be told to take the picture as it is.
+        failed = [at for at, tokens in enumerate(found) if mean_confidence(tokens) < SECOND_LOOK]
+        for at, tokens in zip(failed, self._read([strips[at] for at in failed], _RAW_LINE), strict=True):
+            found[at] = max(found[at], tokens, key=mean_confidence)
+        return found
+
+    def _read(self, strips: Sequence[Strip], mode: str) -> list[list[Token]]:
         """One process reads them all, as the pages of a TIFF."""
-        if not lines:
+        if not strips:
             return []
-        first, *rest = pictures = [Image.fromarray(_cut(pixels, line)) for line in lines]
-        settings = (
-            "tessedit_create_tsv=1",
-            "tessedit_create_txt=1",
-            "preserve_interword_spaces=1",
-            "tessedit_do_invert=0",
-        )
-        options = ["-l", self.pack, "--psm", "7", "--dpi", "300", *(part for one in settings for part in ("-c", one))]
+        first, *rest = (Image.fromarray(strip.pixels) for strip in strips)
+        # Asked to keep spaces, it loses some in right-to-left text. Not asked, it puts one after each Thai letter.
+        settings = (*_SETTINGS, f"preserve_interword_spaces={int(self.pack in _BY_SYLLABLE)}")
+        options = ["-l", self.pack, "--psm", mode, "--dpi", "300", *(part for one in settings for part in ("-c", one))]
         options += ["--tessdata-dir", str(self.folder)] if self.folder else []
         try:
             with tempfile.TemporaryDirectory(prefix="leanpage-") as folder:
                 source, output = Path(folder, "lines.tif"), Path(folder, "read")
                 first.save(source, save_all=True, append_images=rest)
-                _run([self.program, str(source), str(output), *options], START_SECONDS + LINE_SECONDS * len(lines))
+                _run([self.program, str(source), str(output), *options], START_SECONDS + LINE_SECONDS * len(strips))
                 table, text = (output.with_suffix(end).read_text("utf-8", "replace") for end in (".tsv", ".txt"))
         except OSError as error:
             raise RecogniserError(cause_of(error)) from error
-        rows: list[list[list[str]]] = [[] for _ in lines]
+        rows: list[list[list[str]]] = [[] for _ in strips]
         for row in (line.split("\t") for line in table.split("\n")):
             if len(row) == 12 and row[0] == _WORD_LEVEL and row[11].strip():
                 rows[int(row[1]) - 1].append(row)
-        texts = text.split("\f") + [""] * len(lines)
-        return [_tokens(*parts) for parts in zip(rows, texts, pictures, lines, strict=False)]
+        texts = text.split("\f") + [""] * len(strips)
+        return [_tokens(*parts) for parts in zip(rows, texts, strips, strict=False)]
 
 
 def installed(models_folder: Path | None) -> dict[str, Tesseract] | None:
@@ -94,53 +108,17 @@ def _run(command: Sequence[str], seconds: float) -> str:
     return done.stdout.decode(errors="replace")
 
 
-def _tokens(rows: Sequence[Sequence[str]], text: str, picture: Image.Image, line: TextLine) -> list[Token]:
+def _tokens(rows: Sequence[Sequence[str]], text: str, strip: Strip) -> list[Token]:
     """The table has the boxes, but cuts Thai or Korean words into syllables. Only the plain text has the spaces."""
-    span = line.length + 2 * BESIDE * line.height
-
-    def share(x: int) -> float:
-        along = (x - BORDER) / (picture.width - 2 * BORDER) * span - BESIDE * line.height
-        return min(max(along / line.length, 0.0), 1.0)
-
     tokens, at = list[Token](), 0
     for row in rows:
         left, width, word = int(row[6]), int(row[8]), row[11].strip()
         found = text.find(word, at)
         is_joined = bool(tokens) and found == at
         at = found + len(word) if found >= 0 else at
-        # It brackets left-to-right runs with invisible marks, and ends Indic words with a needless non-joiner.
-        if word := unicodedata.normalize("NFC", word.replace("\u200e", "").replace("\u200f", "").strip("\u200c")):
-            tokens.append(Token(word, share(left), share(left + width), max(float(row[10]), 0) / 100, is_joined))
+        for wrong, right in _RESPELLINGS:
+            word = wrong.sub(right, word)
+        if word := unicodedata.normalize("NFC", word):
+            confidence = max(float(row[10]), 0) / 100
+            tokens.append(Token(word, strip.share(left), strip.share(left + width), confidence, is_joined))
     return tokens
-
-
-def _cut(pixels: Pixels, line: TextLine) -> Pixels:
-    """The line alone, level, dark on white."""
-    length, height = line.length + 2 * BESIDE * line.height, line.height * (1 + 2 * ABOVE)
-    to_source = Affine.scaling(1, 0.5 - length / 2, 0.5 - height / 2).then(line.frame)
-    a, b, c, d, e, f = to_source.then(Affine.scaling(1, -0.5, -0.5))
-    size, flags = (max(round(length), 1), max(round(height), 1)), cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC
-    level = cv2.warpAffine(pixels, np.array([[a, c, e], [b, d, f]]), size, None, flags, cv2.BORDER_REPLICATE)
-    scale = min(LINE_HEIGHT / line.height, MAX_WIDTH / length)
-    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-    gray = cv2.resize(cv2.cvtColor(level, cv2.COLOR_RGB2GRAY), None, fx=scale, fy=scale, interpolation=method)
-    margin = round(ABOVE * line.height * scale)
-    darkest, usual, lightest = np.percentile(gray[margin : len(gray) - margin], (1, 50, 99))
-    full = darkest if usual - darkest >= lightest - usual else lightest
-    ink = np.clip((gray.astype(np.float32) - usual) / ((full - usual) or 1), 0, 1)
-    ink[_strays(ink, margin)] = 0
-    return np.pad((255 - 255 * ink).astype(np.uint8), BORDER, constant_values=255)
-
-
-def _strays(ink: np.ndarray, margin: int) -> np.ndarray:
-    """The ink of the lines above and below, and of rules."""
-    _, labels, stats, centres = cv2.connectedComponentsWithStats((ink > 0.35).astype(np.uint8))
-    rows = len(ink)
-    _, tops, widths, heights, _ = stats.T
-    outside = abs(centres[:, 1] - rows / 2) - (rows / 2 - margin)
-    at_edge = (tops == 0) | (tops + heights == rows)
-    is_stray = (at_edge & (outside > -0.1 * margin)) | (outside > 0.5 * margin)
-    is_stray |= ((heights == rows) & (widths < 0.1 * rows)) | ((widths > 3 * rows) & (heights < 0.08 * rows))
-    is_stray[0] = False
-    kept = ~is_stray[labels] & (labels > 0)
-    return np.asarray((cv2.dilate(is_stray[labels].astype(np.uint8), np.ones((5, 5), np.uint8)) > 0) & ~kept)

@@ -1,10 +1,14 @@
 """Tesseract's language packs, for the scripts that the bundled recogniser lacks."""
 
-from leanpage.languages.scripts import MARKED_LATIN
+from leanpage.languages.detection import language_by_words
+from leanpage.languages.names import language_name
+from leanpage.languages.scripts import LATIN, MARKED_LATIN
 
+# Of the languages in Latin letters, the bundled recogniser loses whole letters of these, and only rare accents of those.
+LOSES_LETTERS, LOSES_ACCENTS = ("vi", "yo"), ("cs", "sk", "hu", "ro", "lv")
 # For each script: the pack for all its languages, and each language's own, the most printed first.
 _PACKS = {
-    MARKED_LATIN: ("Vietnamese", "vi:vie yo:yor"),
+    MARKED_LATIN: ("Vietnamese", "vi:vie yo:yor cs:ces sk:slk hu:hun ro:ron lv:lav"),
     "Arab": ("Arabic", "ar:ara fa:fas ur:urd ps:pus ug:uig sd:snd"),
     "Armn": ("Armenian", "hy:hye"),
     "Beng": ("Bengali", "bn:ben as:asm"),
@@ -44,6 +48,15 @@ def language_packs(script: str) -> dict[str, str]:
 def script_packs(script: str) -> tuple[str, ...]:
     """Debian puts these beside the others, and other systems in a folder."""
     return (_PACKS[script][0], f"script/{_PACKS[script][0]}") if script in _PACKS else ()
+
+
+def accents_remark(text: str) -> str | None:
+    """For what the bundled recogniser read."""
+    language = None if text.isascii() else language_by_words(text, LATIN)
+    if language is None or language not in LOSES_ACCENTS:
+        return None
+    pack = language_packs(MARKED_LATIN)[language]
+    return f"OCR misses some accents of {language_name(language)}; with Tesseract's {pack} pack, give --lang {language}"
 
 
 def debian_package(pack: str) -> str:
