@@ -16,10 +16,12 @@ from leanpage.layout.draft import PageDraft
 from leanpage.layout.page import lay_out
 
 TOKEN = re.compile(r"7\d{5}")
+LETTERS = [["", "w", "W"], ["", "w", "W"], ["", "שלום", "سلام"], ["字", "の"], ["w", "שם", "字"]]
 PATCHES = ["prose", "list", "grid", "broken grid", "level rules", "aligned", "scatter", "figure", "turned"]
 
 
 def add_patch(content, kind, random, serial):
+    letters = random.choice(LETTERS)
     left, top = random.uniform(0, 450), random.choice([20, 760, random.uniform(0, 700), random.uniform(0, 700)])
     size, rows, columns = random.choice([7, 10, 10, 10, 16]), random.randint(1, 7), random.randint(1, 5)
     font = Font("face", bold=random.random() < 0.2, monospace=random.random() < 0.1)
@@ -36,7 +38,7 @@ def add_patch(content, kind, random, serial):
             if kind == "scatter":
                 x, y = random.uniform(0, 560), random.uniform(0, 830)
             if not tabular or random.random() < 0.85:
-                text = random.choice(["", "w", "W"]) + str(next(serial))
+                text = random.choice(letters) + str(next(serial))
                 turns = random.randint(1, 3) if kind == "turned" else 0
                 content.words.append(
                     Word(text, Box(x, y, x + 3.5 * size, y + size), size, font, origin=origin, turns=turns)

@@ -9,13 +9,14 @@ from enum import Enum
 from itertools import pairwise
 
 _LEFTWARD = re.compile(
-    "[\u05d0-\u05f4\u0621-\u063f\u0641-\u064a\u066e-\u06d3\u06d5\u06fa-\u07b1\u07ca-\u07ea\u0800-\u08c9"
+    "[\u05d0-\u05f4\u0621-\u063f\u0641-\u064a\u066e\u066f\u0671-\u06d3\u06d5\u06fa-\u07b1\u07ca-\u07ea\u0800-\u08c9"
     "\ufb1d-\ufd3d\ufd50-\ufdfc\ufe70-\ufefc]"
 )
 _LETTER = re.compile(r"[^\W\d_\u0640]")
 _UNIT = re.compile(r"[kmcµdn]?[gml]|[kMG]?(?:W|Wh|Hz|B|V)")
+LONG_WORD = 20  # letters that count as one more word, since a line of Chinese has no spaces
 OPENING, CLOSING = "([{«‹", ")]}»›"
-EVEN, LEANING = 0.5, 0.25  # the share of letters from which text is read from the right
+EVEN, LEANING = 0.5, 0.25  # the share of words from which text is read from the right
 
 
 class _Kind(Enum):
@@ -31,15 +32,15 @@ def has_leftward_letters(text: str) -> bool:
 
 def reads_from_right(texts: Iterable[str], page_does: bool | None = None) -> bool:
     """A line without letters goes the way of its page. A mixed one leans the way of its two ends, or else its page."""
-    text = "".join(texts)
+    text = " ".join(texts)
     if not has_leftward_letters(text):
         return bool(page_does) and not _LETTER.search(text)
-    letters = _LETTER.findall(text) or [""]
-    share = len(_LEFTWARD.findall(text)) / len(letters)
+    words = [(has_leftward_letters(word), 1 + len(word) // LONG_WORD) for word in text.split() if _LETTER.search(word)]
+    share = sum(weight for leftward, weight in words if leftward) / max(sum(weight for _, weight in words), 1)
     if page_does is None:
         return share >= EVEN
-    ends = {has_leftward_letters(letter) for letter in (letters[0], letters[-1])}
-    return share >= (LEANING if (ends == {True} or (page_does and ends != {False})) else EVEN)
+    ends = {leftward for leftward, _ in words[:1] + words[-1:]}
+    return share >= (LEANING if ends == {True} or (page_does and ends != {False}) else EVEN)
 
 
 def reading_runs(parts: Sequence[str], from_right: bool) -> list[tuple[list[int], bool]]:

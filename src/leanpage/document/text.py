@@ -12,7 +12,8 @@ UNSPACED = re.compile(f"[{_UNSPACED}]")  # Chinese and Japanese, written without
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 SQUARE = re.compile(f"[{_UNSPACED}\uac00-\ud7a3\ufe10-\ufe19\ufe30-\ufe48]")  # with Korean; these may run downwards
 PHRASED = re.compile("[\u0e01-\u0eff\u0f00-\u109f\u1780-\u17ff]")  # Thai to Khmer: a space ends a phrase, not a word
-WIDE_SIGN = re.compile("[\u3001-\u3003\u3008-\u3011\u3014-\u301f！（），：；？]")  # these bring their own space
+_WIDE_SIGN = re.compile("[\u3001-\u3003\u3008-\u3011\u3014-\u301f！（），：；？]")  # these bring their own space
+_HANGUL = re.compile("[\uac00-\ud7a3]")
 _CASELESS = re.compile("[\u0590-\u139f\u1780-\u17ff\u2e80-\ud7a3]")
 _VOWEL_SIGN = re.compile("[\u0591-\u17ff]")
 # A Korean line may end within a word. These particles and endings start none.
@@ -73,16 +74,22 @@ def line_joint(before: str, after: str, compounds: frozenset[str] = frozenset())
     return 0, " "
 
 
+def meet_at_wide_sign(last: str, first: str) -> bool:
+    """Korean borrows such signs, but keeps its spaces around them."""
+    return bool(_WIDE_SIGN.search(last + first)) and not _HANGUL.search(last + first)
+
+
 def _is_cut_without_space(before: str, after: str) -> bool:
     last, first = before[-1], after[0]
-    if WIDE_SIGN.match(last) or WIDE_SIGN.match(first) or last == "፡":  # the last is Ethiopic's mark between words
+    if meet_at_wide_sign(last, first) or last == "፡":  # the last is Ethiopic's mark between words
         return True
+    if _HANGUL.search(last + first):
+        return bool(_HANGUL.match(last) and _KOREAN_ENDING.match(after))
     if UNSPACED.match(last) or UNSPACED.match(first):
         is_translation = any(" " in text and not UNSPACED.search(text) for text in (before[-80:], after[:80]))
         return last not in ".,;:!?" and not is_translation
-    if PHRASED.match(last) and PHRASED.match(first):
-        return last not in "ๆฯ။၊។៕៖" and not (last.isdigit() or first.isdigit())
-    return "가" <= last <= "힣" and bool(_KOREAN_ENDING.match(after))
+    in_phrase = last not in "ๆฯ။၊។៕៖" and not (last.isdigit() or first.isdigit())
+    return in_phrase and bool(PHRASED.match(last) and PHRASED.match(first))
 
 
 def with_text_added(first: Block, second: Block) -> Block:

@@ -9,7 +9,7 @@ from leanpage.document.bidi import has_leftward_letters, reading_runs, reads_fro
 from leanpage.document.content import Formula, Origin, Word
 from leanpage.document.geometry import Box
 from leanpage.document.model import Block, Kind, Mark, MarkStyle, Reader
-from leanpage.document.text import UNSPACED, WIDE_SIGN, line_joint
+from leanpage.document.text import UNSPACED, line_joint, meet_at_wide_sign
 from leanpage.layout.lines import Line
 
 
@@ -39,7 +39,8 @@ class Assembler:
                 elif pieces and (stated := spans[-1][0].line_end) is not None:
                     joint = stated
                 elif pieces:
-                    drop, joint = line_joint(pieces[-1], word.text, self.compounds)
+                    start = " ".join(other.text for other in line[:3])
+                    drop, joint = line_joint(pieces[-1], start, self.compounds)
                 if drop:
                     pieces[-1] = pieces[-1][:-drop]
                     length -= drop
@@ -102,7 +103,7 @@ def _space_between(before: Word, word: Word) -> str:
     gap = -before.box.overlap_x(word.box) / word.size
     fields = Origin.FORM_FIELD in (before.origin, word.origin)
     edges = before.text[-1], word.text[0]
-    if any(map(WIDE_SIGN.match, edges)):  # their ink leaves most of their square empty
+    if meet_at_wide_sign(*edges):  # their ink leaves most of their square empty
         return "" if not fields and gap < (0.4 if word.confidence is None else 1.1) else " "
     # A text layer parts ideographs this close only for a printed space, but some print one after every character.
     widest = 0.15 if word.confidence is None and len(before.text + word.text) > 3 else 0.4

@@ -7,12 +7,13 @@ from statistics import median
 
 from leanpage.document.bidi import reads_from_right
 from leanpage.document.geometry import Box
-from leanpage.document.text import letter_count
+from leanpage.document.text import letter_count, starts_caseless
 from leanpage.layout.lines import Line, Placed, rows_of
 from leanpage.layout.patterns import is_marker, is_numeric, runs_on
 
 MIN_GUTTER = 0.55
 SECTION_GAP = 3.2  # white across all columns, after which they start afresh
+UNEVEN_ENDS = 8.0  # by which balanced columns may differ in length
 MAX_CANDIDATES = 40  # gutters examined for one cut, tallest first
 
 Item = Placed  # a Line, or a table, figure or form that is already settled
@@ -150,6 +151,13 @@ def _trimmed(strips: list[_Strip], gutter: _Gutter, em: float) -> _Gutter:
     for number in range(last + 1, gutter.last + 1):
         # A lone line at the end, after white space, heads the full-width text that follows.
         is_tail = number >= gutter.last - 1 and gutter.last + 1 < len(strips)
+        # So does a larger line that stands where both columns have ended.
+        is_larger = all(isinstance(item, Line) and item.size > 1.15 * em for item in strips[number].items)
+        is_tail |= (
+            is_larger
+            and strips[number].top - strips[both[-1]].bottom < UNEVEN_ENDS * em
+            and gutter.last + 1 < len(strips)
+        )
         if is_tail and sides(number) == {True} and strips[number].top - strips[number - 1].bottom > 0.9 * em:
             break
         last = number
@@ -170,6 +178,8 @@ def are_columns(left: Sequence[Item], right: Sequence[Item], em: float) -> bool:
     before, after = [row[-1] for row in left_rows], [row[0] for row in right_rows]
     gap = min(line.box.left for line in after) - max(line.box.right for line in before)
     if gap < 1.5 * em and max(len(before), len(after)) < (3 if gap > 1.1 * em else 5):  # a river in justified text
+        return False
+    if max(len(before), len(after)) < 4 and _are_spread_words(left_rows + right_rows):
         return False
     pairs = _level_pairs(before, after)
     level = len(pairs) / min(len(before), len(after))
@@ -198,6 +208,12 @@ def are_columns(left: Sequence[Item], right: Sequence[Item], em: float) -> bool:
     return (level < 0.45 and not _centred_on_paragraphs(text, after if prose[0] else before, em)) or (
         amid >= 2 and amid > 0.42 * len(paired)
     )
+
+
+def _are_spread_words(rows: list[list[Line]]) -> bool:
+    """Justified lines of a few long words, as Tamil has, fall apart at every space."""
+    lone = all(len(line.words) == 1 and starts_caseless(line.text) for row in rows for line in row)
+    return lone and any(len(row) > 1 for row in rows)
 
 
 def is_prose(lines: Sequence[Line]) -> bool:

@@ -115,7 +115,8 @@ def _starts_block(group: list[Line], line: Line, following: Line | None, measure
         return True
     if is_caption(line.text) or is_source_note(line.text):
         return ended or ended_early or above.style != line.style
-    if (_is_spread(above) or _is_spread(line)) and not runs_on(line.text):
+    is_justified = starts_caseless(line.text) and not ended and room < 0.3 * size and _is_evenly_spread(above, line)
+    if (_is_spread(above) or _is_spread(line)) and not runs_on(line.text) and not is_justified:
         return True
     both_labelled = len(group) == 1 and _LABEL.match(above.text) and _LABEL.match(line.text)
     if both_labelled or _opens_item(line, group, ended or ended_early):
@@ -218,6 +219,12 @@ def _is_entry(line: Line) -> bool:
 def _is_spread(line: Line) -> bool:
     """The gap after the first word does not count: it may follow a number or a label."""
     return any(b.box.left - a.box.right > 3 * b.size for a, b in pairwise(line.words[1:]))
+
+
+def _is_evenly_spread(*lines: Line) -> bool:
+    """Justifying a line of a few long words, as Tamil has, widens all its spaces alike."""
+    gaps = ([b.box.left - a.box.right for a, b in pairwise(line.words)] for line in lines if _is_spread(line))
+    return all(min(widths) > 0.85 * max(widths) for widths in gaps)
 
 
 def _is_code(line: Line, setting: Setting) -> bool:

@@ -110,7 +110,9 @@ def _space(point: tuple[float, float], like: Cluster) -> Cluster:
 def _ligature_in_order(text: str, font: int) -> str:
     """PDFium turns a glyph's letters around, unless it got them by spelling out a presentation form."""
     missing = native.letter_width(font, "\ufffe")
-    if any(native.letter_width(font, form) != missing for form in _ligatures().get(text, "")):
+    forms = _ligatures().get(text, "")
+    has_form = any(native.letter_width(font, form) != missing for form in forms)
+    if has_form or (forms and all(native.letter_width(font, letter) == missing for letter in text)):
         return text
     letters = [char for char in text if unicodedata.category(char) != "Mn"]
     return "".join([*reversed(letters), *(char for char in text if char not in letters)])

@@ -40,13 +40,10 @@ def logical_words(line: list[Cluster], from_right: bool) -> list[list[Cluster]]:
     ]
 
 
-def displaced_signs(line: list[Cluster]) -> list[list[Cluster]] | None:
+def has_displaced_sign(printed: str) -> bool:
     """On a right-to-left page, the stop after a number or a Latin word is printed on its left: ".1" or "(a"."""
-    text = "".join(cluster.text for cluster in line)
-    is_counter = re.fullmatch(r"[()\-]\w{1,2}", text) and not (text[0] == "-" and text[1].isdigit())
-    if is_counter or (re.match(rf"[{_STOPS}] ?[\w()]", text) and text[-1] not in _STOPS):
-        return logical_words(line, from_right=True)
-    return None
+    is_counter = re.fullmatch(r"[()]\w{1,2}|-[^\W\d]", printed)
+    return bool(is_counter or (re.match(rf"[{_STOPS}] ?[\w()]", printed) and printed[-1] not in _STOPS))
 
 
 def _turn_brackets_as_printed(line: list[Cluster]) -> set[Cluster]:

@@ -4,16 +4,18 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from itertools import groupby, pairwise
+from dataclasses import replace
+from itertools import chain, groupby, pairwise
 from statistics import median
 
 from leanpage.document.bidi import has_leftward_letters, reads_from_right
 from leanpage.document.content import Word
 from leanpage.document.geometry import Box
 from leanpage.document.spatial import BoxIndex, touching_groups
+from leanpage.document.text import RIGHT_TO_LEFT
 from leanpage.sources.pdf import words as plain
 from leanpage.sources.pdf.clusters import Cluster
-from leanpage.sources.pdf.leftward import displaced_signs, logical_words
+from leanpage.sources.pdf.leftward import has_displaced_sign, logical_words
 from leanpage.sources.pdf.spans import SHAPED
 from leanpage.sources.pdf.syllables import in_spelling_order, is_glyph_order
 
@@ -33,19 +35,33 @@ _UNPRINTED = re.compile("[\u061c\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufe
 
 def shaped_words(clusters: list[Cluster]) -> list[plain.LayerWord]:
     clusters = _with_vowel_points_attached(clusters)
-    page_from_right = reads_from_right(cluster.text for cluster in clusters)
+    stretches = _stretches(clusters)
+    page_from_right = reads_from_right(_printed(_spaced(piece)) for pieces in stretches for piece in pieces)
+    # PDFium also shuffles the figures and brackets that merely share a line with right-to-left letters.
+    mixed_lines = {round(cluster.baseline) for cluster in clusters if has_leftward_letters(cluster.text)}
     groups: list[list[Cluster]] = []
-    for stretch in _stretches(clusters):
-        text = "".join(cluster.text for cluster in stretch)
-        if has_leftward_letters(text):
-            line = _spaced(_from_the_left(stretch))
-            groups += logical_words(line, reads_from_right((part.text for part in line), page_from_right))
-        elif page_from_right and (moved := displaced_signs(_spaced(_from_the_left(stretch)))):
-            groups += moved
+    for pieces in stretches:
+        whole = [cluster for piece in pieces for cluster in piece]
+        text = _printed(whole)
+        is_shuffled = page_from_right or round(whole[0].baseline) in mixed_lines
+        if RIGHT_TO_LEFT.search(text) or (is_shuffled and not SHAPED.search(text)):
+            line = _spaced(_from_the_left(whole))
+            groups += logical_words(line, _starts_on_right(_printed(line), page_from_right))
         elif SHAPED.search(text):
-            groups += (list(run) for gap, run in groupby(_spaced(stretch), lambda part: part.is_space) if not gap)
+            runs = (groupby(_spaced(piece), lambda part: part.is_space) for piece in pieces)
+            groups += (list(run) for gap, run in chain.from_iterable(runs) if not gap)
     as_printed = is_glyph_order([[(part.text, part.stated) for part in group] for group in groups])
     return [_word(group, as_printed) for group in groups]
+
+
+def _printed(clusters: list[Cluster]) -> str:
+    return "".join(cluster.text for cluster in clusters)
+
+
+def _starts_on_right(printed: str, page_from_right: bool) -> bool:
+    if has_leftward_letters(printed):
+        return reads_from_right([printed], page_from_right)
+    return page_from_right and has_displaced_sign(printed)
 
 
 def _with_vowel_points_attached(clusters: list[Cluster]) -> list[Cluster]:
@@ -53,7 +69,7 @@ def _with_vowel_points_attached(clusters: list[Cluster]) -> list[Cluster]:
     marks = [cluster for cluster in clusters if cluster.is_mark and cluster.text < "\u0900"]
     if not marks:
         return clusters
-    letters = [cluster for cluster in clusters if has_leftward_letters(cluster.text)]
+    letters = [cluster for cluster in clusters if has_leftward_letters(cluster.text) and not cluster.is_mark]
     index = BoxIndex(((Box(at.start, at.baseline, at.end, at.baseline), at) for at in letters), band=marks[0].size)
     attached = set()
     for mark in marks:
@@ -72,8 +88,8 @@ def _distance(mark: Cluster, letter: Cluster) -> tuple[bool, float]:
     return across > 0.7 * letter.size, 4 * outside + abs(mark.middle - letter.middle) + across
 
 
-def _stretches(clusters: list[Cluster]) -> list[list[Cluster]]:
-    """Clusters that follow one another on a line. A right-to-left line is put together from any order."""
+def _stretches(clusters: list[Cluster]) -> list[list[list[Cluster]]]:
+    """Each unbroken stretch of a line, as its pieces: clusters that also follow one another in the file."""
     pieces: list[list[Cluster]] = []
     last: Cluster | None = None
     for cluster in clusters:
@@ -85,11 +101,9 @@ def _stretches(clusters: list[Cluster]) -> list[list[Cluster]]:
     stretches = []
     for _, group in groupby(sorted(pieces, key=_facing), _facing):
         alike = list(group)
-        for numbers in touching_groups(list(map(_reach, alike)), 0, alike[0][0].size):
-            members = [alike[number] for number in numbers]
-            whole = [cluster for piece in members for cluster in piece]
-            stretches += [whole] if has_leftward_letters("".join(part.text for part in whole)) else members
-    return [stretch for stretch in stretches if not all(cluster.is_space for cluster in stretch)]
+        touching = touching_groups(list(map(_reach, alike)), 0, alike[0][0].size)
+        stretches += ([alike[number] for number in numbers] for numbers in touching)
+    return stretches
 
 
 def _follows(last: Cluster, cluster: Cluster) -> bool:
@@ -152,7 +166,7 @@ def _spaced(stretch: list[Cluster]) -> list[Cluster]:
             if gap > widest * cluster.size or (space and cluster.start - space.start > MIN_SPACE * cluster.size):
                 line.append(cluster.as_space())
             elif space and has_leftward_letters(line[-1].text) and _JOINS_ONWARD.fullmatch(cluster.text[-1:]):
-                cluster.text += _NON_JOINER
+                cluster = replace(cluster, text=cluster.text + _NON_JOINER)
         line.append(cluster)
         reached, space = max(reached, cluster.end), None
     return line
