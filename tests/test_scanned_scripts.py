@@ -105,8 +105,19 @@ def test_latin_names_within_a_line_and_lookalike_words_are_each_in_their_script(
     assert texts(convert(picture(*lines))) == lines
 
 
+@pytest.mark.parametrize("turn", [0, 90])
+def test_vertical_japanese_is_read_from_the_right_on_an_upright_page(turn):
+    columns = ["この川は北の山から流れ出して", "三つの町を通り抜けてから南の", "港で静かな海に注いでいる"]
+    image = Image.new("L", (400, 600), 255)
+    face = ImageFont.truetype(FONTS.parents[1] / "opentype/noto/NotoSansCJK-Regular.ttc", 30)
+    for number, column in enumerate(columns):
+        ImageDraw.Draw(image).text((260 - 50 * number, 80), column, 0, face, direction="ttb")
+    document = convert(image.rotate(turn, expand=True))
+    assert (texts(document), document.pages[0].rotation) == (["".join(columns)], turn)
+
+
 def test_a_scanned_table_keeps_its_cells():
-    rows = [["Наименование", "Цена"], ["Бумага для печати", "1250"], ["Чернила", "480"]]
+    rows = [["Наименование", "Цена"], ["Конверты большие", "1250"], ["Чернила", "480"]]
     image = Image.new("L", (1000, 400), 255)
     draw = ImageDraw.Draw(image)
     for row, column in np.ndindex(3, 2):

@@ -18,6 +18,7 @@ from leanpage.ocr.detection import TextLine
 from leanpage.ocr.mixed_lines import sure_words, with_bundled_words, words_of
 from leanpage.ocr.recognisers import Recogniser, RecogniserError, Token, mean_confidence, text_of
 from leanpage.ocr.recognition import LineReader, Reading
+from leanpage.ocr.script_spotting import BUNDLED
 
 RIGHT_TO_LEFT = ("Arab", "Hebr", "Syrc", "Thaa")
 SAMPLE_LINES, MAX_TRIALS = 4, 4
@@ -109,8 +110,12 @@ def read_script(
         is_clear = reading.line.is_long and reading.sighting and reading.sighting.share(script) > CLEARLY_SO
         if mean_confidence(tokens) >= (MIN_CONFIDENCE if is_clear else MIN_DOUBTFUL_CONFIDENCE):
             read.append((reading, tokens))
-        else:
-            (unclear if is_clear else others).append(reading)
+        elif is_clear:
+            unclear.append(reading)
+        elif reading.sighting and reading.sighting.share(*BUNDLED) > reading.sighting.foreign_share:
+            others.append(reading)
+        elif reading.line.is_long:  # anything shorter is a speck, or a loose dot
+            unclear.append(reading)
     recognition = Recognition(script, recogniser.name, _doubt(script, recogniser, [line for _, line in read], shelf))
     legible = [ForeignLine(reading, tokens, recognition) for reading, tokens in read]
     return legible + _unread(script, unclear, f"it is too unclear for {recogniser.name}"), others

@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 
 from leanpage.document.content import ASCENT, Font, Origin, Word
 from leanpage.document.geometry import Affine, Box
+from leanpage.document.pixels import Pixels
 from leanpage.document.text import UNSPACED
 from leanpage.ocr.foreign import ForeignLine
 from leanpage.ocr.recognition import STRIP_HEIGHT, Reading
+from leanpage.ocr.strips import clean_strip
 
 CAPITAL_HEIGHT, SMALL_HEIGHT, IDEOGRAPH_HEIGHT = 0.72, 0.49, 0.92  # ems, in a typical face
 MISSED_SPACE = 0.62  # ems of white that part words even where no space was read
@@ -21,10 +23,9 @@ SIDE_BEARING = 0.04  # the white that a text layer counts to each end of a word
 INK = 0.45
 BOLD = 1.27  # strokes this much heavier than the page's usual ones
 SAME_SIZE, SAME_FOREIGN_SIZE = 0.07, 0.16
-# In ems: the height of the detector's box, and of the band that holds four fifths of the ink.
-USUAL_HEIGHTS = (1.65, 0.53)
-HEIGHTS = {"Hang": (1.53, 0.68), "Mymr": (2.0, 0.85), "Beng": (1.85, 0.52), "Ethi": (1.45, 0.57)}
-HEIGHTS |= dict.fromkeys(("Cyrl", "Grek", "Armn", "Viet"), (1.57, 0.47))
+# Few scripts have an x-height. This is the height, in ems, of the band that holds four fifths of a line's ink.
+USUAL_BAND = 0.53
+BANDS = {"Hang": 0.68, "Mymr": 0.85, "Ethi": 0.57} | dict.fromkeys(("Cyrl", "Grek", "Armn", "Viet"), 0.47)
 CAPITALS_BAND = 1.35  # of that of small letters
 
 _TALL = frozenset("bdfhkl()[]/?!%&#$£€")
@@ -77,18 +78,22 @@ def measure(reading: Reading, to_page: Affine, origin: Origin) -> MeasuredLine:
     return measured
 
 
-def measure_foreign(found: ForeignLine, to_page: Affine, origin: Origin) -> MeasuredLine:
+def measure_foreign(found: ForeignLine, pixels: Pixels, to_page: Affine, origin: Origin) -> MeasuredLine:
     """For a line whose words, with their edges, came from another recogniser."""
     line, (ink, paper, full) = found.first.line, _ink(found.first.strip)
     frame, along = line.frame.then(to_page), line.length / ink.shape[1]
-    size = _foreign_size(found, ink)
+    top, bottom = (edge * line.height for edge in clean_strip(pixels, line).band)
+    is_capitals = "".join(token.text for token in found.tokens).isupper()
+    band = BANDS.get(found.recognition.script, USUAL_BAND) * (CAPITALS_BAND if is_capitals else 1)
+    size, middle = max((bottom - top) / band, 0.3 * line.height), (top + bottom) / 2
     turns = round(math.atan2(frame.b, frame.a) / (math.pi / 2)) % 4
     level = turns == 0 and abs(frame.b / frame.a) * line.length < 0.6 * size
     measured, em = MeasuredLine([], [], abs(paper - full)), size * frame.scale
     for word in found.words(ink.max(axis=0) > INK):
-        box = frame.box(Box((word.start - 0.5) * line.length, -size / 2, (word.end - 0.5) * line.length, size / 2))
+        left, right = (word.start - 0.5) * line.length, (word.end - 0.5) * line.length
+        box = frame.box(Box(left, middle - size / 2, right, middle + size / 2))
         if turns == 0:
-            y = frame.point(0, 0)[1] if level else box.center_y
+            y = frame.point(0, middle)[1] if level else box.center_y
             box = Box(box.left, y - em / 2, box.right, y + em / 2)
         measured.words.append(
             Word(word.text, box, em, Font(), (full,) * 3, origin, word.confidence, turns, recognition=found.recognition)
@@ -96,16 +101,6 @@ def measure_foreign(found: ForeignLine, to_page: Affine, origin: Origin) -> Meas
         columns = slice(int(word.start * ink.shape[1]), math.ceil(word.end * ink.shape[1]))
         measured.strokes.append(_stroke(ink[STRIP_HEIGHT // 4 : -STRIP_HEIGHT // 4, columns]) * along * frame.scale)
     return measured
-
-
-def _foreign_size(found: ForeignLine, ink: NDArray[np.float32]) -> float:
-    """Few scripts have an x-height. Two rough measures err in different ways."""
-    box_ems, band_ems = HEIGHTS.get(found.recognition.script, USUAL_HEIGHTS)
-    height, inked = found.first.line.height, np.cumsum(np.maximum(ink - 0.3, 0).sum(axis=1))
-    top, bottom = np.interp(np.array([0.1, 0.9]) * inked[-1], inked, np.arange(len(inked)))
-    band_ems *= CAPITALS_BAND if "".join(token.text for token in found.tokens).isupper() else 1
-    band = max(float(bottom - top) / STRIP_HEIGHT, 0.15) * height
-    return float((band / band_ems) ** 0.7 * (height / box_ems) ** 0.3)
 
 
 def settle_styles(lines: list[MeasuredLine], same_size: float = SAME_SIZE) -> list[Word]:

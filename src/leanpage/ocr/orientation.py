@@ -6,6 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
+from leanpage.document.text import UNSPACED
 from leanpage.ocr.detection import TextLine
 from leanpage.ocr.recognition import LineReader, Reading
 from leanpage.ocr.script_spotting import TURNED
@@ -16,11 +17,12 @@ ALIGNED = math.radians(20)
 SAMPLE_LINES = 6
 SURE = 0.95
 FOREIGN, FOREIGN_LEAD = 0.8, 0.25  # the share of upright letters in another script
+VERTICAL = 0.7
 MOST, NEARLY_ALL = 0.65, 0.93
 
 
 def text_angle(lines: Sequence[TextLine], reader: LineReader) -> float:
-    """The direction in which most text is read, in radians clockwise."""
+    """The direction of the page's level lines, in radians clockwise."""
     long = [line for line in lines if line.length > LONG * line.height]
     long = long or [line for line in lines if line.length > SQUARISH * line.height]
     if not long:
@@ -38,22 +40,32 @@ def text_angle(lines: Sequence[TextLine], reader: LineReader) -> float:
     if sum(line.length for line in along) < (NEARLY_ALL if steep else MOST) * lengths.sum():
         return 0.0
     sample = [aligned(line, angle) for line in along[:: max(1, len(along) // (2 * SAMPLE_LINES))][:SAMPLE_LINES]]
+    if _is_backwards(sample, angle, reader):
+        angle, sample = angle + math.pi, [line.reversed() for line in sample]
+    # The recogniser also reads a column of ideographs, each of which then lies on its side.
+    readings = reader.read(sample)
+    text = "".join(reading.text for reading in readings if reading.confidence > SURE)
+    is_vertical = _turned_share(readings) > VERTICAL and 2 * len(UNSPACED.findall(text)) > max(len(text), 8)
+    return angle - math.pi / 2 if is_vertical else angle
+
+
+def _is_backwards(sample: Sequence[TextLine], angle: float, reader: LineReader) -> bool:
     forwards = reader.read(sample)
     # Digits and a few letters read well either way up; a sure run of many letters does not.
     sure = [reading for reading in forwards if reading.confidence > SURE]
     is_read = 2 * len(sure) > len(sample) and sum(char.isalpha() for reading in sure for char in reading.text) >= 12
     if (is_read and _turned_share(forwards) < 0.5) or _foreign_share(forwards) > FOREIGN:
-        return angle
+        return False
     backwards = reader.read([line.reversed() for line in sample])
     # In a script that it lacks, the recogniser is no judge.
     lead = _foreign_share(backwards) - _foreign_share(forwards)
-    if abs(lead) > FOREIGN_LEAD and lead * (_turned_share(forwards) - _turned_share(backwards)) > 0:
-        return angle + math.pi * (lead > 0)
+    if abs(lead) > FOREIGN_LEAD and _foreign_share(backwards if lead > 0 else forwards) > 0.5:
+        return lead > 0
     ahead, behind = (sum(reading.evidence for reading in readings) for readings in (forwards, backwards))
     # Pages mostly come upright, and in an unknown script neither direction reads well.
     margin = 1.0 + 0.25 * abs(ahead) if abs(angle) < math.pi / 4 else 0.0
     sure_enough = margin == 0 or np.mean([reading.confidence for reading in backwards]) > 0.8
-    return angle + math.pi if behind > ahead + margin and sure_enough else angle
+    return bool(behind > ahead + margin and sure_enough)
 
 
 def _turned_share(readings: Sequence[Reading]) -> float:

@@ -115,7 +115,8 @@ class Ocr:
             assert reader  # it found them
             lines, returned = read_script(script, readings, reader, self.shelf)
             others += returned
-            words += settle_styles([measure_foreign(line, to_page, origin) for line in lines], SAME_FOREIGN_SIZE)
+            measured = [measure_foreign(line, reader.pixels, to_page, origin) for line in lines]
+            words += settle_styles(measured, SAME_FOREIGN_SIZE)
         return words, others
 
     def _find_lines(

@@ -6,10 +6,12 @@ picture, or be named by the user, and then it also claims the lines that only hi
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
+from leanpage.document.spatial import BoxIndex
 from leanpage.languages.detection import language_by_words
 from leanpage.languages.scripts import HAN, MARKED_LATIN
+from leanpage.ocr.detection import TextLine
 from leanpage.ocr.recognition import Reading
 from leanpage.ocr.script_spotting import BUNDLED, TURNED, Sighting
 from leanpage.ocr.tesseract_packs import LOSES_LETTERS
@@ -41,7 +43,21 @@ def sorted_by_script(readings: Sequence[Reading], named: Collection[str]) -> dic
     groups: dict[str | None, list[Reading]] = {None: []}
     for reading in readings:
         groups.setdefault(_script_of_line(reading, scripts, is_main), []).append(reading)
-    return groups
+    marked = [reading.line for script in groups if script not in (None, *LOOKALIKES) for reading in groups[script]]
+    hosts = BoxIndex(((line.box, line) for line in marked), band=50)
+    return {
+        script: [reading for reading in group if not _is_loose_mark(reading.line, hosts.touching(reading.line.box))]
+        for script, group in groups.items()
+    }
+
+
+def _is_loose_mark(line: TextLine, near: Iterable[TextLine]) -> bool:
+    """The detector may box a vowel sign under a line on its own. It is read with that line."""
+    for other in near:
+        along, across = other.frame.inverse().point(line.x, line.y)
+        if abs(along) < other.length / 2 and abs(across) < 0.75 * other.height > line.height:
+            return other.length > 3 * line.length
+    return False
 
 
 def _shown_scripts(seen: Sequence[tuple[Reading, Sighting]], named: Collection[str]) -> list[str]:

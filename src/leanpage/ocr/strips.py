@@ -22,6 +22,7 @@ class Strip(NamedTuple):
     pixels: Pixels
     start: float  # the columns at which the detector's line starts and ends
     end: float
+    band: tuple[float, float]  # the rows with four fifths of its ink, in line heights below the line's middle
 
     def share(self, column: float) -> float:
         return min(max((column - self.start) / (self.end - self.start), 0.0), 1.0)
@@ -42,10 +43,13 @@ def clean_strip(pixels: Pixels, line: TextLine) -> Strip:
     ink = np.clip(((gray.astype(np.float32) - usual) / ((full - usual) or 1) - GRAIN) / (1 - GRAIN), 0, 1)
     own = _own_ink(ink, margin)
     rows = np.flatnonzero(own.any(axis=1))
+    inked = np.cumsum(own.sum(axis=1))
+    top, bottom = np.interp(np.array([0.1, 0.9]) * inked[-1], inked, np.arange(len(inked))) + 1 - len(inked) / 2
+    band = (float(top) / scale / line.height, float(bottom) / scale / line.height) if len(rows) else (-0.15, 0.15)
     near = cv2.dilate(own.astype(np.uint8), np.ones((5, 5), np.uint8))
     ink = (ink * near)[max(rows[0] - 1, 0) : rows[-1] + 2] if len(rows) else ink
     strip = np.pad((255 - 255 * ink).astype(np.uint8), BORDER, constant_values=255)
-    return Strip(strip, BORDER + beside, BORDER + gray.shape[1] - beside)
+    return Strip(strip, BORDER + beside, BORDER + gray.shape[1] - beside, band)
 
 
 def _own_ink(ink: NDArray[np.float32], margin: int) -> NDArray[np.bool_]:

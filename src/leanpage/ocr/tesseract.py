@@ -19,7 +19,7 @@ from leanpage.ocr.recognisers import RecogniserError, Token, mean_confidence
 from leanpage.ocr.strips import Strip, clean_strip
 
 START_SECONDS, LINE_SECONDS = 20.0, 3.0  # a line usually takes a tenth of a second
-SURE, SECOND_LOOK = 0.8, 0.7
+SURE, SECOND_LOOK, SPECK = 0.8, 0.7, 0.5
 _ONE_LINE, _RAW_LINE, _WORD_LEVEL = "7", "13", "5"
 _SETTINGS = ("tessedit_create_tsv=1", "tessedit_create_txt=1", "tessedit_do_invert=0")
 _BY_SYLLABLE = frozenset(("kor", "tha", "Hangul", "Thai", "script/Hangul", "script/Thai"))
@@ -118,7 +118,8 @@ def _tokens(rows: Sequence[Sequence[str]], text: str, strip: Strip) -> list[Toke
         at = found + len(word) if found >= 0 else at
         for wrong, right in _RESPELLINGS:
             word = wrong.sub(right, word)
-        if word := unicodedata.normalize("NFC", word):
-            confidence = max(float(row[10]), 0) / 100
+        word, confidence = unicodedata.normalize("NFC", word), max(float(row[10]), 0) / 100
+        is_speck = word == "|" or (len(word) == 1 and not (word.isalnum() or is_joined) and confidence < SPECK)
+        if word and not is_speck:
             tokens.append(Token(word, strip.share(left), strip.share(left + width), confidence, is_joined))
     return tokens

@@ -4,7 +4,7 @@ from leanpage.languages.detection import language_by_words
 from leanpage.languages.names import language_name
 from leanpage.languages.scripts import LATIN, MARKED_LATIN
 
-# Of the languages in Latin letters, the bundled recogniser loses whole letters of these, and only rare accents of those.
+# Languages in Latin letters: the bundled recogniser loses whole letters of these, and only rare accents of those.
 LOSES_LETTERS, LOSES_ACCENTS = ("vi", "yo"), ("cs", "sk", "hu", "ro", "lv")
 # For each script: the pack for all its languages, and each language's own, the most printed first.
 _PACKS = {
