@@ -11,15 +11,17 @@ from leanpage import Document
 from leanpage.document.content import Fill, Font, Graphics, Origin, PageContent, Word
 from leanpage.document.geometry import Box
 from leanpage.document.model import Page, Status
-from leanpage.layout.document import finish
+from leanpage.layout.document import finished
 from leanpage.layout.draft import PageDraft
 from leanpage.layout.page import lay_out
 
 TOKEN = re.compile(r"7\d{5}")
+LETTERS = [["", "w", "W"], ["", "w", "W"], ["", "שלום", "سلام"], ["字", "の"], ["w", "שם", "字"]]
 PATCHES = ["prose", "list", "grid", "broken grid", "level rules", "aligned", "scatter", "figure", "turned"]
 
 
 def add_patch(content, kind, random, serial):
+    letters = random.choice(LETTERS)
     left, top = random.uniform(0, 450), random.choice([20, 760, random.uniform(0, 700), random.uniform(0, 700)])
     size, rows, columns = random.choice([7, 10, 10, 10, 16]), random.randint(1, 7), random.randint(1, 5)
     font = Font("face", bold=random.random() < 0.2, monospace=random.random() < 0.1)
@@ -36,7 +38,7 @@ def add_patch(content, kind, random, serial):
             if kind == "scatter":
                 x, y = random.uniform(0, 560), random.uniform(0, 830)
             if not tabular or random.random() < 0.85:
-                text = random.choice(["", "w", "W"]) + str(next(serial))
+                text = random.choice(letters) + str(next(serial))
                 turns = random.randint(1, 3) if kind == "turned" else 0
                 content.words.append(
                     Word(text, Box(x, y, x + 3.5 * size, y + size), size, font, origin=origin, turns=turns)
@@ -65,7 +67,7 @@ def test_no_word_is_lost_or_doubled(pages, random):
             add_patch(content, kind, random, serial)
         given_words.update(token for word in content.words for token in TOKEN.findall(word.text))
         drafts.append(PageDraft(Page(number, 595, 842, Status.OK), *lay_out(content)))
-    document = Document("made up", finish(drafts), include_headers_footers=True)
+    document = Document("made up", list(finished(drafts, [], list)), include_headers_footers=True)
     outputs = {
         "blocks": " ".join(block.text for page in document.pages for block in page.blocks),
         "markdown": document.to_markdown(),

@@ -13,11 +13,10 @@ from leanpage.batch.packing import IN_MEMORY, kept, pack, unpack
 from leanpage.batch.products import Material
 from leanpage.conversion.document import Document
 from leanpage.conversion.pages import convert_page
-from leanpage.conversion.pipeline import Survey, survey
+from leanpage.conversion.pipeline import Survey, finished_pages, survey
 from leanpage.conversion.saved import is_saved_document, saved_document, with_chosen_pages
 from leanpage.document.model import Page, Status, Usage
 from leanpage.errors import InputError
-from leanpage.layout.document import finished
 from leanpage.layout.draft import PageDraft
 
 if TYPE_CHECKING:
@@ -115,7 +114,8 @@ class Assemble:
             raise InputError(next(iter(drafts)).page.reason)
         furniture = bench.options.include_headers_footers
         document = Document(self.input.name, [], Usage(), furniture, found.notes, found.attachments)
-        return document, finished(list(drafts) if len(drafts) <= IN_MEMORY else drafts, found.outline, kept)
+        pages = list(drafts) if len(drafts) <= IN_MEMORY else drafts
+        return document, finished_pages(pages, found.outline, bench.options, kept)
 
     def _loaded(self, bench: Bench) -> tuple[Document, Iterable[Page]]:
         source = bench.source(self.input)

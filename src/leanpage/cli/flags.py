@@ -35,8 +35,14 @@ Furniture = Annotated[
     typer.Option("--include-headers-footers/--no-headers-footers", help="Show them. JSON always has them."),
 ]
 Password = Annotated[str | None, _text("P", "For encrypted PDFs; or set LEANPAGE_PASSWORD.")]
+Encoding = Annotated[str | None, _text("NAME", "Of text files that are not Unicode, such as cp1252 or gbk.")]
 Precision = Annotated[str | None, _text("auto|f32", "auto uses bf16 on CPUs that have it.")]
+ModelsDir = Annotated[str | None, _text("DIR", "PP-OCR models and Tesseract packs for further scripts.")]
 Model = Annotated[str | None, _text("NAME", "A profile or a model's id. Default: the server's, or the embedded one.")]
+ImageScale = Annotated[
+    str | None, _text("FACTOR", "Scales the pictures that a model sees, from 0.25 to 2. Default: 1.")
+]
+WeightBits = Annotated[str | None, _text("16|8|4", "Of the embedded model's weights. Default: 8.")]
 Endpoint = Annotated[list[str] | None, _text("URL", "An OpenAI-compatible server, ending in /v1. May be repeated.")]
 Concurrency = Annotated[str | None, _text("N", "Requests at once. Default: 8.")]
 Timeout = Annotated[str | None, _text("SECONDS", "The longest wait for a token. Default: 120.")]

@@ -4,11 +4,11 @@ from contextlib import suppress
 
 from leanpage.conversion.hard.regions import with_regions_read
 from leanpage.conversion.hard.sheet import Sheet
-from leanpage.conversion.hard.whole_page import page_brief, read_whole
+from leanpage.conversion.hard.whole_page import page_forecast, read_whole
 from leanpage.errors import ModelError
 from leanpage.inference.asking import Asker
 from leanpage.inference.meter import Place
-from leanpage.inference.questions import Forecast, forecast
+from leanpage.inference.questions import Forecast
 from leanpage.layout.draft import Draft
 
 
@@ -21,10 +21,9 @@ class Rereader:
         self._pages: list[tuple[Place, Forecast]] = []
 
     def __call__(self, sheet: Sheet) -> list[Draft]:
-        place = Place(self._file, sheet.number, sheet.script())
+        place = Place(self._file, sheet.number, sheet.language())
         with suppress(ModelError):  # with no server to say what it has, there is no saving to speak of
-            profile = self._model.profile()
-            self._pages.append((place, forecast(profile, page_brief(sheet, profile))))
+            self._pages.append((place, page_forecast(sheet, self._model.profile(), is_sent=self._read is read_whole)))
         return self._read(sheet, self._model, place)
 
     def close(self) -> None:

@@ -37,7 +37,10 @@ class Arguments(TypedDict, total=False):
     password: str | None
     include_headers_footers: bool | None
     ocr_precision: str | None
+    models_dir: str | os.PathLike[str] | None
     model: str | None
+    image_scale: float | None
+    weight_bits: int | None
     endpoint: str | Iterable[str] | None
     api_key_env: str | None
     concurrency: int | None
@@ -62,8 +65,11 @@ class Options:
     password: str | None = field(default=None, repr=False)
     include_headers_footers: bool = False
     ocr_precision: str = "auto"
+    models_dir: Path | None = None  # further OCR models
     to: tuple[str, ...] = ("md",)
     model: str | None = None
+    image_scale: float = 1.0
+    weight_bits: int = 8  # of the embedded model's decoder
     endpoint: tuple[str, ...] = field(default=(), repr=False)
     api_key_env: str | None = None
     concurrency: int = 8
@@ -97,7 +103,7 @@ class Options:
         """Raises UsageError for options that contradict one another."""
         from leanpage.inference.settings import ModelSettings
 
-        price, limits = self._price(), self._limits()
+        price, limits = self.price(), self._limits()
         if self.endpoint and price is None and any(limit.money for limit in limits):
             raise UsageError(
                 "a budget in money needs a price: set --price-input and --price-output, or --budget-tokens"
@@ -116,9 +122,11 @@ class Options:
             caches=not self.no_cache,
             redis_url=self.redis_url,
             tag=self.tag,
+            image_scale=self.image_scale,
+            weight_bits=self.weight_bits,
         )
 
-    def _price(self) -> "Price | None":
+    def price(self) -> "Price | None":
         from leanpage.cost import Price
 
         rates: list[Amount | None] = [getattr(self, name) for name in _PRICES]
@@ -212,8 +220,11 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "password": values.secret,
     "include_headers_footers": values.truth,
     "ocr_precision": values.choice("auto", "f32"),
+    "models_dir": values.folder,
     "to": lambda value: tuple(dict.fromkeys(map(values.choice(*FORMATS), values.parts(value)))),
     "model": values.name,
+    "image_scale": values.image_scale,
+    "weight_bits": lambda value: int(values.choice("16", "8", "4")(value)),
     "endpoint": values.endpoints,
     "api_key_env": values.name,
     "concurrency": values.at_least_one,

@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Unpack
 
+from leanpage.conversion.block_languages import with_languages
 from leanpage.conversion.document import Document
 from leanpage.conversion.options import Arguments, Options, resolve_options
 from leanpage.conversion.overlap import overlapped
@@ -14,7 +15,7 @@ from leanpage.conversion.reading import PageReader
 from leanpage.document.content import OutlineEntry
 from leanpage.document.model import Attachment, Page, Status, Usage
 from leanpage.errors import InputError
-from leanpage.layout.document import finish
+from leanpage.layout.document import Keep, Pages, finished
 from leanpage.layout.draft import PageDraft
 from leanpage.ocr.reader import Ocr
 from leanpage.sources.opening import MAX_PAGES, Source, name_of, open_source
@@ -73,7 +74,7 @@ def convert_with(source: Source, options: Options, name: str, model: "Model | No
             drafts, outline, notes, attachments = read_pages(source, options, name, reread)
     else:
         drafts, outline, notes, attachments = read_pages(source, options, name, None)
-    pages = finish(drafts, outline)
+    pages = list(finished_pages(drafts, outline, options, list))
     usage = sum((block.usage for page in pages for block in page.blocks if block.usage), Usage())
     return Document(name, pages, usage, options.include_headers_footers, notes, attachments)
 
@@ -96,9 +97,14 @@ def read_pages(
     return drafts, found.outline, found.notes, found.attachments
 
 
+def finished_pages(drafts: Pages, outline: list[OutlineEntry], options: Options, keep: Keep) -> Iterator[Page]:
+    """All that is decided across pages. The command's workers come through here too, with a `keep` that uses a disk."""
+    return with_languages(finished(drafts, outline, keep), options.lang, keep)
+
+
 def page_reader(options: Options) -> PageReader:
     """For one document."""
-    return PageReader(Ocr(options.ocr_precision))
+    return PageReader(Ocr(options.ocr_precision, options.lang, options.models_dir))
 
 
 def survey(file: PdfFile | PictureFile, options: Options) -> Survey:

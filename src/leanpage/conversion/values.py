@@ -1,10 +1,12 @@
 """Reads an option's value, be it typed on a command line, set in a variable or written in TOML. Raises ValueError."""
 
 import math
+import os
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
 _RANGE = re.compile(r"(\d{1,9})(?:\s*([-–])\s*(\d{1,9})?)?")
@@ -66,6 +68,12 @@ def languages(value: Any) -> tuple[str, ...]:
     return tuple(dict.fromkeys(language_tag(name) for part in parts(value) for name in part.split("+")))
 
 
+def folder(value: Any) -> Path:
+    if not isinstance(value, str | os.PathLike) or not os.path.isdir(path := os.path.expanduser(value)):  # noqa: PTH111, PTH112 (Path's can raise)
+        raise ValueError(f"{value} is no folder")
+    return Path(path).absolute()
+
+
 def secret(value: Any) -> str:
     """Taken as it stands, and never repeated in a message."""
     if not isinstance(value, str):
@@ -111,6 +119,16 @@ def above_zero(value: Any) -> float:
     if not 0 < number < 1e6:
         raise ValueError(f"{value!r} is not a number above 0 and below a million")
     return number
+
+
+def image_scale(value: Any) -> float:
+    try:
+        scale = above_zero(value)
+    except ValueError:
+        scale = math.nan
+    if not 0.25 <= scale <= 2:
+        raise ValueError(f"{value!r} is not a factor from 0.25 to 2, such as 0.75")
+    return scale
 
 
 def amount(value: Any) -> Amount:

@@ -11,6 +11,7 @@ from leanpage.engines.protocol import Call, Completion, Finish, Request
 from leanpage.errors import ModelError
 from leanpage.inference import backends
 from leanpage.inference.backends import Backend
+from leanpage.inference.counting import own_count
 from leanpage.inference.listening import FormListener, Listener
 from leanpage.inference.meter import Meter, Place, Ticket, total
 from leanpage.inference.questions import Forecast, Question, Reply, forecast
@@ -95,7 +96,7 @@ class Model:
 
     def _job(self, backend: Backend, question: Question, place: Place) -> _Job:
         profile, brief, picture = backend.profile, question.brief, question.picture
-        form, expected = brief.form, forecast(profile, brief)
+        form, expected = brief.form, forecast(profile, brief, own_count(profile))
         prompt, schema = (form.prompt, form.schema) if form else (profile.prompts[brief.task], None)
         draft = profile.write(brief.task, brief.guess) if brief.guess else ""
         request = Request(picture, brief.frame.tiles, prompt, expected.most_output_tokens, draft, schema)

@@ -1,8 +1,8 @@
 """The decisions that need every page: furniture, heading levels, and what goes on from page to page."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Protocol
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Protocol, TypeVar
 
 from leanpage.document.content import OutlineEntry
 from leanpage.document.model import Page
@@ -14,7 +14,12 @@ from leanpage.layout.lines import Style, body_style
 
 ENOUGH_TEXT = 600  # characters from which a page has a body style of its own
 
-Keep = Callable[[Iterable[PageDraft]], Iterable[PageDraft]]  # takes in all the pages, and gives them again
+T = TypeVar("T")
+
+
+class Keep(Protocol):
+    def __call__(self, items: Iterable[T], /) -> Iterable[T]:
+        """Takes in all the items, and gives them again."""
 
 
 class Pages(Protocol):
@@ -23,10 +28,6 @@ class Pages(Protocol):
     def __iter__(self) -> Iterator[PageDraft]: ...
 
     def __len__(self) -> int: ...
-
-
-def finish(pages: Sequence[PageDraft], outline: Sequence[OutlineEntry] = ()) -> list[Page]:
-    return list(finished(pages, outline, list))
 
 
 def finished(pages: Pages, outline: Sequence[OutlineEntry], keep: Keep) -> Iterator[Page]:

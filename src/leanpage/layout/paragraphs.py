@@ -3,14 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby, pairwise
 from statistics import median
 
 from leanpage.document.geometry import Box
 from leanpage.document.model import Block, Kind
-from leanpage.document.text import UNSPACED, ends_sentence
+from leanpage.document.text import PHRASED, UNSPACED, ends_sentence, starts_caseless
 from leanpage.layout.assembly import Assembler, block_of
 from leanpage.layout.draft import Draft
+from leanpage.layout.frames import each_in_its_direction
 from leanpage.layout.lines import Line, Style, style_of
 from leanpage.layout.maths.displays import display_drafts, is_display
 from leanpage.layout.patterns import (
@@ -27,6 +29,9 @@ from leanpage.layout.patterns import (
 
 PARAGRAPH_GAP = 0.3  # beyond the usual leading
 INDENT = 0.6
+MEASURING_ERROR = 0.36
+FULL_LINE = 14  # a shorter line is more likely a title or a cell than a wrapped one
+UNSPACED_WORD, PHRASED_WORD = 1.5, 5  # the widest that a line must take whole, where no space shows the words
 _LABEL = re.compile(r"[A-ZÀ-Ý][\w .\-/]{0,28}: ")
 CODE_SIGNS = frozenset("{}()[]=;<>_#$\\")
 
@@ -42,8 +47,13 @@ class Setting:
 
 def usual_leading(columns: Sequence[Sequence[Line]]) -> float:
     """Measured where a sentence runs on, so that a page of one-line paragraphs does not set it."""
-    pairs = [(a, b) for lines in columns for a, b in pairwise(lines) if abs(a.size - b.size) < 0.1 * a.size]
-    steps = [((b.baseline - a.baseline) / a.size, runs_on(b.text) and a.length > 20) for a, b in pairs]
+    widths = [max((line.box.width for line in lines), default=0) for lines in columns]
+    steps = [
+        ((b.baseline - a.baseline) / a.size, _is_wrapped(a, b, width))
+        for lines, width in zip(columns, widths, strict=True)
+        for a, b in pairwise(lines)
+        if abs(a.size - b.size) < 0.1 * a.size
+    ]
     steps = [(step, flowing) for step, flowing in steps if 0.8 < step < 3.2]
     flowing_steps = [step for step, flowing in steps if flowing]
     if len(flowing_steps) >= 2:
@@ -51,10 +61,17 @@ def usual_leading(columns: Sequence[Sequence[Line]]) -> float:
     return min(median(step for step, _ in steps), 1.6) if steps else 1.25
 
 
+def _is_wrapped(above: Line, line: Line, column_width: float) -> bool:
+    if starts_caseless(line.text) and not ends_sentence(above.text):
+        return above.box.width > max(FULL_LINE * above.size, 0.85 * column_width)
+    return runs_on(line.text) and above.length > 20
+
+
 def paragraphs_of(lines: Sequence[Line], setting: Setting) -> list[Draft]:
-    if not lines:
-        return []
-    column = Box.around(line.box for line in lines)
+    return each_in_its_direction(lines, partial(_paragraphs, setting)) if lines else []
+
+
+def _paragraphs(setting: Setting, lines: Sequence[Line], column: Box) -> list[Draft]:
     drafts: list[Draft] = []
     for displayed, run in groupby(range(len(lines)), lambda at: is_display(lines, at, column, setting.leading)):
         members = [lines[at] for at in run]
@@ -92,13 +109,14 @@ def _starts_block(group: list[Line], line: Line, following: Line | None, measure
         abs(line.box.center_x - above.box.center_x) < 0.4 * size and abs(line.box.left - above.box.left) > 0.4 * size
     )
     room = measure.right - above.box.right + (above.box.left - measure.left) * centred
-    ended_early = room > line.words[0].box.width + 1.2 * size
+    ended_early = room > _first_word_width(line) + 1.2 * size
     ended = ends_sentence(above.text)
     if _changes_style(above, line, ended_early or ended):
         return True
     if is_caption(line.text) or is_source_note(line.text):
         return ended or ended_early or above.style != line.style
-    if (_is_spread(above) or _is_spread(line)) and not runs_on(line.text):
+    is_justified = starts_caseless(line.text) and not ended and room < 0.3 * size and _is_evenly_spread(above, line)
+    if (_is_spread(above) or _is_spread(line)) and not runs_on(line.text) and not is_justified:
         return True
     both_labelled = len(group) == 1 and _LABEL.match(above.text) and _LABEL.match(line.text)
     if both_labelled or _opens_item(line, group, ended or ended_early):
@@ -120,6 +138,13 @@ def _starts_block(group: list[Line], line: Line, following: Line | None, measure
     return ended_early and not heading_wraps
 
 
+def _first_word_width(line: Line) -> float:
+    first = line.words[0]
+    if UNSPACED.search(first.text[:3]):
+        return min(first.box.width, UNSPACED_WORD * line.size)
+    return min(first.box.width, PHRASED_WORD * line.size) if PHRASED.match(first.text) else first.box.width
+
+
 def _is_spaced(group: list[Line], line: Line, following: Line | None, setting: Setting) -> bool:
     above = group[-1]
     size = max(above.size, line.size)
@@ -135,6 +160,10 @@ def _is_spaced(group: list[Line], line: Line, following: Line | None, setting: S
 
 def _changes_style(above: Line, line: Line, ended: bool) -> bool:
     a, b = above.style, line.style
+    # Small ideographs are measured badly from pixels. An unfinished line of full width outweighs that.
+    is_flush = line.box.right < above.box.right + line.size
+    if a.measured and not ended and is_flush and starts_caseless(line.text) and above.length > 20:
+        return abs(a.size - b.size) > MEASURING_ERROR * max(a.size, b.size)
     if abs(a.size - b.size) > (0.16 if a.measured or b.measured else 0.06) * max(a.size, b.size):
         return ended or not runs_on(line.text) or abs(a.size - b.size) > 0.25 * max(a.size, b.size)
     last, first = above.words[-1], line.words[0]
@@ -190,6 +219,12 @@ def _is_entry(line: Line) -> bool:
 def _is_spread(line: Line) -> bool:
     """The gap after the first word does not count: it may follow a number or a label."""
     return any(b.box.left - a.box.right > 3 * b.size for a, b in pairwise(line.words[1:]))
+
+
+def _is_evenly_spread(*lines: Line) -> bool:
+    """Justifying a line of a few long words, as Tamil has, widens all its spaces alike."""
+    gaps = ([b.box.left - a.box.right for a, b in pairwise(line.words)] for line in lines if _is_spread(line))
+    return all(min(widths) > 0.85 * max(widths) for widths in gaps)
 
 
 def _is_code(line: Line, setting: Setting) -> bool:

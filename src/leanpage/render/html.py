@@ -1,11 +1,13 @@
 """HTML that opens on its own."""
 
 import base64
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from itertools import groupby
 from urllib.parse import quote
 
+from leanpage.document.bidi import has_leftward_letters, reads_from_right
 from leanpage.document.content import TICKED, UNTICKED
 from leanpage.document.model import Block, Image, Kind, Mark, MarkStyle, Page, Table
 from leanpage.render.inline import Wrap, render_inline, safe_url
@@ -14,7 +16,7 @@ from leanpage.render.passages import Gap, Passage, Text, passages_of
 
 _TAGS = {MarkStyle.BOLD: "strong", MarkStyle.ITALIC: "em", MarkStyle.SUPERSCRIPT: "sup", MarkStyle.SUBSCRIPT: "sub"}
 _HEAD = """<!DOCTYPE html>
-<html>
+<html{lang}>
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -43,10 +45,13 @@ li.marked > .marker {{ display: inline-block; min-width: 1.6em; margin-inline-st
 
 
 def html_parts(pages: Iterable[Page], include_furniture: bool, source: str) -> Iterator[str]:
-    """Goes through the pages twice, as the title comes first."""
-    name = source.replace("\\", "/").rpartition("/")[2]
-    title = next((block.text for page in pages for block in page.blocks if block.kind is Kind.HEADING), name)
-    yield _HEAD.format(title=escape(title))
+    """Goes through the pages twice, as the title and the language come first."""
+    title, lengths = None, Counter[str | None]()
+    for block in (block for page in pages for block in page.blocks if include_furniture or not block.is_furniture):
+        title = block.text if title is None and block.kind is Kind.HEADING else title
+        lengths[block.language] += len(block.text)
+    lang = _lang(max(filter(None, lengths), key=lengths.__getitem__, default=None))
+    yield _HEAD.format(title=escape(title or source.replace("\\", "/").rpartition("/")[2]), lang=lang)
     for is_list, run in groupby(
         passages_of(pages, include_furniture),
         lambda passage: isinstance(passage, Text) and passage.block.kind is Kind.LIST_ITEM,
@@ -81,7 +86,16 @@ def _inline(text: str, marks: Sequence[Mark], wrap: Wrap | None = None) -> str:
 
 
 def _attributes(text: Text) -> str:
-    return f' dir="auto" data-page="{text.places[0].page}"'
+    return f'{_lang(text.block.language)} dir="{_direction(text.block)}" data-page="{text.places[0].page}"'
+
+
+def _direction(block: Block) -> str:
+    """A browser would go by the first letter alone."""
+    return "rtl" if reads_from_right([block.text]) else "ltr" if has_leftward_letters(block.text) else "auto"
+
+
+def _lang(language: str | None) -> str:
+    return f' lang="{escape(language)}"' if language else ""
 
 
 def _element(passage: Passage) -> str:
@@ -116,7 +130,8 @@ def _lists(items: Iterable[Text]) -> Iterator[str]:
         level, tag = min(item.block.level or 1, len(open_tags) + 1), _list_tag(item.block)
         while len(open_tags) > level or (len(open_tags) == level and open_tags[-1] != tag):
             yield f"</li></{open_tags.pop()}>"
-        yield "</li>" if len(open_tags) == level else f"<{tag}>"
+        direction = ' dir="rtl"' * (_direction(item.block) == "rtl")
+        yield "</li>" if len(open_tags) == level else f"<{tag}{direction}>"
         open_tags[level - 1 :] = [tag]
         yield _item(item)
     yield from (f"</li></{tag}>" for tag in reversed(open_tags))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from urllib.parse import quote
 
+from leanpage.document.bidi import reads_from_right
 from leanpage.document.content import TICKED, UNTICKED
 from leanpage.document.model import Block, Kind, Mark, MarkStyle, Table
 from leanpage.render.html import table_html, wrap_in_tag
@@ -35,7 +36,7 @@ def markdown_parts(passages: Iterable[Passage]) -> Iterator[str]:
     for passage in passages:
         in_list, gap = len(indents) > 1, "\n\n"
         if isinstance(passage, Gap):
-            indents, text = [0], f"<!-- {re.sub(r'-{2,}|[<>]', ' ', str(passage))} -->"
+            indents, text = [0], f"<!-- {re.sub('[<>]', ' ', str(passage))} -->"
         elif passage.block.kind is Kind.LIST_ITEM:
             del indents[passage.block.level or 1 :]
             bullet, item = _list_item(passage.block)
@@ -73,7 +74,7 @@ def block_markdown(block: Block) -> str:
 
 def table_markdown(table: Table) -> str:
     if any(cell.row_span > 1 or cell.column_span > 1 for cell in table.cells):
-        return table_html(table, wrap=_wrap_in_html)
+        return table_html(table, ' dir="rtl"' * reads_from_right([table.text()]), _wrap_in_html)
     rows = [[_inline(cell.text, cell.marks).replace("|", r"\|") for cell in row] for row in table.by_row()]
     rows.insert(1, ["---"] * table.columns)
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)

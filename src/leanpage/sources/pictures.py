@@ -45,7 +45,7 @@ class PictureFile:
             pi_heif.register_heif_opener()
         try:
             with _LOCK, _own_limit():
-                self._image = Image.open(stream, formats=[format_.value])
+                self._image: Image.Image = Image.open(stream, formats=[format_.value])
                 self._frames = self._tiff_frames() if format_ is Format.TIFF else [self._image.tell()]
         except Image.DecompressionBombError:
             raise InputError(_TOO_LARGE) from None
