@@ -10,7 +10,7 @@ from leanpage.conversion.hard.routing import declined
 from leanpage.conversion.hard.sheet import Sheet
 from leanpage.conversion.hard.whole_page import page_brief
 from leanpage.conversion.options import Arguments, Options, resolve_options
-from leanpage.conversion.pipeline import read_pages
+from leanpage.conversion.pipeline import OnPage, read_pages
 from leanpage.cost import Spend
 from leanpage.document.model import Status, Usage
 from leanpage.errors import UsageError
@@ -84,7 +84,7 @@ class Estimator:
             raise UsageError(f"there is no profile for {settings.model}; give --endpoint, or --model generic")
         self.profile = profile
 
-    def estimate(self, source: Source, name: str) -> Estimate:
+    def estimate(self, source: Source, name: str, on_page: OnPage | None = None) -> Estimate:
         expected: list[Spend] = []
         worst: list[Spend] = []
         full: list[Spend] = []
@@ -101,7 +101,7 @@ class Estimator:
             worst.extend(list(map(tariff.worst, first + second)))
             return []
 
-        pages = [draft.page for draft in read_pages(source, self._options, name, count)[0]]
+        pages = [draft.page for draft in read_pages(source, self._options, name, count, on_page)[0]]
         failed = sum(page.status is Status.FAILED for page in pages)
         usage, at_worst, in_full = (tariff.usage(total(spends)) for spends in (expected, worst, full))
         return Estimate(

@@ -25,7 +25,17 @@ def cut_figure(page: PdfPage | PicturePage, reading: PageReading, box: Box) -> I
     if pixels is None:
         scale = min(PDF_SCALE if isinstance(page, PdfPage) else 1.0, math.sqrt(MAX_PIXELS / max(area.area, 1)))
         pixels = page.render(area, scale)
-    pixels = np.ascontiguousarray(np.rot90(pixels, -reading.turns))
+    return packed(np.rot90(pixels, -reading.turns))
+
+
+def upright_picture(page: PdfPage | PicturePage, rotation: int, long_side: int) -> Pixels:
+    """The whole page, in the frame of its blocks' boxes."""
+    pixels = page.render(page.box, long_side / max(page.box.width, page.box.height))
+    return np.rot90(pixels, (page.turns if isinstance(page, PdfPage) else 0) - rotation // 90)
+
+
+def packed(pixels: Pixels) -> Image:
+    pixels = np.ascontiguousarray(pixels)
     rows = pixels[:: max(1, len(pixels) // 32), :, 1]
     lossless = max(pixels.shape) > MAX_JPEG_SIDE or rows.shape[1] < 2 or np.mean(rows[:, 1:] == rows[:, :-1]) > FLAT
     blue_first = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)

@@ -3,7 +3,7 @@
 import os
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from leanpage.profiles.profile import Profile
 
 SETTINGS_FILE = "leanpage.toml"
+SERVE_TABLE = "serve"
 FORMATS = ("md", "html", "json", "chunks")
 KEY_VARIABLE = "LEANPAGE_ENDPOINT_KEY"
 _PRICES = ("price_input", "price_output", "price_request", "price_hour")
@@ -93,7 +94,7 @@ class Options:
         """Raises UsageError for options that contradict one another."""
         from leanpage.inference.settings import ModelSettings
 
-        price, limits = self._price(), self._limits()
+        price, limits = self._price(), self.limits()
         if self.endpoint and price is None and any(limit.money for limit in limits):
             raise UsageError(
                 "a budget in money needs a price: set --price-input and --price-output, or --budget-tokens"
@@ -126,7 +127,7 @@ class Options:
         currency = next(iter(named), None) or next(budgets, "USD")
         return Price(currency, *(rate[0] if rate else Decimal(0) for rate in rates)) if any(rates) else None
 
-    def _limits(self) -> tuple["Limit", ...]:
+    def limits(self) -> tuple["Limit", ...]:
         from leanpage.cost import Limit
 
         return (
@@ -144,9 +145,10 @@ class Options:
         return next((key for name in names if (key := os.environ.get(name, "").strip())), None)
 
 
-def resolve_options(**given: Any) -> Options:
+def resolve_options(defaults: Mapping[str, Any] | None = None, /, **given: Any) -> Options:
     """Options from arguments, the environment and the settings file. An argument of None is not given."""
     settings = _read_settings(Path(SETTINGS_FILE))
+    settings.pop(SERVE_TABLE, None)
     tables = _profile_tables(settings.pop("profiles", {}))
     variables = {name: os.environ.get(f"LEANPAGE_{name.upper()}") or None for name in _PARSERS}
     model = str(given.get("model") or variables["model"] or settings.get("model") or "").strip().casefold()
@@ -157,7 +159,22 @@ def resolve_options(**given: Any) -> Options:
         (variables, lambda name: f"LEANPAGE_{name.upper()}"),
         (of_profile, lambda name: f"{SETTINGS_FILE}: profiles.{chosen}.{name}"),
         (settings, lambda name: f"{SETTINGS_FILE}: {name}"),
+        (defaults or {}, str),
     ]
+    found = _parsed(layers)
+    return Options(**found, profiles={name: _profile(name, table) for name, table in tables.items()})
+
+
+def with_options(options: Options, given: Mapping[str, Any]) -> Options:
+    """`options`, but for those that are given. Raises UsageError."""
+    return replace(options, **_parsed([(given, str)]))
+
+
+def serve_table() -> Any:
+    return _read_settings(Path(SETTINGS_FILE)).get(SERVE_TABLE, {})
+
+
+def _parsed(layers: Iterable[tuple[Mapping[str, Any], Callable[[str], str]]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for layer, label in layers:
         for name, value in layer.items():
@@ -169,7 +186,7 @@ def resolve_options(**given: Any) -> Options:
                     found[name] = _PARSERS[name](value)
                 except ValueError as error:
                     raise UsageError(f"{label(name)}: {error}") from None
-    return Options(**found, profiles={name: _profile(name, table) for name, table in tables.items()})
+    return found
 
 
 def _read_settings(path: Path) -> dict[str, Any]:

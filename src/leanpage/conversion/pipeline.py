@@ -1,12 +1,11 @@
 """The one pipeline behind the command line and the library."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Unpack
 
-import numpy as np
-
 from leanpage.conversion.document import Document
+from leanpage.conversion.figures import upright_picture
 from leanpage.conversion.options import Arguments, Options, resolve_options
 from leanpage.conversion.overlap import overlapped
 from leanpage.conversion.pages import Reread, convert_page
@@ -18,12 +17,15 @@ from leanpage.layout.document import finish
 from leanpage.layout.draft import PageDraft
 from leanpage.ocr.reader import Ocr
 from leanpage.sources.opening import Source, name_of, open_source
-from leanpage.sources.pdf.file import PdfFile, PdfPage
+from leanpage.sources.pdf.file import PdfFile
 
 if TYPE_CHECKING:
     from leanpage.inference.asking import Model
 
 OVERLAY_PIXELS = 1600  # along the longer side
+
+# Given each page as it is done, in any order and thread, and how many there are. To cancel, it raises.
+OnPage = Callable[[PageDraft, int], None]
 
 
 def convert(source: Source, **options: Unpack[Arguments]) -> Document:
@@ -54,30 +56,37 @@ def opened_model(options: Options) -> Iterator["Model | None"]:
         model.meter.release()
 
 
-def convert_with(source: Source, options: Options, name: str, model: "Model | None") -> Document:
+def convert_with(
+    source: Source, options: Options, name: str, model: "Model | None", on_page: OnPage | None = None
+) -> Document:
     if model:
         from leanpage.conversion.modelling import Rereader
 
         with closing(Rereader(model, options.mode, name)) as reread:
-            drafts, outline, notes = read_pages(source, options, name, reread)
+            drafts, outline, notes = read_pages(source, options, name, reread, on_page)
     else:
-        drafts, outline, notes = read_pages(source, options, name, None)
+        drafts, outline, notes = read_pages(source, options, name, None, on_page)
     pages = finish(drafts, outline)
     usage = sum((block.usage for page in pages for block in page.blocks if block.usage), Usage())
     return Document(name, pages, usage, options.include_headers_footers, notes)
 
 
 def read_pages(
-    source: Source, options: Options, name: str, reread: Reread | None
+    source: Source, options: Options, name: str, reread: Reread | None, on_page: OnPage | None = None
 ) -> tuple[list[PageDraft], list[OutlineEntry], list[str]]:
     """The pages, the file's bookmarks, and notes for the user."""
     try:
         with open_source(source, options.password) as file:
             numbers, notes = _chosen_pages(options, file.page_count)
             reader = PageReader(Ocr(options.ocr_precision))
-            drafts = list(
-                overlapped(lambda number: convert_page(file, number, reader, reread), numbers, options.requests_at_once)
-            )
+
+            def read(number: int) -> PageDraft:
+                draft = convert_page(file, number, reader, reread)
+                if on_page:
+                    on_page(draft, len(numbers))
+                return draft
+
+            drafts = list(overlapped(read, numbers, options.requests_at_once))
             outline = file.outline() if isinstance(file, PdfFile) else []
         if all(draft.page.status is Status.FAILED for draft in drafts):
             raise InputError(drafts[0].page.reason)
@@ -94,9 +103,8 @@ def overlays(source: Source, options: Options, pages: Iterable[Page]) -> Iterato
         for page in pages:
             if page.status is not Status.FAILED:
                 with file.page(page.number) as surface:
-                    pixels = surface.render(surface.box, OVERLAY_PIXELS / max(page.width, page.height))
-                    turns = page.rotation // 90 - (surface.turns if isinstance(surface, PdfPage) else 0)
-                yield page.number, draw_overlay(np.rot90(pixels, -turns), page)
+                    pixels = upright_picture(surface, page.rotation, OVERLAY_PIXELS)
+                yield page.number, draw_overlay(pixels, page)
 
 
 def _chosen_pages(options: Options, count: int) -> tuple[list[int], list[str]]:

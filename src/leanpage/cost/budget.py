@@ -27,6 +27,7 @@ _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.01, 0.25
 
 Period = Literal["run", "day", "month"]
 _PERIODS: tuple[Period, ...] = ("run", "day", "month")
+_HOW_OFTEN = {"run": "", "day": " daily", "month": " monthly"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,7 @@ class Limit:
     tokens: int | None = None
     money: Decimal | None = None
     currency: str | None = None  # if the amount named one; it must be the prices'
+    scope: str = ""  # such as "key:alice": it then counts only what is spent under limits of that scope, in any run
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +91,11 @@ class Budget:
                     f"the {limit.period}'s budget is in {limit.currency} and the prices are in {currency}: "
                     "currencies are not converted"
                 )
+
+    def narrowed(self, limits: Iterable[Limit]) -> "Budget":
+        """With further limits, on the same totals. It needs no closing."""
+        limits = (*self._limits, *limits)
+        return Budget(self._totals, self._run_id, self._currency, limits, lease_seconds=self._lease, clock=self._clock)
 
     def reserve(
         self, tokens: int, money: Decimal, expected: tuple[int, Decimal] | None = None
@@ -161,36 +168,41 @@ class Budget:
             self._changed.notify_all()
         self._totals.close()
 
-    def _counters(self, period: Period, when: datetime) -> tuple[str, str]:
-        which = {"run": self._run_id, "day": f"{when:%Y-%m-%d}", "month": f"{when:%Y-%m}"}[period]
+    def _counters(self, period: Period, when: datetime, scope: str = "") -> tuple[str, str]:
+        which = {"run": "" if scope else self._run_id, "day": f"{when:%Y-%m-%d}", "month": f"{when:%Y-%m}"}[period]
+        which += f"@{scope}" if scope else ""
         return f"{period}:tokens:{which}", f"{period}:money:{self._currency}:{which}"
 
     def _amounts(self, when: datetime, tokens: int, money: Decimal) -> dict[str, int]:
         if tokens < 0 or money < 0:
             raise ValueError("tokens and money are not negative")
         both = int(tokens), to_units(money)
-        return {name: amount for p in _PERIODS for name, amount in zip(self._counters(p, when), both, strict=True)}
+        scopes = dict.fromkeys(["", *(limit.scope for limit in self._limits)])
+        pairs = (self._counters(period, when, scope) for scope in scopes for period in _PERIODS)
+        return {name: amount for pair in pairs for name, amount in zip(pair, both, strict=True)}
 
     def _ceilings(self, when: datetime) -> dict[str, int]:
         ceilings: dict[str, int] = {}
         for limit in self._limits:
             both = limit.tokens, None if limit.money is None else to_units(limit.money)
-            for name, most in zip(self._counters(limit.period, when), both, strict=True):
+            for name, most in zip(self._counters(limit.period, when, limit.scope), both, strict=True):
                 if most is not None:
                     ceilings[name] = min(most, ceilings.get(name, most))
         return ceilings
 
     def _refusal(self, counter: str, standing: Standing, asked: int, limit: int) -> Wait | Exhausted:
         """The reason holds no running total, so that the regions which one limit stopped share one reason."""
-        period, measure, _ = counter.split(":", 2)
+        period, measure, rest = counter.split(":", 2)
+        holder = rest.partition("@")[2].partition(":")[0]
+        whose = f"the {holder}'s{_HOW_OFTEN[period]}" if holder else f"the {period}'s"
         size = (
             f"{limit:,} tokens" if measure == "tokens" else format_money(from_units(limit), self._currency, exact=True)
         )
         if standing.used - standing.in_flight + asked <= limit:
-            return Wait(f"the {period}'s budget of {size} is held by calls in flight")
+            return Wait(f"{whose} budget of {size} is held by calls in flight")
         if asked > limit:
-            return Exhausted(f"the {period}'s budget of {size} is below the worst case of a single call")
-        return Exhausted(f"the {period}'s budget of {size} has too little left for the call")
+            return Exhausted(f"{whose} budget of {size} is below the worst case of a single call")
+        return Exhausted(f"{whose} budget of {size} has too little left for the call")
 
     def _beat(self) -> None:
         while True:

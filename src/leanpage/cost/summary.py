@@ -86,11 +86,14 @@ class DearPage:
 class Summary:
     """Everything with money in it is asked for by currency. Rows without a price go under the only one, or under ""."""
 
-    def __init__(self, connection: sqlite3.Connection, by: str, since: date | None, until: date | None) -> None:
+    def __init__(
+        self, connection: sqlite3.Connection, by: str, since: date | None, until: date | None, tag: str | None = None
+    ) -> None:
         self.by, self.since, self.until = by, since, until
         self._connection = connection
-        self._when = _BETWEEN if since or until else _ALL
+        self._when = (_BETWEEN if since or until else _ALL) + ("" if tag is None else " AND tag = :tag")
         self._dates = {"since": f"{since or date.min}T", "until": f"{until or date.max}U"}  # T begins the time
+        self._dates["tag"] = tag or ""
         self._dearest: dict[str, list[DearPage]] = {}
         connection.execute("PRAGMA temp_store = FILE")
         connection.execute(f"CREATE TEMP TABLE sums (key, day, currency, outcome, attempts, {', '.join(_SUMS)})")
@@ -142,11 +145,11 @@ class Summary:
 
 @contextmanager
 def summarise(
-    ledger: Ledger, by: str = "day", since: date | None = None, until: date | None = None
+    ledger: Ledger, by: str = "day", since: date | None = None, until: date | None = None, tag: str | None = None
 ) -> Iterator[Summary]:
     """Of one moment, whatever is written meanwhile. Both dates are included, and are those of UTC."""
     with ledger.snapshot() as connection:
-        yield Summary(connection, by, since, until)
+        yield Summary(connection, by, since, until, tag)
 
 
 def _has_money(tally: Tally) -> bool:

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Protocol
 
 from leanpage.document.pixels import Pixels
+from leanpage.engines.cancellation import Cancellation
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,7 @@ class Call:
     # Given the answer piece by piece, special tokens included, and "" after a step without text.
     # It returns whether to go on.
     listen: Callable[[str], bool]
+    cancellation: Cancellation | None = None  # ends a wait for a server, during which nobody listens
 
 
 class Finish(StrEnum):
@@ -38,6 +40,7 @@ class Failure:
     cause: str  # one line, fit to show: it never holds a key
     retry_seconds: float | None  # the wait before another attempt is of use; None if it never is
     may_be_billed: bool  # the server had taken the request on
+    status: int | None = None  # HTTP's, where a relayed request was refused
 
 
 @dataclass(frozen=True, slots=True)

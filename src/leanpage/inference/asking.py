@@ -1,11 +1,14 @@
 """The one path of every model call: cache, reserve, call, guard, settle, and again if the server failed."""
 
+import copy
 import threading
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from leanpage.cost import CachedAnswer, Exhausted, Origin, Spend, StoreError, Wait, key_of
+from leanpage.engines.cancellation import Cancellation
 from leanpage.engines.protocol import Call, Completion, Finish, Request
 from leanpage.errors import ModelError
 from leanpage.inference import backends
@@ -14,6 +17,9 @@ from leanpage.inference.listening import Listener
 from leanpage.inference.meter import Meter, Place, Ticket, total
 from leanpage.inference.questions import Forecast, Question, Reply, forecast
 from leanpage.inference.settings import ModelSettings
+
+if TYPE_CHECKING:
+    from leanpage.engines.served import ServedEngine
 
 MAX_ATTEMPTS = 4
 BUDGET_PAUSE_SECONDS = 0.05  # while others' calls hold what is left
@@ -41,9 +47,25 @@ class Model:
         self._backend = backends.embedded_backend(settings) if is_embedded else None
         self.meter = Meter(settings, is_free=is_embedded)
         self._choosing = threading.Lock()
+        self.cancellation = Cancellation()
+        self.cache_scope = ""  # answers are reused only within it
+        self._whole: Model | None = None
+
+    def within(self, meter: Meter, cancellation: Cancellation | None = None, cache_scope: str = "") -> "Model":
+        """For a part of the run, such as a server's job. It shares the engine, and so the limit on requests at once."""
+        part = copy.copy(self)
+        part.meter, part._whole = meter, self
+        part.cancellation, part.cache_scope = cancellation or self.cancellation, cache_scope or self.cache_scope
+        return part
+
+    @property
+    def served(self) -> "ServedEngine | None":
+        return self._served
 
     def backend(self) -> Backend:
         """Raises ModelError if no server says what it has."""
+        if self._whole:
+            return self._whole.backend()
         with self._choosing:
             if self._backend is None and self._served:
                 models = backends.listing(self._settings, self._served, self.meter.cache)
@@ -58,8 +80,8 @@ class Model:
         for job in jobs:
             self._recall(backend, job)
         while waiting := [job for job in jobs if job.reply is None]:
-            time.sleep(max(0.0, min(job.ready_at for job in waiting) - time.monotonic()))
-            due = [job for job in waiting if job.ready_at <= time.monotonic()]
+            self.cancellation.sleep(max(0.0, min(job.ready_at for job in waiting) - time.monotonic()))
+            due = [job for job in waiting if job.ready_at <= time.monotonic() or self.cancellation.is_set]
             if tickets := {job: ticket for job in due if (ticket := self._admit(job))}:
                 self._attempt(backend, tickets)
         return [job.reply for job in jobs if job.reply]
@@ -70,7 +92,7 @@ class Model:
         draft = profile.write(brief.task, brief.guess) if brief.guess else ""
         request = Request(picture, brief.frame.tiles, prompt, expected.most_output_tokens, draft)
         asked = {**asdict(profile.chat), "tiles": brief.frame.tiles}
-        key = key_of(picture.tobytes(), picture.shape, backend.identity, prompt, None, asked)
+        key = key_of(picture.tobytes(), picture.shape, backend.identity + self.cache_scope, prompt, None, asked)
         return _Job(question, request, expected, self.meter.origin(place, backend.name, brief.task), key)
 
     def _recall(self, backend: Backend, job: _Job) -> None:
@@ -84,6 +106,9 @@ class Model:
             job.reply = Reply(usage, heard.pieces, confidence=answer.confidence)
 
     def _admit(self, job: _Job) -> Ticket | None:
+        if self.cancellation.is_set:
+            self._give_up(job, "the call was cancelled")
+            return None
         try:
             answer = self.meter.open(job.origin, job.forecast)
         except StoreError as error:
@@ -101,16 +126,19 @@ class Model:
             for job in tickets
         }
         try:
-            completions = backend.engine.complete([Call(job.request, listeners[job]) for job in tickets])
+            completions = backend.engine.complete([self._call(job, listeners[job]) for job in tickets])
             for job, completion in zip(list(tickets), completions, strict=True):
                 self._settle(job, tickets, listeners[job], completion)
         except ModelError as error:
             for job in list(tickets):
-                self.meter.close(tickets.pop(job), "failed", None)
+                self.meter.close(tickets.pop(job), "cancelled" if self.cancellation.is_set else "failed", None)
                 self._give_up(job, str(error))
         finally:
             for ticket in tickets.values():  # an interrupt, or a fault of ours
                 self.meter.close(ticket, "cancelled", None, was_sent=True)
+
+    def _call(self, job: _Job, listener: Listener) -> Call:
+        return Call(job.request, lambda text: listener(text) and not self.cancellation.is_set, self.cancellation)
 
     def _settle(self, job: _Job, tickets: dict[_Job, Ticket], listener: Listener, completion: Completion) -> None:
         if failure := completion.failure:
@@ -118,6 +146,10 @@ class Model:
             if failure.retry_seconds is None or len(job.spent) == MAX_ATTEMPTS:
                 self._give_up(job, failure.cause)
             job.ready_at = time.monotonic() + (failure.retry_seconds or 0)
+            return
+        if completion.finish is Finish.STOPPED and self.cancellation.is_set:
+            job.spent.append(self.meter.close(tickets.pop(job), "cancelled", completion))
+            self._give_up(job, "the call was cancelled")
             return
         heard = listener.heard(completion.finish)
         job.spent.append(spend := self.meter.close(tickets.pop(job), heard.outcome, completion))

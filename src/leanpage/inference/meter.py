@@ -1,10 +1,11 @@
 """The accounts of one run: each attempt is reserved for and written down before it is made, and settled after."""
 
+import copy
 import time
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import partial
 from typing import TypeVar
@@ -26,6 +27,7 @@ _COUNTS_MORE = (
 )
 
 T = TypeVar("T")
+Watcher = Callable[[str, Spend, Spend, float], None]  # given each row's outcome, spend, saving and seconds
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,18 +82,37 @@ class Meter:
         self._of_ledger, self._of_budget = _Guard(), _Guard()
         self._settings, self._run_id = settings, uuid.uuid4().hex
         self._ledger = cost.open_ledger(data_folder())
-        # An embedded model's calls cost no money, so a money limit and its currency do not concern them.
-        limits = [cost.Limit(limit.period, limit.tokens) if is_free else limit for limit in settings.limits]
+        self._is_free, limits = is_free, _binding(settings.limits, is_free)
         currency, url = self.tariff.price.currency, settings.redis_url
         self._budget = cost.open_budget(data_folder(), self._run_id, currency, limits, redis_url=url)
         self.cache = cost.open_cache(cache_folder(), redis_url=url) if settings.caches else None
+        self._heed(limits)
+        self._answers: list[str] = []  # their outcomes
+        self._overrun = Overrun(is_wary=self.is_limited)
+        self._watchers: tuple[Watcher, ...] = ()
+
+    def within(self, limits: Iterable[cost.Limit], tag: str | None = None, watcher: Watcher | None = None) -> "Meter":
+        """For a part of the run, with further limits. It shares the stores, and needs no release. Raises UsageError."""
+        part, limits = copy.copy(self), _binding(limits, self._is_free)
+        part._settings = replace(self._settings, limits=(*self._settings.limits, *limits), tag=tag or self.tag)
+        part._budget, part._answers = self._budget.narrowed(limits), []
+        part._of_ledger, part._of_budget = _Guard(), _Guard()
+        part._watchers += (watcher,) if watcher else ()
+        part._heed(_binding(part._settings.limits, self._is_free))
+        if part.is_limited and not self.is_limited:
+            part._overrun = Overrun(is_wary=True)
+        return part
+
+    @property
+    def tag(self) -> str:
+        return self._settings.tag
+
+    def _heed(self, limits: list[cost.Limit]) -> None:
+        is_free = self._is_free
         # Unless something is at stake, a home folder that cannot be written must not stop a conversion.
         self._is_strict = not is_free or any(limit.tokens is not None for limit in limits)
         self._is_barred = not self.tariff.is_known and any(limit.money is not None for limit in limits)
-        self._is_limited = not is_free and any((limit.tokens, limit.money) != (None, None) for limit in limits)
-        self._is_free = is_free
-        self._answers: list[str] = []  # their outcomes
-        self._overrun = Overrun(is_wary=self._is_limited)
+        self.is_limited = not is_free and any((limit.tokens, limit.money) != (None, None) for limit in limits)
 
     def origin(self, place: Place, model: str, task: str = "") -> Origin:
         return Origin(
@@ -105,24 +126,25 @@ class Meter:
             tag=self._settings.tag,
         )
 
-    def open(self, origin: Origin, forecast: Forecast) -> Ticket | Wait | Exhausted:
-        """Raises StoreError if the call could not be accounted for."""
+    def open(self, origin: Origin, forecast: Forecast, *, may_shrink: bool = False) -> Ticket | Wait | Exhausted:
+        """Raises StoreError if the call could not be accounted for. A refusal is not recorded if it `may_shrink`."""
         if not (bound := self._overrun.enter(forecast)):
             return Wait("the first answer is to show how the server counts")
         answer = None
         try:
-            return (answer := self._open(origin, forecast, self.tariff.worst(bound)))
+            return (answer := self._open(origin, forecast, self.tariff.worst(bound), may_shrink))
         finally:
             if not isinstance(answer, Ticket):
                 self._overrun.leave(forecast, None)
 
-    def _open(self, origin: Origin, forecast: Forecast, worst: Spend) -> Ticket | Wait | Exhausted:
+    def _open(self, origin: Origin, forecast: Forecast, worst: Spend, may_shrink: bool) -> Ticket | Wait | Exhausted:
         expected = self.tariff.expected(forecast)
         answer: Reservation | Wait | Exhausted | None = Exhausted("the budget allows no paid call")
         if not self._is_barred:
             reserve = partial(self._budget.reserve, _tokens(worst), worst.cost, (_tokens(expected), expected.cost))
             answer = self._of_budget.before_call(reserve, self._is_strict)
-        if isinstance(answer, Exhausted):
+        if isinstance(answer, Exhausted) and not may_shrink:
+            self._tell(cost.OVER_BUDGET, Spend(), Spend(), 0.0)
             self._of_ledger.if_possible(lambda: self._ledger.record(origin, cost.OVER_BUDGET))
         if isinstance(answer, Wait | Exhausted):
             return answer
@@ -155,11 +177,17 @@ class Meter:
         if ticket.reservation:
             self._of_budget.after_call(partial(self._budget.settle, ticket.reservation, _tokens(spend), spend.cost))
         self._overrun.leave(forecast, completion)  # only now, so that the next call finds this one's true count charged
+        self._tell(outcome, spend, Spend(), seconds)
         return spend
 
     def record_hit(self, origin: Origin, answer: cost.CachedAnswer) -> None:
         saved = self.tariff.expected(Forecast(answer.input_tokens, answer.output_tokens, 0, 0))
         self._of_ledger.if_possible(lambda: self._ledger.record_hit(origin, saved))
+        self._tell(cost.CACHED, Spend(), saved, 0.0)
+
+    def _tell(self, outcome: str, spend: Spend, saved: Spend, seconds: float) -> None:
+        for watcher in self._watchers:
+            watcher(outcome, spend, saved, seconds)
 
     def record_pages(self, pages: Iterable[PageRecord]) -> None:
         self._of_ledger.if_possible(lambda: self._ledger.record_pages(pages))
@@ -170,7 +198,7 @@ class Meter:
             "the ledger is incomplete": self._of_ledger.problem,
             "the budget could not be kept up to date": self._of_budget.problem,
             "the cache was not used": self.cache and self.cache.problem,
-            "the budget may have been passed": self._is_limited and self._overrun.has_occurred and _COUNTS_MORE,
+            "the budget may have been passed": self.is_limited and self._overrun.has_occurred and _COUNTS_MORE,
             "most of the model's answers were of no use": _mostly_useless(self._answers),
         }
         return [f"{what}: {why}" for what, why in troubles.items() if why]
@@ -203,6 +231,11 @@ class _Guard:
         except StoreError as error:
             self.problem, self._rests_until = str(error), time.monotonic() + REST_SECONDS
             return None
+
+
+def _binding(limits: Iterable[cost.Limit], is_free: bool) -> list[cost.Limit]:
+    """An embedded model's calls cost no money, so a money limit and its currency do not concern them."""
+    return [replace(limit, money=None, currency=None) if is_free else limit for limit in limits]
 
 
 def _mostly_useless(outcomes: list[str]) -> str | None:

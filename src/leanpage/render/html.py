@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from html import escape
 from itertools import groupby
 from urllib.parse import quote
@@ -10,7 +11,7 @@ from leanpage.document.content import TICKED, UNTICKED
 from leanpage.document.model import Block, Image, Kind, Mark, MarkStyle, Table
 from leanpage.render.inline import Wrap, render_inline, safe_url
 from leanpage.render.maths import mathml
-from leanpage.render.passages import Gap, Passage, Text
+from leanpage.render.passages import Gap, Passage, Place, Text
 
 _TAGS = {MarkStyle.BOLD: "strong", MarkStyle.ITALIC: "em", MarkStyle.SUPERSCRIPT: "sup", MarkStyle.SUBSCRIPT: "sub"}
 _HEAD = """<!DOCTYPE html>
@@ -53,6 +54,12 @@ def to_html(passages: Sequence[Passage], source: str) -> str:
         members = list(run)
         parts += _lists([item for item in members if isinstance(item, Text)]) if is_list else map(_element, members)
     return _HEAD.format(title=escape(title)) + "\n".join(parts) + "\n</body>\n</html>\n"
+
+
+def block_html(block: Block, page: int) -> str:
+    """One block by itself. A figure's picture is left out."""
+    text = Text(replace(block, image=None), [Place(page, block.box)], [])
+    return "".join(_lists([text])) if block.kind is Kind.LIST_ITEM else _element(text)
 
 
 def table_html(table: Table, attributes: str = "", wrap: Wrap | None = None) -> str:

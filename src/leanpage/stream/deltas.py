@@ -23,6 +23,7 @@ class Delta:
     usage: Mapping[str, Any] | None = None
     expects_finish: bool = True  # if so, a stream that ends without one was broken off
     timings: Mapping[str, Any] | None = None  # llama.cpp's running counts
+    choice: Any = None  # as it came
 
 
 def read_chunk(chunk: Any) -> Delta:
@@ -42,7 +43,7 @@ def read_chunk(chunk: Any) -> Delta:
     if not isinstance(text, str):
         raise UsageError(f"a chunk's content is text, not {type(text).__name__}")
     reason, remark = (_FINISHES.get(str(finish), Reason.END), f"finish reason {finish}") if finish else (None, "")
-    return Delta(text, str(thought), reason, remark, usage, timings=_get(chunk, "timings"))
+    return Delta(text, str(thought), reason, remark, usage, timings=_get(chunk, "timings"), choice=choice)
 
 
 def _get(holder: Any, name: str) -> Any:

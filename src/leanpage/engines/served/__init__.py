@@ -3,5 +3,6 @@
 from leanpage.engines.served.address import normalised_endpoint, shown_endpoint
 from leanpage.engines.served.engine import ServedEngine
 from leanpage.engines.served.listing import ServedModel, Server
+from leanpage.engines.served.relay import Relay
 
-__all__ = ["ServedEngine", "ServedModel", "Server", "normalised_endpoint", "shown_endpoint"]
+__all__ = ["Relay", "ServedEngine", "ServedModel", "Server", "normalised_endpoint", "shown_endpoint"]

@@ -2,11 +2,11 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from leanpage.engines.protocol import Call, Completion, Finish
+from leanpage.engines.protocol import Completion, Finish
 from leanpage.engines.served.endpoint import Endpoint
 from leanpage.engines.served.trouble import Fault, Trouble, of_remark
 from leanpage.engines.served.wire import WireError, silence
@@ -20,8 +20,8 @@ _BYTES_A_TOKEN = 3
 
 
 class Answer:
-    def __init__(self, call: Call, endpoint: Endpoint) -> None:
-        self._call, self._endpoint = call, endpoint
+    def __init__(self, listen: Callable[[str], bool], max_tokens: int, endpoint: Endpoint) -> None:
+        self._listen, self._max_tokens, self._endpoint = listen, max_tokens, endpoint
         self.finish: Finish | None = None
         self._has_hung_up = False
         self._input_tokens: int | None = None
@@ -51,11 +51,11 @@ class Answer:
         is_whole = (opening == b"{" and self._pieces) or (events.done and self._has_closing_count)
         if not is_whole:
             raise WireError(Trouble(Fault.ERROR, "its answer ended without a finish reason", may_be_billed=True))
-        self.finish = Finish.LENGTH if (self._output_tokens or 0) >= self._call.request.max_tokens else Finish.END
+        self.finish = Finish.LENGTH if (self._output_tokens or 0) >= self._max_tokens else Finish.END
 
     def completion(self) -> Completion:
         reported = None not in (self._input_tokens, self._output_tokens) and not self._unreported_tokens
-        guessed = min(self._unreported_tokens, max(self._call.request.max_tokens, self._pieces))
+        guessed = min(self._unreported_tokens, max(self._max_tokens, self._pieces))
         completion = Completion(self.finish or Finish.FAILED, self._input_tokens, (self._output_tokens or 0) + guessed)
         return replace(completion, reported=reported, endpoint=self._endpoint.address.shown)
 
@@ -70,12 +70,12 @@ class Answer:
     def _pass_on(self, delta: Delta) -> None:
         if delta.finish and delta.finish not in _FINISHES:
             raise WireError(of_remark(delta.remark or "an event is too large", self._endpoint.address))
-        goes_on = self._call.listen(delta.text) if delta.text or not delta.finish else True
+        goes_on = self._listen(delta.text) if delta.text or not delta.finish else True
         if delta.finish and delta.remark:  # the stream's end mark has no remark, and is no finish reason
             self.finish = _FINISHES[delta.finish]
         elif not goes_on:
             self.finish, self._has_hung_up = Finish.STOPPED, True
-        elif self._pieces > self._call.request.max_tokens:  # the server ignores the limit
+        elif self._pieces > self._max_tokens:  # the server ignores the limit
             self.finish, self._has_hung_up = Finish.LENGTH, True
 
     def _count(self, delta: Delta) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from leanpage.engines.protocol import Call, Completion, Engine, Failure, Finish
-from leanpage.engines.served import body
+from leanpage.engines.served import body, relay
 from leanpage.engines.served.address import Address
 from leanpage.engines.served.answer import Answer
 from leanpage.engines.served.listing import ServedModel
@@ -40,6 +40,14 @@ class ServedEngine:
     def speaking_to(self, model_id: str | None, chat: Chat) -> Engine:
         """None stands for each endpoint's only model."""
         return _Speaker(self._pool, model_id, chat, self._timeout_seconds)
+
+    def relay(self, request: relay.Relay) -> Completion:
+        """One attempt. Raises ModelError only if nothing was sent."""
+        return relay.attempt(self._pool, request, self._timeout_seconds)
+
+    def relist(self) -> None:
+        """Learn of models that were added since the endpoints were first asked."""
+        self._pool.relist()
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,14 +99,18 @@ class _Speaker:
 
     def _attempt(self, call: Call) -> Completion:
         messages = body.messages(call.request, self.chat)
-        turn = self.pool.take(self.model_id)
-        end, answer, trouble = turn.endpoint, Answer(call, turn.endpoint), None
+        turn = self.pool.take(self.model_id, call.cancellation)
+        end, answer, trouble = turn.endpoint, Answer(call.listen, call.request.max_tokens, turn.endpoint), None
         try:
             fields = body.fields(end.server, self.chat, call.request.max_tokens, end.refused.get(turn.model, set()))
             sent = {"model": turn.model, **fields, "messages": messages}
-            with end.wire.open(f"{end.prefix}/chat/completions", sent, self.timeout_seconds) as chunks:
+            with end.wire.open(
+                f"{end.prefix}/chat/completions", sent, self.timeout_seconds, call.cancellation
+            ) as chunks:
                 answer.read(chunks, turn.began, self.timeout_seconds)
         except WireError as error:
+            if call.cancellation and call.cancellation.is_set:
+                answer.finish = answer.finish or Finish.STOPPED
             trouble = None if answer.finish else error.trouble  # after the finish reason, only the usage is lost
         finally:
             seconds, failure = self.pool.give_back(turn, trouble)

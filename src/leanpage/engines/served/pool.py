@@ -3,8 +3,10 @@
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
+from leanpage.engines.cancellation import Cancellation
 from leanpage.engines.protocol import Failure
 from leanpage.engines.served.address import Address
 from leanpage.engines.served.body import LIMITS
@@ -44,10 +46,19 @@ class Pool:
                     raise self._error(None)
                 self._wait(now)
 
-    def take(self, wanted: str | None) -> Turn:
+    def relist(self) -> None:
+        for end in [end for end in self._endpoints if end.is_up]:
+            with suppress(WireError):  # its old list stands
+                models = discover(end.wire)[1]
+                with self._changed:
+                    end.models = models
+
+    def take(self, wanted: str | None, cancellation: Cancellation | None = None) -> Turn:
         """Waits for a turn, which must be given back. Raises ModelError if no endpoint can serve the model."""
         with self._changed:
             while True:
+                if cancellation and cancellation.is_set:
+                    raise ModelError("the call was cancelled")
                 now = self._tend()
                 able = self._able(wanted)
                 # One that has come back from the dead must answer once before it is given more.

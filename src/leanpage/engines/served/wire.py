@@ -4,10 +4,11 @@ import json
 import socket
 import ssl
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
-from functools import cached_property
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
+from leanpage.engines.cancellation import Cancellation
 from leanpage.engines.served.address import Address
 from leanpage.engines.served.trouble import Fault, Trouble, of_status
 from leanpage.errors import cause_of
@@ -30,7 +31,13 @@ class Wire:
         self.address = address
 
     @contextmanager
-    def open(self, route: str, body: Mapping[str, Any] | None, silence_seconds: float) -> Iterator[Iterator[bytes]]:
+    def open(
+        self,
+        route: str,
+        body: Mapping[str, Any] | None,
+        silence_seconds: float,
+        cancellation: Cancellation | None = None,
+    ) -> Iterator[Iterator[bytes]]:
         """The body of a good answer. Leaving the block hangs up. Raises WireError."""
         import httpx2
 
@@ -38,15 +45,17 @@ class Wire:
         headers |= {"Authorization": self.address.authorization} if self.address.authorization else {}
         headers |= {"Content-Type": "application/json"} if body else {}
         limits = dict.fromkeys(("read", "write", "pool"), silence_seconds) | {"connect": CONNECT_SECONDS}
+        stack = ExitStack()
+        tracing = {"trace": partial(_watch_socket, stack, cancellation)} if cancellation else {}
         try:
             request = httpx2.Request(
                 "POST" if body else "GET",
                 self.address.url(route),
                 headers=headers,
                 content=json.dumps(body).encode() if body else None,
-                extensions={"timeout": limits},
+                extensions={"timeout": limits, **tracing},
             )
-            with closing(self._transport.handle_request(request)) as response:
+            with stack, closing(self._transport.handle_request(request)) as response:
                 if not response.is_success:
                     raise self._refusal(response, body or ())
                 yield response.iter_bytes()
@@ -92,6 +101,18 @@ class Wire:
         if isinstance(error, httpx2.ConnectError | httpx2.ProxyError | httpx2.InvalidURL):
             return Trouble(Fault.UNREACHABLE, f"it cannot be reached: {reason}")
         return Trouble(Fault.ERROR, f"the connection broke: {reason}", not isinstance(error, httpx2.WriteError))
+
+
+def _watch_socket(stack: ExitStack, cancellation: Cancellation, event: str, details: Mapping[str, Any]) -> None:
+    """Only shutting a socket down wakes a thread that reads it. This one is a copy, since TLS detaches the first."""
+    if event.endswith("connect_tcp.complete"):
+        connection = stack.enter_context(details["return_value"].get_extra_info("socket").dup())
+
+        def hang_up() -> None:
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+
+        stack.enter_context(cancellation.interrupting(hang_up))
 
 
 def silence(seconds: float) -> Trouble:
