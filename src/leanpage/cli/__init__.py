@@ -10,11 +10,13 @@ from leanpage.cli.estimate import estimate
 from leanpage.cli.filter import filter_answer
 from leanpage.cli.models import models
 from leanpage.cli.report import report
+from leanpage.cli.serve import serve
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(convert)
 app.command()(estimate)
 app.command()(report)
+app.command()(serve)
 app.command("filter")(filter_answer)
 app.add_typer(models, name="models")
 

@@ -48,7 +48,7 @@ Force = Annotated[bool, typer.Option("--force", help="Redo files that have outpu
 _OWN = ("inputs", "output", "overlay", "force", "as_json", "monthly")  # these are no options of the library
 
 
-def options_of(parameters: Mapping[str, Any]) -> "Options":
+def options_of(parameters: Mapping[str, Any], defaults: Mapping[str, Any] | None = None) -> "Options":
     from leanpage.conversion.options import resolve_options
 
     # Libraries warn of odd files in their own words; the user gets one line of ours.
@@ -56,7 +56,8 @@ def options_of(parameters: Mapping[str, Any]) -> "Options":
     # Pages keep the cores busy. Further threads inside NumPy and OpenCV would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
-    return resolve_options(**{name: value for name, value in parameters.items() if name not in _OWN and value != ()})
+    given = {name: value for name, value in parameters.items() if name not in _OWN and value != ()}
+    return resolve_options(defaults, **given)
 
 
 @contextmanager

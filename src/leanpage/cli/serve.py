@@ -1,0 +1,68 @@
+"""`leanpage serve`."""
+
+import logging
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from leanpage.cli import flags
+from leanpage.cli.console import say
+
+SERVING_CONCURRENCY = 64  # clients that used to call the upstream themselves are not to be held back
+_SETTINGS = ("host", "port", "allow_no_key", "allowed_hosts", "fetch_hosts", "max_upload_mb", "keep_hours")
+_SETTINGS_OF_WORK = ("jobs_at_once", "queue_size")
+
+
+def _option(metavar: str, help_: str) -> Any:
+    return typer.Option(metavar=metavar, help=help_)
+
+
+def serve(
+    context: typer.Context,
+    host: Annotated[str | None, _option("H", "Default: 127.0.0.1. Any other needs LEANPAGE_API_KEY.")] = None,
+    port: Annotated[str | None, _option("N", "Default: 8080. With 0, a free one.")] = None,
+    allow_no_key: Annotated[bool | None, typer.Option("--allow-no-key", help="Serve the network without a key.")] = None,
+    allowed_hosts: Annotated[str | None, _option("HOST,...", "Further names of this server, as a proxy's.")] = None,
+    fetch_hosts: Annotated[str | None, _option("HOST[:PORT],...", "From which clients may have URLs fetched.")] = None,
+    max_upload_mb: Annotated[str | None, _option("N", "The largest file. Default: 100.")] = None,
+    keep_hours: Annotated[str | None, _option("N", "Until uploads and ended jobs expire. Default: 24.")] = None,
+    jobs_at_once: Annotated[str | None, _option("N", "Documents being read. Default: 4.")] = None,
+    queue_size: Annotated[str | None, _option("N", "Requests and jobs that may wait. Default: 256.")] = None,
+    mode: flags.Mode = None,
+    lang: flags.Lang = None,
+    include_headers_footers: flags.Furniture = None,
+    ocr_precision: flags.Precision = None,
+    model: flags.Model = None,
+    endpoint: flags.Endpoint = None,
+    concurrency: Annotated[str | None, _option("N", "Requests to the endpoints at once. Default: 64.")] = None,
+    timeout: flags.Timeout = None,
+    price_input: flags.PriceInput = None,
+    price_output: flags.PriceOutput = None,
+    price_request: flags.PriceRequest = None,
+    price_hour: flags.PriceHour = None,
+    budget: flags.Budget = None,
+    budget_tokens: flags.BudgetTokens = None,
+    tag: flags.Tag = None,
+    no_cache: flags.NoCache = None,
+) -> None:
+    """Serve a web page, jobs, and the APIs of OpenAI and Mistral. With --endpoint, also be a gateway to it.
+
+    A run lasts until the server stops, so --budget covers all that it spends.
+    """
+    with flags.reporting_errors():
+        given = dict(context.params)
+        own = {name: given.pop(name) for name in (*_SETTINGS, *_SETTINGS_OF_WORK)}
+        options = flags.options_of(given, {"concurrency": SERVING_CONCURRENCY})
+        # Only now, since loading NumPy fixes its number of threads.
+        from leanpage.cli.money import terms
+        from leanpage.server.running import Server
+        from leanpage.server.settings import resolve_settings
+
+        server = Server(resolve_settings(**own), options)
+        if options.endpoint:
+            say(terms(options.model_settings()))
+        for name in ("leanpage.server", "uvicorn.error"):
+            logging.getLogger(name).addHandler(logging.StreamHandler())
+        sys.setswitchinterval(0.0005)  # the event loop needs the interpreter often, and briefly
+        server.serve_until_stopped(say)

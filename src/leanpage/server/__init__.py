@@ -1,0 +1,1 @@
+"""`leanpage serve`: the pipeline behind HTTP."""

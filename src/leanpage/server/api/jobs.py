@@ -1,0 +1,180 @@
+"""Jobs are submitted, followed, cancelled and fetched."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Header, Path, Query
+from pydantic import BaseModel, Field
+from starlette.concurrency import run_in_threadpool
+from starlette.responses import Response, StreamingResponse
+
+from leanpage.conversion.document import Document
+from leanpage.conversion.figures import packed, upright_picture
+from leanpage.document.model import Usage
+from leanpage.server.api.common import EVENT_HEADERS, KEEP_ALIVE, KEEP_ALIVE_SECONDS, Caller, gives, sent
+from leanpage.server.api.files import Deletion
+from leanpage.server.api.orders import JSON, JobOrder, Named, described, order_of, received
+from leanpage.server.jobs import ANSWER, DOCUMENT
+from leanpage.server.refusals import RefusalError
+from leanpage.server.results import MEDIA_TYPES, Download, Format, rendered, stem_of
+from leanpage.server.store import DONE, Job
+from leanpage.server.tasks import CONVERT, ESTIMATE, EXTRACT
+from leanpage.sources.opening import open_source
+
+router = APIRouter(prefix="/v1/jobs", tags=["Jobs"])
+PAGES_A_READ = 16
+_MOST = 10**9
+_PICTURES = gives("image/png", "image/jpeg")
+
+Number = Annotated[int, Path(ge=1, le=_MOST)]
+
+
+class JobView(BaseModel):
+    id: str
+    object: Literal["job"] = "job"
+    task: Literal["convert", "extract", "estimate"]
+    filename: str
+    status: Literal["queued", "running", "done", "failed", "cancelled"]
+    pages: int | None = Field(description="Known when the first is done.")
+    pages_done: int
+    is_partial: bool = Field(False, description="It is done, but a page is degraded or failed.")
+    usage: Usage = Field(default_factory=Usage, description="Known when the job has ended, in whatever way.")
+    notes: list[str] = []
+    error: dict[str, Any] | None = None
+    created_at: int
+    expires_at: int | None = Field(description="Known when the job has ended.")
+
+
+class JobList(BaseModel):
+    object: Literal["list"] = "list"
+    data: list[JobView]
+
+
+@router.post("", status_code=202, openapi_extra=described(JobOrder))
+async def submit_job(caller: Caller, response: Response) -> JobView:
+    """The job is on disk when this answers, and is taken up again after a restart."""
+    async with received(caller, JobOrder) as body:
+        order = order_of(body, body.task or (CONVERT if (body.schema_, body.fields) == (None, None) else EXTRACT))
+        job = await run_in_threadpool(lambda: caller.service.jobs.submit(caller.owner, Named(caller, body)(), order))
+    response.headers["Location"] = f"/v1/jobs/{job.id}"
+    return _view(job)
+
+
+@router.get("")
+def list_jobs(
+    caller: Caller, limit: Annotated[int, Query(ge=1, le=1000)] = 100, offset: Annotated[int, Query(ge=0, le=_MOST)] = 0
+) -> JobList:
+    """The newest first."""
+    return JobList(data=list(map(_view, caller.service.store.jobs(caller.owner, limit, offset))))
+
+
+@router.get("/{job_id}")
+def get_job(caller: Caller, job_id: str) -> JobView:
+    return _view(_job(caller, job_id))
+
+
+@router.post("/{job_id}/cancel")
+def cancel_job(caller: Caller, job_id: str) -> JobView:
+    """Model calls under way are cut off. A job that has ended stays as it is."""
+    caller.service.jobs.cancel(_job(caller, job_id))
+    return _view(_job(caller, job_id))
+
+
+@router.delete("/{job_id}")
+def delete_job(caller: Caller, job_id: str) -> Deletion:
+    """Cancel the job, and remove its file and results."""
+    caller.service.jobs.delete(_job(caller, job_id))
+    return Deletion(id=job_id, object="job")
+
+
+@router.get("/{job_id}/events", responses=gives("text/event-stream"), response_class=Response)
+def follow_job(caller: Caller, job_id: str, last_event_id: Annotated[int, Header(ge=0, le=_MOST)] = 0) -> Response:
+    """Server-sent events: `status` with the job, `page` with each page as it is done, and `end` with the job."""
+    events = _events(caller, _job(caller, job_id).id, last_event_id)
+    return StreamingResponse(events, headers=EVENT_HEADERS, media_type="text/event-stream")
+
+
+@router.get("/{job_id}/result", responses=gives(*MEDIA_TYPES.values()))
+async def get_result(caller: Caller, job_id: str, to: Format | None = None) -> Response:
+    """The document in the format `to`. Without it, the task's own JSON: a document, an extraction or an estimate."""
+    job, path = await run_in_threadpool(_job, caller, job_id), caller.service.store.path
+    if job.status != DONE:
+        why = json.loads(job.outcome).get("error", {}).get("message")
+        raise RefusalError(409, f"job_{job.status}", f"the job failed: {why}" if why else f"the job is {job.status}")
+    if job.task == ESTIMATE and to not in (None, "json"):
+        raise RefusalError(400, "invalid_value", "an estimate comes only as JSON", "to")
+
+    def work() -> Response:
+        with caller.service.metrics.stages.labels("render").time():
+            if job.task == ESTIMATE or (job.task == EXTRACT and to is None):
+                return sent(Download(f"{stem_of(job.name)}.{job.task}.json", JSON, path(job.id, ANSWER).read_bytes()))
+            return sent(rendered(Document.from_json(path(job.id, DOCUMENT).read_bytes()), to or "json"))
+
+    return await caller.run(caller.service.results, work)
+
+
+@router.get("/{job_id}/pages/{number}")
+def get_page(caller: Caller, job_id: str, number: Number) -> Response:
+    """As in a `page` event. Each block has its `html`, in which the document's text is escaped."""
+    return Response(caller.service.store.page(_job(caller, job_id), number), media_type=JSON)
+
+
+@router.get("/{job_id}/pages/{number}/picture", responses=_PICTURES, response_class=Response)
+async def get_page_picture(
+    caller: Caller, job_id: str, number: Number, pixels: Annotated[int, Query(ge=32, le=4000)] = 1600
+) -> Response:
+    """The upright page, in the frame of its boxes, with `pixels` along its longer side."""
+    service = caller.service
+
+    def work() -> Response:
+        job = _job(caller, job_id)
+        rotation = json.loads(service.store.page(job, number))["rotation"]
+        password = service.jobs.passwords.get(job.id, service.accounts.options.password)
+        with open_source(service.store.path(job.id), password) as file, file.page(number) as page:
+            image = packed(upright_picture(page, rotation, pixels))
+        return Response(image.data, media_type=image.media_type)
+
+    return await caller.run(service.results, work)
+
+
+@router.get("/{job_id}/pages/{number}/figures/{figure}", responses=_PICTURES, response_class=Response)
+def get_figure(caller: Caller, job_id: str, number: Number, figure: Number) -> Response:
+    image = caller.service.store.figure(_job(caller, job_id), number, figure)
+    return Response(image.data, media_type=image.media_type)
+
+
+async def _events(caller: Caller, job_id: str, turn: int) -> AsyncIterator[bytes]:
+    """Read from the store, so that a slow or late follower costs no memory and misses nothing."""
+    service, status = caller.service, None
+    with service.jobs.following(job_id) as changed, suppress(RefusalError):  # the job was deleted
+        while not service.jobs.is_stopping:
+            changed.clear()
+            job = await run_in_threadpool(_job, caller, job_id)
+            if job.status != status:
+                status = job.status
+                yield f"event: status\ndata: {_view(job).model_dump_json()}\n\n".encode()
+            while pages := await run_in_threadpool(service.store.pages_after, job, turn, PAGES_A_READ):
+                job = job if job.pages else await run_in_threadpool(_job, caller, job_id)
+                for turn, view in pages:  # noqa: B020 - the next read goes on from the last
+                    data = f'{{"pages": {job.pages}, "pages_done": {turn}, "page": {view}}}'
+                    yield f"id: {turn}\nevent: page\ndata: {data}\n\n".encode()
+            if job.has_ended and job.status == status:
+                yield f"event: end\ndata: {_view(job).model_dump_json()}\n\n".encode()
+                return
+            try:
+                await asyncio.wait_for(changed.wait(), KEEP_ALIVE_SECONDS)
+            except TimeoutError:
+                yield KEEP_ALIVE
+
+
+def _job(caller: Caller, job_id: str) -> Job:
+    return caller.service.store.job(caller.owner, job_id)
+
+
+def _view(job: Job) -> JobView:
+    facts = {name: getattr(job, name) for name in ("id", "task", "status", "pages", "pages_done")}
+    times = {"created_at": int(job.created), "expires_at": job.expires and int(job.expires)}
+    return JobView.model_validate(facts | times | {"filename": job.name} | json.loads(job.outcome))

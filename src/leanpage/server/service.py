@@ -1,0 +1,57 @@
+"""All that the routes share, from start to shutdown."""
+
+import logging
+import secrets
+import threading
+
+from leanpage.conversion.options import Options
+from leanpage.errors import LeanpageError
+from leanpage.home import data_folder
+from leanpage.server.inputs import Inputs
+from leanpage.server.jobs import FINISHING_SECONDS, SETTLING_SECONDS, Jobs
+from leanpage.server.queueing import WorkQueue
+from leanpage.server.settings import MEGABYTE, ServerSettings
+from leanpage.server.store import Store
+from leanpage.server.tasks import Accounts, Order, Task
+
+SWEEP_SECONDS = 60.0
+PICTURES_AT_ONCE, PICTURES_WAITING = 2, 256
+
+
+class Service:
+    def __init__(self, settings: ServerSettings, options: Options) -> None:
+        """Raises UsageError and OutputError."""
+        self.settings, self.accounts = settings, Accounts(options, settings.keys)
+        self.metrics = metrics = self.accounts.metrics
+        self.store = Store(data_folder() / "server", settings.keep_seconds, round(settings.max_stored_mb * MEGABYTE))
+        self.inputs = Inputs(settings, self.store)
+        self.documents = WorkQueue("documents", settings.jobs_at_once, settings.queue_size, metrics)
+        # These two have queues of their own, so that neither waits for a long document.
+        self.gateway = WorkQueue("gateway", options.concurrency, settings.queue_size, metrics)
+        self.results = WorkQueue("results", PICTURES_AT_ONCE, PICTURES_WAITING, metrics)
+        self.jobs = Jobs(self.store, self.documents, self.accounts)
+        self._closed = threading.Event()
+
+    def start(self) -> int:
+        """Returns the number of jobs that were left open."""
+        threading.Thread(target=self._sweep, name="leanpage-sweep", daemon=True).start()
+        return self.jobs.resume()
+
+    def task(self, owner: str, order: Order) -> Task:
+        """For a request that waits for its answer. Nothing of it is stored."""
+        return Task(self.accounts, owner, order, secrets.token_hex(16))
+
+    def close(self) -> None:
+        self._closed.set()
+        for queue in (self.documents, self.gateway, self.results):
+            queue.close(FINISHING_SECONDS + SETTLING_SECONDS)
+        self.accounts.close()
+        self.store.close()
+
+    def _sweep(self) -> None:
+        while not self._closed.is_set():
+            try:
+                self.jobs.sweep()
+            except (LeanpageError, OSError) as error:
+                logging.getLogger("leanpage.server").error("expired files could not be removed: %s", error)
+            self._closed.wait(max(min(SWEEP_SECONDS, self.settings.keep_seconds), 1))

@@ -1,0 +1,143 @@
+"""Carries out one order with the pipeline, whichever API it came by."""
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from leanpage.conversion.document import Document
+from leanpage.conversion.estimating import Estimate, Estimator
+from leanpage.conversion.options import Options, with_options
+from leanpage.conversion.pipeline import convert_with
+from leanpage.cost import Limit, Spend
+from leanpage.document.model import Status, Usage
+from leanpage.engines.cancellation import Cancellation
+from leanpage.errors import LeanpageError, UsageError
+from leanpage.extraction.pipeline import Extraction, extract_with
+from leanpage.extraction.schema import Schema
+from leanpage.inference.asking import Model
+from leanpage.inference.meter import total
+from leanpage.layout.draft import PageDraft
+from leanpage.server.inputs import Input
+from leanpage.server.metrics import Metrics
+from leanpage.server.schemas import client_schema
+from leanpage.server.settings import Key
+from leanpage.sources.opening import Source
+
+CONVERT, EXTRACT, ESTIMATE = "convert", "extract", "estimate"
+PAGES_AT_ONCE = 8  # of one job, that wait for a server; each holds its pixels
+
+
+class StoppedError(LeanpageError):
+    """The order was cancelled, or the server is stopping."""
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    """As a client gave it. A job keeps it as JSON."""
+
+    task: str = CONVERT
+    options: Mapping[str, Any] = field(default_factory=dict)
+    schema: Mapping[str, Any] | str | None = None  # text is a preset's name
+    fields: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    document: Document | None = None
+    extraction: Extraction | None = None
+    estimate: Estimate | None = None
+
+    @property
+    def is_partial(self) -> bool:
+        if self.estimate:
+            return self.estimate.failed_pages > 0
+        pages = self.document.pages if self.document else ()
+        return any(page.status in (Status.DEGRADED, Status.FAILED) for page in pages)
+
+
+class Accounts:
+    """The server's one model, as each key may use it."""
+
+    def __init__(self, options: Options, keys: tuple[Key, ...]) -> None:
+        """Raises UsageError."""
+        self._whole = Model(options.model_settings())
+        self.options = replace(options, concurrency=min(options.concurrency, PAGES_AT_ONCE))
+        self.metrics = Metrics(self._whole.meter.tariff.price.currency)
+        shared = self._whole.within(self._whole.meter.within((), watcher=self.metrics.count_call))
+        self._models = {} if keys else {"": shared}
+        for key in keys:
+            try:
+                limits, tag = self.scoped(key.limits, f"key:{key.name}"), f"{options.tag}/{key.name}".removeprefix("/")
+                self._models[key.name] = shared.within(shared.meter.within(limits, tag), cache_scope=f" key:{key.name}")
+            except UsageError as error:
+                raise UsageError(f"the key {key.name}: {error}") from None
+
+    def model_of(self, owner: str) -> Model:
+        if owner not in self._models:  # a job from before a restart
+            raise UsageError("the key that asked for this is no longer in use")
+        return self._models[owner]
+
+    def scoped(self, limits: tuple[Limit, ...], scope: str) -> list[Limit]:
+        if not self._whole.meter.tariff.is_known and any(limit.money for limit in limits):
+            raise UsageError("a budget in money needs a price, and the server has none; give a budget in tokens")
+        return [replace(limit, scope=scope) for limit in limits]
+
+    def close(self) -> None:
+        self._whole.meter.release()
+
+
+class Task:
+    """One order of one owner. Making it checks the order, and raises UsageError."""
+
+    def __init__(self, accounts: Accounts, owner: str, order: Order, id_: str) -> None:
+        self.order, self.cancellation, self._metrics = order, Cancellation(), accounts.metrics
+        self._options = with_options(accounts.options, order.options)
+        self._schema: Schema | None = client_schema(order.schema, order.fields) if order.task == EXTRACT else None
+        self._spent, self._cached_tokens, self._lock = Spend(), 0, threading.Lock()
+        own = with_options(Options(), order.options).limits()
+        limits = accounts.scoped(tuple(x for x in own if (x.tokens, x.money) != (None, None)), f"job:{id_}")
+        model = accounts.model_of(owner)
+        self._model = model.within(model.meter.within(limits, watcher=self._count), self.cancellation)
+        if self._options.no_cache:
+            self._model.meter.cache = None
+
+    @property
+    def usage(self) -> Usage:
+        """So far, be the task done, failed or cancelled."""
+        return replace(self._model.meter.tariff.usage(self._spent), cached_tokens=self._cached_tokens or None)
+
+    def run(self, given: Input, on_page: Callable[[PageDraft, int], None] | None = None) -> Result:
+        """Raises StoppedError, and what the pipeline raises."""
+
+        def page_done(draft: PageDraft, count: int) -> None:
+            self._check()
+            if self.order.task != ESTIMATE:
+                self._metrics.pages.labels(draft.page.status).inc()
+            if on_page:
+                on_page(draft, count)
+
+        self._check()
+        stages, options = self._metrics.stages, self._options
+        source: Source = given.read() if hasattr(given.data, "read") else given.data
+        if self.order.task == ESTIMATE:
+            with stages.labels(ESTIMATE).time():
+                return Result(estimate=Estimator(options).estimate(source, given.name, page_done))
+        model = None if options.mode == "fast" else self._model
+        with stages.labels(CONVERT).time():
+            document = convert_with(source, options, given.name, model, page_done)
+        document.notes += self._model.meter.problems()
+        if self._schema is None:
+            return Result(document)
+        with stages.labels(EXTRACT).time():
+            extraction = extract_with(document, source, self._schema, options, model)
+        self._check()
+        return Result(document, extraction)
+
+    def _check(self) -> None:
+        if self.cancellation.is_set:
+            raise StoppedError("it was cancelled")
+
+    def _count(self, _outcome: str, spend: Spend, saved: Spend, _seconds: float) -> None:
+        with self._lock:
+            self._spent, self._cached_tokens = total([self._spent, spend]), self._cached_tokens + saved.tokens
