@@ -22,7 +22,9 @@ def serve(
     context: typer.Context,
     host: Annotated[str | None, _option("H", "Default: 127.0.0.1. Any other needs LEANPAGE_API_KEY.")] = None,
     port: Annotated[str | None, _option("N", "Default: 8080. With 0, a free one.")] = None,
-    allow_no_key: Annotated[bool | None, typer.Option("--allow-no-key", help="Serve the network without a key.")] = None,
+    allow_no_key: Annotated[
+        bool | None, typer.Option("--allow-no-key", help="Serve the network without a key.")
+    ] = None,
     allowed_hosts: Annotated[str | None, _option("HOST,...", "Further names of this server, as a proxy's.")] = None,
     fetch_hosts: Annotated[str | None, _option("HOST[:PORT],...", "From which clients may have URLs fetched.")] = None,
     max_upload_mb: Annotated[str | None, _option("N", "The largest file. Default: 100.")] = None,

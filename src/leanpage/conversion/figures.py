@@ -28,12 +28,6 @@ def cut_figure(page: PdfPage | PicturePage, reading: PageReading, box: Box) -> I
     return packed(np.rot90(pixels, -reading.turns))
 
 
-def upright_picture(page: PdfPage | PicturePage, rotation: int, long_side: int) -> Pixels:
-    """The whole page, in the frame of its blocks' boxes."""
-    pixels = page.render(page.box, long_side / max(page.box.width, page.box.height))
-    return np.rot90(pixels, (page.turns if isinstance(page, PdfPage) else 0) - rotation // 90)
-
-
 def packed(pixels: Pixels) -> Image:
     pixels = np.ascontiguousarray(pixels)
     rows = pixels[:: max(1, len(pixels) // 32), :, 1]

@@ -5,13 +5,13 @@ from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Unpack
 
 from leanpage.conversion.document import Document
-from leanpage.conversion.figures import upright_picture
 from leanpage.conversion.options import Arguments, Options, resolve_options
 from leanpage.conversion.overlap import overlapped
 from leanpage.conversion.pages import Reread, convert_page
+from leanpage.conversion.pictures import PagePictures
 from leanpage.conversion.reading import PageReader
 from leanpage.document.content import OutlineEntry
-from leanpage.document.model import Page, Status, Usage
+from leanpage.document.model import Attachment, Page, Status, Usage
 from leanpage.errors import InputError
 from leanpage.layout.document import finish
 from leanpage.layout.draft import PageDraft
@@ -63,18 +63,18 @@ def convert_with(
         from leanpage.conversion.modelling import Rereader
 
         with closing(Rereader(model, options.mode, name)) as reread:
-            drafts, outline, notes = read_pages(source, options, name, reread, on_page)
+            drafts, outline, notes, attachments = read_pages(source, options, name, reread, on_page)
     else:
-        drafts, outline, notes = read_pages(source, options, name, None, on_page)
+        drafts, outline, notes, attachments = read_pages(source, options, name, None, on_page)
     pages = finish(drafts, outline)
     usage = sum((block.usage for page in pages for block in page.blocks if block.usage), Usage())
-    return Document(name, pages, usage, options.include_headers_footers, notes)
+    return Document(name, pages, usage, options.include_headers_footers, notes, attachments)
 
 
 def read_pages(
     source: Source, options: Options, name: str, reread: Reread | None, on_page: OnPage | None = None
-) -> tuple[list[PageDraft], list[OutlineEntry], list[str]]:
-    """The pages, the file's bookmarks, and notes for the user."""
+) -> tuple[list[PageDraft], list[OutlineEntry], list[str], list[Attachment]]:
+    """The pages, the file's bookmarks, notes for the user, and the invoice data that the file carries."""
     try:
         with open_source(source, options.password) as file:
             numbers, notes = _chosen_pages(options, file.page_count)
@@ -88,22 +88,22 @@ def read_pages(
 
             drafts = list(overlapped(read, numbers, options.requests_at_once))
             outline = file.outline() if isinstance(file, PdfFile) else []
+            attachments = file.attachments() if isinstance(file, PdfFile) else []
         if all(draft.page.status is Status.FAILED for draft in drafts):
             raise InputError(drafts[0].page.reason)
     except InputError as error:
         raise type(error)(f"{name}: {error}") from error.__cause__
-    return drafts, outline, notes
+    return drafts, outline, notes, attachments
 
 
 def overlays(source: Source, options: Options, pages: Iterable[Page]) -> Iterator[tuple[int, bytes]]:
     """Each page's number, and a PNG of it with its blocks drawn on."""
     from leanpage.render.overlay import draw_overlay
 
-    with open_source(source, options.password) as file:
+    with closing(PagePictures(source, options.password)) as pictures:
         for page in pages:
             if page.status is not Status.FAILED:
-                with file.page(page.number) as surface:
-                    pixels = upright_picture(surface, page.rotation, OVERLAY_PIXELS)
+                pixels = pictures.upright(page, OVERLAY_PIXELS / max(page.width, page.height))
                 yield page.number, draw_overlay(pixels, page)
 
 

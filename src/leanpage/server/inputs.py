@@ -98,7 +98,9 @@ class Inputs:
             message = "the server reads no local files; upload the file, or send it as a data: URL"
             raise RefusalError(400, "url_not_allowed", message)
         host, port = url.raw_host.decode().lower(), url.port or _PORTS[url.scheme]
-        if not any(host == name and port in ([on] if on else _PORTS.values()) for name, on in self._settings.fetch_hosts):
+        if not any(
+            host == name and port in ([on] if on else _PORTS.values()) for name, on in self._settings.fetch_hosts
+        ):
             message = f"{url.netloc.decode()} is not among the server's --fetch-hosts; send the file itself"
             raise RefusalError(400, "url_not_allowed", message)
         return url

@@ -74,7 +74,9 @@ def by_itself(draft: PageDraft) -> Page:
 
 def page_view(page: Page, job_id: str, is_final: bool) -> dict[str, Any]:
     address = f"/v1/jobs/{job_id}/pages/{page.number}"
-    facts = {name: getattr(page, name) for name in ("number", "width", "height", "unit", "rotation", "status", "reason")}
+    facts = {
+        name: getattr(page, name) for name in ("number", "width", "height", "unit", "rotation", "status", "reason")
+    }
     blocks = list(_block_views(page, address))
     return {**facts, "notes": page.notes, "is_final": is_final, "picture": f"{address}/picture", "blocks": blocks}
 

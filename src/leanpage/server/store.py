@@ -131,7 +131,9 @@ class Store:
         with self._database.writing() as connection:
             if not (job := connection.execute("SELECT pages_done FROM jobs WHERE id = ?", (id_,)).fetchone()):
                 return
-            query = "INSERT INTO pages VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET view = excluded.view RETURNING turn"
+            query = (
+                "INSERT INTO pages VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET view = excluded.view RETURNING turn"
+            )
             [(turn,)] = connection.execute(query, (id_, number, job[0] + 1, text)).fetchall()
             connection.executemany("INSERT OR REPLACE INTO figures VALUES (?, ?, ?, ?, ?)", rows)
             connection.execute("UPDATE jobs SET pages = ?, pages_done = ? WHERE id = ?", (total, max(turn, *job), id_))
@@ -160,7 +162,9 @@ class Store:
         live = dict(self._rows(f"SELECT id, {_LIVE} FROM files UNION ALL SELECT id, {_LIVE} FROM jobs"))
         strays = (path for path in self.folder.glob("data/*") if path.name not in live)
         gone = [id_ for id_, is_live in live.items() if not is_live]
-        self.remove(gone := gone + [path.name for path in strays if path.stat().st_mtime < time.time() - _STRAY_SECONDS])
+        self.remove(
+            gone := gone + [path.name for path in strays if path.stat().st_mtime < time.time() - _STRAY_SECONDS]
+        )
         return gone
 
     def close(self) -> None:

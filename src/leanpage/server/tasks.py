@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from leanpage.conversion.document import Document
@@ -13,14 +14,13 @@ from leanpage.cost import Limit, Spend
 from leanpage.document.model import Status, Usage
 from leanpage.engines.cancellation import Cancellation
 from leanpage.errors import LeanpageError, UsageError
-from leanpage.extraction.pipeline import Extraction, extract_with
-from leanpage.extraction.schema import Schema
+from leanpage.extraction.result import Extraction
+from leanpage.extraction.schema import Schema, preset, schema_of, schema_of_fields
 from leanpage.inference.asking import Model
 from leanpage.inference.meter import total
 from leanpage.layout.draft import PageDraft
 from leanpage.server.inputs import Input
 from leanpage.server.metrics import Metrics
-from leanpage.server.schemas import client_schema
 from leanpage.server.settings import Key
 from leanpage.sources.opening import Source
 
@@ -41,6 +41,14 @@ class Order:
     schema: Mapping[str, Any] | str | None = None  # text is a preset's name
     fields: str | None = None
 
+    def wanted(self) -> Schema:
+        """Not by `load_schema`, which would open the files that a client names. Raises UsageError."""
+        if self.fields is not None and self.schema is None:
+            return schema_of_fields(self.fields)
+        if self.fields is not None or self.schema is None:
+            raise UsageError("give either a schema or fields, such as a,b:date,c:number")
+        return preset(self.schema.strip().casefold()) if isinstance(self.schema, str) else schema_of(self.schema)
+
 
 @dataclass(frozen=True, slots=True)
 class Result:
@@ -52,6 +60,8 @@ class Result:
     def is_partial(self) -> bool:
         if self.estimate:
             return self.estimate.failed_pages > 0
+        if self.extraction:
+            return self.extraction.is_partial
         pages = self.document.pages if self.document else ()
         return any(page.status in (Status.DEGRADED, Status.FAILED) for page in pages)
 
@@ -93,7 +103,9 @@ class Task:
     def __init__(self, accounts: Accounts, owner: str, order: Order, id_: str) -> None:
         self.order, self.cancellation, self._metrics = order, Cancellation(), accounts.metrics
         self._options = with_options(accounts.options, order.options)
-        self._schema: Schema | None = client_schema(order.schema, order.fields) if order.task == EXTRACT else None
+        self._schema = order.wanted() if order.task == EXTRACT else None
+        if self._schema and order.options.get("mode") == "full" and not self._options.endpoint:
+            raise UsageError("only a served model can be asked for fields, and this server has no --endpoint")
         self._spent, self._cached_tokens, self._lock = Spend(), 0, threading.Lock()
         own = with_options(Options(), order.options).limits()
         limits = accounts.scoped(tuple(x for x in own if (x.tokens, x.money) != (None, None)), f"job:{id_}")
@@ -119,19 +131,21 @@ class Task:
 
         self._check()
         stages, options = self._metrics.stages, self._options
-        source: Source = given.read() if hasattr(given.data, "read") else given.data
+        source: Source = given.data if isinstance(given.data, Path) else given.read()
         if self.order.task == ESTIMATE:
             with stages.labels(ESTIMATE).time():
                 return Result(estimate=Estimator(options).estimate(source, given.name, page_done))
         model = None if options.mode == "fast" else self._model
-        with stages.labels(CONVERT).time():
-            document = convert_with(source, options, given.name, model, page_done)
-        document.notes += self._model.meter.problems()
-        if self._schema is None:
-            return Result(document)
-        with stages.labels(EXTRACT).time():
-            extraction = extract_with(document, source, self._schema, options, model)
+        with stages.labels(CONVERT).time():  # as on the command line, an extraction pays for its fields alone
+            document = convert_with(source, options, given.name, None if self._schema else model, page_done)
+        extraction = None
+        if self._schema:
+            from leanpage.extraction.pipeline import extract_with
+
+            with stages.labels(EXTRACT).time():
+                extraction = extract_with(document, source, self._schema, options, model if options.endpoint else None)
         self._check()
+        document.notes += self._model.meter.problems()
         return Result(document, extraction)
 
     def _check(self) -> None:

@@ -102,7 +102,8 @@ class _Speaker:
         turn = self.pool.take(self.model_id, call.cancellation)
         end, answer, trouble = turn.endpoint, Answer(call.listen, call.request.max_tokens, turn.endpoint), None
         try:
-            fields = body.fields(end.server, self.chat, call.request.max_tokens, end.refused.get(turn.model, set()))
+            refused = end.refused.get(turn.model, frozenset())
+            fields = body.fields(end.server, self.chat, call.request.max_tokens, refused, call.request.schema)
             sent = {"model": turn.model, **fields, "messages": messages}
             with end.wire.open(
                 f"{end.prefix}/chat/completions", sent, self.timeout_seconds, call.cancellation

@@ -48,7 +48,9 @@ class _Caller:
             return await self.unless_gone(result)
 
     @asynccontextmanager
-    async def attending(self, future: "Future[T]", cancellation: Cancellation | None) -> AsyncIterator[asyncio.Future[T]]:
+    async def attending(
+        self, future: "Future[T]", cancellation: Cancellation | None
+    ) -> AsyncIterator[asyncio.Future[T]]:
         """Work that is left unfinished with the block is cancelled."""
         result = asyncio.wrap_future(future)
         try:

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Header, Path, Query
@@ -12,8 +12,9 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response, StreamingResponse
 
 from leanpage.conversion.document import Document
-from leanpage.conversion.figures import packed, upright_picture
-from leanpage.document.model import Usage
+from leanpage.conversion.figures import packed
+from leanpage.conversion.pictures import PagePictures
+from leanpage.document.model import Page, Status, Usage
 from leanpage.server.api.common import EVENT_HEADERS, KEEP_ALIVE, KEEP_ALIVE_SECONDS, Caller, gives, sent
 from leanpage.server.api.files import Deletion
 from leanpage.server.api.orders import JSON, JobOrder, Named, described, order_of, received
@@ -22,7 +23,6 @@ from leanpage.server.refusals import RefusalError
 from leanpage.server.results import MEDIA_TYPES, Download, Format, rendered, stem_of
 from leanpage.server.store import DONE, Job
 from leanpage.server.tasks import CONVERT, ESTIMATE, EXTRACT
-from leanpage.sources.opening import open_source
 
 router = APIRouter(prefix="/v1/jobs", tags=["Jobs"])
 PAGES_A_READ = 16
@@ -131,10 +131,13 @@ async def get_page_picture(
 
     def work() -> Response:
         job = _job(caller, job_id)
-        rotation = json.loads(service.store.page(job, number))["rotation"]
+        view = json.loads(service.store.page(job, number))
+        page = Page(number, view["width"], view["height"], Status(view["status"]), rotation=view["rotation"])
+        if not page.width:
+            raise RefusalError(409, "page_failed", f"the page failed: {view['reason']}")
         password = service.jobs.passwords.get(job.id, service.accounts.options.password)
-        with open_source(service.store.path(job.id), password) as file, file.page(number) as page:
-            image = packed(upright_picture(page, rotation, pixels))
+        with closing(PagePictures(service.store.path(job.id), password)) as pictures:
+            image = packed(pictures.upright(page, pixels / max(page.width, page.height)))
         return Response(image.data, media_type=image.media_type)
 
     return await caller.run(service.results, work)

@@ -10,9 +10,9 @@ from starlette.responses import Response
 
 from leanpage.cost import open_ledger, report_data
 from leanpage.cost.summary import summarise
+from leanpage.extraction.schema import preset_names
 from leanpage.home import data_folder
 from leanpage.server.api.common import Caller, gives
-from leanpage.server.schemas import preset_names
 
 router = APIRouter(tags=["Operations"])
 VERSION = version("leanpage")

@@ -76,7 +76,9 @@ class Named:
 
 def uploaded(caller: Caller, file: Any) -> Input:
     if not isinstance(file, UploadFile):
-        raise RefusalError(400, "invalid_value", "file must be a file in a multipart form, as curl -F file=@a.pdf", "file")
+        raise RefusalError(
+            400, "invalid_value", "file must be a file in a multipart form, as curl -F file=@a.pdf", "file"
+        )
     return caller.service.inputs.uploaded(file.filename, file.size or 0, file.file)
 
 
