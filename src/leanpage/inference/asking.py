@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import TYPE_CHECKING
 
 from leanpage.cost import CachedAnswer, Exhausted, Origin, Spend, StoreError, Wait, key_of
 from leanpage.engines.cancellation import Cancellation
@@ -18,9 +17,6 @@ from leanpage.inference.meter import Meter, Place, Ticket, total
 from leanpage.inference.questions import Forecast, Question, Reply, forecast
 from leanpage.inference.settings import ModelSettings
 from leanpage.profiles.profile import Profile
-
-if TYPE_CHECKING:
-    from leanpage.engines.served import ServedEngine
 
 MAX_ATTEMPTS = 4
 BUDGET_PAUSE_SECONDS = 0.05  # while others' calls hold what is left
@@ -49,8 +45,8 @@ class Model:
 
     def __init__(self, settings: ModelSettings) -> None:
         """Raises UsageError."""
-        self._settings, is_embedded = settings, backends.is_embedded(settings)
-        self._served = None if is_embedded else backends.served_engine(settings)
+        self.settings, is_embedded = settings, backends.is_embedded(settings)
+        self.served = None if is_embedded else backends.served_engine(settings)
         self._backend = backends.embedded_backend(settings) if is_embedded else None
         self.meter = Meter(settings, is_free=is_embedded)
         self._choosing = threading.Lock()
@@ -65,18 +61,14 @@ class Model:
         part.cancellation, part.cache_scope = cancellation or self.cancellation, cache_scope or self.cache_scope
         return part
 
-    @property
-    def served(self) -> "ServedEngine | None":
-        return self._served
-
     def backend(self) -> Backend:
         """Raises ModelError if no server says what it has."""
         if self._whole:
             return self._whole.backend()
         with self._choosing:
-            if self._backend is None and self._served:
-                models = backends.listing(self._settings, self._served, self.meter.cache)
-                self._backend = backends.served_backend(self._settings, self._served, models)
+            if self._backend is None and self.served:
+                models = backends.listing(self.settings, self.served, self.meter.cache)
+                self._backend = backends.served_backend(self.settings, self.served, models)
             assert self._backend
             return self._backend
 

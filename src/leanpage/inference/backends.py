@@ -121,6 +121,30 @@ def served_profile(settings: ModelSettings, named: Profile | None) -> Profile:
         return named
 
 
+def relayed_model(settings: ModelSettings, engine: "ServedEngine", name: str) -> "ServedModel | None":
+    """The model that a gateway's client names, if the server lists it or `--model` allows it. Raises ModelError."""
+    from leanpage.engines.served import ServedModel, Server, shown_endpoint
+
+    for is_fresh in (False, True):
+        if is_fresh:
+            engine.relist()
+        models = engine.served()
+        if found := next((model for model in models if model.id in (name, f"{name}:latest")), None):
+            return found
+        if not models or name == settings.model:  # then only its address tells one model from another
+            return ServedModel(name, " ".join(sorted(map(shown_endpoint, settings.endpoints))), None, Server.UNKNOWN)
+    return None
+
+
+def relayed_profile(settings: ModelSettings, model: "ServedModel") -> Profile:
+    """For its way of counting tokens. `--model` names it where the model's own name does not."""
+    from leanpage.profiles.choosing import built_in, profile_for
+
+    own = profile_for(model.id, settings.profiles) or profile_for(model.root or "", settings.profiles)
+    profile = own or named_profile(settings) or built_in()["generic"]
+    return replace(profile, context_tokens=model.context_tokens or profile.context_tokens)
+
+
 def _the_one(models: Sequence["ServedModel"], settings: ModelSettings) -> "ServedModel":
     """Several endpoints may each call their one model by another name. On one endpoint, a guess could be dear."""
     if len({model.id for model in models}) > len(settings.endpoints):

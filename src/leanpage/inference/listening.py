@@ -48,7 +48,7 @@ class Listener:
         repeats = Pipeline(Stop(white_space=None)).read(draft).reason is Reason.LOOP
         silence = SILENCE_SECONDS if profile is GRANITE else None  # the client times a server
         stop = Stop(loops=not repeats, silence=silence, deadline=deadline)
-        self._pipeline = Pipeline(_cleaning(profile), *([profile.structure] if profile.structure else []), stop)
+        self._pipeline = Pipeline(cleaning_for(profile), *([profile.structure] if profile.structure else []), stop)
         self._run: Run | None = None
         self._pieces: list[str] = []
 
@@ -122,7 +122,7 @@ def _declines(answer: str, draft: str) -> bool:
     return len(said & printed) < _PRINTED_SHARE * len(said)
 
 
-def _cleaning(profile: Profile) -> Clean:
+def cleaning_for(profile: Profile) -> Clean:
     """A model that answers in tags does not chat, so what reads like a preamble or a thought is the page's.
 
     Fences are left to the profile's parser, which can tell a wrapper from a page that opens with code.

@@ -33,7 +33,7 @@ Watcher = Callable[[str, Spend, Spend, float], None]  # given each row's outcome
 @dataclass(frozen=True, slots=True)
 class Place:
     file: str
-    page: int
+    page: int | None
     language: str
 
 
@@ -180,10 +180,12 @@ class Meter:
         self._tell(outcome, spend, Spend(), seconds)
         return spend
 
-    def record_hit(self, origin: Origin, answer: cost.CachedAnswer) -> None:
+    def record_hit(self, origin: Origin, answer: cost.CachedAnswer) -> Spend:
+        """Returns what it saved."""
         saved = self.tariff.expected(Forecast(answer.input_tokens, answer.output_tokens, 0, 0))
         self._of_ledger.if_possible(lambda: self._ledger.record_hit(origin, saved))
         self._tell(cost.CACHED, Spend(), saved, 0.0)
+        return saved
 
     def _tell(self, outcome: str, spend: Spend, saved: Spend, seconds: float) -> None:
         for watcher in self._watchers:

@@ -32,7 +32,13 @@ class Input:
     data: Path | BinaryIO  # a path is the store's
 
     def read(self) -> bytes:
-        return self.data.read_bytes() if isinstance(self.data, Path) else self.data.read()
+        if isinstance(self.data, Path):
+            return self.data.read_bytes()
+        self.data.seek(0)
+        return self.data.read()
+
+    def source(self) -> Path | bytes:
+        return self.data if isinstance(self.data, Path) else self.read()
 
 
 class Inputs:

@@ -3,6 +3,7 @@
 import logging
 import secrets
 import threading
+import time
 
 from leanpage.conversion.options import Options
 from leanpage.errors import LeanpageError
@@ -30,7 +31,7 @@ class Service:
         self.gateway = WorkQueue("gateway", options.concurrency, settings.queue_size, metrics)
         self.results = WorkQueue("results", PICTURES_AT_ONCE, PICTURES_WAITING, metrics)
         self.jobs = Jobs(self.store, self.documents, self.accounts)
-        self._closed = threading.Event()
+        self.started_at, self._closed = int(time.time()), threading.Event()
 
     def start(self) -> int:
         """Returns the number of jobs that were left open."""

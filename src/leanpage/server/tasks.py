@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 from leanpage.conversion.document import Document
@@ -22,7 +21,6 @@ from leanpage.layout.draft import PageDraft
 from leanpage.server.inputs import Input
 from leanpage.server.metrics import Metrics
 from leanpage.server.settings import Key
-from leanpage.sources.opening import Source
 
 CONVERT, EXTRACT, ESTIMATE = "convert", "extract", "estimate"
 PAGES_AT_ONCE = 8  # of one job, that wait for a server; each holds its pixels
@@ -131,22 +129,28 @@ class Task:
 
         self._check()
         stages, options = self._metrics.stages, self._options
-        source: Source = given.data if isinstance(given.data, Path) else given.read()
         if self.order.task == ESTIMATE:
             with stages.labels(ESTIMATE).time():
-                return Result(estimate=Estimator(options).estimate(source, given.name, page_done))
-        model = None if options.mode == "fast" else self._model
-        with stages.labels(CONVERT).time():  # as on the command line, an extraction pays for its fields alone
-            document = convert_with(source, options, given.name, None if self._schema else model, page_done)
-        extraction = None
-        if self._schema:
-            from leanpage.extraction.pipeline import extract_with
-
-            with stages.labels(EXTRACT).time():
-                extraction = extract_with(document, source, self._schema, options, model if options.endpoint else None)
-        self._check()
+                return Result(estimate=Estimator(options).estimate(given.source(), given.name, page_done))
+        # As on the command line, an extraction pays for its fields alone.
+        model = None if options.mode == "fast" or self._schema else self._model
+        with stages.labels(CONVERT).time():
+            document = convert_with(given.source(), options, given.name, model, page_done)
+        extraction = self.extract(given, self._schema, document) if self._schema else None
         document.notes += self._model.meter.problems()
         return Result(document, extraction)
+
+    def extract(self, given: Input, schema: Schema, document: Document | None = None) -> Extraction:
+        """Without its document, all of the input is given a cheap reading first."""
+        from leanpage.extraction.pipeline import extract_with
+
+        source, options = given.source(), self._options
+        with self._metrics.stages.labels(EXTRACT).time():
+            document = document or convert_with(source, replace(options, pages=None), given.name, None)
+            asks = options.endpoint and options.mode != "fast"  # the embedded model only transcribes
+            extraction = extract_with(document, source, schema, options, self._model if asks else None)
+        self._check()
+        return extraction
 
     def _check(self) -> None:
         if self.cancellation.is_set:

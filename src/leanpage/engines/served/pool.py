@@ -17,6 +17,7 @@ from leanpage.engines.served.wire import Wire, WireError
 from leanpage.errors import ModelError
 
 _PROBE_SECONDS = LISTING_SECONDS + 1  # in all: looking up a name has no time-out, and a trickle never meets one
+_RELIST_SECONDS = 5.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +34,7 @@ class Pool:
         self._endpoints = [Endpoint(Wire(address)) for address in addresses]
         self.concurrency = concurrency
         self._changed = threading.Condition()
+        self._relisted_at = -_RELIST_SECONDS
 
     def models(self) -> list[ServedModel]:
         """Raises ModelError if no endpoint has ever answered."""
@@ -47,6 +49,9 @@ class Pool:
                 self._wait(now)
 
     def relist(self) -> None:
+        if time.monotonic() < self._relisted_at + _RELIST_SECONDS:
+            return
+        self._relisted_at = time.monotonic()
         for end in [end for end in self._endpoints if end.is_up]:
             with suppress(WireError):  # its old list stands
                 models = discover(end.wire)[1]

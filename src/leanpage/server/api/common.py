@@ -4,15 +4,15 @@ import asyncio
 import json
 from collections.abc import AsyncIterator, Callable, Mapping
 from concurrent.futures import Future
-from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Generic, Self, TypeVar
 
 from fastapi import Depends, Request
 from pydantic import BaseModel, ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
-from starlette.responses import Response
+from starlette.responses import Response, StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from leanpage.document.model import Usage
 from leanpage.engines.cancellation import Cancellation
@@ -25,8 +25,48 @@ T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 KEEP_ALIVE_SECONDS = 10.0
 KEEP_ALIVE = b": keep-alive\n\n"
-EVENT_HEADERS = {"X-Accel-Buffering": "no"}  # nginx would hold the events back
 BODIES: list[type[BaseModel]] = []  # for the OpenAPI document
+
+
+class Waiting(Generic[T]):
+    """Work for a client. It is cancelled when the block is left, unless a stream has taken it over."""
+
+    def __init__(self, future: "Future[T]", cancellation: Cancellation | None) -> None:
+        self.result, self._cancellation, self.is_taken_over = asyncio.wrap_future(future), cancellation, False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if not self.is_taken_over:
+            self.give_up()
+
+    def give_up(self) -> None:
+        if not self.result.cancel() and not self.result.cancelled():
+            self.result.exception()  # or asyncio would log that nobody looked
+        if self._cancellation:
+            self._cancellation.set()
+
+
+class EventStream(StreamingResponse):
+    def __init__(
+        self,
+        events: AsyncIterator[bytes],
+        headers: Mapping[str, str] | None = None,
+        waiting: Waiting[Any] | None = None,
+    ) -> None:
+        # nginx would hold the events back.
+        super().__init__(events, 200, {"X-Accel-Buffering": "no", **(headers or {})}, "text/event-stream")
+        self._waiting = waiting
+        if waiting:
+            waiting.is_taken_over = True
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            if self._waiting:
+                self._waiting.give_up()
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,32 +84,19 @@ class _Caller:
             raise invalid(error.errors(include_input=False), status) from None
 
     async def run(self, queue: WorkQueue, work: Callable[[], T], cancellation: Cancellation | None = None) -> T:
-        async with self.attending(queue.submit(self.owner, work), cancellation) as result:
-            return await self.unless_gone(result)
+        with Waiting(queue.submit(self.owner, work), cancellation) as waiting:
+            await self.wait(waiting.result)
+            return waiting.result.result()
 
-    @asynccontextmanager
-    async def attending(
-        self, future: "Future[T]", cancellation: Cancellation | None
-    ) -> AsyncIterator[asyncio.Future[T]]:
-        """Work that is left unfinished with the block is cancelled."""
-        result = asyncio.wrap_future(future)
-        try:
-            yield result
-        finally:
-            result.cancel()
-            if cancellation:
-                cancellation.set()
-
-    async def unless_gone(self, result: asyncio.Future[T]) -> T:
-        """Raises ClientDisconnect."""
+    async def wait(self, *futures: "asyncio.Future[Any]", seconds: float | None = None) -> None:
+        """For the first of them. Raises ClientDisconnect."""
         gone = asyncio.ensure_future(self._hang_up())
         try:
-            await asyncio.wait([result, gone], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([*futures, gone], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+            if gone.done():
+                raise ClientDisconnect
         finally:
             gone.cancel()
-        if not result.done():
-            raise ClientDisconnect
-        return result.result()
 
     async def _hang_up(self) -> None:
         while (await self.request.receive())["type"] != "http.disconnect":

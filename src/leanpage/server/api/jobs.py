@@ -9,13 +9,13 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Header, Path, Query
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
-from starlette.responses import Response, StreamingResponse
+from starlette.responses import Response
 
 from leanpage.conversion.document import Document
 from leanpage.conversion.figures import packed
 from leanpage.conversion.pictures import PagePictures
 from leanpage.document.model import Page, Status, Usage
-from leanpage.server.api.common import EVENT_HEADERS, KEEP_ALIVE, KEEP_ALIVE_SECONDS, Caller, gives, sent
+from leanpage.server.api.common import KEEP_ALIVE, KEEP_ALIVE_SECONDS, Caller, EventStream, gives, sent
 from leanpage.server.api.files import Deletion
 from leanpage.server.api.orders import JSON, JobOrder, Named, described, order_of, received
 from leanpage.server.jobs import ANSWER, DOCUMENT
@@ -94,7 +94,7 @@ def delete_job(caller: Caller, job_id: str) -> Deletion:
 def follow_job(caller: Caller, job_id: str, last_event_id: Annotated[int, Header(ge=0, le=_MOST)] = 0) -> Response:
     """Server-sent events: `status` with the job, `page` with each page as it is done, and `end` with the job."""
     events = _events(caller, _job(caller, job_id).id, last_event_id)
-    return StreamingResponse(events, headers=EVENT_HEADERS, media_type="text/event-stream")
+    return EventStream(events)
 
 
 @router.get("/{job_id}/result", responses=gives(*MEDIA_TYPES.values()))
@@ -161,7 +161,7 @@ async def _events(caller: Caller, job_id: str, turn: int) -> AsyncIterator[bytes
                 yield f"event: status\ndata: {_view(job).model_dump_json()}\n\n".encode()
             while pages := await run_in_threadpool(service.store.pages_after, job, turn, PAGES_A_READ):
                 job = job if job.pages else await run_in_threadpool(_job, caller, job_id)
-                for turn, view in pages:  # noqa: B020 - the next read goes on from the last
+                for turn, view in pages:
                     data = f'{{"pages": {job.pages}, "pages_done": {turn}, "page": {view}}}'
                     yield f"id: {turn}\nevent: page\ndata: {data}\n\n".encode()
             if job.has_ended and job.status == status:

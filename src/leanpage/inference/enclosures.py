@@ -1,0 +1,112 @@
+"""The pictures and PDFs in a relayed request: what they will cost, and pictures made as cheap as stays legible."""
+
+import base64
+import io
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from leanpage.engines.served.body import data_url
+from leanpage.errors import InputError, PageError
+from leanpage.inference.legibility import LEAST_SCALE, legible_scale
+from leanpage.profiles.profile import Profile
+from leanpage.sources.formats import HEAD_BYTES, Format, recognise
+from leanpage.sources.opening import open_source
+from leanpage.sources.pictures import MAX_PIXELS, PicturePage
+
+LEAST_SAVING = 0.1  # of a picture's tokens; less is not worth resampling it
+_PAGE_PIXELS = 1654, 2339  # a server that takes PDFs shows each page as a picture, and adds its text
+_PAGE_TEXT_TOKENS, _MOST_PAGE_TEXT_TOKENS = 800, 8000
+_FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF")
+
+Size = tuple[int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Enclosure:
+    """Stands in a message's content."""
+
+    data: bytes
+    name: str
+    detail: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Prepared:
+    part: dict[str, Any]
+    tokens: int
+    most_tokens: int
+    saved_tokens: int = 0
+
+
+def prepared(enclosure: Enclosure, profile: Profile, may_shrink: bool) -> Prepared:
+    """Raises InputError."""
+    if recognise(enclosure.data[:HEAD_BYTES]) is Format.PDF:
+        return _of_a_pdf(enclosure, profile)
+    size, media_type, is_plain = _header(enclosure.data)
+    before, url = profile.image_tokens(*size), ""
+
+    def saves(scale: float) -> bool:
+        return profile.image_tokens(*_scaled(size, scale)) <= (1 - LEAST_SAVING) * before
+
+    if may_shrink and enclosure.detail not in ("original", "low") and media_type != "image/gif" and saves(LEAST_SCALE):
+        pixels = _decoded(enclosure.data, is_plain)
+        scale = legible_scale(pixels if pixels.ndim == 2 else cv2.extractChannel(pixels, 1))
+        if saves(scale):
+            size = _scaled((pixels.shape[1], pixels.shape[0]), scale)
+            small = np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
+            url = data_url(np.dstack([small] * 3) if small.ndim == 2 else small)
+    picture = {"url": url or _as_url(media_type, enclosure.data)} | (
+        {"detail": enclosure.detail} if enclosure.detail else {}
+    )
+    tokens = profile.image_tokens(*size)
+    part = {"type": "image_url", "image_url": picture}
+    return Prepared(part, tokens, profile.most_image_tokens(*size), max(before - tokens, 0))
+
+
+def _of_a_pdf(enclosure: Enclosure, profile: Profile) -> Prepared:
+    with open_source(enclosure.data, None) as file:
+        pages = file.page_count
+    part = {
+        "type": "file",
+        "file": {"filename": enclosure.name, "file_data": _as_url("application/pdf", enclosure.data)},
+    }
+    tokens = profile.image_tokens(*_PAGE_PIXELS) + _PAGE_TEXT_TOKENS
+    return Prepared(part, pages * tokens, pages * (profile.most_image_tokens(*_PAGE_PIXELS) + _MOST_PAGE_TEXT_TOKENS))
+
+
+def _header(data: bytes) -> tuple[Size, str, bool]:
+    """Its size, its media type, and whether it is opaque and of eight bits."""
+    try:
+        with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+            is_plain = image.mode in ("L", "RGB") and not image.has_transparency_data
+            size, media_type = image.size, image.get_format_mimetype() or ""
+    except Exception:  # Pillow's parsers raise nearly anything on damaged bytes
+        raise InputError(f"a picture is damaged, too large, or none of {', '.join(_FORMATS)}") from None
+    if math.prod(size) > MAX_PIXELS:
+        raise InputError(f"a picture has more than {MAX_PIXELS // 10**6} million pixels; scale it down")
+    return size, media_type.replace("/mpo", "/jpeg"), is_plain and media_type in ("image/png", "image/jpeg")
+
+
+def _decoded(data: bytes, is_plain: bool) -> np.ndarray[Any, np.dtype[np.uint8]]:
+    """OpenCV takes half the time, keeps grey as one channel, and needs no lock."""
+    if is_plain and (pixels := cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYCOLOR)) is not None:
+        return np.asarray(pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB), np.uint8)
+    try:
+        with open_source(data, None) as file, file.page(1) as page:
+            assert isinstance(page, PicturePage)
+            return page.pixels
+    except PageError as error:
+        raise InputError(str(error)) from None
+
+
+def _scaled(size: Size, scale: float) -> Size:
+    return math.ceil(size[0] * scale), math.ceil(size[1] * scale)
+
+
+def _as_url(media_type: str, data: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(data).decode()}"
