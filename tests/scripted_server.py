@@ -180,8 +180,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _read_request(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        parts = {part["type"]: part[part["type"]] for part in body["messages"][-1]["content"]}
-        picture = Image.open(io.BytesIO(base64.b64decode(parts["image_url"]["url"].partition(",")[2])))
+        content = body["messages"][-1]["content"]
+        parts = {"text": content} if isinstance(content, str) else {p["type"]: p[p["type"]] for p in content}
+        encoded = parts.get("image_url", {}).get("url", "").partition(",")[2]
+        picture = Image.open(io.BytesIO(base64.b64decode(encoded))) if encoded else Image.new("L", (0, 0))
         limit = body.get("max_tokens")
         if self.owner.kind not in ("ollama", "other"):
             limit = body.get("max_completion_tokens", limit)
