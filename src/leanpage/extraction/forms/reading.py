@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from leanpage.extraction.concepts import Concept
 from leanpage.extraction.fields import Field, Path, Type, Wanted
 from leanpage.extraction.findings import Finding, Findings, Problem
 from leanpage.extraction.forms.addresses import with_addresses_whole
@@ -15,6 +16,7 @@ from leanpage.extraction.forms.likeness import Matcher
 from leanpage.extraction.forms.sheet import Sheet
 from leanpage.extraction.forms.ticks import tick_entries
 from leanpage.extraction.forms.widgets import text_entries
+from leanpage.extraction.meaning import meaning_of
 from leanpage.extraction.normal import Conventions
 from leanpage.extraction.text import PageText
 
@@ -22,10 +24,11 @@ MIN_SCORE, GOOD_SCORE = 0.58, 0.8
 TIE = 0.02  # two entries that score within this of each other cannot be told apart
 FILLED_BONUS = 0.025
 MOST_SURE, MOST_SURE_OF_PRINT, LEAST_SURE, IN_DOUBT = 0.99, 0.95, 0.72, 0.5
+_OF_TABLES = {Concept.NET_TOTAL, Concept.TAX_TOTAL, Concept.GRAND_TOTAL, Concept.AMOUNT_DUE, Concept.TAX_RATE}
 _ASIDE = re.compile(r"[;(]|\. |, (?:e\.g|such as|if)\b")
 _TALK = re.compile(
     r"\b(?:whether|true if|is|are|was|check ?box(?:es)?|(?:box|line|part) \d+[a-z]?|box|"
-    r"(?:un)?(?:ticked|checked|selected)|marked|field|value|as (?:printed|shown|written))\b",
+    r"(?:un)?(?:ticked|checked|selected)|marked|the form|field|value|as (?:printed|shown|written))\b",
     re.I,
 )
 
@@ -45,8 +48,17 @@ def read_widgets(texts: list[PageText], wanted: list[Wanted], conventions: Conve
 def read_form_fields(texts: list[PageText], wanted: list[Wanted], conventions: Conventions) -> Findings:
     """What is printed or written on the pages. Widgets are data in the file: see `read_widgets`."""
     sheets = [Sheet(text) for text in texts]
-    entries = [entry for sheet in sheets for entry in (*box_entries(sheet), *tick_entries(sheet))]
-    return _read([entry for entry in entries if entry.evidence.reader != "widget"], wanted, conventions)
+    entries = [entry for sheet in sheets for entry in tick_entries(sheet)]
+    is_typed_in = any(widget.value for sheet in sheets for widget in sheet.page.widgets)
+    boxed = [] if is_typed_in else [box_entries(sheet) for sheet in sheets]
+    entries += (entry for some, _ in boxed for entry in some)
+    found = _read([entry for entry in entries if entry.evidence.reader != "widget"], wanted, conventions)
+    if not any(is_numbered for _, is_numbered in boxed):
+        # On an invoice, the heads of a table look like captions, and its first row is not the total.
+        left_out = {one.path for one in wanted if meaning_of(one) in _OF_TABLES}
+        found.values = {path: finding for path, finding in found.values.items() if path not in left_out}
+        found.problems = [problem for problem in found.problems if problem.path not in left_out]
+    return found
 
 
 def _read(entries: list[Entry], wanted: list[Wanted], conventions: Conventions) -> Findings:
@@ -65,10 +77,14 @@ def _read(entries: list[Entry], wanted: list[Wanted], conventions: Conventions) 
             if other.score > match.score - TIE and other.entry not in taken and other.entry.value != match.entry.value
         ]
         confidence = _confidence(match)
+        if rivals and match.score < GOOD_SCORE:
+            continue
         if rivals and match.entry.value != "":
             confidence = IN_DOUBT
             message = f"the form has a second entry that fits as well, on page {rivals[0].evidence.page}"
             found.problems.append(Problem(path, "ambiguous", message))
+        if match.score >= GOOD_SCORE and match.entry.is_left_blank():
+            found.blank.add(path)
         _answer(found, match.wanted, whole[path], confidence, conventions)
     return found
 
@@ -90,6 +106,8 @@ def _ranked(wanted: Wanted, entries: list[Entry], matcher: Matcher) -> list[_Mat
             share = named / min(len(choices), len(entry.options)) if named > 1 else 0
             scores[entry] = max(scores.get(entry, 0.0), 0.8 * share + 0.2 * scores.get(entry, 0.0))
     fitting = [(entry, score) for entry, score in scores.items() if score >= MIN_SCORE and can_answer(entry, field)]
+    if field.type is Type.TEXT and not field.choices and (field.format or meaning_of(wanted)):
+        fitting = [(entry, score) for entry, score in fitting if not isinstance(entry.value, bool)]  # "[x] Email"
     return [_Match(score + _bonus(entry, field), wanted, entry) for entry, score in fitting]
 
 

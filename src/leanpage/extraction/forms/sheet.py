@@ -11,8 +11,8 @@ from leanpage.document.spatial import BoxIndex
 from leanpage.extraction.findings import Evidence
 from leanpage.extraction.text import PageText, Phrase, straightened
 
-TICK = re.compile(r"\[[ xX✓✔√]\]|[☐□❑❒☑☒⊠✅]")
-_UNTICKED = re.compile(r"\[ \]|[☐□❑❒]")
+TICK = re.compile(r"\[[ xX✓✔√]\]|[☐□❑❒☑☒⊠✅\uf0a8\uf0fd\uf0fe]")  # the last are Wingdings'
+_UNTICKED = re.compile(r"\[ \]|[☐□❑❒\uf0a8]")
 LINE_GAP, INDENT = 0.6, 2.0  # ems, between the lines of one caption
 
 
@@ -105,6 +105,13 @@ class Sheet:
         """Of the nearest row, the first."""
         gap = min((abs(piece.box.center_y - box.center_y) for piece in pieces), default=0)
         row = [piece for piece in pieces if abs(piece.box.center_y - box.center_y) < gap + self.em / 2]
+        last = max(row, key=lambda piece: piece.box.right, default=None)
+        if (
+            last
+            and last.text.endswith((":", "："))
+            and not self._is_parted(last.box, last.box._replace(left=box.right))
+        ):
+            return last  # its answer did not fit on its line
         return min(row, key=lambda piece: abs(piece.box.left - box.left), default=None)
 
     def _on_line(self, box: Box, area: Box) -> list[Piece]:
