@@ -60,6 +60,7 @@ class Markers:
         self._active = True
         self._held = ""
         self._last = ""  # the last character passed on that is not a space
+        self._ending = ""  # the last three
         self._thought = "think" if settings.thinking and settings.starts_in_thought else None
         self._aside: list[str] | None = None  # a thought that began within a line is text if it never ends
         self._struck = False  # <s> within text is HTML
@@ -96,7 +97,8 @@ class Markers:
             return ""
         if self._before_json and _JSON_START.search((self._last or "\n") + text):
             self._active = False
-        self._last = text.rstrip(" \t")[-1:] or self._last
+        self._ending = (self._ending + text.rstrip(" \t")[-3:])[-3:]
+        self._last = self._ending[-1:]
         return text
 
     def _marker(self, marker: str) -> str:
@@ -107,7 +109,7 @@ class Markers:
             self._thought = self._aside = None
             self.removed.add("a thought")
             return ""
-        if self._last == "`":  # the answer talks about the marker
+        if self._last == "`" and self._ending != "```":  # the answer talks about the marker, and is not ending a fence
             return self._plain(marker)
         if thought and (not self._last.strip() or thought[2].lower().startswith("think")) and not thought[1]:
             self._thought, self._aside = thought[2].lower(), [marker] if self._last.strip() else None
