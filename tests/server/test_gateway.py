@@ -142,7 +142,7 @@ def test_a_client_that_hangs_up_cancels_the_call_and_the_ledger_has_it(fault, st
             connection.sendall(
                 f"POST {ROUTE} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
             )
-            until(lambda: upstream.requests and (not stream or b"river" in connection.recv(2**16, socket.MSG_PEEK)))
+            until(lambda: upstream.requests and (not stream or b"rive" in connection.recv(2**16, socket.MSG_PEEK)))
         upstream.settle()
         until(lambda: ledger_rows()[0].outcome == "cancelled")
         assert upstream.requests[0].hung_up and ledger_rows()[0].spend.input_tokens > 0

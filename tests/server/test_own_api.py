@@ -98,7 +98,7 @@ def test_a_job_tells_of_each_page_and_gives_its_pictures():
         page = client.get(f"{job}/pages/1").json()
         heading, _, figure, markup = page["blocks"]
         assert page["is_final"] and heading["html"].startswith("<h1") and "&lt;script&gt;" in markup["html"]
-        assert Image.open(io.BytesIO(client.get(figure["image"]).content)).size == pytest.approx((400, 300), abs=3)
+        assert client.get(figure["image"]).content == leanpage.convert(REPORT).pages[0].blocks[2].image.data
         picture = Image.open(io.BytesIO(client.get(page["picture"], params={"pixels": 842}).content)).convert("L")
         assert picture.size == (595, 842) and picture.crop(heading["box"]).getextrema()[0] < 60
         assert client.get(f"{job}/result?to=md").text == leanpage.convert(REPORT, mode="fast").to_markdown()

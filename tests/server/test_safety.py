@@ -28,7 +28,7 @@ key_env = "SOUTH"
 
 @contextmanager
 def web_site(pages):
-    """`pages` maps a path to its bytes, or to the URL that it redirects to. Yields its host, and the paths asked for."""
+    """`pages` maps a path to its bytes, or to where it redirects. Yields its host, and the paths asked for."""
     asked = []
 
     class Handler(BaseHTTPRequestHandler):

@@ -11,6 +11,7 @@ JOINED_PIXELS = 17.0  # where the letters of a word join, its whole height is al
 LEAST_SCALE = 0.25
 _LEAST_RUNS = 12  # with fewer, it is no document
 _CONTRAST = 28  # grey levels against the surroundings
+_LEAST_SIDE = 31  # pixels, of those surroundings
 _SPECK = 3  # pixels; smaller print is illegible as it is
 _ALIKE = 1.6  # from a small letter to a tall one
 _JOINED = 1.7  # lengths per height
@@ -19,7 +20,9 @@ _STEPS = np.linspace(0.0, 0.7, 8)  # heights from a mark's end, at which to look
 
 def legible_scale(grey: Pixels) -> float:
     """At most 1, which it also is for a picture without print."""
-    side = max(min(grey.shape) // 24, 31)
+    if min(grey.shape) < _LEAST_SIDE:
+        return 1.0
+    side = max(min(grey.shape) // 24, _LEAST_SIDE)
     ground = cv2.blur(grey, (side, side))
     # Ink is dark on a light ground, and light on a dark one.
     ink = np.asarray(cv2.subtract(ground, grey))
