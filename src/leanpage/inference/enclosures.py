@@ -19,6 +19,7 @@ from leanpage.sources.opening import open_source
 from leanpage.sources.pictures import MAX_PIXELS, PicturePage
 
 LEAST_SAVING = 0.1  # of a picture's tokens; less is not worth resampling it
+LEAST_PIXELS = 500_000  # below this there is little to save, and much to lose by a wrong guess
 _PAGE_PIXELS = 1654, 2339  # a server that takes PDFs shows each page as a picture, and adds its text
 _PAGE_TEXT_TOKENS, _MOST_PAGE_TEXT_TOKENS = 800, 8000
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF")
@@ -49,13 +50,14 @@ def prepared(enclosure: Enclosure, profile: Profile, may_shrink: bool) -> Prepar
         return _of_a_pdf(enclosure, profile)
     size, media_type, is_plain = _header(enclosure.data)
     before, url = profile.image_tokens(*size), ""
+    least = max(LEAST_SCALE, math.sqrt(LEAST_PIXELS / math.prod(size)))
 
     def saves(scale: float) -> bool:
         return profile.image_tokens(*_scaled(size, scale)) <= (1 - LEAST_SAVING) * before
 
-    if may_shrink and enclosure.detail not in ("original", "low") and media_type != "image/gif" and saves(LEAST_SCALE):
+    if may_shrink and enclosure.detail not in ("original", "low") and media_type != "image/gif" and saves(least):
         pixels = _decoded(enclosure.data, is_plain)
-        scale = legible_scale(pixels if pixels.ndim == 2 else cv2.extractChannel(pixels, 1))
+        scale = max(least, legible_scale(pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)))
         if saves(scale):
             size = _scaled((pixels.shape[1], pixels.shape[0]), scale)
             small = np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)

@@ -1,4 +1,8 @@
-"""How far a picture can shrink before its smallest print suffers. It reads nothing, since OCR would take too long."""
+"""How far a picture can shrink before its smallest print suffers. It reads nothing, since OCR would take too long.
+
+Marks of like height that stand side by side form a run, and its tallest mark gives the size of its print.
+Stops, accents and dirt form no runs.
+"""
 
 import cv2
 import numpy as np
@@ -6,16 +10,21 @@ from numpy.typing import NDArray
 
 from leanpage.document.pixels import Pixels
 
-LETTER_PIXELS = 12.0  # high: 16 to the em for figures and capitals, and about 24 for small letters
-JOINED_PIXELS = 17.0  # where the letters of a word join, its whole height is all that can be measured
+# The heights that give about 18 pixels to the em.
+TALL_PIXELS = 13.0  # of figures, and letters such as d and h
+BROAD_PIXELS = 17.0  # of ideographs, and of words whose letters join
 LEAST_SCALE = 0.25
-_LEAST_RUNS = 12  # with fewer, it is no document
+LEAST_INK = 0.25  # the share that runs must hold; with less, most of the picture is something that was not measured
+TELLING_MARKS = 12  # fewer may be a word without a tall letter, which seems smaller than it is
+LEAST_SHARE = 0.6  # of its height, which even so short a run keeps
 _CONTRAST = 28  # grey levels against the surroundings
 _LEAST_SIDE = 31  # pixels, of those surroundings
 _SPECK = 3  # pixels; smaller print is illegible as it is
-_ALIKE = 1.6  # from a small letter to a tall one
-_JOINED = 1.7  # lengths per height
-_STEPS = np.linspace(0.0, 0.7, 8)  # heights from a mark's end, at which to look for the next
+_ALIKE = 1.8  # from a small letter to a tall one
+_BROAD = 0.85  # widths per height
+_STEPS = np.arange(0.0, 1.6, 0.1)  # heights from a mark's end, at which to look for the next
+_IN_A_WORD = 0.55  # heights between two letters, at most
+_LEAST_MARKS, _JUMPS = 4, 8
 
 
 def legible_scale(grey: Pixels) -> float:
@@ -29,27 +38,32 @@ def legible_scale(grey: Pixels) -> float:
     cv2.subtract(grey, ground, ink, cv2.compare(ground, 110, cv2.CMP_LT))  # type: ignore[call-overload]
     _, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.threshold(ink, _CONTRAST, 1, cv2.THRESH_BINARY)[1])
     marks = np.asarray(stats, np.int64)
-    level = _needs(np.asarray(labels), marks)
-    plumb = _needs(np.asarray(labels).T, marks[:, [1, 0, 3, 2, 4]])
-    # Marks also line up by chance across lines, so the other way counts only where it has its share of the print.
-    needs = np.concatenate([runs for runs in (level, plumb) if 8 * len(runs) >= len(level) + len(plumb)])
-    if len(needs) < _LEAST_RUNS:
+    both = _runs(np.asarray(labels), marks), _runs(np.asarray(labels).T, marks[:, [1, 0, 3, 2, 4]])
+    # Marks also line up by chance across lines, so a direction counts only where it has its share of the print.
+    runs = np.concatenate([one for one in both if 4 * one[:, 1].sum() >= sum(each[:, 1].sum() for each in both)])
+    needs, counts, areas = runs[np.argsort(-runs[:, 0])].T
+    if counts.sum() < TELLING_MARKS or areas.sum() < LEAST_INK * marks[1:, 4].sum():
         return 1.0
-    return float(np.clip(np.sort(needs)[-2], LEAST_SCALE, 1.0))  # one run alone may be chance
+    telling = needs[np.searchsorted(np.cumsum(counts), TELLING_MARKS)]
+    return float(np.clip(max(telling, LEAST_SHARE * needs[0]), LEAST_SCALE, 1.0))
 
 
-def _needs(labels: NDArray[np.generic], marks: NDArray[np.int64]) -> NDArray[np.float64]:
-    """The scale that each run of three like marks needs. Stops, accents and dirt form no such runs."""
-    left, top, width, height, area = marks.T
-    is_mark = (height > _SPECK) & (width < 20 * height)
+def _runs(labels: NDArray[np.generic], marks: NDArray[np.int64]) -> NDArray[np.float64]:
+    """For each level run, the scale that it needs, its number of marks, and their ink."""
+    (left, top, width, height, area), own = marks.T, np.arange(len(marks))
+    is_mark = (height > _SPECK) & (width < 20 * height) & (own > 0)
     is_mark &= (area < 0.7 * width * height) | (2 * width < height)  # not a dot or a dash
-    is_mark[0] = False  # the ground
     columns = np.minimum(((left + width)[:, None] + height[:, None] * _STEPS).astype(int), labels.shape[1] - 1)
     met = labels[(top + height // 2)[:, None], columns].astype(int)
-    met[met == np.arange(len(marks))[:, None]] = 0
-    after = met[np.arange(len(marks)), (met > 0).argmax(axis=1)]
+    step = ((met > 0) & (met != own[:, None])).argmax(axis=1)
+    after = met[own, step]
     is_linked = is_mark & is_mark[after] & (height < _ALIKE * height[after]) & (height[after] < _ALIKE * height)
-    first = np.flatnonzero(is_linked & is_linked[after])
-    runs = np.stack([first, after[first], after[after[first]]])
-    wanted = np.where((width[runs] > _JOINED * height[runs]).any(axis=0), JOINED_PIXELS, LETTER_PIXELS)
-    return np.asarray(wanted / np.median(height[runs], axis=0), np.float64) if len(first) else np.zeros(0)
+    run = np.where(is_linked, after, own)
+    for _ in range(_JUMPS):  # each run comes to be named by its last mark
+        run = run[run]
+    count, tallest = np.bincount(run), np.zeros(run.max() + 1)
+    np.maximum.at(tallest, run, height)
+    is_broad = np.bincount(run, (height >= 0.8 * tallest[run]) * (width - _BROAD * height)) > 0
+    is_run = (count >= _LEAST_MARKS) & (2 * np.bincount(run, is_linked & (_STEPS[step] < _IN_A_WORD)) >= count)
+    needs = np.where(is_broad, BROAD_PIXELS, TALL_PIXELS)[is_run] / tallest[is_run]
+    return np.stack([needs, count[is_run], np.bincount(run, area)[is_run]], axis=1)
