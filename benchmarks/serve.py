@@ -89,6 +89,10 @@ def watch_health(url, pipe):
             pipe.send(sorted(times))
 
 
+def of_process(client, name):
+    return float(re.search(rf"^process_{name} (\S+)", client.get("/metrics").text, re.MULTILINE)[1])
+
+
 def wave(client, pipe, count):
     marks = [f"Parcel {next(NUMBERS)}" for _ in range(count)]
     files = [full_page(Pdf().text(72, 80, f"{mark} has arrived.")).data() for mark in marks]
@@ -100,7 +104,7 @@ def wave(client, pipe, count):
     seconds = time.perf_counter() - began
     pipe.send(True)
     health = pipe.recv()
-    resident = float(re.search(r"^process_resident_memory_bytes (\S+)", client.get("/metrics").text, re.M)[1])
+    resident = of_process(client, "resident_memory_bytes")
     shares = " | ".join(f"{1000 * health[round(share * (len(health) - 1))]:.0f}" for share in (0.5, 0.99, 1))
     return f"{count} | {answers.count(False)} | {seconds:.1f} | {resident / 2**20:.0f} | {shares}", all(answers)
 
@@ -129,21 +133,24 @@ def overhead(client, upstream, pairs):
         "A4 at 150 dpi, JPEG": encoded(page.image(150), "JPEG", quality=85),
         "A4 at 300 dpi, PNG": encoded(page.image(300)),
     }
-    print("\n| Request | Direct, ms | Gateway, ms | Added | Input tokens saved |\n" + "|---" * 5 + "|")
+    print("\n| Request | Direct, ms | Gateway, ms | Added | Its CPU, ms | Input tokens saved |\n" + "|---" * 6 + "|")
     with Client(upstream.url.removesuffix("/v1")) as direct:
         for name, picture in pictures.items():
+            timed_pair(None, client, picture)  # the first of a kind loads libraries
+            cpu = -of_process(client, "cpu_seconds_total")
             times = [timed_pair(direct, client, picture) for _ in range(pairs)]
+            cpu = 1000 * (cpu + of_process(client, "cpu_seconds_total")) / pairs
             before, after = (seen.input_tokens for seen in upstream.requests[-2:])
             added = median(through / alone - 1 for alone, through in times)
             alone, through = (1000 * median(column) for column in zip(*times, strict=True))
-            print(f"| {name} | {alone:.0f} | {through:.0f} | {added:.1%} | {1 - after / before:.0%} |", flush=True)
+            print(f"| {name} | {alone:.0f} | {through:.0f} | {added:.1%} | {cpu:.0f} | {1 - after / before:.0%} |")
 
 
 def timed_pair(direct, client, picture):
     parts = [{"type": "text", "text": f"Read {next(NUMBERS)}."}, *([image_part(picture)] if picture else [])]
     body = json.dumps({"model": "scripted", "messages": [{"role": "user", "content": parts}], "stream": True})
     times = []
-    for asked in (direct, client):
+    for asked in filter(None, (direct, client)):
         began = time.perf_counter()
         answer = asked.post(CHAT, content=body, headers={"Content-Type": "application/json"})
         times.append(time.perf_counter() - began)
@@ -154,7 +161,7 @@ def timed_pair(direct, client, picture):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--waves", type=int, default=6)
+    parser.add_argument("--waves", type=int, default=5)
     parser.add_argument("--pairs", type=int, default=5)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as home, ScriptedServer(script=slow_echo) as upstream:

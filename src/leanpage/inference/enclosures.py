@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from leanpage.document.pixels import Pixels
 from leanpage.engines.served.body import data_url
 from leanpage.errors import InputError, PageError
 from leanpage.inference.legibility import LEAST_SCALE, legible_scale
@@ -50,24 +51,28 @@ def prepared(enclosure: Enclosure, profile: Profile, may_shrink: bool) -> Prepar
         return _of_a_pdf(enclosure, profile)
     size, media_type, is_plain = _header(enclosure.data)
     before, url = profile.image_tokens(*size), ""
-    least = max(LEAST_SCALE, math.sqrt(LEAST_PIXELS / math.prod(size)))
-
-    def saves(scale: float) -> bool:
-        return profile.image_tokens(*_scaled(size, scale)) <= (1 - LEAST_SAVING) * before
-
-    if may_shrink and enclosure.detail not in ("original", "low") and media_type != "image/gif" and saves(least):
-        pixels = _decoded(enclosure.data, is_plain)
-        scale = max(least, legible_scale(pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)))
-        if saves(scale):
-            size = _scaled((pixels.shape[1], pixels.shape[0]), scale)
-            small = np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
-            url = data_url(np.dstack([small] * 3) if small.ndim == 2 else small)
+    if may_shrink and enclosure.detail not in ("original", "low") and media_type != "image/gif":
+        least = max(LEAST_SCALE, math.sqrt(LEAST_PIXELS / math.prod(size)))
+        scales = (step / 100 for step in range(99, math.floor(100 * least), -1))
+        useful = next((s for s in scales if profile.image_tokens(*_scaled(size, s)) <= (1 - LEAST_SAVING) * before), 0)
+        if useful and (small := _shrunk(_decoded(enclosure.data, is_plain), least, useful)) is not None:
+            size, url = (small.shape[1], small.shape[0]), data_url(small)
     picture = {"url": url or _as_url(media_type, enclosure.data)} | (
         {"detail": enclosure.detail} if enclosure.detail else {}
     )
     tokens = profile.image_tokens(*size)
     part = {"type": "image_url", "image_url": picture}
     return Prepared(part, tokens, profile.most_image_tokens(*size), max(before - tokens, 0))
+
+
+def _shrunk(pixels: Pixels, least: float, useful: float) -> Pixels | None:
+    grey = pixels if pixels.ndim == 2 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
+    if (scale := max(least, legible_scale(grey, useful))) >= useful:
+        return None
+    is_grey = pixels.ndim == 2 or all(np.array_equal(cv2.extractChannel(pixels, channel), grey) for channel in (0, 2))
+    size = _scaled((grey.shape[1], grey.shape[0]), scale)
+    small = cv2.resize(grey if is_grey else pixels, size, interpolation=cv2.INTER_AREA)
+    return np.asarray(cv2.cvtColor(small, cv2.COLOR_GRAY2RGB) if is_grey else small, np.uint8)
 
 
 def _of_a_pdf(enclosure: Enclosure, profile: Profile) -> Prepared:
@@ -94,7 +99,7 @@ def _header(data: bytes) -> tuple[Size, str, bool]:
     return size, media_type.replace("/mpo", "/jpeg"), is_plain and media_type in ("image/png", "image/jpeg")
 
 
-def _decoded(data: bytes, is_plain: bool) -> np.ndarray[Any, np.dtype[np.uint8]]:
+def _decoded(data: bytes, is_plain: bool) -> Pixels:
     """OpenCV takes half the time, keeps grey as one channel, and needs no lock."""
     if is_plain and (pixels := cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYCOLOR)) is not None:
         return np.asarray(pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB), np.uint8)

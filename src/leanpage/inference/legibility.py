@@ -25,33 +25,51 @@ _BROAD = 0.85  # widths per height
 _STEPS = np.arange(0.0, 1.6, 0.1)  # heights from a mark's end, at which to look for the next
 _IN_A_WORD = 0.55  # heights between two letters, at most
 _LEAST_MARKS, _JUMPS = 4, 8
+_MOST_MARKS = 200_000  # more are grain, and would take much memory
+_BANDS, _LEAST_BAND = 10, 80  # pixels
 
 
-def legible_scale(grey: Pixels) -> float:
-    """At most 1, which it also is for a picture without print."""
+def legible_scale(grey: Pixels, useful: float = 1.0) -> float:
+    """1 for a picture without print, and for one whose scale would not be below `useful`."""
     if min(grey.shape) < _LEAST_SIDE:
         return 1.0
     side = max(min(grey.shape) // 24, _LEAST_SIDE)
+    # Most pictures cannot shrink, and their busiest band shows that in a fraction of the time.
+    if len(grey) > _BANDS * _LEAST_BAND:
+        band = max(np.array_split(grey, _BANDS), key=lambda band: np.count_nonzero(np.diff(band[::16] > 127)))
+        if (_scale(band, side) or 0) >= useful:
+            return 1.0
+    scale = _scale(grey, side) or 1.0
+    return scale if scale < useful else 1.0
+
+
+def _scale(grey: Pixels, side: int) -> float | None:
     ground = cv2.blur(grey, (side, side))
     # Ink is dark on a light ground, and light on a dark one.
     ink = np.asarray(cv2.subtract(ground, grey))
     cv2.subtract(grey, ground, ink, cv2.compare(ground, 110, cv2.CMP_LT))  # type: ignore[call-overload]
     _, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.threshold(ink, _CONTRAST, 1, cv2.THRESH_BINARY)[1])
     marks = np.asarray(stats, np.int64)
+    if len(marks) > _MOST_MARKS:
+        return None
+    left, top, width, height, _ = marks.T
+    is_cut = (np.minimum(left, top) == 0) | (left + width == grey.shape[1]) | (top + height == grey.shape[0])
+    marks[is_cut, 2:] = 0  # by the edge
+    marks[0, 2:] = 0  # the ground
     both = _runs(np.asarray(labels), marks), _runs(np.asarray(labels).T, marks[:, [1, 0, 3, 2, 4]])
     # Marks also line up by chance across lines, so a direction counts only where it has its share of the print.
     runs = np.concatenate([one for one in both if 4 * one[:, 1].sum() >= sum(each[:, 1].sum() for each in both)])
     needs, counts, areas = runs[np.argsort(-runs[:, 0])].T
-    if counts.sum() < TELLING_MARKS or areas.sum() < LEAST_INK * marks[1:, 4].sum():
-        return 1.0
+    if counts.sum() < TELLING_MARKS or areas.sum() < LEAST_INK * marks[:, 4].sum():
+        return None
     telling = needs[np.searchsorted(np.cumsum(counts), TELLING_MARKS)]
-    return float(np.clip(max(telling, LEAST_SHARE * needs[0]), LEAST_SCALE, 1.0))
+    return float(max(telling, LEAST_SHARE * needs[0], LEAST_SCALE))
 
 
 def _runs(labels: NDArray[np.generic], marks: NDArray[np.int64]) -> NDArray[np.float64]:
     """For each level run, the scale that it needs, its number of marks, and their ink."""
     (left, top, width, height, area), own = marks.T, np.arange(len(marks))
-    is_mark = (height > _SPECK) & (width < 20 * height) & (own > 0)
+    is_mark = (height > _SPECK) & (width < 20 * height)
     is_mark &= (area < 0.7 * width * height) | (2 * width < height)  # not a dot or a dash
     columns = np.minimum(((left + width)[:, None] + height[:, None] * _STEPS).astype(int), labels.shape[1] - 1)
     met = labels[(top + height // 2)[:, None], columns].astype(int)

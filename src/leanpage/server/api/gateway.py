@@ -169,8 +169,11 @@ async def _chunks(
     envelope: Envelope, pieces: "asyncio.Queue[Piece | None]", result: "asyncio.Future[ChatAnswer]"
 ) -> AsyncIterator[bytes]:
     yield envelope.opening()
-    while (piece := await pieces.get()) is not None:
-        yield envelope.chunk(piece)
+    while True:
+        ready = [await pieces.get(), *(pieces.get_nowait() for _ in range(pieces.qsize()))]
+        yield b"".join(envelope.chunk(piece) for piece in ready if piece is not None)
+        if ready[-1] is None:
+            break
     if error := result.exception():
         yield event({"error": refusal_for(error).details()})
         return
