@@ -83,7 +83,7 @@ def _without_running_sums(items: list[Item], printed: Counter[Decimal]) -> list[
             running += item.amount
         elif at > last_sure:
             # Two things at 1.00 and one at 2.00 are no sum, if the whole list adds up.
-            return items if at + 1 < len(items) and last_sure < 0 and _adds_up(items, printed) else kept
+            return items if last_sure < 0 and _adds_up(items, printed) else kept
     return kept
 
 
@@ -99,7 +99,7 @@ def _is_credible(listing: Listing) -> bool:
     is_named = sum(any(row.label for row in item.entry.rows) for item in items) >= _MOST * len(items)
     has_cents = all(item.priced.total and item.priced.total.has_decimals for item in items)
     is_till = all(item.entry.anchor.row.phrases[0].page.width < 60 * item.entry.anchor.row.size for item in items)
-    return bool(items) and (2 * sure >= len(items) or (is_named and (listing.adds_up or has_cents and is_till)))
+    return bool(items) and (2 * sure >= len(items) or (is_named and (listing.adds_up or (has_cents and is_till))))
 
 
 def _with_discounts(listing: Listing) -> Listing:

@@ -7,7 +7,8 @@ from decimal import Decimal
 
 import regex
 
-from leanpage.extraction.items.cells import Cell, Cells, cells_of
+from leanpage.document.geometry import Box
+from leanpage.extraction.items.cells import Cells, cells_of
 from leanpage.extraction.items.grouping import Entry, entries_of
 from leanpage.extraction.items.headers import Column, Section
 from leanpage.extraction.items.pricing import Layout, Priced, priced
@@ -48,14 +49,15 @@ def heads_items(columns: list[Column]) -> bool:
 
 def headed_items(section: Section, taxed: tuple[bool | None, bool | None], conventions: Conventions) -> list[Item]:
     """`taxed` tells whether the price and the total are wanted with tax, for tables that have both kinds."""
-    layout = _layout(section.columns, *taxed)
-    rows = [cells_of(row, section.columns, conventions) for row in section.rows]
-    last = section.columns[-1]
+    columns = _with_names(section)
+    layout = _layout(columns, *taxed)
+    rows = [cells_of(row, columns, conventions) for row in section.rows]
+    last = columns[-1]
     if not layout.total and (last.role is Role.TAX or not terms_of(last.heading)[0]):  # misread, or two run together
         amounts = [key for row in rows[:_SAMPLED] if (key := _key_under(row, Layout(total=last)))]
         layout = replace(layout, total=last) if any(key.has_decimals for key in amounts) else layout
     keys = {row: key for row in rows if (key := _key_under(row, layout))}
-    return [item for run in _runs(rows, keys, layout) for item in _items(run, keys, layout, section.columns)]
+    return [item for run in _runs(rows, keys, layout) for item in _items(run, keys, layout, columns)]
 
 
 def unheaded_items(printed: list[Row], conventions: Conventions) -> list[Item]:
@@ -70,8 +72,17 @@ def unheaded_items(printed: list[Row], conventions: Conventions) -> list[Item]:
     edge = edges[len(edges) * 2 // 3]
     keys = {row: key for row, key in keys.items() if key.piece.box.right > edge - _RAGGED_EDGE * row.row.size}
     first = rows.index(next(iter(keys)))
-    rows = rows[max(first - 1, 0) :]
+    rows = rows[max(first - 2, 0) :]
     return [item for run in _runs(rows, keys, Layout()) for item in _items(run, keys, Layout(), [])]
+
+
+def _with_names(section: Section) -> list[Column]:
+    """The names at the left often have no heading."""
+    first, sample = section.columns[0], section.rows[:_SAMPLED]
+    texts = [p.box for row in sample for p in row.phrases if is_wordy(p.text) and p.box.right < first.box.left]
+    if not texts or first.role is None or any(column.role is Role.NAME for column in section.columns):
+        return section.columns
+    return [Column("description", Box.around(texts)), *section.columns]
 
 
 def _layout(columns: list[Column], price_taxed: bool | None, total_taxed: bool | None) -> Layout:
@@ -148,7 +159,7 @@ def _runs(rows: list[Cells], keys: dict[Cells, Figure], layout: Layout) -> Itera
         elif (is_sum and not (is_whole and not row.row.is_bold)) or (running and _heads_another(row)):
             yield run
             run = []
-            if running:
+            if running or (not layout.key and key and terms_of(row.label)[0] & {"total", "subtotal"}):
                 is_open, was_summed = False, True
         elif key is None:
             run += [] if row.row.is_furniture else [row]
@@ -192,7 +203,7 @@ def _heads_another(row: Cells) -> bool:
 
 def _items(run: list[Cells], keys: dict[Cells, Figure], layout: Layout, columns: list[Column]) -> Iterator[Item]:
     def is_named(row: Cells) -> bool:
-        return any(_is_name(cell) for cell in row.cells if not layout.name or cell.role in (Role.NAME, Role.CODE))
+        return any(cell.is_name for cell in row.cells if not layout.name or cell.role in (Role.NAME, Role.CODE))
 
     def completes(row: Cells, anchor: Cells) -> bool:
         key = keys[anchor]
@@ -209,10 +220,3 @@ def _items(run: list[Cells], keys: dict[Cells, Figure], layout: Layout, columns:
 
     for entry in entries_of(run, [at for at, row in enumerate(run) if row in keys], is_named, opens):
         yield Item(entry, priced(entry.rows, entry.anchor, keys[entry.anchor], layout), layout, columns)
-
-
-def _is_name(cell: Cell) -> bool:
-    """Beside a figure, a short word is its unit or its currency."""
-    text = cell.piece.text
-    is_measure = cell.is_figures and not regex.search(r"\p{L}{6}" if not cell.column else r"\p{L}{4}", text)
-    return is_wordy(text) and not is_measure

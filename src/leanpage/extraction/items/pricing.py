@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from itertools import product
 from typing import NamedTuple
 
 import regex
 
-from leanpage.extraction.arithmetic import multiplies
+from leanpage.extraction.arithmetic import CENT, multiplies, step_of
 from leanpage.extraction.items.cells import Cell, Cells
 from leanpage.extraction.items.headers import Column
 from leanpage.extraction.items.rows import Figure, is_wordy
@@ -15,10 +16,11 @@ from leanpage.extraction.items.words import Role
 
 # What each sign is worth. Of two figures that are alike in all else, the quantity is the one on the left.
 _MULTIPLIES, _HEADED, _MARKED, _USUAL_FORM, _ON_ANCHOR_ROW, _LATER = 5.0, 3.0, 1.0, 0.7, 0.3, 1e-6
-_MOST_FIGURES = 14
+_MOST_FIGURES, _MOST_RATES = 14, 3
 _NEVER = (Role.POSITION, Role.CODE, Role.DISCOUNT, Role.TAX, Role.TAX_RATE, Role.DATE)
 _TIMES_AFTER = regex.compile(r" ?(?:\p{L}{1,5}\.? ?)?(?:[×*@à]|[xX](?!\p{L}{2}))| ?[個点개]")
 _TIMES_BEFORE = regex.compile(r"(?r)(?:[×*@]|(?<!\p{L})[xXà]|単) ?\p{Lu}{0,3}\p{Sc}? ?$")
+_THOUSAND = 1000
 _MOST_COUNTED = 99  # a larger number before a name is its code
 
 
@@ -60,6 +62,11 @@ def priced(rows: list[Cells], anchor: Cells, key: Figure, layout: Layout) -> Pri
         for figure in cell.figures
         if figure is not total and not figure.is_rate and cell.role not in _NEVER
     ][:_MOST_FIGURES]
+    rates = [f for cell in anchor.cells for f in cell.figures if f.is_rate or cell.role is Role.DISCOUNT][:_MOST_RATES]
+    shares = [
+        Decimal(1),
+        *(1 - abs(rate.value) / 100 for rate in rates if 0 < abs(rate.value) < 100),
+    ]  # after a discount
     nothing = _Option(None, 0.0, True)
     quantities = [nothing, *(option for one in free for option in _as_quantity(*one, anchor, layout))]
     prices = [nothing, *(option for one in free for option in _as_price(*one, layout))]
@@ -68,7 +75,7 @@ def priced(rows: list[Cells], anchor: Cells, key: Figure, layout: Layout) -> Pri
         if quantity.figure is price.figure:
             continue
         plain = Priced(quantity.figure, price.figure, total)
-        settled = _multiplied_out(plain)
+        settled = _multiplied_out(plain, shares)
         weight = quantity.weight + price.weight + (_MULTIPLIES if settled else 0.0)
         if weight > most and (settled or (quantity.stands_alone and price.stands_alone)):
             best, most = settled or plain, weight
@@ -78,10 +85,10 @@ def priced(rows: list[Cells], anchor: Cells, key: Figure, layout: Layout) -> Pri
 def _as_quantity(figure: Figure, cell: Cell, on_anchor: bool, anchor: Cells, layout: Layout) -> Iterator[_Option]:
     if figure.has_currency:
         return
-    weight = _ON_ANCHOR_ROW * on_anchor + _USUAL_FORM * (not figure.has_decimals) - _LATER * figure.piece.box.left
+    weight = _ON_ANCHOR_ROW * on_anchor + _USUAL_FORM * (not _is_like_money(figure)) - _LATER * figure.piece.box.left
     is_first = figure is cell.figures[0]
     if layout.quantity and cell.column is layout.quantity:
-        if is_first and cell.piece.start == figure.piece.start or cell.is_figures:
+        if (is_first and cell.piece.start == figure.piece.start) or cell.is_figures:
             yield _Option(figure, weight + _HEADED + 0.1 * is_first, on_anchor or cell.is_figures)
         return
     opens_cell = cell.piece.start == figure.piece.start
@@ -97,7 +104,7 @@ def _as_quantity(figure: Figure, cell: Cell, on_anchor: bool, anchor: Cells, lay
 
 
 def _as_price(figure: Figure, cell: Cell, on_anchor: bool, layout: Layout) -> Iterator[_Option]:
-    weight = _ON_ANCHOR_ROW * on_anchor + _USUAL_FORM * (figure.has_decimals or figure.has_currency)
+    weight = _ON_ANCHOR_ROW * on_anchor + _USUAL_FORM * _is_like_money(figure)
     if layout.price and cell.column is layout.price and cell.is_figures:
         yield _Option(figure, weight + _HEADED, on_anchor or not is_wordy(cell.piece.text) or figure.has_currency)
     elif _TIMES_BEFORE.search(figure.before):
@@ -107,13 +114,17 @@ def _as_price(figure: Figure, cell: Cell, on_anchor: bool, layout: Layout) -> It
         yield _Option(figure, weight - (_MULTIPLIES - _HEADED + 1 if layout.price and cell.role else 0.0), False)
 
 
-def _multiplied_out(one: Priced) -> Priced | None:
+def _is_like_money(figure: Figure) -> bool:
+    return figure.has_currency or step_of(figure.value) <= CENT or abs(figure.value) >= _THOUSAND
+
+
+def _multiplied_out(one: Priced, shares: list[Decimal]) -> Priced | None:
     """With the readings of `1.000` and its like that make it so."""
     if not (one.quantity and one.price and one.total):
         return None
     figures = (one.quantity, one.price, one.total)
     for values in product(*(figure.values for figure in figures)):
-        if multiplies(*values):
+        if any(multiplies(values[0] * share, *values[1:]) for share in shares):
             quantity, price, total = (replace(f, values=(v,)) for f, v in zip(figures, values, strict=True))
             return Priced(quantity, price, total, True)
     return None
