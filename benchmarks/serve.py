@@ -21,7 +21,7 @@ from statistics import median
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from making import OTHER_PROSE, PROSE, Pdf, encoded
-from scripted_server import ScriptedServer
+from scripted_server import Answer, ScriptedServer, tokens_of
 from serving import Client, command, data_url, file_part, image_part, said
 
 CLIENTS, UPSTREAM_SECONDS = 64, 1.0
@@ -30,8 +30,10 @@ NUMBERS = itertools.count(100_000)
 
 
 def slow_echo(seen):
-    time.sleep(UPSTREAM_SECONDS)
-    return f"{seen.prompt} {PROSE} {OTHER_PROSE}"
+    """Half the time goes by before the first token, and half between the tokens."""
+    time.sleep(UPSTREAM_SECONDS / 2)
+    text = f"{seen.prompt} {PROSE}"
+    return Answer(text, pause=UPSTREAM_SECONDS / 2 / len(tokens_of(text)))
 
 
 def full_page(pdf, size=10):

@@ -54,7 +54,10 @@ def test_fields_are_extracted_by_a_list_a_schema_or_a_preset():
         typed = client.send_file("/v1/extract", data, schema=schema).json()
         filed = client.post("/v1/extract", files={"file": data, "schema": schema.encode("utf-16")}).json()
         job = client.submit(data, schema="Invoice")
-        assert (client.ended(job)["task"], client.get(f"{job}/result").json()["data"]["total"]) == ("extract", 238)
+        assert (client.ended(job)["task"], client.get(f"{job}/result").json()["data"]["grand_total"]) == (
+            "extract",
+            238,
+        )
         assert "Larchwood" in client.get(f"{job}/result?to=md").text
     assert listed["data"] == {"date": "2025-03-14", "total": 238} and listed["evidence"]["/total"]["page"] == 1
     assert typed["data"] == filed["data"] == {"total": 238}
