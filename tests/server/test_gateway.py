@@ -177,6 +177,13 @@ def test_one_clients_mistakes_are_its_own():
         assert ask(client, messages=with_pdf).is_success and upstream.requests[-1].body["messages"] == with_pdf
 
 
+def test_a_model_that_the_upstream_gains_is_found():
+    with gateway() as (client, upstream):
+        assert ask(client).is_success
+        upstream.models = ("scripted", "newer:latest")
+        assert ask(client, model="newer").is_success and upstream.requests[-1].body["model"] == "newer:latest"
+
+
 def test_the_upstreams_faults_are_retried_or_reported():
     broken = Answer(PROSE, fault="disconnect")
     script = [Answer("Oops", 500), "Fine.", broken, broken, Answer("Slow down", 429, {"Retry-After": "30"})]
@@ -189,6 +196,11 @@ def test_the_upstreams_faults_are_retried_or_reported():
         assert (busy.status_code, busy.headers["Retry-After"]) == (429, "30")
     assert [row.outcome for row in ledger_rows()] == ["failed", "ok", "failed", "failed", "failed"]
     with gateway() as (client, upstream):
+        assert client.get("/v1/models").is_success
+        upstream.key = "changed"  # for which an endpoint is given up at once
+        assert refusal(ask(client)) == (502, "upstream_error")
+        upstream.key = None
+        assert content(ask(client, seed=1)) == "A page."
         upstream.close()
         assert refusal(ask(client)) == (502, "upstream_error") and client.get("/v1/models").is_success
 

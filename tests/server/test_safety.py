@@ -50,6 +50,7 @@ def web_site(pages):
 
 
 def test_only_loopback_is_served_without_a_key_or_an_opt_out(monkeypatch):
+    monkeypatch.setenv("LEANPAGE_PORT", "tcp://127.0.0.1:80")  # as Kubernetes has it
     assert resolve_settings().host == "127.0.0.1" and resolve_settings(host="[::1]").host == "::1"
     with pytest.raises(UsageError, match="LEANPAGE_API_KEY"):
         resolve_settings(host="0.0.0.0")

@@ -21,7 +21,7 @@ def _option(metavar: str, help_: str) -> Any:
 def serve(
     context: typer.Context,
     host: Annotated[str | None, _option("H", "Default: 127.0.0.1. Any other needs LEANPAGE_API_KEY.")] = None,
-    port: Annotated[str | None, _option("N", "Default: 8080. With 0, a free one.")] = None,
+    port: Annotated[str | None, _option("N", "Default: 8800. With 0, a free one.")] = None,
     allow_no_key: Annotated[
         bool | None, typer.Option("--allow-no-key", help="Serve the network without a key.")
     ] = None,

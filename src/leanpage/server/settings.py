@@ -31,7 +31,7 @@ class Key:
 @dataclass(frozen=True, slots=True)
 class ServerSettings:
     host: str = "127.0.0.1"
-    port: int = 8080
+    port: int = 8800
     allow_no_key: bool = False
     allowed_hosts: tuple[Address, ...] = ()  # further names by which this server is reached
     fetch_hosts: tuple[Address, ...] = ()
@@ -63,7 +63,8 @@ def resolve_settings(**given: Any) -> ServerSettings:
         variable = f"LEANPAGE_{name.upper()}"
         layers = {
             f"--{name.replace('_', '-')}": given.get(name),
-            variable: os.environ.get(variable) or None,
+            # Kubernetes sets LEANPAGE_PORT to a tcp:// URL wherever a service is named leanpage.
+            variable: re.sub("^tcp://.*", "", os.environ.get(variable, "")) or None,
             f"{_WHERE}.{name}": table.get(name),
         }
         if label := next((label for label, value in layers.items() if value is not None), None):

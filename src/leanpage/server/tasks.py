@@ -129,6 +129,8 @@ class Task:
 
         self._check()
         stages, options = self._metrics.stages, self._options
+        if self._model.served and options.mode != "fast":
+            self._model.served.revive()
         if self.order.task == ESTIMATE:
             with stages.labels(ESTIMATE).time():
                 return Result(estimate=Estimator(options).estimate(given.source(), given.name, page_done))

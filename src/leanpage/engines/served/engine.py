@@ -45,6 +45,10 @@ class ServedEngine:
         """One attempt. Raises ModelError only if nothing was sent."""
         return relay.attempt(self._pool, request, self._timeout_seconds)
 
+    def revive(self) -> None:
+        """If every endpoint was given up, try them again now. For a new client, who must not inherit that verdict."""
+        self._pool.revive()
+
     def relist(self) -> None:
         """Learn of models that were added since the endpoints were first asked."""
         self._pool.relist()

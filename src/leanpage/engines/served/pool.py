@@ -48,6 +48,12 @@ class Pool:
                     raise self._error(None)
                 self._wait(now)
 
+    def revive(self) -> None:
+        with self._changed:
+            if not any(end.is_up for end in self._endpoints):
+                for end in self._endpoints:
+                    end.health.rests_until = min(end.health.rests_until, time.monotonic())
+
     def relist(self) -> None:
         if time.monotonic() < self._relisted_at + _RELIST_SECONDS:
             return

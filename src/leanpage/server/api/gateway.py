@@ -123,6 +123,7 @@ class _Passage:
     def _request(self) -> ChatRequest:
         body, served = self._body, self.model.served
         assert served
+        served.revive()
         if not (listed := backends.relayed_model(self.model.settings, served, body.model)):
             raise unknown_model(body.model, [*self._own_names, *names(self._caller)])
         fields = body.model_dump(exclude=_OURS, exclude_unset=True, by_alias=True)
