@@ -1,0 +1,107 @@
+// One page: its picture beside its blocks. Pointing at either side lights both.
+
+import { dotted, element, fill, notice } from "./dom.js";
+import { inert } from "./markup.js";
+import { Sheet, loadPicture, whenNear } from "./sheet.js";
+import { spentOn } from "./standing.js";
+import { named, percent, word } from "./words.js";
+
+const TONES = { blank: "plain", degraded: "warn", failed: "bad" };
+
+export class Spread {
+  node = element("section", { class: "spread page" });
+  #title = element("h3", { tabindex: -1 });
+  #notices = element("div");
+  #blocks = element("div", { class: "blocks" });
+  #about = element("p", { class: "about", "aria-hidden": true });
+  #pairs = []; // each block, with its element and its box
+  #sheet;
+  #signal;
+
+  constructor(page, signal) {
+    this.#signal = signal;
+    this.#sheet = page.width ? new Sheet(page, signal) : null; // a page that failed may have no size
+    if (this.#sheet) whenNear(this.node, signal, this.#sheet.load);
+    this.node.dataset.page = page.number;
+    const pictureSide = element("div", { class: "picture-side" }, this.#sheet?.node, this.#about);
+    const textSide = element("div", { class: "text-side" }, this.#title, this.#notices, this.#blocks);
+    fill(this.node, pictureSide, textSide);
+    this.node.onpointerleave = () => this.#light(this.#pairs.find(({ node }) => node === document.activeElement));
+    this.update(page);
+  }
+
+  /** When the document is whole, a page's blocks may have changed. */
+  update(page) {
+    const isSame = JSON.stringify(page.blocks) === JSON.stringify(this.page?.blocks);
+    this.page = page;
+    if (!isSame) this.#drawBlocks();
+    this.drawWords();
+  }
+
+  drawWords() {
+    const { number, status, reason, notes } = this.page;
+    this.#title.textContent = word("page", { number });
+    this.#sheet?.relabel();
+    fill(
+      this.#notices,
+      TONES[status] && notice(TONES[status], word(`status.${status}`), reason),
+      notes.length && notice("plain", null, notes),
+    );
+    for (const { block, node } of this.#pairs) {
+      node.ariaLabel = dotted(named("kind", block.kind), named("reader", block.reader));
+      node.setAttribute("aria-description", factsOf(block));
+    }
+    this.#light(this.#pairs.find(({ node }) => node.classList.contains("lit")));
+  }
+
+  focus() {
+    this.#title.focus();
+  }
+
+  #drawBlocks() {
+    const focused = this.#pairs.findIndex(({ node }) => node === document.activeElement);
+    this.#sheet?.clear();
+    this.#pairs = this.page.blocks.map((block) => ({ block, node: this.#blockNode(block) }));
+    // Small boxes lie on top, so that each can be pointed at.
+    for (const pair of this.#pairs.toSorted((one, other) => areaOf(other.block.box) - areaOf(one.block.box))) {
+      const pointerenter = () => this.#light(pair);
+      pair.box = this.#sheet?.addBox(pair.block.box, pair.block.reader, { pointerenter, click: () => pair.node.focus() });
+      pair.node.onpointerenter = pointerenter;
+      pair.node.onblur = () => this.#light(null);
+      pair.node.onfocus = () => {
+        for (const { node } of this.#pairs) node.tabIndex = node === pair.node ? 0 : -1; // one tab stop a page
+        this.#light(pair);
+      };
+    }
+    const nodes = this.#pairs.map(({ node }) => node);
+    fill(this.#blocks, nodes);
+    nodes[0]?.setAttribute("tabindex", 0);
+    nodes[focused]?.focus({ preventScroll: true });
+  }
+
+  #blockNode(block) {
+    const node = element("div", { class: "block", role: "group", tabindex: -1, "data-reader": block.reader });
+    if (block.kind === "list_item") node.style.setProperty("--depth", (block.level ?? 1) - 1);
+    const show = (src) => node.prepend(element("img", { src, alt: "" }));
+    if (block.image) whenNear(this.node, this.#signal, () => loadPicture(node, block.image, this.#signal, show));
+    return fill(node, inert(block.html));
+  }
+
+  #light(lit) {
+    for (const pair of this.#pairs) {
+      pair.node.classList.toggle("lit", pair === lit);
+      pair.box?.classList.toggle("lit", pair === lit);
+    }
+    if (!lit) return fill(this.#about, this.#pairs.length && word("pointHint"));
+    const { reader, kind } = lit.block;
+    const chip = element("span", { class: "chip", "data-reader": reader }, named("reader", reader));
+    return fill(this.#about, chip, " ", dotted(named("kind", kind), factsOf(lit.block)));
+  }
+}
+
+const areaOf = ([left, top, right, bottom]) => (right - left) * (bottom - top);
+
+function factsOf({ confidence, reason, usage, notes }) {
+  const sureness = confidence != null && word("confidence", { share: percent(confidence) });
+  return dotted(sureness, usage && spentOn(usage), reason, ...notes);
+}
