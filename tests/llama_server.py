@@ -9,11 +9,26 @@ from pathlib import Path
 
 import httpx2
 import pytest
+from PIL import Image, ImageDraw, ImageFont
 
 _CACHES = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 FOLDER = Path(os.environ.get("LLAMA_SERVER_FOLDER") or _CACHES / "leanpage-tests" / "llama-server")
 CONTEXT_TOKENS = 4096
 _START_SECONDS = 120
+PROMPT = "Convert this page to docling."
+LINES = [
+    "Invoice 4711 is due in March. Please pay the whole amount to the",
+    "account that is named below, and quote the number of the invoice",
+    "so that we can match your payment.",
+]
+
+
+def paragraph():
+    """Tests share it, since the server keeps the last picture in its cache, and a new one takes long."""
+    # Four tiles and the overview: the server enlarges every picture to 2,048 pixels, so none takes fewer.
+    image = Image.new("RGB", (2048, 512), "white")
+    ImageDraw.Draw(image).multiline_text((120, 150), "\n".join(LINES), "black", ImageFont.load_default(56), spacing=20)
+    return image
 
 
 @pytest.fixture(scope="session")

@@ -2,22 +2,14 @@
 
 import numpy as np
 import pytest
-from llama_server import CONTEXT_TOKENS
+from llama_server import CONTEXT_TOKENS, LINES, PROMPT, paragraph
 from making import blocks
-from PIL import Image, ImageDraw, ImageFont
 from typesetting import displayed
 
 import leanpage
 from leanpage.engines.protocol import Call, Finish, Request
 from leanpage.engines.served import ServedEngine, Server
 from leanpage.profiles.profile import Chat
-
-PROMPT = "Convert this page to docling."
-LINES = [
-    "Invoice 4711 is due in March. Please pay the whole amount to the",
-    "account that is named below, and quote the number of the invoice",
-    "so that we can match your payment.",
-]
 
 
 @pytest.fixture
@@ -26,9 +18,7 @@ def engine(llama_url):
 
 
 def ask(engine, *, prompt=PROMPT, max_tokens=100, most_pieces=200):
-    # Four tiles and the overview: the server enlarges every picture to 2,048 pixels, so none takes fewer.
-    image, pieces = Image.new("RGB", (2048, 512), "white"), []
-    ImageDraw.Draw(image).multiline_text((120, 150), "\n".join(LINES), "black", ImageFont.load_default(56), spacing=20)
+    image, pieces = paragraph(), []
 
     def listen(text):
         pieces.extend([text] if text else [])

@@ -8,8 +8,9 @@ from contextlib import contextmanager
 import numpy as np
 import openai
 import pytest
+from llama_server import PROMPT, paragraph
 from making import OTHER_PROSE, PROSE, Pdf, encoded
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 from scripted_server import Answer, ScriptedServer
 from serving import file_part, image_part, ledger_rows, refusal, said, serving, until
 
@@ -206,10 +207,7 @@ def test_the_upstreams_faults_are_retried_or_reported():
 
 
 def test_a_real_llama_server_answers_through_it(llama_url):
-    image = Image.new("RGB", (2048, 512), "white")
-    text = "Invoice 4711 is due in March. Please pay the whole amount to the\naccount that is named below."
-    ImageDraw.Draw(image).multiline_text((120, 150), text, "black", ImageFont.load_default(56), spacing=20)
-    parts = [image_part(encoded(image)), {"type": "text", "text": "Convert this page to docling."}]
+    parts = [image_part(encoded(paragraph())), {"type": "text", "text": PROMPT}]
     asked = {"model": "granite-docling-258M", "messages": [{"role": "user", "content": parts}], "temperature": 0}
     with serving(endpoint=llama_url, timeout=600, budget_tokens=20_000) as client:
         answer = client.openai().chat.completions.create(**asked, max_tokens=100)

@@ -7,7 +7,6 @@ import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
 from invoicing import invoice
 from making import Pdf
 from PIL import Image

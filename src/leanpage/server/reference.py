@@ -52,7 +52,7 @@ def page_of(document: Mapping[str, Any]) -> str:
 
 def _tables(operation: Mapping[str, Any], document: Mapping[str, Any]) -> Iterator[str]:
     def fields(content: Mapping[str, Any]) -> Mapping[str, Any]:
-        name = next(iter(content.values()), {}).get("schema", {}).get("$ref", "").rpartition("/")[2]
+        name = next((kind.get("schema", {}).get("$ref", "") for kind in content.values()), "").rpartition("/")[2]
         return dict(document["components"]["schemas"].get(name, {}).get("properties", {}))
 
     body, answer = operation.get("requestBody", {}), next(iter(operation["responses"].values()))
