@@ -27,7 +27,7 @@ class FileHost:
         self._held, self._manifest, self._file, self._model = held, manifest, file, model
         self._outputs = SpooledTemporaryFile(2 * BLOCK_BYTES)  # noqa: SIM115 - `close` does
         self._lock = threading.Lock()
-        self._asking: dict[int, threading.Lock] = {}  # by page
+        self._asking: dict[int | None, threading.Lock] = {}  # by page
         self._tickets: dict[int, list[Ticket]] = {}  # by task, of calls that workers make themselves
         self._lost: set[int] = set()
 

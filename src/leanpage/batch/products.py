@@ -103,6 +103,10 @@ class Renderings:
         return []
 
 
+def rendered(document: "Document", format_: str) -> str:
+    return "".join(_parts(format_, document, document.pages))
+
+
 def _with_figures_put(page: "Page", material: Material) -> "Page":
     if material.stem is not None:
         for number, image in enumerate(filter(None, (block.image for block in page.blocks)), 1):

@@ -17,6 +17,7 @@ from leanpage.cli.extract import extract
 from leanpage.cli.filter import filter_answer
 from leanpage.cli.models import models
 from leanpage.cli.report import report
+from leanpage.cli.serve import serve
 from leanpage.cli.tokens import tokens
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -24,6 +25,7 @@ app.command()(convert)
 app.command()(extract)
 app.command()(estimate)
 app.command()(report)
+app.command()(serve)
 app.command("filter")(filter_answer)
 app.command("eval")(evaluate)
 app.command()(tokens)

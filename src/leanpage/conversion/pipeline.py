@@ -1,6 +1,6 @@
 """The one pipeline behind the command line and the library."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Unpack
@@ -26,6 +26,9 @@ if TYPE_CHECKING:
     from leanpage.inference.asking import Model
 
 OVERLAY_PIXELS = 1600  # along the longer side
+
+# Given each page as it is done, in any order and thread, and how many there are. To cancel, it raises.
+OnPage = Callable[[PageDraft, int], None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,30 +69,36 @@ def opened_model(options: Options) -> Iterator["Model | None"]:
         model.meter.release()
 
 
-def convert_with(source: Source, options: Options, name: str, model: "Model | None") -> Document:
+def convert_with(
+    source: Source, options: Options, name: str, model: "Model | None", on_page: OnPage | None = None
+) -> Document:
     if model:
         from leanpage.conversion.modelling import Rereader
 
         with closing(Rereader(model, options.mode, name)) as reread:
-            drafts, outline, notes, attachments = read_pages(source, options, name, reread)
+            drafts, outline, notes, attachments = read_pages(source, options, name, reread, on_page)
     else:
-        drafts, outline, notes, attachments = read_pages(source, options, name, None)
+        drafts, outline, notes, attachments = read_pages(source, options, name, None, on_page)
     pages = list(finished_pages(drafts, outline, options, list))
     usage = sum((block.usage for page in pages for block in page.blocks if block.usage), Usage())
     return Document(name, pages, usage, options.include_headers_footers, notes, attachments)
 
 
 def read_pages(
-    source: Source, options: Options, name: str, reread: Reread | None
+    source: Source, options: Options, name: str, reread: Reread | None, on_page: OnPage | None = None
 ) -> tuple[list[PageDraft], list[OutlineEntry], list[str], list[Attachment]]:
     """The pages, the file's bookmarks, notes for the user, and the invoice data that the file carries."""
     try:
         with open_source(source, options.password) as file:
             found, reader = survey(file, options), page_reader(options)
-            numbers = found.numbers
-            drafts = list(
-                overlapped(lambda number: convert_page(file, number, reader, reread), numbers, options.requests_at_once)
-            )
+
+            def read(number: int) -> PageDraft:
+                draft = convert_page(file, number, reader, reread)
+                if on_page:
+                    on_page(draft, len(found.numbers))
+                return draft
+
+            drafts = list(overlapped(read, found.numbers, options.requests_at_once))
         if all(draft.page.status is Status.FAILED for draft in drafts):
             raise InputError(drafts[0].page.reason)
     except InputError as error:

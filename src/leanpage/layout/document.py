@@ -30,6 +30,10 @@ class Pages(Protocol):
     def __len__(self) -> int: ...
 
 
+def finish(pages: Pages) -> list[Page]:
+    return list(finished(pages, (), list))
+
+
 def finished(pages: Pages, outline: Sequence[OutlineEntry], keep: Keep) -> Iterator[Page]:
     """Three passes that each hold a page at a time, so that `pages` and what `keep` returns may lie on a disk."""
     styles: Counter[Style] = Counter()

@@ -3,6 +3,7 @@
 import base64
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from html import escape
 from itertools import groupby
 from urllib.parse import quote
@@ -12,7 +13,7 @@ from leanpage.document.content import TICKED, UNTICKED
 from leanpage.document.model import Block, Image, Kind, Mark, MarkStyle, Page, Table
 from leanpage.render.inline import Wrap, render_inline, safe_url
 from leanpage.render.maths import mathml
-from leanpage.render.passages import Gap, Passage, Text, passages_of
+from leanpage.render.passages import Gap, Passage, Place, Text, passages_of
 
 _TAGS = {MarkStyle.BOLD: "strong", MarkStyle.ITALIC: "em", MarkStyle.SUPERSCRIPT: "sup", MarkStyle.SUBSCRIPT: "sub"}
 _HEAD = """<!DOCTYPE html>
@@ -59,6 +60,12 @@ def html_parts(pages: Iterable[Page], include_furniture: bool, source: str) -> I
         for part in _lists(item for item in run if isinstance(item, Text)) if is_list else map(_element, run):
             yield part + "\n"
     yield "</body>\n</html>\n"
+
+
+def block_html(block: Block, page: int) -> str:
+    """One block by itself. A figure's picture is left out."""
+    text = Text(replace(block, image=None), [Place(page, block.box)], [])
+    return "".join(_lists([text])) if block.kind is Kind.LIST_ITEM else _element(text)
 
 
 def table_html(table: Table, attributes: str = "", wrap: Wrap | None = None) -> str:

@@ -3,8 +3,10 @@
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
+from leanpage.engines.cancellation import Cancellation
 from leanpage.engines.protocol import Failure
 from leanpage.engines.served.address import Address
 from leanpage.engines.served.body import LIMITS
@@ -15,6 +17,7 @@ from leanpage.engines.served.wire import Wire, WireError
 from leanpage.errors import ModelError
 
 _PROBE_SECONDS = LISTING_SECONDS + 1  # in all: looking up a name has no time-out, and a trickle never meets one
+_RELIST_SECONDS = 5.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +34,7 @@ class Pool:
         self._endpoints = [Endpoint(Wire(address)) for address in addresses]
         self.concurrency = concurrency
         self._changed = threading.Condition()
+        self._relisted_at = -_RELIST_SECONDS
 
     def models(self) -> list[ServedModel]:
         """Raises ModelError if no endpoint has ever answered."""
@@ -44,10 +48,28 @@ class Pool:
                     raise self._error(None)
                 self._wait(now)
 
-    def take(self, wanted: str | None) -> Turn:
+    def revive(self) -> None:
+        with self._changed:
+            if not any(end.is_up for end in self._endpoints):
+                for end in self._endpoints:
+                    end.health.rests_until = min(end.health.rests_until, time.monotonic())
+
+    def relist(self) -> None:
+        if time.monotonic() < self._relisted_at + _RELIST_SECONDS:
+            return
+        self._relisted_at = time.monotonic()
+        for end in [end for end in self._endpoints if end.is_up]:
+            with suppress(WireError):  # its old list stands
+                models = discover(end.wire)[1]
+                with self._changed:
+                    end.models = models
+
+    def take(self, wanted: str | None, cancellation: Cancellation | None = None) -> Turn:
         """Waits for a turn, which must be given back. Raises ModelError if no endpoint can serve the model."""
         with self._changed:
             while True:
+                if cancellation and cancellation.is_set:
+                    raise ModelError("the call was cancelled")
                 now = self._tend()
                 able = self._able(wanted)
                 # One that has come back from the dead must answer once before it is given more.

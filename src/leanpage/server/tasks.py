@@ -1,0 +1,163 @@
+"""Carries out one order with the pipeline, whichever API it came by."""
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from leanpage.conversion.document import Document
+from leanpage.conversion.estimating import Estimate, Estimator
+from leanpage.conversion.options import Options, with_options
+from leanpage.conversion.pipeline import convert_with
+from leanpage.cost import Limit, Spend
+from leanpage.document.model import Status, Usage
+from leanpage.engines.cancellation import Cancellation
+from leanpage.errors import LeanpageError, UsageError
+from leanpage.extraction.result import Extraction
+from leanpage.extraction.schema import Schema, preset, schema_of, schema_of_fields
+from leanpage.inference.asking import Model
+from leanpage.inference.meter import total
+from leanpage.layout.draft import PageDraft
+from leanpage.server.inputs import Input
+from leanpage.server.metrics import Metrics
+from leanpage.server.settings import Key
+
+CONVERT, EXTRACT, ESTIMATE = "convert", "extract", "estimate"
+PAGES_AT_ONCE = 8  # of one job, that wait for a server; each holds its pixels
+
+
+class StoppedError(LeanpageError):
+    """The order was cancelled, or the server is stopping."""
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    """As a client gave it. A job keeps it as JSON."""
+
+    task: str = CONVERT
+    options: Mapping[str, Any] = field(default_factory=dict)
+    schema: Mapping[str, Any] | str | None = None  # text is a preset's name
+    fields: str | None = None
+
+    def wanted(self) -> Schema:
+        """Not by `load_schema`, which would open the files that a client names. Raises UsageError."""
+        if self.fields is not None and self.schema is None:
+            return schema_of_fields(self.fields)
+        if self.fields is not None or self.schema is None:
+            raise UsageError("give either a schema or fields, such as a,b:date,c:number")
+        return preset(self.schema.strip().casefold()) if isinstance(self.schema, str) else schema_of(self.schema)
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    document: Document | None = None
+    extraction: Extraction | None = None
+    estimate: Estimate | None = None
+
+    @property
+    def is_partial(self) -> bool:
+        if self.estimate:
+            return self.estimate.failed_pages > 0
+        if self.extraction:
+            return self.extraction.is_partial
+        pages = self.document.pages if self.document else ()
+        return any(page.status in (Status.DEGRADED, Status.FAILED) for page in pages)
+
+
+class Accounts:
+    """The server's one model, as each key may use it."""
+
+    def __init__(self, options: Options, keys: tuple[Key, ...]) -> None:
+        """Raises UsageError."""
+        self._whole = Model(options.model_settings())
+        self.options = replace(options, concurrency=min(options.concurrency, PAGES_AT_ONCE))
+        self.metrics = Metrics(self._whole.meter.tariff.price.currency)
+        shared = self._whole.within(self._whole.meter.within((), watcher=self.metrics.count_call))
+        self._models = {} if keys else {"": shared}
+        for key in keys:
+            try:
+                limits, tag = self.scoped(key.limits, f"key:{key.name}"), f"{options.tag}/{key.name}".removeprefix("/")
+                self._models[key.name] = shared.within(shared.meter.within(limits, tag), cache_scope=f" key:{key.name}")
+            except UsageError as error:
+                raise UsageError(f"the key {key.name}: {error}") from None
+
+    def model_of(self, owner: str) -> Model:
+        if owner not in self._models:  # a job from before a restart
+            raise UsageError("the key that asked for this is no longer in use")
+        return self._models[owner]
+
+    def scoped(self, limits: tuple[Limit, ...], scope: str) -> list[Limit]:
+        if not self._whole.meter.tariff.is_known and any(limit.money for limit in limits):
+            raise UsageError("a budget in money needs a price, and the server has none; give a budget in tokens")
+        return [replace(limit, scope=scope) for limit in limits]
+
+    def close(self) -> None:
+        self._whole.meter.release()
+
+
+class Task:
+    """One order of one owner. Making it checks the order, and raises UsageError."""
+
+    def __init__(self, accounts: Accounts, owner: str, order: Order, id_: str) -> None:
+        self.order, self.cancellation, self._metrics = order, Cancellation(), accounts.metrics
+        self._options = with_options(accounts.options, order.options)
+        self._schema = order.wanted() if order.task == EXTRACT else None
+        if self._schema and order.options.get("mode") == "full" and not self._options.endpoint:
+            raise UsageError("only a served model can be asked for fields, and this server has no --endpoint")
+        self._spent, self._cached_tokens, self._lock = Spend(), 0, threading.Lock()
+        own = with_options(Options(), order.options).limits()
+        limits = accounts.scoped(tuple(x for x in own if (x.tokens, x.money) != (None, None)), f"job:{id_}")
+        model = accounts.model_of(owner)
+        self._model = model.within(model.meter.within(limits, watcher=self._count), self.cancellation)
+        if self._options.no_cache:
+            self._model.meter.cache = None
+
+    @property
+    def usage(self) -> Usage:
+        """So far, be the task done, failed or cancelled."""
+        return replace(self._model.meter.tariff.usage(self._spent), cached_tokens=self._cached_tokens or None)
+
+    def run(self, given: Input, on_page: Callable[[PageDraft, int], None] | None = None) -> Result:
+        """Raises StoppedError, and what the pipeline raises."""
+
+        def page_done(draft: PageDraft, count: int) -> None:
+            self._check()
+            if self.order.task != ESTIMATE:
+                self._metrics.pages.labels(draft.page.status).inc()
+            if on_page:
+                on_page(draft, count)
+
+        self._check()
+        stages, options = self._metrics.stages, self._options
+        if self._model.served and options.mode != "fast":
+            self._model.served.revive()
+        if self.order.task == ESTIMATE:
+            with stages.labels(ESTIMATE).time():
+                return Result(estimate=Estimator(options).estimate(given.source(), given.name, page_done))
+        # As on the command line, an extraction pays for its fields alone.
+        model = None if options.mode == "fast" or self._schema else self._model
+        with stages.labels(CONVERT).time():
+            document = convert_with(given.source(), options, given.name, model, page_done)
+        extraction = self.extract(given, self._schema, document) if self._schema else None
+        document.notes += self._model.meter.problems()
+        return Result(document, extraction)
+
+    def extract(self, given: Input, schema: Schema, document: Document | None = None) -> Extraction:
+        """Without its document, all of the input is given a cheap reading first."""
+        from leanpage.extraction.pipeline import extract_with
+
+        source, options = given.source(), self._options
+        with self._metrics.stages.labels(EXTRACT).time():
+            document = document or convert_with(source, replace(options, pages=None), given.name, None)
+            asks = options.endpoint and options.mode != "fast"  # the embedded model only transcribes
+            extraction = extract_with(document, source, schema, options, self._model if asks else None)
+        self._check()
+        return extraction
+
+    def _check(self) -> None:
+        if self.cancellation.is_set:
+            raise StoppedError("it was cancelled")
+
+    def _count(self, _outcome: str, spend: Spend, saved: Spend, _seconds: float) -> None:
+        with self._lock:
+            self._spent, self._cached_tokens = total([self._spent, spend]), self._cached_tokens + saved.tokens
