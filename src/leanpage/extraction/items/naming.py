@@ -6,6 +6,7 @@ from itertools import pairwise
 import regex
 
 from leanpage.extraction.items.cells import Cell
+from leanpage.extraction.items.headers import Column
 from leanpage.extraction.items.listing import Item
 from leanpage.extraction.items.rows import Figure, Piece, is_wordy
 from leanpage.extraction.items.words import Role
@@ -23,14 +24,14 @@ _ONLY_A_CODE = regex.compile(r"(?=.*\d{3})[\p{Lu}\d./-]+")
 _CODE = regex.compile(r"\d{4,}(?= )")
 
 
-def lines_of(item: Item) -> list[list[Piece]]:
+def lines_of(item: Item, taken: list[Column]) -> list[list[Piece]]:
     """What it says in words, line by line."""
     used = [figure for figure in (item.priced.quantity, item.priced.price, item.priced.total) if figure]
-    cells = item.entry.cells
+    cells = [cell for cell in item.entry.cells if cell.column not in taken]
     choices = (
         {cell for cell in cells if cell.column and cell.column is item.layout.name},
         {cell for cell in cells if cell.role in (None, Role.NAME, Role.CODE)},
-        {cell for cell in cells if not cell.is_figures},
+        {cell for cell in cells if cell.is_name},
     )
     for chosen in choices:
         lines = [[p for cell in row.cells if cell in chosen for p in _words(cell, used)] for row in item.entry.rows]
@@ -50,7 +51,7 @@ def name_length(lines: list[list[Piece]], item: Item) -> int:
     for above, line in pairwise(lines):
         last, piece = above[-1], line[0]
         size = last.phrase.size
-        would_not_fit = last.box.right + piece.words()[0].box.width > limit or regex.search(r"[-,:&+/]$", last.text)
+        would_not_fit = last.box.right + piece.words()[0].box.width > limit or last.text.endswith(tuple("-,:&+/"))
         would_not_fit = would_not_fit or last.box.width > _LONG_LINE * size or piece.text[0].islower()
         is_alike = piece.phrase.line.bold == first.phrase.line.bold and piece.phrase.size > _SMALLER * size
         is_near = piece.box.center_y - last.box.center_y < _LINE_PITCH * size
