@@ -26,7 +26,7 @@ class Fields:
     overlay: bool = False
 
     name = "extract"
-    needs_lines = takes_saved = True
+    needs_lines = needs_languages = takes_saved = True
     rereads_pages = False  # a model is paid for fields alone
 
     @property

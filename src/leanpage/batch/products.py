@@ -44,6 +44,10 @@ class Product(Protocol):
         """A page's printed lines are half of its size."""
 
     @property
+    def needs_languages(self) -> bool:
+        """To find them is half the work of assembling a document, which only one worker can do."""
+
+    @property
     def takes_saved(self) -> bool: ...
 
     @property
@@ -83,6 +87,10 @@ class Renderings:
     def needs_lines(self) -> bool:
         return "json" in self.formats
 
+    @property
+    def needs_languages(self) -> bool:
+        return self.formats != ("md",)
+
     def settings(self) -> dict[str, Any]:
         return {"to": sorted(self.formats), "overlay": self.overlay}
 
@@ -103,7 +111,7 @@ class Renderings:
         return []
 
 
-def rendered(document: "Document", format_: str) -> str:
+def text_of(document: "Document", format_: str) -> str:
     return "".join(_parts(format_, document, document.pages))
 
 

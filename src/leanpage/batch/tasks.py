@@ -115,7 +115,7 @@ class Assemble:
         furniture = bench.options.include_headers_footers
         document = Document(self.input.name, [], Usage(), furniture, found.notes, found.attachments)
         pages = list(drafts) if len(drafts) <= IN_MEMORY else drafts
-        return document, finished_pages(pages, found.outline, bench.options, kept)
+        return document, finished_pages(pages, found.outline, bench.options, kept, bench.product.needs_languages)
 
     def _loaded(self, bench: Bench) -> tuple[Document, Iterable[Page]]:
         source = bench.source(self.input)

@@ -106,9 +106,12 @@ def read_pages(
     return drafts, found.outline, found.notes, found.attachments
 
 
-def finished_pages(drafts: Pages, outline: list[OutlineEntry], options: Options, keep: Keep) -> Iterator[Page]:
+def finished_pages(
+    drafts: Pages, outline: list[OutlineEntry], options: Options, keep: Keep, languages: bool = True
+) -> Iterator[Page]:
     """All that is decided across pages. The command's workers come through here too, with a `keep` that uses a disk."""
-    return with_languages(finished(drafts, outline, keep), options.lang, keep)
+    pages = finished(drafts, outline, keep)
+    return with_languages(pages, options.lang, keep) if languages else pages
 
 
 def page_reader(options: Options) -> PageReader:

@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 from urllib.parse import quote
 
-from leanpage.batch.products import ENDINGS, rendered
+from leanpage.batch.products import ENDINGS, text_of
 from leanpage.conversion.document import Document
 from leanpage.document.model import Image, Page
 from leanpage.layout.document import finish
@@ -39,7 +39,7 @@ def rendered(document: Document, format_: Format) -> Download:
     stem = stem_of(document.source)
     if format_ == "zip":
         return Download(f"{stem}.zip", MEDIA_TYPES["zip"], _zipped(document, stem))
-    return Download(stem + ENDINGS[format_], MEDIA_TYPES[format_], rendered(document, format_).encode())
+    return Download(stem + ENDINGS[format_], MEDIA_TYPES[format_], text_of(document, format_).encode())
 
 
 def stem_of(name: str) -> str:
@@ -101,5 +101,5 @@ def _zipped(document: Document, stem: str, formats: Sequence[str] = tuple(ENDING
                 image.path = f"{stem}_files/page-{page.number}-figure-{number}.{ending_of(image)}"
                 archive.writestr(image.path, image.data or b"", zipfile.ZIP_STORED)
         for name in formats:
-            archive.writestr(stem + ENDINGS[name], rendered(document, name))
+            archive.writestr(stem + ENDINGS[name], text_of(document, name))
     return file.getvalue()
