@@ -2,7 +2,6 @@
 
 import json
 import re
-import sys
 from functools import reduce
 from typing import TYPE_CHECKING, Annotated
 
@@ -34,7 +33,10 @@ def estimate(
     include_headers_footers: flags.Furniture = None,
     password: flags.Password = None,
     ocr_precision: flags.Precision = None,
+    models_dir: flags.ModelsDir = None,
     model: flags.Model = None,
+    image_scale: flags.ImageScale = None,
+    weight_bits: flags.WeightBits = None,
     endpoint: flags.Endpoint = None,
     concurrency: flags.Concurrency = None,
     timeout: flags.Timeout = None,
@@ -46,6 +48,10 @@ def estimate(
     budget_tokens: flags.BudgetTokens = None,
     tag: flags.Tag = None,
     no_cache: flags.NoCache = None,
+    workers: flags.Workers = None,
+    page_timeout: flags.PageTimeout = None,
+    ray: flags.Ray = None,
+    progress: flags.Progress = None,
     force: flags.Force = False,
 ) -> None:
     """Say what convert would spend, in tokens and money. It calls no model and writes nothing.
@@ -67,15 +73,15 @@ def estimate(
 
 def _estimates(inputs: list[str], options: "Options") -> "tuple[list[Estimate], int]":
     from leanpage.batch.discovery import plan_jobs
+    from leanpage.batch.inputs import source_of
     from leanpage.conversion.estimating import Estimator
     from leanpage.conversion.overlap import overlapped
-    from leanpage.sources.opening import name_of
 
     plan, estimator = plan_jobs(inputs, None), Estimator(options)
 
     def one(job: "Job") -> "Estimate | str":
         try:
-            return estimator.estimate(job.path or sys.stdin.buffer.read(), name_of(job.path) if job.path else "stdin")
+            return estimator.estimate(source_of(job), job.name)
         except LeanpageError as error:
             return str(error)
 

@@ -4,7 +4,6 @@ import logging
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -23,7 +22,7 @@ def _text(metavar: str, help_: str) -> Any:
 
 Inputs = Annotated[list[str], typer.Argument(metavar="INPUT...", help="Files, folders, or - for standard input.")]
 Output = Annotated[
-    Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write here, mirroring the input folders.")
+    str | None, typer.Option("--output", "-o", metavar="DIR", help="Write here, mirroring the inputs. May be a URL.")
 ]
 SchemaFile = Annotated[str | None, _text("FILE", "JSON Schema, or invoice, receipt, id-card or vat-invoice-cn.")]
 FieldList = Annotated[str | None, _text("a,b:date,c:number", "The fields, in place of a schema; or a .txt of them.")]
@@ -36,8 +35,14 @@ Furniture = Annotated[
     typer.Option("--include-headers-footers/--no-headers-footers", help="Show them. JSON always has them."),
 ]
 Password = Annotated[str | None, _text("P", "For encrypted PDFs; or set LEANPAGE_PASSWORD.")]
+Encoding = Annotated[str | None, _text("NAME", "Of text files that are not Unicode, such as cp1252 or gbk.")]
 Precision = Annotated[str | None, _text("auto|f32", "auto uses bf16 on CPUs that have it.")]
+ModelsDir = Annotated[str | None, _text("DIR", "PP-OCR models and Tesseract packs for further scripts.")]
 Model = Annotated[str | None, _text("NAME", "A profile or a model's id. Default: the server's, or the embedded one.")]
+ImageScale = Annotated[
+    str | None, _text("FACTOR", "Scales the pictures that a model sees, from 0.25 to 2. Default: 1.")
+]
+WeightBits = Annotated[str | None, _text("16|8|4", "Of the embedded model's weights. Default: 8.")]
 Endpoint = Annotated[list[str] | None, _text("URL", "An OpenAI-compatible server, ending in /v1. May be repeated.")]
 Concurrency = Annotated[str | None, _text("N", "Requests at once. Default: 8.")]
 Timeout = Annotated[str | None, _text("SECONDS", "The longest wait for a token. Default: 120.")]
@@ -50,14 +55,17 @@ BudgetTokens = Annotated[str | None, _text("N", "The most tokens that this run m
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Tag = Annotated[str | None, _text("TEXT", "Marks this run in the ledger.")]
 NoCache = Annotated[bool | None, typer.Option("--no-cache/--cache", help="Neither reuse nor keep a model's answers.")]
-# Scripts pass it to be sure of fresh outputs, which every run gives.
-Force = Annotated[bool, typer.Option("--force", help="Redo files that have outputs. All are redone.")]
+Workers = Annotated[str | None, _text("N", "Worker processes. Default: as many as the cores and memory allow.")]
+PageTimeout = Annotated[str | None, _text("SECONDS", "The longest that a page may take, a model aside. Default: 180.")]
+Ray = Annotated[str | None, _text("ADDRESS", "Read the pages on this Ray cluster: HOST:PORT, or auto.")]
+Progress = Annotated[str | None, _text("auto|plain|json|none", "How progress is shown on standard error.")]
+Force = Annotated[bool, typer.Option("--force", help="Also redo the files that an earlier run has finished.")]
 
 # These are no options of the library.
 _OWN = ("inputs", "output", "overlay", "force", "as_json", "monthly", "schema", "fields", "tables")
 
 
-def options_of(parameters: Mapping[str, Any]) -> "Options":
+def options_of(parameters: Mapping[str, Any], defaults: Mapping[str, Any] | None = None) -> "Options":
     from leanpage.conversion.options import resolve_options
 
     # Libraries warn of odd files in their own words; the user gets one line of ours.
@@ -65,7 +73,8 @@ def options_of(parameters: Mapping[str, Any]) -> "Options":
     # Pages keep the cores busy. Further threads inside NumPy and OpenCV would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
-    return resolve_options(**{name: value for name, value in parameters.items() if name not in _OWN and value != ()})
+    given = {name: value for name, value in parameters.items() if name not in _OWN and value != ()}
+    return resolve_options(defaults, **given)
 
 
 def schema_of(schema: str | None, fields: str | None) -> "Schema":

@@ -3,7 +3,7 @@
 import os
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from leanpage.profiles.profile import Profile
 
 SETTINGS_FILE = "leanpage.toml"
+SERVE_TABLE = "serve"
 FORMATS = ("md", "html", "json", "chunks")
 KEY_VARIABLE = "LEANPAGE_ENDPOINT_KEY"
 _PRICES = ("price_input", "price_output", "price_request", "price_hour")
@@ -37,7 +38,10 @@ class Arguments(TypedDict, total=False):
     password: str | None
     include_headers_footers: bool | None
     ocr_precision: str | None
+    models_dir: str | os.PathLike[str] | None
     model: str | None
+    image_scale: float | None
+    weight_bits: int | None
     endpoint: str | Iterable[str] | None
     api_key_env: str | None
     concurrency: int | None
@@ -62,8 +66,11 @@ class Options:
     password: str | None = field(default=None, repr=False)
     include_headers_footers: bool = False
     ocr_precision: str = "auto"
+    models_dir: Path | None = None  # further OCR models
     to: tuple[str, ...] = ("md",)
     model: str | None = None
+    image_scale: float = 1.0
+    weight_bits: int = 8  # of the embedded model's decoder
     endpoint: tuple[str, ...] = field(default=(), repr=False)
     api_key_env: str | None = None
     concurrency: int = 8
@@ -83,6 +90,10 @@ class Options:
     no_cache: bool = False
     redis_url: str | None = field(default=None, repr=False)
     tag: str = ""
+    workers: int | None = None
+    page_timeout: float = 180.0
+    ray: str | None = field(default=None, repr=False)
+    progress: str = "auto"
     profiles: Mapping[str, "Profile"] = field(default_factory=dict)
 
     @property
@@ -93,7 +104,7 @@ class Options:
         """Raises UsageError for options that contradict one another."""
         from leanpage.inference.settings import ModelSettings
 
-        price, limits = self._price(), self._limits()
+        price, limits = self.price(), self.limits()
         if self.endpoint and price is None and any(limit.money for limit in limits):
             raise UsageError(
                 "a budget in money needs a price: set --price-input and --price-output, or --budget-tokens"
@@ -112,9 +123,11 @@ class Options:
             caches=not self.no_cache,
             redis_url=self.redis_url,
             tag=self.tag,
+            image_scale=self.image_scale,
+            weight_bits=self.weight_bits,
         )
 
-    def _price(self) -> "Price | None":
+    def price(self) -> "Price | None":
         from leanpage.cost import Price
 
         rates: list[Amount | None] = [getattr(self, name) for name in _PRICES]
@@ -126,7 +139,7 @@ class Options:
         currency = next(iter(named), None) or next(budgets, "USD")
         return Price(currency, *(rate[0] if rate else Decimal(0) for rate in rates)) if any(rates) else None
 
-    def _limits(self) -> tuple["Limit", ...]:
+    def limits(self) -> tuple["Limit", ...]:
         from leanpage.cost import Limit
 
         return (
@@ -144,9 +157,10 @@ class Options:
         return next((key for name in names if (key := os.environ.get(name, "").strip())), None)
 
 
-def resolve_options(**given: Any) -> Options:
+def resolve_options(defaults: Mapping[str, Any] | None = None, /, **given: Any) -> Options:
     """Options from arguments, the environment and the settings file. An argument of None is not given."""
     settings = _read_settings(Path(SETTINGS_FILE))
+    settings.pop(SERVE_TABLE, None)
     tables = _profile_tables(settings.pop("profiles", {}))
     variables = {name: os.environ.get(f"LEANPAGE_{name.upper()}") or None for name in _PARSERS}
     model = str(given.get("model") or variables["model"] or settings.get("model") or "").strip().casefold()
@@ -157,7 +171,22 @@ def resolve_options(**given: Any) -> Options:
         (variables, lambda name: f"LEANPAGE_{name.upper()}"),
         (of_profile, lambda name: f"{SETTINGS_FILE}: profiles.{chosen}.{name}"),
         (settings, lambda name: f"{SETTINGS_FILE}: {name}"),
+        (defaults or {}, str),
     ]
+    found = _parsed(layers)
+    return Options(**found, profiles={name: _profile(name, table) for name, table in tables.items()})
+
+
+def with_options(options: Options, given: Mapping[str, Any]) -> Options:
+    """`options`, but for those that are given. Raises UsageError."""
+    return replace(options, **_parsed([(given, str)]))
+
+
+def serve_table() -> Any:
+    return _read_settings(Path(SETTINGS_FILE)).get(SERVE_TABLE, {})
+
+
+def _parsed(layers: Iterable[tuple[Mapping[str, Any], Callable[[str], str]]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for layer, label in layers:
         for name, value in layer.items():
@@ -169,7 +198,7 @@ def resolve_options(**given: Any) -> Options:
                     found[name] = _PARSERS[name](value)
                 except ValueError as error:
                     raise UsageError(f"{label(name)}: {error}") from None
-    return Options(**found, profiles={name: _profile(name, table) for name, table in tables.items()})
+    return found
 
 
 def _read_settings(path: Path) -> dict[str, Any]:
@@ -208,8 +237,11 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "password": values.secret,
     "include_headers_footers": values.truth,
     "ocr_precision": values.choice("auto", "f32"),
+    "models_dir": values.folder,
     "to": lambda value: tuple(dict.fromkeys(map(values.choice(*FORMATS), values.parts(value)))),
     "model": values.name,
+    "image_scale": values.image_scale,
+    "weight_bits": lambda value: int(values.choice("16", "8", "4")(value)),
     "endpoint": values.endpoints,
     "api_key_env": values.name,
     "concurrency": values.at_least_one,
@@ -222,4 +254,8 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "no_cache": values.truth,
     "redis_url": values.name,
     "tag": values.name,
+    "workers": values.at_least_one,
+    "page_timeout": values.above_zero,
+    "ray": values.name,
+    "progress": values.choice("auto", "plain", "json", "none"),
 }

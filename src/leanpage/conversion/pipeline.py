@@ -1,9 +1,11 @@
 """The one pipeline behind the command line and the library."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Unpack
 
+from leanpage.conversion.block_languages import with_languages
 from leanpage.conversion.document import Document
 from leanpage.conversion.options import Arguments, Options, resolve_options
 from leanpage.conversion.overlap import overlapped
@@ -13,16 +15,30 @@ from leanpage.conversion.reading import PageReader
 from leanpage.document.content import OutlineEntry
 from leanpage.document.model import Attachment, Page, Status, Usage
 from leanpage.errors import InputError
-from leanpage.layout.document import finish
+from leanpage.layout.document import Keep, Pages, finished
 from leanpage.layout.draft import PageDraft
 from leanpage.ocr.reader import Ocr
-from leanpage.sources.opening import Source, name_of, open_source
+from leanpage.sources.opening import MAX_PAGES, Source, name_of, open_source
 from leanpage.sources.pdf.file import PdfFile
+from leanpage.sources.pictures import PictureFile
 
 if TYPE_CHECKING:
     from leanpage.inference.asking import Model
 
 OVERLAY_PIXELS = 1600  # along the longer side
+
+# Given each page as it is done, in any order and thread, and how many there are. To cancel, it raises.
+OnPage = Callable[[PageDraft, int], None]
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    """What is known of a file before any page is read."""
+
+    numbers: list[int]  # of the pages to read
+    notes: list[str]
+    outline: list[OutlineEntry]
+    attachments: list[Attachment]
 
 
 def convert(source: Source, **options: Unpack[Arguments]) -> Document:
@@ -53,37 +69,64 @@ def opened_model(options: Options) -> Iterator["Model | None"]:
         model.meter.release()
 
 
-def convert_with(source: Source, options: Options, name: str, model: "Model | None") -> Document:
+def convert_with(
+    source: Source, options: Options, name: str, model: "Model | None", on_page: OnPage | None = None
+) -> Document:
     if model:
         from leanpage.conversion.modelling import Rereader
 
         with closing(Rereader(model, options.mode, name)) as reread:
-            drafts, outline, notes, attachments = read_pages(source, options, name, reread)
+            drafts, outline, notes, attachments = read_pages(source, options, name, reread, on_page)
     else:
-        drafts, outline, notes, attachments = read_pages(source, options, name, None)
-    pages = finish(drafts, outline)
+        drafts, outline, notes, attachments = read_pages(source, options, name, None, on_page)
+    pages = list(finished_pages(drafts, outline, options, list))
     usage = sum((block.usage for page in pages for block in page.blocks if block.usage), Usage())
     return Document(name, pages, usage, options.include_headers_footers, notes, attachments)
 
 
 def read_pages(
-    source: Source, options: Options, name: str, reread: Reread | None
+    source: Source, options: Options, name: str, reread: Reread | None, on_page: OnPage | None = None
 ) -> tuple[list[PageDraft], list[OutlineEntry], list[str], list[Attachment]]:
     """The pages, the file's bookmarks, notes for the user, and the invoice data that the file carries."""
     try:
         with open_source(source, options.password) as file:
-            numbers, notes = _chosen_pages(options, file.page_count)
-            reader = PageReader(Ocr(options.ocr_precision))
-            drafts = list(
-                overlapped(lambda number: convert_page(file, number, reader, reread), numbers, options.requests_at_once)
-            )
-            outline = file.outline() if isinstance(file, PdfFile) else []
-            attachments = file.attachments() if isinstance(file, PdfFile) else []
+            found, reader = survey(file, options), page_reader(options)
+
+            def read(number: int) -> PageDraft:
+                draft = convert_page(file, number, reader, reread)
+                if on_page:
+                    on_page(draft, len(found.numbers))
+                return draft
+
+            drafts = list(overlapped(read, found.numbers, options.requests_at_once))
         if all(draft.page.status is Status.FAILED for draft in drafts):
             raise InputError(drafts[0].page.reason)
     except InputError as error:
         raise type(error)(f"{name}: {error}") from error.__cause__
-    return drafts, outline, notes, attachments
+    return drafts, found.outline, found.notes, found.attachments
+
+
+def finished_pages(
+    drafts: Pages, outline: list[OutlineEntry], options: Options, keep: Keep, languages: bool = True
+) -> Iterator[Page]:
+    """All that is decided across pages. The command's workers come through here too, with a `keep` that uses a disk."""
+    pages = finished(drafts, outline, keep)
+    return with_languages(pages, options.lang, keep) if languages else pages
+
+
+def page_reader(options: Options) -> PageReader:
+    """For one document."""
+    return PageReader(Ocr(options.ocr_precision, options.lang, options.models_dir))
+
+
+def survey(file: PdfFile | PictureFile, options: Options) -> Survey:
+    """Raises InputError."""
+    numbers, notes = _chosen_pages(options, file.page_count)
+    if len(numbers) > MAX_PAGES:
+        raise InputError(f"it has {len(numbers):,} pages, and the limit is {MAX_PAGES:,}; take a part with --pages")
+    if isinstance(file, PdfFile):
+        return Survey(numbers, notes, file.outline(), file.attachments())
+    return Survey(numbers, notes, [], [])
 
 
 def overlays(source: Source, options: Options, pages: Iterable[Page]) -> Iterator[tuple[int, bytes]]:

@@ -14,7 +14,9 @@ from leanpage.document.content import Origin, PageContent, Word
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.pixels import Pixels
 from leanpage.document.spatial import BoxIndex
+from leanpage.languages.scripts import LATIN, MARKED_LATIN, script_of
 from leanpage.ocr.reader import Ocr, Scan
+from leanpage.ocr.tesseract_packs import accents_remark
 from leanpage.sources.pdf.file import PdfPage
 from leanpage.sources.pictures import PicturePage
 
@@ -42,6 +44,7 @@ class PageReading:
     problems: list[str] = field(default_factory=list)  # these make the page degraded
     notes: list[str] = field(default_factory=list)
     handwritten: bool = False
+    languages: tuple[str, ...] = ()  # that the user named
     renderings: list[Rendering] = field(default_factory=list)  # kept to cut figures from
 
 
@@ -57,6 +60,7 @@ class PageReader:
         scan = self._ocr.read(page.pixels, Origin.SCAN)
         scan = self._ocr.with_linework(scan, page.pixels, Origin.SCAN)
         reading = PageReading(PageContent(scan.width, scan.height, scan.words, scan.graphics), scan.to_page, scan.turns)
+        reading.languages = self._ocr.shelf.languages
         _note_legibility(reading, scan)
         return reading
 
@@ -66,6 +70,7 @@ class PageReader:
         pictures = trust.picture_regions([(image.box, image.pixels_per_point) for image in layer.images])
         graphics = replace(layer.graphics, pictures=[region.box for region in pictures])
         reading = PageReading(PageContent(page.box.width, page.box.height, list(typed), graphics))
+        reading.languages = self._ocr.shelf.languages
         stamps = [Region(box, Origin.PICTURE) for box in layer.stamps]
         regions = [
             *filter(trust.may_hold_text, (*pictures, *stamps)),
@@ -75,7 +80,7 @@ class PageReader:
         regions = trust.disjoint([replace(region, box=region.box.clipped(page.box)) for region in regions])
         if trust.may_be_scan(regions, typed, page.box):
             regions = [replace(max(regions, key=lambda region: region.box.area), box=page.box)]
-        confirmed = sum(self._read_region(page, region, typed, reading) for region in regions)
+        confirmed = sum(self._read_region(page, region, typed, checked.garbled, reading) for region in regions)
         recovered = _length(reading.content.words) - _length(typed)
         if recovered < MIN_RECOVERED * (_length(checked.garbled) - 20) and not reading.problems:
             reading.problems.append("a font is garbled, and OCR could not read its text")
@@ -85,7 +90,9 @@ class PageReader:
             reading.notes.append(f"{dropped} hidden words were left out, because the page does not show them")
         return reading
 
-    def _read_region(self, page: PdfPage, region: Region, typed: list[Word], reading: PageReading) -> int:
+    def _read_region(
+        self, page: PdfPage, region: Region, typed: list[Word], garbled: list[Word], reading: PageReading
+    ) -> int:
         """Add what OCR finds to the page. Returns the number of hidden words that it bears out."""
         area, whole = region.box, region.box == page.box
         scale = _scale_for(region, whole)
@@ -99,6 +106,10 @@ class PageReader:
             pixels, region.origin, list(map(to_pixels.box, masks)), None if whole else DETECTION_SCALE / scale
         )
         to_scan = to_pixels.then(scan.to_page)
+        faulty = [word for word in garbled if area.holds_center(word.box)]
+        if kept := _instead_of_unread(scan, faulty, "a font's faulty text was kept"):
+            reading.content.words += kept
+            return 0
         hidden = [_straightened(word, to_scan, scan.turns) for word in page.layer.hidden if area.holds_center(word.box)]
         is_scan = whole and (_length(scan.words) > _length(typed) or bool(hidden) or scan.illegible > MAX_ILLEGIBLE)
         printed = None
@@ -122,7 +133,10 @@ class PageReader:
         return confirmed
 
     def _with_hidden_layer(self, scan: Scan, hidden: list[Word]) -> tuple[list[Word], int]:
-        if scan.illegible > MAX_ILLEGIBLE and hidden and not self._ocr.knows("".join(word.text for word in hidden)):
+        if kept := _instead_of_unread(scan, hidden, "the hidden text was kept unchecked"):
+            return [replace(word, origin=Origin.UNCHECKED_LAYER) for word in kept], len(hidden)
+        stated = "".join(word.text for word in hidden)
+        if scan.illegible > MAX_ILLEGIBLE and hidden and not self._ocr.knows(stated):
             return [replace(word, origin=Origin.UNCHECKED_LAYER) for word in hidden], len(hidden)
         return trust.confirmed_by_scan(scan.words, hidden)
 
@@ -154,6 +168,16 @@ def _scale_for(region: Region, whole: bool) -> float:
     if region.box.area > LARGE_PAGE:  # a poster with print to match, or a scan stored at 72 dpi
         wanted = min(wanted, region.pixels_per_point or math.sqrt(DRAWN_SCALE**2 * LARGE_PAGE / region.box.area))
     return min(wanted, math.sqrt(MAX_PIXELS / region.box.area))
+
+
+def _instead_of_unread(scan: Scan, stated: Sequence[Word], remark: str) -> list[Word]:
+    """A doubtful text layer is better than no reading, if it is in the script that the page shows."""
+    unread = [word for word in scan.words if word.recognition and not word.recognition.name]
+    if not stated or _length(unread) <= MAX_ILLEGIBLE * _length(scan.words) or not (seen := unread[0].recognition):
+        return []
+    if script_of("".join(word.text for word in stated)) != (LATIN if seen.script == MARKED_LATIN else seen.script):
+        return []
+    return [replace(word, recognition=seen._replace(trouble=f"{remark}, as {seen.trouble}")) for word in stated]
 
 
 def _length(words: Sequence[Word]) -> int:
@@ -197,8 +221,10 @@ def _not_yet_printed(words: Sequence[Word], printed: Sequence[Word]) -> list[Wor
 
 def _note_legibility(reading: PageReading, scan: Scan) -> None:
     reading.handwritten |= scan.handwritten
+    if remark := accents_remark(" ".join(word.text for word in scan.words if not word.recognition)):
+        reading.notes += [remark] * (remark not in reading.notes)
     if scan.illegible > MAX_ILLEGIBLE:
         reading.problems.append(
-            f"OCR could not read {scan.illegible:.0%} of the text: it is too unclear, or in a script other than "
-            "Latin, Chinese or Japanese"
+            f"OCR could not read {scan.illegible:.0%} of the text: it is too unclear, or in a script that was not "
+            "recognised; name its language with --lang, or try a model with --endpoint"
         )

@@ -12,6 +12,7 @@ from leanpage.inference import embedded
 from leanpage.inference.settings import ModelSettings
 from leanpage.profiles.granite import GRANITE
 from leanpage.profiles.profile import Profile
+from leanpage.profiles.scaling import with_image_scale
 
 if TYPE_CHECKING:
     from leanpage.engines.served import ServedEngine, ServedModel
@@ -34,9 +35,9 @@ def is_embedded(settings: ModelSettings) -> bool:
 
 
 def embedded_backend(settings: ModelSettings) -> Backend:
-    return Backend(
-        GRANITE, embedded.engine(settings.precision), GRANITE.name, f"embedded {GRANITE.repo} {settings.precision}"
-    )
+    profile = with_image_scale(GRANITE, settings.image_scale)
+    identity = f"embedded {GRANITE.repo} {settings.precision} {settings.weight_bits}"
+    return Backend(profile, embedded.engine(settings.precision, settings.weight_bits), GRANITE.name, identity)
 
 
 def named_profile(settings: ModelSettings) -> Profile | None:
@@ -107,6 +108,7 @@ def served_backend(settings: ModelSettings, engine: "ServedEngine", models: Sequ
     identity = f"{model_id} {listed.root if listed else ''}"
     if not listed and not settings.model:  # then only its address tells one model from another
         identity += " ".join(sorted(map(shown_endpoint, settings.endpoints)))
+    profile = with_image_scale(profile, settings.image_scale)
     return Backend(profile, engine.speaking_to(model_id, profile.chat), model_id, identity, context)
 
 
@@ -119,7 +121,31 @@ def served_profile(settings: ModelSettings, named: Profile | None) -> Profile:
         if named is None:
             hint = "" if "--model" in str(error) else "; with a profile as --model, an estimate needs no server"
             raise ModelError(f"{error}{hint}") from None
-        return named
+        return with_image_scale(named, settings.image_scale)
+
+
+def relayed_model(settings: ModelSettings, engine: "ServedEngine", name: str) -> "ServedModel | None":
+    """The model that a gateway's client names, if the server lists it or `--model` allows it. Raises ModelError."""
+    from leanpage.engines.served import ServedModel, Server, shown_endpoint
+
+    for is_fresh in (False, True):
+        if is_fresh:
+            engine.relist()
+        models = engine.served()
+        if found := next((model for model in models if model.id in (name, f"{name}:latest")), None):
+            return found
+        if not models or name == settings.model:  # then only its address tells one model from another
+            return ServedModel(name, " ".join(sorted(map(shown_endpoint, settings.endpoints))), None, Server.UNKNOWN)
+    return None
+
+
+def relayed_profile(settings: ModelSettings, model: "ServedModel") -> Profile:
+    """For its way of counting tokens. `--model` names it where the model's own name does not."""
+    from leanpage.profiles.choosing import built_in, profile_for
+
+    own = profile_for(model.id, settings.profiles) or profile_for(model.root or "", settings.profiles)
+    profile = own or named_profile(settings) or built_in()["generic"]
+    return replace(profile, context_tokens=model.context_tokens or profile.context_tokens)
 
 
 def _the_one(models: Sequence["ServedModel"], settings: ModelSettings) -> "ServedModel":

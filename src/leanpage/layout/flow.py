@@ -1,9 +1,9 @@
 """How blocks hang together across columns and pages: list depth, and paragraphs and tables that go on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 
 from leanpage.document.model import Kind, Status, Table
-from leanpage.document.text import UNSPACED, ends_sentence
+from leanpage.document.text import ends_sentence, starts_caseless
 from leanpage.layout.draft import Draft, PageDraft
 from leanpage.layout.patterns import is_numeric, runs_on
 
@@ -13,26 +13,30 @@ _ASIDES = (Kind.HEADER, Kind.FOOTER, Kind.FOOTNOTE)
 _FLOATS = (Kind.FIGURE, Kind.CAPTION, Kind.TABLE)
 
 
-def nest_lists(pages: Sequence[PageDraft]) -> None:
+def with_lists_nested(pages: Iterable[PageDraft]) -> Iterator[PageDraft]:
     indents: list[float] = []  # of the open levels, outermost first
-    shift = 0.0
+    shift, from_right = 0.0, False
     levels_of_markers: dict[str, int] = {}
-    for draft in (draft for page in pages for draft in page.drafts if draft.block.kind not in _ASIDES):
-        if draft.block.kind is not Kind.LIST_ITEM or draft.style is None:
-            if not draft.block.continues:
-                indents, shift, levels_of_markers = [], 0.0, {}
-            continue
-        step, shape = NESTING * draft.style.size, _shape(draft.block.marker or "")
-        if draft.opens_column and indents:  # margins differ between columns: go by the kind of marker
-            level = levels_of_markers.get(shape, 1)
-            shift = indents[level - 1 if level <= len(indents) else 0] - draft.box.left
-        left = draft.box.left + shift
-        while indents and left < indents[-1] - step:
-            indents.pop()
-        if not indents or left > indents[-1] + step:
-            indents.append(left)
-        draft.block.level = len(indents)
-        levels_of_markers.setdefault(shape, len(indents))
+    for page in pages:
+        for draft in (draft for draft in page.drafts if draft.block.kind not in _ASIDES):
+            if draft.block.kind is not Kind.LIST_ITEM or draft.style is None:
+                if not draft.block.continues:
+                    indents, shift, levels_of_markers = [], 0.0, {}
+                continue
+            step, shape = NESTING * draft.style.size, _shape(draft.block.marker or "")
+            start = -draft.box.right if draft.from_right else draft.box.left
+            # Margins differ between columns: go by the kind of marker.
+            if (draft.opens_column or draft.from_right != from_right) and indents:
+                level = levels_of_markers.get(shape, 1)
+                shift = indents[level - 1 if level <= len(indents) else 0] - start
+            left, from_right = start + shift, draft.from_right
+            while indents and left < indents[-1] - step:
+                indents.pop()
+            if not indents or left > indents[-1] + step:
+                indents.append(left)
+            draft.block.level = len(indents)
+            levels_of_markers.setdefault(shape, len(indents))
+        yield page
 
 
 def _shape(marker: str) -> str:
@@ -43,7 +47,7 @@ def _shape(marker: str) -> str:
     )
 
 
-def link_continuations(pages: Sequence[PageDraft]) -> None:
+def with_continuations_linked(pages: Iterable[PageDraft]) -> Iterator[PageDraft]:
     text: Draft | None = None  # the last running text
     last: Draft | None = None  # the last block of any kind in the body
     number = 0
@@ -63,6 +67,7 @@ def link_continuations(pages: Sequence[PageDraft]) -> None:
             if block.kind not in _FLOATS:
                 text = draft if block.kind in (Kind.PARAGRAPH, Kind.LIST_ITEM) else None
             last = draft
+        yield page
 
 
 def _text_goes_on(before: Draft, after: Draft) -> bool:
@@ -71,7 +76,7 @@ def _text_goes_on(before: Draft, after: Draft) -> bool:
     if ends_sentence(before.block.text) or not before.runs_to_edge or before.is_entry or len(before.block.text) < 30:
         return False
     unindented = not after.indented and before.lines > 1
-    return runs_on(after.block.text) or (unindented and bool(UNSPACED.match(after.block.text)))
+    return runs_on(after.block.text) or (unindented and starts_caseless(after.block.text))
 
 
 def _table_goes_on(before: Table, after: Table) -> bool:
@@ -97,5 +102,5 @@ def _table_goes_on(before: Table, after: Table) -> bool:
 
 
 def _extent(table: Table) -> tuple[float, float]:
-    left = table.cells[0].box.left
+    left = min(cell.box.left for cell in table.cells)
     return left, max(cell.box.right for cell in table.cells) - left

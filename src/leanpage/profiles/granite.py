@@ -70,7 +70,7 @@ GRANITE = Profile(
     context_tokens=8192,
     # On handwriting and on Chinese, it did worse than OCR in every crop that was tried.
     reads_handwriting=False,
-    reads_ideographs=False,
+    scripts=frozenset(("Latn",)),
     frame=_frame,
     structure=doctags.STRUCTURE,
     read=doctags.read,
@@ -83,3 +83,8 @@ GRANITE = Profile(
     counted_prompts={"Convert this page to docling.": 7, "Convert table to OTSL.": 6, "Convert formula to LaTeX.": 5},
     tried=True,
 )
+
+
+def runs_embedded(profile: Profile) -> bool:
+    """At whatever image scale. A served granite-docling has its server's rule for pictures."""
+    return profile.image_rule is GRANITE.image_rule

@@ -1,20 +1,23 @@
 """HTML that opens on its own."""
 
 import base64
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from html import escape
 from itertools import groupby
 from urllib.parse import quote
 
+from leanpage.document.bidi import has_leftward_letters, reads_from_right
 from leanpage.document.content import TICKED, UNTICKED
-from leanpage.document.model import Block, Image, Kind, Mark, MarkStyle, Table
+from leanpage.document.model import Block, Image, Kind, Mark, MarkStyle, Page, Table
 from leanpage.render.inline import Wrap, render_inline, safe_url
 from leanpage.render.maths import mathml
-from leanpage.render.passages import Gap, Passage, Text
+from leanpage.render.passages import Gap, Passage, Place, Text, passages_of
 
 _TAGS = {MarkStyle.BOLD: "strong", MarkStyle.ITALIC: "em", MarkStyle.SUPERSCRIPT: "sup", MarkStyle.SUBSCRIPT: "sub"}
 _HEAD = """<!DOCTYPE html>
-<html>
+<html{lang}>
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -42,17 +45,27 @@ li.marked > .marker {{ display: inline-block; min-width: 1.6em; margin-inline-st
 """
 
 
-def to_html(passages: Sequence[Passage], source: str) -> str:
-    texts = [passage for passage in passages if isinstance(passage, Text)]
-    name = source.replace("\\", "/").rpartition("/")[2]
-    title = next((text.block.text for text in texts if text.block.kind is Kind.HEADING), name)
-    parts: list[str] = []
+def html_parts(pages: Iterable[Page], include_furniture: bool, source: str) -> Iterator[str]:
+    """Goes through the pages twice, as the title and the language come first."""
+    title, lengths = None, Counter[str | None]()
+    for block in (block for page in pages for block in page.blocks if include_furniture or not block.is_furniture):
+        title = block.text if title is None and block.kind is Kind.HEADING else title
+        lengths[block.language] += len(block.text)
+    lang = _lang(max(filter(None, lengths), key=lengths.__getitem__, default=None))
+    yield _HEAD.format(title=escape(title or source.replace("\\", "/").rpartition("/")[2]), lang=lang)
     for is_list, run in groupby(
-        passages, lambda passage: isinstance(passage, Text) and passage.block.kind is Kind.LIST_ITEM
+        passages_of(pages, include_furniture),
+        lambda passage: isinstance(passage, Text) and passage.block.kind is Kind.LIST_ITEM,
     ):
-        members = list(run)
-        parts += _lists([item for item in members if isinstance(item, Text)]) if is_list else map(_element, members)
-    return _HEAD.format(title=escape(title)) + "\n".join(parts) + "\n</body>\n</html>\n"
+        for part in _lists(item for item in run if isinstance(item, Text)) if is_list else map(_element, run):
+            yield part + "\n"
+    yield "</body>\n</html>\n"
+
+
+def block_html(block: Block, page: int) -> str:
+    """One block by itself. A figure's picture is left out."""
+    text = Text(replace(block, image=None), [Place(page, block.box)], [])
+    return "".join(_lists([text])) if block.kind is Kind.LIST_ITEM else _element(text)
 
 
 def table_html(table: Table, attributes: str = "", wrap: Wrap | None = None) -> str:
@@ -80,7 +93,16 @@ def _inline(text: str, marks: Sequence[Mark], wrap: Wrap | None = None) -> str:
 
 
 def _attributes(text: Text) -> str:
-    return f' dir="auto" data-page="{text.places[0].page}"'
+    return f'{_lang(text.block.language)} dir="{_direction(text.block)}" data-page="{text.places[0].page}"'
+
+
+def _direction(block: Block) -> str:
+    """A browser would go by the first letter alone."""
+    return "rtl" if reads_from_right([block.text]) else "ltr" if has_leftward_letters(block.text) else "auto"
+
+
+def _lang(language: str | None) -> str:
+    return f' lang="{escape(language)}"' if language else ""
 
 
 def _element(passage: Passage) -> str:
@@ -109,13 +131,14 @@ def _image(image: Image | None) -> str:
     return f'<img alt="" src="{quote(image.path)}">' if image and image.path else ""
 
 
-def _lists(items: list[Text]) -> Iterator[str]:
+def _lists(items: Iterable[Text]) -> Iterator[str]:
     open_tags: list[str] = []
     for item in items:
         level, tag = min(item.block.level or 1, len(open_tags) + 1), _list_tag(item.block)
         while len(open_tags) > level or (len(open_tags) == level and open_tags[-1] != tag):
             yield f"</li></{open_tags.pop()}>"
-        yield "</li>" if len(open_tags) == level else f"<{tag}>"
+        direction = ' dir="rtl"' * (_direction(item.block) == "rtl")
+        yield "</li>" if len(open_tags) == level else f"<{tag}{direction}>"
         open_tags[level - 1 :] = [tag]
         yield _item(item)
     yield from (f"</li></{tag}>" for tag in reversed(open_tags))

@@ -1,0 +1,119 @@
+"""The pictures and PDFs in a relayed request: what they will cost, and pictures made as cheap as stays legible."""
+
+import base64
+import io
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from leanpage.document.pixels import Pixels
+from leanpage.engines.served.body import data_url
+from leanpage.errors import InputError, PageError
+from leanpage.inference.legibility import LEAST_SCALE, legible_scale
+from leanpage.profiles.profile import Profile
+from leanpage.sources.formats import HEAD_BYTES, Format, recognise
+from leanpage.sources.opening import open_source
+from leanpage.sources.pictures import MAX_PIXELS, PicturePage
+
+LEAST_SAVING = 0.1  # of a picture's tokens; less is not worth resampling it
+LEAST_PIXELS = 500_000  # below this there is little to save, and much to lose by a wrong guess
+_PAGE_PIXELS = 1654, 2339  # a server that takes PDFs shows each page as a picture, and adds its text
+_PAGE_TEXT_TOKENS, _MOST_PAGE_TEXT_TOKENS = 800, 8000
+_FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF")
+
+Size = tuple[int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Enclosure:
+    """Stands in a message's content."""
+
+    data: bytes
+    name: str
+    detail: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Prepared:
+    part: dict[str, Any]
+    tokens: int
+    most_tokens: int
+    saved_tokens: int = 0
+
+
+def prepared(enclosure: Enclosure, profile: Profile, may_shrink: bool) -> Prepared:
+    """Raises InputError."""
+    if recognise(enclosure.data[:HEAD_BYTES]) is Format.PDF:
+        return _of_a_pdf(enclosure, profile)
+    size, media_type, is_plain = _header(enclosure.data)
+    before, url = profile.image_tokens(*size), ""
+    if may_shrink and enclosure.detail not in ("original", "low") and media_type != "image/gif":
+        least = max(LEAST_SCALE, math.sqrt(LEAST_PIXELS / math.prod(size)))
+        scales = (step / 100 for step in range(99, math.floor(100 * least), -1))
+        useful = next((s for s in scales if profile.image_tokens(*_scaled(size, s)) <= (1 - LEAST_SAVING) * before), 0)
+        if useful and (small := _shrunk(_decoded(enclosure.data, is_plain), least, useful)) is not None:
+            size, url = (small.shape[1], small.shape[0]), data_url(small)
+    picture = {"url": url or _as_url(media_type, enclosure.data)} | (
+        {"detail": enclosure.detail} if enclosure.detail else {}
+    )
+    tokens = profile.image_tokens(*size)
+    part = {"type": "image_url", "image_url": picture}
+    return Prepared(part, tokens, profile.most_image_tokens(*size), max(before - tokens, 0))
+
+
+def _shrunk(pixels: Pixels, least: float, useful: float) -> Pixels | None:
+    grey = pixels if pixels.ndim == 2 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
+    if (scale := max(least, legible_scale(grey, useful))) >= useful:
+        return None
+    is_grey = pixels.ndim == 2 or all(np.array_equal(cv2.extractChannel(pixels, channel), grey) for channel in (0, 2))
+    size = _scaled((grey.shape[1], grey.shape[0]), scale)
+    small = cv2.resize(grey if is_grey else pixels, size, interpolation=cv2.INTER_AREA)
+    return np.asarray(cv2.cvtColor(small, cv2.COLOR_GRAY2RGB) if is_grey else small, np.uint8)
+
+
+def _of_a_pdf(enclosure: Enclosure, profile: Profile) -> Prepared:
+    with open_source(enclosure.data, None) as file:
+        pages = file.page_count
+    part = {
+        "type": "file",
+        "file": {"filename": enclosure.name, "file_data": _as_url("application/pdf", enclosure.data)},
+    }
+    tokens = profile.image_tokens(*_PAGE_PIXELS) + _PAGE_TEXT_TOKENS
+    return Prepared(part, pages * tokens, pages * (profile.most_image_tokens(*_PAGE_PIXELS) + _MOST_PAGE_TEXT_TOKENS))
+
+
+def _header(data: bytes) -> tuple[Size, str, bool]:
+    """Its size, its media type, and whether it is opaque and of eight bits."""
+    try:
+        with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+            is_plain = image.mode in ("L", "RGB") and not image.has_transparency_data
+            size, media_type = image.size, image.get_format_mimetype() or ""
+    except Exception:  # Pillow's parsers raise nearly anything on damaged bytes
+        raise InputError(f"a picture is damaged, too large, or none of {', '.join(_FORMATS)}") from None
+    if math.prod(size) > MAX_PIXELS:
+        raise InputError(f"a picture has more than {MAX_PIXELS // 10**6} million pixels; scale it down")
+    return size, media_type.replace("/mpo", "/jpeg"), is_plain and media_type in ("image/png", "image/jpeg")
+
+
+def _decoded(data: bytes, is_plain: bool) -> Pixels:
+    """OpenCV takes half the time, keeps grey as one channel, and needs no lock."""
+    if is_plain and (pixels := cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYCOLOR)) is not None:
+        return np.asarray(pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB), np.uint8)
+    try:
+        with open_source(data, None) as file, file.page(1) as page:
+            assert isinstance(page, PicturePage)
+            return page.pixels
+    except PageError as error:
+        raise InputError(str(error)) from None
+
+
+def _scaled(size: Size, scale: float) -> Size:
+    return math.ceil(size[0] * scale), math.ceil(size[1] * scale)
+
+
+def _as_url(media_type: str, data: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(data).decode()}"
