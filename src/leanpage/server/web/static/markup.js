@@ -28,6 +28,7 @@ export function inert(html) {
 
 function copied(node) {
   if (!ELEMENTS[node.namespaceURI]?.has(node.localName)) return node.textContent;
+  if (node.localName === "br") return "\n"; // the style sheet says where lines are kept
   const copy = document.createElementNS(node.namespaceURI, node.localName);
   for (const { name, value } of node.attributes) {
     if (ATTRIBUTES.has(name) || (name === "class" && CLASSES.has(value))) copy.setAttribute(name, value);

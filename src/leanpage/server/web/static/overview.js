@@ -17,9 +17,8 @@ export class Overview {
     byId("remove").onclick = (event) => event.detail > 1 || shelf.remove(shelf.shown).catch(complain);
     byId("unlock").onsubmit = (event) => {
       event.preventDefault();
-      shelf.shown.password = byId("password").value;
+      shelf.shown.unlock(byId("password").value);
       event.target.reset();
-      shelf.shown.price();
     };
     for (const button of byId("downloads").querySelectorAll("button")) {
       const path = () => `/v1/jobs/${shelf.shown.conversion.job.id}/result?to=${button.value}`;

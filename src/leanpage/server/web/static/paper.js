@@ -4,6 +4,7 @@ import { Refusal, get, limiter, remove, upload } from "./api.js";
 import { Run } from "./run.js";
 import { lasting } from "./storage.js";
 
+const PRICED_OPTIONS = ["mode", "pages", "lang"];
 const uploading = limiter(2);
 
 export class Paper {
@@ -15,7 +16,7 @@ export class Paper {
   pricing = null; // a Run, as is the conversion
   conversion = null;
   extraction = null; // { run, isBusy, result, error }
-  password;
+  #password;
   #options; // those that were priced are those that are converted
   #uploadControl = new AbortController();
   #addedAt = performance.timeOrigin + performance.now();
@@ -48,6 +49,13 @@ export class Paper {
 
   get isBusy() {
     return ["uploading", "pricing", "converting"].includes(this.state);
+  }
+
+  /** Whether it waits to be converted with options that are no longer the chosen ones, or that were refused. */
+  get needsNewPrice() {
+    const chosen = this.#shelf.options();
+    const isStale = PRICED_OPTIONS.some((name) => chosen[name] !== this.#options[name]);
+    return ["pricing", "priced"].includes(this.state) ? isStale : this.error?.code === "invalid_value";
   }
 
   /** The Run whose progress is shown. */
@@ -89,17 +97,25 @@ export class Paper {
     }
   }
 
-  convert() {
-    this.#stopPricing();
-    leave(this.conversion);
-    return this.#converting((run) => run.start(this.#order({ task: "convert" })));
+  /** An earlier result is given up only for an order that the server takes. */
+  async convert() {
+    const earlier = this.conversion;
+    await this.#converting((run) => {
+      const ended = run.start(this.#order({ task: "convert" }), () => leave(earlier));
+      return ended.finally(() => run.job || (this.conversion = earlier));
+    });
   }
 
-  /** `wanted` has `fields` or a `schema`, and the `mode`. The budget is the one now chosen. */
+  /** `wanted` has `fields` or a `schema`, and the `mode`. */
   extract(wanted) {
-    const { budget, budget_tokens } = this.#shelf.options();
     leave(this.extraction?.run);
-    return this.#extracting((run) => run.start(this.#order({ task: "extract", budget, budget_tokens, ...wanted })));
+    return this.#extracting((run) => run.start(this.#order({ task: "extract", ...wanted })));
+  }
+
+  unlock(password) {
+    this.#password = password;
+    if (this.extraction?.error) this.extraction = null;
+    return this.error ? this.price() : this.#changed();
   }
 
   async cancel() {
@@ -151,8 +167,10 @@ export class Paper {
     this.pricing = null;
   }
 
+  /** A budget changes no price, so it is always the one now chosen. */
   #order(more) {
-    return { file_id: this.fileId, password: this.password, ...this.#options, ...more };
+    const { budget, budget_tokens } = this.#shelf.options();
+    return { file_id: this.fileId, password: this.#password, ...this.#options, budget, budget_tokens, ...more };
   }
 
   #newRun() {

@@ -16,7 +16,9 @@ export class Reading {
 
   constructor() {
     byId("legend").before(this.#troubles);
-    byId("all-boxes").onchange = ({ target }) => byId("pages").classList.toggle("all-boxes", target.checked);
+    for (const name of ["all-boxes", "large"]) {
+      byId(name).onchange = ({ target }) => byId("pages").classList.toggle(name, target.checked);
+    }
     byId("pages").onkeydown = moveAmongBlocks;
   }
 

@@ -23,10 +23,11 @@ export class Run {
   }
 
   /** Resolves to the ended job. It waits out a full queue. */
-  async start(order) {
+  async start(order, onTaken) {
     while (!this.#isCancelled) {
       try {
         const ended = this.follow(await post("/v1/jobs", order));
+        onTaken?.();
         if (this.#isCancelled) await this.cancel();
         return ended;
       } catch (error) {

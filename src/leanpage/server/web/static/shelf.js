@@ -58,7 +58,8 @@ export class Shelf {
   changed(paper) {
     const row = this.#rows.get(paper);
     if (!row) return;
-    if (row.dataset.tone !== toneOf(paper)) announce(`${paper.name}: ${standingOf(paper)}`);
+    const news = dotted(standingOf(paper), paper.error?.message);
+    if (row.dataset.tone !== toneOf(paper)) announce(`${paper.name}: ${news}`);
     this.#drawRow(paper);
     this.#drawTotal();
     if (paper === this.shown) this.#onShow();
@@ -115,8 +116,7 @@ export class Shelf {
   }
 
   #priceAgain() {
-    const waits = (paper) => ["pricing", "priced"].includes(paper.state) || paper.error?.code === "invalid_value";
-    this.papers.filter(waits).forEach((paper) => paper.price());
+    for (const paper of this.papers) if (paper.needsNewPrice) paper.price();
     this.draw();
   }
 

@@ -48,14 +48,15 @@ function inCurrency(total, dates, daily, grouped) {
   const pageOf = (row) => (row.page ? `${row.file} · ${word("page", { number: row.page })}` : row.file);
   const pages = ours(daily.dearest_pages).map((row) => barOf(row, pageOf(row), [row.calls]));
   const headings = (...names) => names.map((name) => word(name));
+  const unshown = groups.length - MOST_GROUPS;
   const groupCard = card(
     word(`per.${grouped.by}`),
     barTable(groups.slice(0, MOST_GROUPS), headings(`by.${grouped.by}`, "pagesTitle", "calls", "spentTitle")),
-    groups.length > MOST_GROUPS && element("p", { class: "hint" }, word("andMore", { count: groups.length - MOST_GROUPS })),
+    unshown > 0 && element("p", { class: "hint" }, word("andMore", { count: unshown })),
   );
   const pageCard = pages.length && card(word("dearest"), barTable(pages, headings("by.page", "calls", "spentTitle")));
   return [
-    tilesOf(total, (usage) => written(valueOf(usage))),
+    tilesOf(total, valueOf, written),
     card(word("overTime"), legend(), columns(overTime(dates, ours(daily.groups), valueOf), written)),
     element("div", { class: "cards" }, groupCard, pageCard),
   ];
@@ -63,15 +64,17 @@ function inCurrency(total, dates, daily, grouped) {
 
 const card = (title, ...parts) => element("section", { class: "card" }, element("h3", {}, title), parts);
 
-function tilesOf(total, written) {
+function tilesOf(total, valueOf, written) {
   const { usage, saved_against_full: saved, cache_hit_rate: hitRate } = total;
   const hits = hitRate != null && word("hitRate", { share: percent(hitRate) });
+  const saving = saved && valueOf(saved); // less than nothing if, say, the gateway was used a lot
+  const against = word("againstFull", { amount: written(valueOf(total.full)) });
   return element(
     "dl",
     { class: "tiles" },
-    tile(word("spentTitle"), written(usage), usage.currency && tokens(usage)),
-    saved && tile(word("savedTitle"), written(saved), word("againstFull", { amount: written(total.full) })),
-    tile(word("savedByCache"), written(total.saved_by_cache), hits),
+    tile(word("spentTitle"), written(valueOf(usage)), usage.currency && tokens(usage)),
+    saved && tile(word(saving < 0 ? "overFull" : "savedTitle"), written(Math.abs(saving)), against),
+    tile(word("savedByCache"), written(valueOf(total.saved_by_cache)), hits),
     tile(word("pagesTitle"), number(total.pages), word("callCount", { count: total.calls })),
   );
 }
@@ -79,11 +82,13 @@ function tilesOf(total, written) {
 /** Days without spending keep their place. */
 function overTime(dates, rows, valueOf) {
   const isMonthly = dates.length > MOST_DAILY_BARS;
-  const [length, style] = isMonthly ? [7, { year: "numeric", month: "short" }] : [10, { month: "short", day: "numeric" }];
-  const bars = new Map(dates.map((date) => [keyOf(date).slice(0, length), { label: day(date, style), spent: 0, full: 0 }]));
+  const length = (isMonthly ? "YYYY-MM" : "YYYY-MM-DD").length;
+  const style = { month: "short", [isMonthly ? "year" : "day"]: "numeric" };
+  const emptyBar = (date) => ({ label: day(date, style), spent: 0, full: 0 });
+  const bars = new Map(dates.map((date) => [keyOf(date).slice(0, length), emptyBar(date)]));
   for (const row of rows) {
     const key = row.key.slice(0, length);
-    if (!bars.has(key)) bars.set(key, { label: day(new Date(row.key), style), spent: 0, full: 0 }); // clocks may differ
+    if (!bars.has(key)) bars.set(key, emptyBar(new Date(row.key))); // clocks may differ
     bars.get(key).spent += valueOf(row.usage);
     bars.get(key).full += valueOf(row.full);
   }

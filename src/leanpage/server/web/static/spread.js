@@ -23,8 +23,9 @@ export class Spread {
     this.#sheet = page.width ? new Sheet(page, signal) : null; // a page that failed may have no size
     if (this.#sheet) whenNear(this.node, signal, this.#sheet.load);
     this.node.dataset.page = page.number;
-    const pictureSide = element("div", { class: "picture-side" }, this.#sheet?.node, this.#about);
-    const textSide = element("div", { class: "text-side" }, this.#title, this.#notices, this.#blocks);
+    const pictureSide = element("div", { class: "picture-side" }, this.#about, this.#sheet?.node);
+    const result = element("div", { class: "result" }, this.#notices, this.#blocks);
+    const textSide = element("div", { class: "text-side" }, this.#title, result);
     fill(this.node, pictureSide, textSide);
     this.node.onpointerleave = () => this.#light(this.#pairs.find(({ node }) => node === document.activeElement));
     this.update(page);
@@ -95,13 +96,13 @@ export class Spread {
     if (!lit) return fill(this.#about, this.#pairs.length && word("pointHint"));
     const { reader, kind } = lit.block;
     const chip = element("span", { class: "chip", "data-reader": reader }, named("reader", reader));
-    return fill(this.#about, chip, " ", dotted(named("kind", kind), factsOf(lit.block)));
+    return fill(this.#about, chip, " · ", dotted(named("kind", kind), factsOf(lit.block)));
   }
 }
 
 const areaOf = ([left, top, right, bottom]) => (right - left) * (bottom - top);
 
-function factsOf({ confidence, reason, usage, notes }) {
+function factsOf({ reader, confidence, reason, usage, notes }) {
   const sureness = confidence != null && word("confidence", { share: percent(confidence) });
-  return dotted(sureness, usage && spentOn(usage), reason, ...notes);
+  return dotted(sureness, usage && spentOn(usage), reader !== "text" && reason, ...notes);
 }

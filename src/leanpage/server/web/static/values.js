@@ -37,7 +37,8 @@ export class Values {
   #item(row) {
     const { name, value, evidence, problems } = row;
     const shown = value === null ? word("absent") : isolated(String(value));
-    const parts = [element("span", { class: "name" }, isolated(name)), element("span", { class: "value" }, shown)];
+    const breakable = name.split(/(?<=[._])/).map((piece) => [piece, element("wbr")]);
+    const parts = [element("span", { class: "name" }, isolated(breakable)), element("span", { class: "value" }, shown)];
     const warnings = problems.map((problem) => notice("warn", null, problem.message));
     if (!evidence) return element("li", {}, element("div", { class: "field absent" }, parts), warnings);
     const sureness = { class: `sureness ${evidence.confidence < SURE ? "low" : ""}` };
@@ -59,7 +60,7 @@ export class Values {
     const { page, box, text, reader } = chosen.evidence;
     const chip = element("span", { class: "chip", "data-reader": reader }, named("reader", reader));
     const where = page ? word("page", { number: page }) : word("notPrinted");
-    fill(chosen.panel, element("p", {}, chip, ` ${dotted(where, word("printedAs"))} `, element("q", {}, isolated(text))));
+    fill(chosen.panel, element("p", {}, chip, ` · ${dotted(where, word("printedAs"))} `, element("q", {}, isolated(text))));
     const sheet = page && (await this.#showPage(page));
     if (!sheet || !box || this.#chosen !== chosen) return;
     chosen.box.classList.add("lit");
@@ -73,7 +74,7 @@ export class Values {
       throw error;
     });
     const isWanted = (this.#chosen?.evidence.page ?? number) === number && !this.#control.signal.aborted;
-    if (isWanted) fill(byId("evidence-sheet"), sheet.node, element("p", { class: "about" }, word("page", { number })));
+    if (isWanted) fill(byId("evidence-sheet"), sheet.node, element("p", { class: "hint" }, word("page", { number })));
     return sheet;
   }
 

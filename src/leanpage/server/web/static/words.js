@@ -43,7 +43,7 @@ export const tokens = (usage) => word("tokens", { count: tokensOf(usage) });
 export function money(cost, currency) {
   const places = cost ? SMALL_AMOUNT_DIGITS - 1 - Math.floor(Math.log10(Math.abs(cost))) : 0;
   const digits = { minimumFractionDigits: 2, maximumFractionDigits: Math.max(places, 2) };
-  return `${number(cost, digits)} ${currency ?? ""}`.trim();
+  return `${number(cost, digits)}\u00a0${currency ?? ""}`.trim();
 }
 
 /** Money where there is a price, and else tokens. */
