@@ -1,12 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test format bench
+.PHONY: demo test format reference bench
 
 demo: .venv/demo
 	$(BIN)/python examples/sample.py demo-output/input
 	$(BIN)/leanpage convert demo-output/input -o demo-output --to md,html,json,chunks --overlay
 	@cat demo-output/report.md
+	$(BIN)/leanpage extract demo-output/input/invoice.pdf --fields invoice_number,date:date,total:number
 	@echo; echo "Every format, the figures and the overlays are in demo-output/."
 
 test: .venv/dev
@@ -19,6 +20,9 @@ test: .venv/dev
 format: .venv/dev
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+
+reference: .venv/dev
+	$(BIN)/python scripts/surface.py
 
 bench: .venv/bench
 	$(if $(and $(CORPUS),$(SCORER)),,$(error Give CORPUS=folder and SCORER=script; see docs/benchmarks.md))

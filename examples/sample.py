@@ -1,4 +1,4 @@
-"""Makes the demo's documents: a typeset report, and the same report as a crooked, sideways scan.
+"""Makes the demo's documents: a typeset report, the same report as a crooked, sideways scan, and an invoice.
 
 python examples/sample.py FOLDER
 """
@@ -13,7 +13,16 @@ from reportlab.graphics.shapes import Drawing
 from reportlab.lib import colors
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.styles import ParagraphStyle
-from reportlab.platypus import BaseDocTemplate, Frame, FrameBreak, PageTemplate, Paragraph, Spacer, Table
+from reportlab.platypus import (
+    BaseDocTemplate,
+    Frame,
+    FrameBreak,
+    PageTemplate,
+    Paragraph,
+    SimpleDocTemplate,
+    Spacer,
+    Table,
+)
 
 BODY = ParagraphStyle("body", fontName="Times-Roman", fontSize=11, leading=14, spaceAfter=8, alignment=4)
 TITLE = ParagraphStyle("title", fontName="Helvetica-Bold", fontSize=22, leading=26)
@@ -91,8 +100,22 @@ def write_scan(report: Path, path: Path) -> None:
     crooked.filter(ImageFilter.GaussianBlur(0.6)).save(path, quality=70)
 
 
-if __name__ == "__main__":
-    folder = Path(sys.argv[1])
+def write_invoice(path: Path) -> None:
+    facts = ["Invoice number: A-4711", "Invoice date: 14 March 2025"]
+    rows = [["Description", "Quantity", "Unit price", "Amount"], ["Apples, crate", "2", "25.00", "50.00"]]
+    rows += [["Plums, crate", "3", "50.00", "150.00"], [""] * 4]
+    rows += [["", "", *sum_] for sum_ in (("Subtotal", "200.00"), ("VAT 19%", "38.00"), ("Total EUR", "238.00"))]
+    table = Table(rows, [200, 70, 80, 80], style=[("ALIGN", (1, 0), (-1, -1), "RIGHT")])
+    head = [Paragraph("Example Orchard Ltd", TITLE), Spacer(0, 24), *(Paragraph(fact, BODY) for fact in facts)]
+    SimpleDocTemplate(str(path), pagesize=A4).build([*head, Spacer(0, 24), table])
+
+
+def write_samples(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     write_report(folder / "report.pdf")
     write_scan(folder / "report.pdf", folder / "scan.jpg")
+    write_invoice(folder / "invoice.pdf")
+
+
+if __name__ == "__main__":
+    write_samples(Path(sys.argv[1]))

@@ -38,6 +38,7 @@ def docker_arguments(plan: Plan, port: int) -> list[str]:
     # The value of --mount is a line of CSV.
     binds = ['type=bind,"source={}",target={},readonly'.format(path.replace('"', '""'), to) for path, to in mounts]
     command = ["docker", "run", "--rm", "--gpus", "all", "--shm-size", "2g", "-p", f"{LOOPBACK}:{port}:{port}"]
+    command += ["-e", "VLLM_NO_USAGE_STATS=1"] * (plan.setting.engine is Engine.VLLM)
     command += ["-v", f"{_CACHE_VOLUME}:/root/.cache", *(word for bind in binds for word in ("--mount", bind))]
     return [*command, _IMAGES[plan.setting.engine], *inside]
 
@@ -49,6 +50,7 @@ def compose_file(plan: Plan, port: int) -> str:
     service = {
         "image": _IMAGES[plan.setting.engine],
         "command": inside,
+        **({"environment": ["VLLM_NO_USAGE_STATS=1"]} if plan.setting.engine is Engine.VLLM else {}),
         "ports": [f"{LOOPBACK}:{port}:{port}"],
         "volumes": [f"{_CACHE_VOLUME}:/root/.cache", *binds],
         "shm_size": "2gb",
