@@ -2,9 +2,8 @@ FROM python:3.11-slim-bookworm
 
 # Tesseract reads the scripts that the bundled OCR lacks. Add yours: docs/languages.md names the packages.
 ARG TESSERACT="tesseract-ocr tesseract-ocr-ara tesseract-ocr-hin tesseract-ocr-kor tesseract-ocr-rus"
-# The last two are for the OpenCV that rapidocr asks for.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends $TESSERACT libgl1 libglib2.0-0 \
+    && apt-get install --yes --no-install-recommends $TESSERACT \
     && rm -rf /var/lib/apt/lists/*
 
 COPY pyproject.toml README.md LICENSE /source/

@@ -10,7 +10,7 @@ from leanpage.capacity.known import known
 from leanpage.capacity.memory import RUNTIME_BYTES, Engine
 from leanpage.capacity.planning import plan_for
 from leanpage.capacity.shapes import GIB, MIB, Card
-from leanpage.hosting.cards import installed_cards
+from leanpage.deployment.cards import installed_cards
 from leanpage.profiles.choosing import built_in
 
 ON_CARD = {"device": "cuda", "dtype": torch.bfloat16}

@@ -24,7 +24,7 @@ from leanpage.capacity.memory import Engine
 from leanpage.capacity.planning import offloaded, plan_for
 from leanpage.capacity.shapes import MIB, Card
 from leanpage.cli import app
-from leanpage.hosting.probing import LINES
+from leanpage.deployment.probing import LINES
 from leanpage.profiles.choosing import profile_for
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="these send POSIX signals")

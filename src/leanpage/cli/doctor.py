@@ -22,7 +22,7 @@ def doctor(
     """
     with flags.reporting_errors():
         options, done = flags.options_of(context.params), []
-        from leanpage.hosting.checkup import Verdict, checks
+        from leanpage.deployment.checkup import Verdict, checks
 
         for check in checks(options):
             done.append(check)

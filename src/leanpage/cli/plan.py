@@ -54,7 +54,7 @@ def plan(
         from leanpage.capacity.ladder import Wishes
         from leanpage.capacity.planning import offloaded, plan_for
         from leanpage.cli.plan_text import as_dict, as_text, verdict
-        from leanpage.hosting.locating import locate
+        from leanpage.deployment.locating import locate
 
         if (docker or compose) and launch:
             raise UsageError("--launch starts an installed engine; run the Docker command yourself")
@@ -89,7 +89,7 @@ def _engine(name: str | None, offloads: bool) -> "Engine | None":
 def _card(vram: str | None, gpu: str | None, launches: bool) -> "Card":
     """With --vram the plan may be for another machine, so the installed card counts only when launching."""
     from leanpage.capacity.shapes import Card, capability_of
-    from leanpage.hosting.cards import installed_cards
+    from leanpage.deployment.cards import installed_cards
 
     capability = capability_of(gpu) if gpu else None
     if gpu and not capability:
@@ -114,7 +114,7 @@ def _bytes(vram: str) -> int:
 
 
 def _launch(made: "Plan", port: int, options: "Options") -> None:
-    from leanpage.hosting.launching import launch
+    from leanpage.deployment.launching import launch
 
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):  # nohup

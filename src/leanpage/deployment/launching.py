@@ -17,9 +17,9 @@ from leanpage.capacity.memory import Engine
 from leanpage.capacity.planning import Plan, stepped_down
 from leanpage.conversion.options import Options
 from leanpage.conversion.pipeline import opened_model
+from leanpage.deployment.probing import read_picture
 from leanpage.errors import ModelError, OutputError, UsageError, cause_of
 from leanpage.home import cache_folder
-from leanpage.hosting.probing import read_picture
 
 STOP_SECONDS = 15.0  # to end by itself, before it is killed
 PICTURE_SECONDS = 600.0  # with the encoder on a slow CPU

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from leanpage.capacity.known import KNOWN, known
 from leanpage.capacity.shapes import Shape
+from leanpage.deployment.checkpoints import CONFIG_FILE, Tensor, config_in, shape_of, shape_of_folder
+from leanpage.deployment.gguf import shape_of_gguf
 from leanpage.engines import hub
 from leanpage.errors import InputError, LeanpageError, UsageError
-from leanpage.hosting.checkpoints import CONFIG_FILE, Tensor, config_in, shape_of, shape_of_folder
-from leanpage.hosting.gguf import shape_of_gguf
 from leanpage.profiles.choosing import built_in, profile_for
 from leanpage.profiles.profile import Profile
 

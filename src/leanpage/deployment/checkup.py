@@ -2,8 +2,6 @@
 
 import os
 import platform
-import shutil
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -13,10 +11,10 @@ from leanpage.capacity.ladder import USUAL_ANSWER
 from leanpage.capacity.shapes import FIRST_WITH_BF16, GIB, OLDEST_FOR_VLLM
 from leanpage.conversion.options import Options
 from leanpage.conversion.pipeline import opened_model
+from leanpage.deployment.cards import installed_cards
+from leanpage.deployment.probing import Probe, read_picture, try_schema
 from leanpage.errors import LeanpageError, ModelError, cause_of
 from leanpage.home import cache_folder, data_folder
-from leanpage.hosting.cards import installed_cards
-from leanpage.hosting.probing import Probe, read_picture, try_schema
 from leanpage.inference.asking import Model
 from leanpage.inference.backends import Backend
 from leanpage.profiles.profile import Task
@@ -41,7 +39,7 @@ class Check:
 
 
 def checks(options: Options) -> Iterator[Check]:
-    yield from (_cpu(), _folders(), *_models(), _tesseract(), *_cards(), _redis(options.redis_url))
+    yield from (_cpu(), _folders(), *_models(), _tesseract(options), *_cards(), _redis(options.redis_url))
     if options.endpoint:
         # Each on its own, as one that works would hide another that does not.
         for url in options.endpoint:
@@ -92,14 +90,17 @@ def _models() -> Iterator[Check]:
         yield Check("embedded model", Verdict.NOTE, "is fetched on first need, or by `leanpage models pull`")
 
 
-def _tesseract() -> Check:
-    if not (program := shutil.which("tesseract")):
-        return Check("Tesseract", Verdict.NOTE, "not installed; scans in scripts such as Arabic or Devanagari need it")
+def _tesseract(options: Options) -> Check:
+    from leanpage.ocr.recognisers import RecogniserError
+    from leanpage.ocr.tesseract import installed
+
     try:
-        listed = subprocess.run([program, "--list-langs"], capture_output=True, text=True, timeout=30, check=True)
-    except (OSError, subprocess.SubprocessError):
-        return Check("Tesseract", Verdict.WARN, f"{program} does not run; reinstall it")
-    return Check("Tesseract", Verdict.OK, ", ".join(listed.stdout.splitlines()[1:]) or "with no language")
+        packs = installed(options.models_dir)
+    except RecogniserError as error:
+        return Check("Tesseract", Verdict.WARN, f"it does not run: {error}")
+    if packs is None:
+        return Check("Tesseract", Verdict.NOTE, "not installed; scans in scripts such as Arabic or Devanagari need it")
+    return Check("Tesseract", Verdict.OK, ", ".join(packs) or "with no language")
 
 
 def _cards() -> Iterator[Check]:
