@@ -57,7 +57,9 @@ def shape_of(config: Mapping[str, Any], tensors: Mapping[str, Tensor], location:
 
 
 def _shape(config: Mapping[str, Any], tensors: Mapping[str, Tensor], location: str) -> Shape:
-    nested = next((config[key] for key in ("text_config", "language_config", "llm_config") if config.get(key)), {})
+    nested: Mapping[str, Any] = next(
+        (config[key] for key in ("text_config", "language_config", "llm_config") if config.get(key)), {}
+    )
     text, vision = {**config, **nested}, config.get("vision_config") or {}
     has_head = any("lm_head" in name for name in tensors)
     is_tied = bool(text.get("tie_word_embeddings", config.get("tie_word_embeddings"))) or not has_head

@@ -21,7 +21,7 @@ from leanpage.profiles.profile import Task
 
 USAGE_TOLERANCE = 0.15
 _A4 = (595.0, 842.0)
-_TELLING_FEATURES = ("AVX2", "AVX512F", "ASIMD", "SVE")
+_TELLING_FEATURES = {"AVX2": 11, "AVX-512": 13, "NEON": 100}  # by OpenCV's numbers
 
 
 class Verdict(StrEnum):
@@ -49,11 +49,11 @@ def checks(options: Options) -> Iterator[Check]:
 
 
 def _cpu() -> Check:
-    from numpy._core._multiarray_umath import __cpu_features__ as has
+    import cv2
 
     from leanpage.runtime import has_bf16
 
-    features = [name for name in _TELLING_FEATURES if has.get(name)]
+    features = [name for name, number in _TELLING_FEATURES.items() if cv2.checkHardwareSupport(number)]
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     try:
         detail = f"{cores} cores, {platform.machine()}, {', '.join([*features, 'bf16' if has_bf16() else 'no bf16'])}"

@@ -66,7 +66,9 @@ def shape_of_gguf(path: Path, projector: Path | None) -> Shape:
         header.tensors.values(), key=lambda t: sum(o.bytes for o in header.tensors.values() if o.type == t.type)
     )
     host_bytes = 0 if decoder.is_tied else header.tensors["token_embd.weight"].bytes
-    stored = Stored(_TENSOR_TYPES.get(usual.type, "quantised"), header.bytes, vision and vision.bytes, host_bytes)
+    stored = Stored(
+        _TENSOR_TYPES.get(usual.type, "quantised"), header.bytes, vision.bytes if vision else None, host_bytes
+    )
     name = " ".join(str(header.values.get(key, "")) for key in ("general.name", "tokenizer.ggml.pre"))
     encoder = _encoder(vision) if vision else USUAL_ENCODER
     return Shape(name, decoder, encoder, str(path), True, True, stored, True, str(projector or ""))
@@ -153,10 +155,11 @@ def _read(path: Path, only_if_encoder: bool = False) -> _Header:
 
 def _tensors(file: BinaryIO, count: int, alignment: int, file_bytes: int) -> dict[str, _Tensor]:
     """A tensor reaches to the start of the next, so its size needs no table of types."""
-    listed = []
+    listed: list[tuple[int, int, str, tuple[int, ...]]] = []
     for _ in _counted(count):
         name, sides = _value(file, _STRING), _unpack(file, f"{len(_counted(*_unpack(file, 'I')))}Q")
-        listed.append((*_unpack(file, "IQ")[::-1], name, sides))
+        kind, start = _unpack(file, "IQ")
+        listed.append((start, kind, name, sides))
     listed.sort()
     ends = [*(start for start, *_ in listed[1:]), file_bytes - math.ceil(file.tell() / alignment) * alignment]
     if listed and ends[-1] <= listed[-1][0]:
