@@ -10,8 +10,8 @@ from leanpage.cli import flags
 from leanpage.cli.console import say
 
 SERVING_CONCURRENCY = 64  # clients that used to call the upstream themselves are not to be held back
-_SETTINGS = ("host", "port", "allow_no_key", "allowed_hosts", "fetch_hosts", "max_upload_mb", "keep_hours")
-_SETTINGS_OF_WORK = ("jobs_at_once", "queue_size")
+_OWN = {"host", "port", "allow_no_key", "allowed_hosts", "fetch_hosts"}
+_OWN |= {"max_upload_mb", "keep_hours", "jobs_at_once", "queue_size"}
 
 
 def _option(metavar: str, help_: str) -> Any:
@@ -35,7 +35,10 @@ def serve(
     lang: flags.Lang = None,
     include_headers_footers: flags.Furniture = None,
     ocr_precision: flags.Precision = None,
+    models_dir: flags.ModelsDir = None,
     model: flags.Model = None,
+    image_scale: flags.ImageScale = None,
+    weight_bits: flags.WeightBits = None,
     endpoint: flags.Endpoint = None,
     concurrency: Annotated[str | None, _option("N", "Requests to the endpoints at once. Default: 64.")] = None,
     timeout: flags.Timeout = None,
@@ -54,7 +57,7 @@ def serve(
     """
     with flags.reporting_errors():
         given = dict(context.params)
-        own = {name: given.pop(name) for name in (*_SETTINGS, *_SETTINGS_OF_WORK)}
+        own = {name: given.pop(name) for name in _OWN}
         options = flags.options_of(given, {"concurrency": SERVING_CONCURRENCY})
         # Only now, since loading NumPy fixes its number of threads.
         from leanpage.cli.money import terms
