@@ -68,7 +68,8 @@ def tab_to(page, selector):
         is_there, is_marked = page.evaluate(
             """selector => {
                 const node = document.activeElement, marked = node.type === "radio" ? node.nextSibling : node;
-                return [node.matches(selector), node === document.body || getComputedStyle(marked).outlineStyle !== "none"];
+                const isMarked = node === document.body || getComputedStyle(marked).outlineStyle !== "none";
+                return [node.matches(selector), isMarked];
             }""",
             selector,
         )

@@ -155,7 +155,7 @@ def test_of_many_files_each_says_what_went_wrong_with_it(browser):
         visiting(browser, client.url) as page,
     ):
         page.get_by_text("Pages, languages and budget").click()
-        page.get_by_label("Tokens a file").fill("10")
+        page.get_by_label("Tokens per file").fill("10")
         drop(page, papers)
         states = page.locator("#papers span")
         expect(states).to_contain_text(["Failed", "Failed", "Ready", "Ready", "Failed"])
@@ -169,7 +169,7 @@ def test_of_many_files_each_says_what_went_wrong_with_it(browser):
             ("locked.pdf", "#paper-notices", "needs its password"),
         ):
             page.locator("#papers button", has_text=name).click()
-            expect(page.locator(place)).to_contain_text(re.compile(words))
+            expect(page.locator(place)).to_contain_text(re.compile(words, re.DOTALL))
         page.get_by_label("The file's password").fill("sesame")
         page.keyboard.press("Enter")
         page.click("#convert")
@@ -243,7 +243,9 @@ def test_with_a_key_by_keyboard_on_a_narrow_screen_in_chinese(browser, monkeypat
         tab_to(page, "#reading-tab")
         page.keyboard.press("ArrowRight")
         tab_to(page, "#field-list")
-        page.keyboard.type("total:number, iban\t\n")
+        page.keyboard.type("total:number, iban")
+        tab_to(page, "#extract")
+        page.keyboard.press("Enter")
         expect(page.locator(".field .value")).to_have_text(["238", "未找到"])
         tab_to(page, "button.field")
         page.keyboard.press("Enter")

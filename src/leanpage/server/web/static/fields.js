@@ -24,7 +24,8 @@ export class Fields {
       for (const paper of papers) if (order && paper.fileId && !paper.extraction?.isBusy) paper.extract(order);
     };
     byId("stop-extracting").onclick = () => shelf.shown.extraction.run.cancel().catch(complain);
-    byId("save-fields").onclick = () => download(`/v1/jobs/${shelf.shown.extraction.run.job.id}/result`).catch(complain);
+    const resultPath = () => `/v1/jobs/${shelf.shown.extraction.run.job.id}/result`;
+    byId("save-fields").onclick = () => download(resultPath()).catch(complain);
   }
 
   draw() {
@@ -68,9 +69,9 @@ function wanted() {
 }
 
 function costOf(job) {
-  const next = byId("ask-model").checked ? word("mayCost") : word("free");
-  if (!job) return next;
-  return dotted(job.status === "cancelled" && word("state.cancelled"), spentOn(job.usage) ?? next);
+  const spent = job && spentOn(job.usage);
+  const next = byId("ask-model").checked ? word("mayCost") : !spent && word("free");
+  return dotted(job?.status === "cancelled" && word("state.cancelled"), spent, next);
 }
 
 function summaryOf({ review }, counts) {

@@ -5,7 +5,8 @@ const HTML = "http://www.w3.org/1999/xhtml";
 const setOf = (names) => new Set(names.split(" "));
 const ELEMENTS = {
   [HTML]: setOf(
-    "p h1 h2 h3 h4 h5 h6 ul ol li table tbody tr th td pre code div span figure figcaption br strong em sup sub a input",
+    "p h1 h2 h3 h4 h5 h6 ul ol li table tbody tr th td pre code div span figure figcaption " +
+      "br strong em sup sub a input",
   ),
   "http://www.w3.org/1998/Math/MathML": setOf(
     "math semantics annotation mrow mi mn mo mtext mspace msub msup msubsup munder mover munderover mfrac msqrt " +

@@ -13,7 +13,7 @@ export class Spread {
   #title = element("h3", { tabindex: -1 });
   #notices = element("div");
   #blocks = element("div", { class: "blocks" });
-  #about = element("p", { class: "about", "aria-hidden": true });
+  #about = element("p", { class: "about", "aria-hidden": true, tabindex: -1 });
   #pairs = []; // each block, with its element and its box
   #sheet;
   #signal;
@@ -66,7 +66,8 @@ export class Spread {
     // Small boxes lie on top, so that each can be pointed at.
     for (const pair of this.#pairs.toSorted((one, other) => areaOf(other.block.box) - areaOf(one.block.box))) {
       const pointerenter = () => this.#light(pair);
-      pair.box = this.#sheet?.addBox(pair.block.box, pair.block.reader, { pointerenter, click: () => pair.node.focus() });
+      const click = () => pair.node.focus();
+      pair.box = this.#sheet?.addBox(pair.block.box, pair.block.reader, { pointerenter, click });
       pair.node.onpointerenter = pointerenter;
       pair.node.onblur = () => this.#light(null);
       pair.node.onfocus = () => {

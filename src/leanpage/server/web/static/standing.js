@@ -17,7 +17,7 @@ export const toneOf = (paper) => (paper.state === "done" && paper.conversion.job
 
 export function progressOf(run, doing) {
   if (run.isOffline) return word("reconnecting");
-  if (run.job?.status !== "running") return word("queued");
+  if (!run.job || run.job.status === "queued") return word("queued");
   return dotted(doing, run.job.pages && word("pagesDone", { done: run.job.pages_done, count: run.job.pages }));
 }
 

@@ -60,7 +60,8 @@ export class Values {
     const { page, box, text, reader } = chosen.evidence;
     const chip = element("span", { class: "chip", "data-reader": reader }, named("reader", reader));
     const where = page ? word("page", { number: page }) : word("notPrinted");
-    fill(chosen.panel, element("p", {}, chip, ` · ${dotted(where, word("printedAs"))} `, element("q", {}, isolated(text))));
+    const quoted = element("q", {}, isolated(text));
+    fill(chosen.panel, element("p", {}, chip, ` · ${dotted(where, word("printedAs"))} `, quoted));
     const sheet = page && (await this.#showPage(page));
     if (!sheet || !box || this.#chosen !== chosen) return;
     chosen.box.classList.add("lit");

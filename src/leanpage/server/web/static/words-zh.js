@@ -35,6 +35,7 @@ export default {
   "option.lang": "语言",
   "option.budget": "单个文件预算",
   "option.tokens": "单个文件 token 上限",
+  example: "如 {example}",
   convertAll: "转换 {count} 个文件",
   removed: "已删除 {name}",
 
@@ -149,7 +150,7 @@ export default {
   "per.model": "按模型",
   "per.language": "按语言",
   "per.tag": "按标签",
-  nothingYet: "这段时间账本中没有记录。",
+  nothingYet: "这段时间账本中没有记录。快速模式不产生费用，也不计入账本。",
   currencies: "存在多种货币，各自单独统计。",
   spentTitle: "已花费",
   savedTitle: "已节省",

@@ -31,6 +31,7 @@ export function translatePage() {
   document.documentElement.lang = LANGUAGES[language].tag;
   for (const node of document.querySelectorAll("[data-word]")) node.textContent = word(node.dataset.word);
   for (const node of document.querySelectorAll("[data-label]")) node.ariaLabel = word(node.dataset.label);
+  for (const node of document.querySelectorAll("[data-example]")) node.placeholder = word("example", node.dataset);
   document.getElementById("language").lang = LANGUAGES[language === "en" ? "zh" : "en"].tag;
 }
 
