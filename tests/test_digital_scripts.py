@@ -1,11 +1,15 @@
 """Text layers in scripts that are shaped, run from the right, or run down the page."""
 
+import io
 import os
 import shutil
 import subprocess
 import unicodedata
+from contextlib import closing
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from making import OTHER_PROSE, PROSE, Pdf, blocks, cells, raw_pdf, texts
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
@@ -13,6 +17,7 @@ from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 import leanpage
 from leanpage.conversion.spelling import is_misspelt
 from leanpage.document.text import line_joint
+from leanpage.sources.pdf.file import PdfFile
 
 SHAPED = [
     ("Noto Naskh Arabic", "صدر التقرير عن (World Health Organization) في 2024-05-17 بنسبة 12.5% من 1,250 دولار."),
@@ -72,15 +77,17 @@ class Glyphs:
         self.content += commands.encode() + b"\n"
         return self
 
-    def convert(self):
+    def data(self):
         pairs = " ".join(f"<{code:x}> <{glyph.encode('utf-16-be').hex()}>" for glyph, code in self.codes.items())
         letters = (
             "/CIDInit /ProcSet findresource begin 12 dict begin begincmap 1 begincodespacerange <00> <ff> "
             f"endcodespacerange {len(self.codes) + 1} beginbfchar <20> <0020> {pairs} endbfchar endcmap end end"
         )
         widths = f"/FirstChar 32 /LastChar 126 /Widths [{'600 ' * 95}]"
-        data = raw_pdf(self.content, f"/BaseFont /Courier {widths} /ToUnicode 6 0 R", more_streams=[letters.encode()])
-        return leanpage.convert(data, mode="fast", include_headers_footers=True)
+        return raw_pdf(self.content, f"/BaseFont /Courier {widths} /ToUnicode 6 0 R", more_streams=[letters.encode()])
+
+    def convert(self):
+        return leanpage.convert(self.data(), mode="fast", include_headers_footers=True)
 
 
 @pytest.mark.parametrize(("font", "text"), SHAPED, ids=[f"{at}-{font}" for at, (font, _) in enumerate(SHAPED)])
@@ -199,6 +206,22 @@ def test_a_right_to_left_table_has_its_first_column_on_the_right(english_lines):
     assert cells(table) == rows
     assert table.table.cells[0].box.right == pytest.approx(500, abs=2)
     assert ' dir="rtl"' in next(line for line in document.to_html().splitlines() if line.startswith("<table"))
+
+
+def test_a_right_to_left_page_that_lies_on_its_side_is_stood_up():
+    document = Glyphs().draw("0 1 -1 0 700 0 cm").put(300, 500, ".גג (בב) 12 אא").convert()
+    assert (texts(document), document.pages[0].rotation) == (["אא 12 (בב) גג."], 90)
+
+
+@settings(max_examples=60)
+@given(st.lists(st.text("אבسلامकि\u064e\u0e48ab12 ().-字", min_size=1, max_size=12), min_size=1, max_size=6))
+def test_no_glyph_is_lost_or_doubled_whatever_the_mix(lines):
+    page = Glyphs()
+    for number, line in enumerate(lines):
+        page.put(100 + 80 * (number % 2), 300 + 14 * (number // 2), line)
+    with closing(PdfFile(io.BytesIO(page.data()), None)) as file, file.page(1) as read:
+        found = "".join(entry.word.text for entry in read.layer.visible)
+    assert sorted(found.replace(" ", "").replace(")", "(")) == sorted("".join(lines).replace(" ", "").replace(")", "("))
 
 
 def japanese():

@@ -98,7 +98,7 @@ def _stretches(clusters: list[Cluster]) -> list[list[list[Cluster]]]:
             last = cluster
         pieces[-1].append(cluster)
         last = last if cluster.is_mark else cluster
-    stretches = []
+    stretches: list[list[list[Cluster]]] = []
     for _, group in groupby(sorted(pieces, key=_facing), _facing):
         alike = list(group)
         touching = touching_groups(list(map(_reach, alike)), 0, alike[0][0].size)

@@ -142,7 +142,8 @@ def _word_starts(characters: Characters, placed: Placed, taken: NDArray[np.bool_
         if not texts[place].isascii() and UNSPACED.match(texts[place]) and UNSPACED.match(texts[place + 1]):
             spaced[place] = False
     # Emphasis needs a word of its own. Layout joins the ideographs again.
-    for place in np.flatnonzero(np.diff(np.array([run.font.bold for run in characters.runs])[characters.run_numbers])):
+    bold = np.array([run.font.bold for run in characters.runs])[characters.run_numbers]
+    for place in np.flatnonzero(np.diff(bold)).tolist():
         apart[place] |= bool(UNSPACED.match(texts[place]) and UNSPACED.match(texts[place + 1]))
     _close_tracking(texts, gap, spaced, apart | (gap > MAX_TRACKING))
     return [0, *(np.flatnonzero(apart | spaced) + 1).tolist()]
