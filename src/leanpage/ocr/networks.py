@@ -170,9 +170,9 @@ class RecogniserNetwork:
         # The last layers know only their alphabet. Those before the last stage still know strokes.
         stages = _last(model, "GroupConvolution", len(model.get_ops()))
         inner = [node for node in stages if list(node.get_attributes()["strides"]) == [2, 1]][-1].input_value(0)
-        both = ops.concat([ops.reduce_mean(inner, ops.constant(np.array([2])), True), rows], 1)
         window = [1, 2 * WINDOW_FRAMES]
-        shapes = ops.avg_pool(both, window, [0, 0], [0, 0], window, True)
+        early, late = (ops.avg_pool(layer, window, [0, 0], [0, 0], window, True) for layer in (inner, rows))
+        shapes = ops.concat([ops.reduce_mean(early, ops.constant(np.array([2])), True), late], 1)
         model.get_parameters()[0].set_partial_shape(openvino().PartialShape([1, 3, -1, -1]))
         model.validate_nodes_and_infer_types()
         # A softmax over 18,710 classes costs a third of the network. So the graph only gives the best
