@@ -84,7 +84,7 @@ def test_the_profile_is_chosen_by_the_servers_list_and_the_price_is_exact(kind):
         "currency": "EUR",
     }
     assert (row.outcome, row.estimated, row.spend.cost) == ("ok", False, cost)
-    assert (row.origin.page, row.origin.tag, row.origin.language) == (1, "trial", "latin")
+    assert (row.origin.page, row.origin.tag, row.origin.language) == (1, "trial", "en")
 
 
 PAGES = {

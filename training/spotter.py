@@ -2,7 +2,7 @@
 
     python training/spotter.py WORK FONTS... [--lines 20000]
 
-FONTS are folders; docs/languages.md lists the fonts of the shipped weights. WORK keeps the drawn lines' features, so
+FONTS are folders; fonts.txt lists those of the shipped weights. WORK keeps the drawn lines' features, so
 that a second run only trains. Needs fontconfig, and FriBiDi for Pillow's text shaping.
 """
 
