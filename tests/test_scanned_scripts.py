@@ -100,6 +100,15 @@ def test_a_turned_page_of_three_scripts_is_read_line_by_line(turn):
         assert ("Tesseract" in block.reason) == (truth != ENGLISH)
 
 
+def test_burmese_on_its_side_is_not_taken_for_rows_of_noughts(no_tesseract):
+    image = Image.new("L", (900, 420), 255)
+    face = ImageFont.truetype(FONTS / "NotoSerifMyanmar-Regular.ttf", 23)
+    for row in range(7):
+        ImageDraw.Draw(image).text((50, 40 + 45 * row), "မြစ်သည် တောင်များမှ ပင်လယ်သို့ စီးဆင်းသည်။ " * 2, 0, face)
+    (page,) = convert(image.rotate(270, expand=True)).pages
+    assert (page.rotation, page.status, "Myanmar" in page.reason) == (270, "degraded", True)
+
+
 def test_latin_names_within_a_line_and_lookalike_words_are_each_in_their_script():
     lines = ["ТОВАР", "Компания Northwind Shipping получила чек за перевозку груза"]
     assert texts(convert(picture(*lines))) == lines

@@ -24,6 +24,7 @@ PLAIN_GROUND = 0.3  # the share of one shade from which a picture is taken for p
 SIDES = (64, 128, 192, 256, 384, 512, 640, 768)  # OpenVINO prepares kernels anew for every size that it meets
 SIDE_STEP = 64  # beyond those
 CORE_THRESHOLD, LINE_THRESHOLD = 0.3, 0.5
+MANY_SCRAPS, SCRAPPY = 40, 0.7  # short boxes, and their share of all
 UNCLIP = 1.6  # the network marks a line's core; this grows it back, as in training
 
 
@@ -83,6 +84,21 @@ def detect_lines(
         if height * scale < MIN_LINE_HEIGHT and wanted > 1.2 * scale:
             return _lines_at(network, pixels, wanted, known)
     return lines
+
+
+def if_on_its_side(network: DetectorNetwork, pixels: Pixels, lines: list[TextLine]) -> list[TextLine]:
+    """The detector sees round letters on their side, such as Burmese, one by one. Turned, it sees their lines."""
+    if sum(not line.is_long for line in lines) < max(MANY_SCRAPS, SCRAPPY * len(lines)):
+        return lines
+    found = detect_lines(network, np.ascontiguousarray(np.rot90(pixels, -1)))
+    if not found or _long_share(found) < _long_share(lines) + 0.4:
+        return lines
+    back = Affine.quarter_turns(1, pixels.shape[1], pixels.shape[0]).inverse()
+    return [TextLine(*back.point(line.x, line.y), line.length, line.height, line.angle - math.pi / 2) for line in found]
+
+
+def _long_share(lines: Sequence[TextLine]) -> float:
+    return sum(line.length for line in lines if line.length > 5 * line.height) / sum(line.length for line in lines)
 
 
 def resized(pixels: Pixels, width: int, height: int) -> Pixels:

@@ -15,7 +15,7 @@ from leanpage.document.pixels import Pixels
 from leanpage.document.spatial import BoxIndex
 from leanpage.ocr import networks
 from leanpage.ocr.choosing import Shelf
-from leanpage.ocr.detection import TextLine, detect_lines
+from leanpage.ocr.detection import TextLine, detect_lines, if_on_its_side
 from leanpage.ocr.foreign import read_script
 from leanpage.ocr.handwriting import is_handwritten, is_paper_ruling, is_printed, written_words
 from leanpage.ocr.leaders import Leader, without_leaders
@@ -124,6 +124,8 @@ class Ocr:
     ) -> _Lines:
         in_figure = scale is not None
         lines = detect_lines(networks.detector(self.precision), pixels, known, scale)
+        if angle is None and not in_figure and not known:
+            lines = if_on_its_side(networks.detector(self.precision), pixels, lines)
         # In a figure, specks with no line among them are the grain of a photograph.
         if not lines or (in_figure and all(line.length < MIN_LABEL * line.height for line in lines)):
             return _Lines([], 0.0, None, in_figure)
