@@ -162,3 +162,15 @@ def test_deep_nesting_is_harmless():
 def test_a_number_with_letters_is_no_integer():
     extraction = leanpage.extract(invoice(CII), ["invoice_number:integer"])
     assert extraction.evidence.get("/invoice_number", {}).get("reader") != "xml"
+
+
+@pytest.mark.parametrize(
+    "xml",
+    [
+        CII.replace("<GrandTotal", "<TotalPrepaidAmount>400.00</TotalPrepaidAmount><GrandTotal"),
+        UBL.replace("<TaxInclusive", "<PrepaidAmount>400.00</PrepaidAmount><TaxInclusive"),
+    ],
+    ids=["CII", "UBL"],
+)
+def test_a_prepayment_is_the_amount_paid(xml):
+    assert leanpage.extract(invoice(xml), "amount_paid:number").data == {"amount_paid": 400}

@@ -10,6 +10,7 @@ from leanpage.extraction.fields import Field, Path, Type
 from leanpage.extraction.findings import SURE, Finding, Findings, Problem
 from leanpage.extraction.result import Extraction
 from leanpage.extraction.schema import Schema
+from leanpage.extraction.tidying import tidied
 from leanpage.stream.constrain.models import Model
 from leanpage.stream.events import pointer
 
@@ -21,9 +22,7 @@ def admitted(findings: Findings, schema: Schema) -> Findings:
     """Without the values that the schema refuses, so that another source may fill their places."""
     kept = Findings({}, list(findings.problems), findings.settled)
     for path, finding in findings.values.items():
-        value = finding.value
-        if _field_at(schema.whole, path).format == "date-time" and len(str(value)) == len("YYYY-MM-DD"):
-            value = f"{value}T00:00:00"
+        value = tidied(finding, _field_at(schema.whole, path))
         if objection := schema.objection(path, value):
             kept.problems.append(Problem(path, "invalid", f"{_quoted(value)} was read, but it {objection}"))
         else:

@@ -94,7 +94,8 @@ def extract_with(
 
             inquiry = Inquiry(model, schema, pictures, conventions)
             checked = cross_checked(findings, wanted, texts, conventions)
-            findings = inquiry.completed(findings, checked, texts, options.mode == "full")
+            empty = {path for path in sources[0].settled if not claims[path].values and not claims[path].problems}
+            findings = inquiry.completed(findings, checked, texts, empty, options.mode == "full")
             usage = inquiry.usage
     findings = cross_checked(findings, wanted, texts, conventions)
     return assembled(Findings(findings.values, problems + findings.problems), schema, document.source, usage)

@@ -2,8 +2,10 @@
 
 import math
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.model import DocumentData, Line, Page
@@ -34,10 +36,10 @@ class Phrase:
         return Evidence(self.page.number, box, self.text[start:end], self.line.reader.value, sureness)
 
     def _x(self, at: int, is_end: bool) -> float:
-        spans, edges = [word.span() for word in re.finditer(r"\S+", self.text)], self.line.edges
+        spans, edges = _word_spans(self.text), self.line.edges
         if len(edges) != 2 * len(spans):
-            spans, edges = [(0, len(self.text))], (0.0, 1.0)
-        number = next((n for n, (_, end) in enumerate(spans) if at < end + is_end), len(spans) - 1)
+            spans, edges = ((0, len(self.text)),), (0.0, 1.0)
+        number = min(bisect_right(spans, at - is_end, key=lambda span: span[1]), len(spans) - 1)
         (start, end), left, right = spans[number], edges[2 * number], edges[2 * number + 1]
         within = min(max((at - start) / max(end - start, 1), 0.0), 1.0)
         return self.box.left + self.box.width * (left + (right - left) * within)
@@ -75,6 +77,12 @@ def straightened(page: Page, box: Box) -> Box:
     width, height = (box.width * cos - box.height * sin) / scale, (box.height * cos - box.width * sin) / scale
     x, y = _straightening(page).point(box.center_x, box.center_y)
     return Box(x, y, x, y).grown(max(width, 0) / 2, max(height, 0) / 2)
+
+
+@lru_cache(maxsize=16)
+def _word_spans(text: str) -> tuple[tuple[int, int], ...]:
+    """Remembered, since each of a long line's values asks for them."""
+    return tuple(word.span() for word in re.finditer(r"\S+", text))
 
 
 def _straightening(page: Page) -> Affine:

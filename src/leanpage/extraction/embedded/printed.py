@@ -20,7 +20,7 @@ from leanpage.extraction.text import PageText, Phrase, on_page
 
 ITEM_ROWS = 4  # how far from an item's total the rest of it may stand
 PLACES_TRIED = 12
-_TOTALS = {Concept.NET_TOTAL, Concept.TAX_TOTAL, Concept.GRAND_TOTAL, Concept.AMOUNT_DUE}
+_TOTALS = {Concept.NET_TOTAL, Concept.TAX_TOTAL, Concept.GRAND_TOTAL, Concept.AMOUNT_DUE, Concept.AMOUNT_PAID}
 _ADDRESSES = {Concept.SELLER_ADDRESS, Concept.BUYER_ADDRESS}
 
 

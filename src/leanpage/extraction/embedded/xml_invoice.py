@@ -14,7 +14,7 @@ from leanpage.extraction.embedded.xml_paths import BY_ROOT, Paths, Syntax
 
 _DATES = {Concept.ISSUE_DATE, Concept.DUE_DATE, Concept.DELIVERY_DATE}
 _NUMBERS = {
-    *(Concept.NET_TOTAL, Concept.TAX_TOTAL, Concept.GRAND_TOTAL, Concept.AMOUNT_DUE),
+    *(Concept.NET_TOTAL, Concept.TAX_TOTAL, Concept.GRAND_TOTAL, Concept.AMOUNT_DUE, Concept.AMOUNT_PAID),
     *(Concept.ITEM_QUANTITY, Concept.ITEM_PRICE, Concept.ITEM_TAX_RATE, Concept.ITEM_TAX, Concept.ITEM_TOTAL),
 }
 _ROUNDING = Decimal("0.005")  # of one line

@@ -36,6 +36,8 @@ _PLAINLY = [
             r"(?:providing|selling|supplying|provided|sold|supplied|sells) (?:the )?(?:goods|services?|items).*",
             "seller",
         ),
+        (r"in all|altogether", "total"),
+        (r"(?:tax|vat) included", "including tax"),
         (r"^who(?= (?:issued|sent))", "company"),
         (r"by which|must be (?:made|paid)|last day (?=to|for)\w+", "due"),
         (r"^(?:the )?day(?= (?:of|the|on|when))", "date"),

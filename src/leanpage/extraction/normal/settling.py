@@ -47,6 +47,7 @@ _COUNTRY_SIGNS = {
         "TW": r"統一編號|[台臺][灣北]",
     }.items()
 }
+_DOLLARS_BY_THOUSANDS = re.compile(r"(?<![A-Z])[$£¥] ?[1-9]\d{0,2},\d{3}(?![.,]?\d)")
 _LANGUAGES_OF_MANY_COUNTRIES = ("en", "es", "ar")  # their bare tags settle no currency or decimal mark
 _WIDELY_USED_ABROAD = ("USD",)
 
@@ -64,9 +65,13 @@ def conventions_of(texts: list[PageText], languages: tuple[str, ...]) -> Convent
 
     marks = [shown for line in lines for shown in marks_shown(line)]
     groups = {group for _, group in marks if group}
-    decimal_mark = _majority(mark for mark, _ in marks)
+    # One misread `590,50` must not make 48 of `$ 48,000`.
+    decimal_mark = _majority([*(mark for mark, _ in marks), *("." for _ in _DOLLARS_BY_THOUSANDS.finditer(whole))])
+    usual_mark = _decimal_mark(telling, countries)
+    if len(marks) == 1 and not groups and usual_mark and decimal_mark and decimal_mark != usual_mark:
+        decimal_mark = usual_mark = None
     conventions = Conventions(
-        decimal_mark=decimal_mark or _decimal_mark(telling, countries),
+        decimal_mark=decimal_mark or usual_mark,
         currency=currency,
         groups_by_spaces=not groups & set(".,'") and (decimal_mark != "." or " " in groups),
         languages=languages,

@@ -1,11 +1,13 @@
-"""What a paper, a report or a contract prints without a label: its title and its authors."""
+"""What a paper, a report or a letter prints without a label: its title, its authors and who signed it."""
 
 from collections.abc import Iterator
+from itertools import islice
 from statistics import median
 
 import regex
 
 from leanpage.extraction.page.choosing import Guess
+from leanpage.extraction.page.names import LEGAL_FORM
 from leanpage.extraction.page.sheet import Cell, Span
 from leanpage.extraction.page.survey import Survey
 
@@ -14,6 +16,20 @@ _INSTITUTION = regex.compile(
     r"(?i)univers|institu|depart|school|college|laborator|research|cent(?:er|re)|facult|academy|hospital|\binc\b|abstract"
 )
 _BETWEEN_NAMES = regex.compile(r"(?i)[\W\d_∗†‡]|\b(?:and|und|et|y|by|[a-z])\b")
+_CLOSING = regex.compile(
+    r"(?i)(?:yours (?:sincerely|faithfully|truly)|sincerely(?: yours)?|(?:\w+ )?regards|respectfully|cordialement"
+    r"|(?:mit )?\w+ grü(?:ß|ss)en?|atentamente|(?:cordiali|distinti) saluti|met vriendelijke groet(?:en)?)[,.]?"
+)
+_SIGNATURE_HEIGHT = 7  # ems
+
+
+def signer_guesses(survey: Survey) -> Iterator[Guess]:
+    """The person under a letter's closing words."""
+    for closing in (cell for cell in survey.cells if _CLOSING.fullmatch(cell.text)):
+        for lower in islice(closing.downwards(_SIGNATURE_HEIGHT), 2):
+            if (people := _people(lower)) and not LEGAL_FORM.search(lower.text):
+                yield Guess(people[0].text, (people[0],), 0.75)
+                break
 
 
 def title_guesses(survey: Survey) -> Iterator[Guess]:

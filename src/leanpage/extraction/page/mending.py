@@ -9,6 +9,12 @@ _ONE_IN_WORD = regex.compile(r"(?<=\b\p{L}+)1{1,2}(?=\p{Ll}+\b)|(?<=\b\p{Lu}{2,}
 _LETTER_IN_NUMBER = regex.compile(r"(?<=\b\d+)[OoIl](?=\d{2,}\b)|(?<=\b\d{2,})[OoIl](?=\d+\b)")
 _CAPITAL_IN_WORD = regex.compile(r"(?<=\b\p{Lu}|\p{Ll}{2})I(?=\p{Ll}+\b)")
 _SMALL_IN_CAPITALS = regex.compile(r"(?<=\b\p{Lu}{2,})l(?=\p{Lu}*\b)|(?<=\b\p{Lu}?)l(?=\p{Lu}{3,}\b)")
+_SIGN_IN_WORD = regex.compile(r"(?<!\b(?i:no|nr|lot|unit))(?<=\p{Latin})[:;!?_\[\]{}](?=\p{Latin}{2})")
+
+
+def is_garbled(text: str) -> bool:
+    """Whether a sign stands where a letter was printed."""
+    return bool(_SIGN_IN_WORD.search(text))
 
 
 def mended(span: Span) -> str:

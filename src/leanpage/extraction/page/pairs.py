@@ -1,12 +1,15 @@
 """Text that stands after or under its label."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 import regex
 
 from leanpage.extraction.meaning.terms import Term, is_unspaced
+from leanpage.extraction.page.choosing import Guess
+from leanpage.extraction.page.labels import strangers_in
+from leanpage.extraction.page.names import address_likeness
 from leanpage.extraction.page.query import Query
 from leanpage.extraction.page.sheet import Cell, Span
 from leanpage.extraction.page.survey import Survey, is_prose, runs_on
@@ -14,12 +17,14 @@ from leanpage.extraction.page.survey import Survey, is_prose, runs_on
 _COLON = regex.compile(r"(?<!\d(?=:\d))[:：](?!//)|\.{4,}|_{3,}|…{2,}")
 _BRACKETS = regex.compile(r"\([^()]{0,80}\)|（[^（）]{0,40}）")
 _NUMBERING = regex.compile(r"(?:§ ?)?\d{1,2}[a-z]?[.)]? ")
+_WORD_AND_FIGURE = regex.compile(r"\p{L}+ \d+")  # "Room 12" beside "Floor 3" is not its label
 _BLANK = regex.compile(r"(?i)[\W_]*(?:n/a)?[\W_]*")
 _NOUNS = frozenset(
     ("number", "id", "code", "date", "name", "amount", "address", "method", "terms", "reference", "phone")
 )
 _LONGEST_LABEL = 12  # terms
 _MOST_LINES = 30
+_SAME_LABEL = 0.9
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +46,23 @@ def pairs_for(query: Query, survey: Survey) -> Iterator[Pair]:
             yield from (Pair(label, value, fit * its) for value, its in values if not _BLANK.fullmatch(value.text))
 
 
+def without_namesakes(guesses: Iterable[Guess], query: Query, survey: Survey) -> Iterator[Guess]:
+    """Where the field's label is left blank, the same label further on is someone else's."""
+    blanks: dict[str, Cell] = {}
+    for cell in survey.cells_with(survey.kin(query.names)):
+        label = cell.whole.trimmed()
+        is_bare = label.following.text.strip(" _") in (":", "：")
+        if is_bare and _fit(query, label, survey) > _SAME_LABEL and not _beside(label):
+            blanks.setdefault(label.text, cell)
+    for guess in guesses:
+        first = guess.spans[0]
+        lead = first.preceding if first.start or not first.cell.before else first.cell.before.whole
+        blank = blanks.get(lead.trimmed().text)
+        is_asked_for = bool(survey.roles_of(first.cell) & query.names)
+        if not blank or first.cell.place < blank.place or is_asked_for:
+            yield guess
+
+
 def _fit(query: Query, label: Span, survey: Survey) -> float:
     """A label may be printed in two languages, or with an explanation in brackets."""
     asides = [label.part(*match.span()) for match in _BRACKETS.finditer(label.text)]
@@ -60,9 +82,16 @@ def _labels_in(cell: Cell) -> Iterator[tuple[Span, Span, float]]:
     starts = [0] + [_label_start(cell, one.end(), other.start()) for one, other in pairwise(colons)]
     for colon, start, end in zip(colons, starts, [*starts[1:], len(text)], strict=False):
         yield Span(cell, start, colon.start()), Span(cell, colon.end(), end).trimmed(",;，；"), 0.97
-    if not colons and not runs_on(cell):
-        yield cell.whole, Span(cell, len(text), len(text)), 0.93
+    if not colons and not runs_on(cell) and not _is_street(cell):
+        are_pairs = all(one and _WORD_AND_FIGURE.fullmatch(one.text) for one in (cell, cell.after))
+        yield cell.whole, Span(cell, len(text), len(text)), 0.7 if are_pairs and "address" not in cell.names else 0.93
         yield from _labels_without_colon(cell)
+
+
+def _is_street(cell: Cell) -> bool:
+    """ "412 Dock Street" is no label for a street."""
+    has_own_words = bool(strangers_in(cell.terms) and regex.search(r"\d", cell.text))
+    return "street" in cell.names and has_own_words and address_likeness(cell.whole) > 0
 
 
 def _labels_without_colon(cell: Cell) -> Iterator[tuple[Span, Span, float]]:

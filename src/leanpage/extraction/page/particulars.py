@@ -33,6 +33,10 @@ _DIALLED = regex.compile(r"(?=(?:\D*\d){9,12}\D*$)(?:\(\d+\)|0\d{1,4}[ ./-]|\d{3
 _DECIMAL = regex.compile(r"\d+[.,]\d\d?")
 _HEAD_ROWS = 10
 _LIMIT = regex.compile(r"(?i)\b(?:by|before|until|bis(?: zum)?|avant le|antes del?|entro il|voor|até):? ?$")
+_MADE_ON = regex.compile(
+    r"\bThis [^.]*\b(?:made|dated|entered into|executed|signed)(?: effective)?(?: on| as of)?(?: this| the)? $"
+)
+_LONGEST_OPENING = 150  # characters of a contract's first sentence before its date
 _HIGHEST_RATE = 40  # per cent
 
 
@@ -119,6 +123,8 @@ def _as_issue_date(date: Candidate, days: int, is_bill: bool) -> float:
     names = frozenset().union(*(known(label.terms) for label in date.labels if label.weight > 0.9))
     if {"invoice", "date", "delivery"} == names:  # "Date of delivery and invoice"
         return 0.85
+    if not is_bill and _MADE_ON.search(span.preceding.text[-_LONGEST_OPENING:]):
+        return 0.7
     if names & _OTHER_DATES or date.implied or span.text.isdecimal():
         return 0.0
     before = known(span.preceding.terms)

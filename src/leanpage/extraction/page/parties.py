@@ -28,6 +28,7 @@ from leanpage.extraction.page.survey import Survey, known
 SELLERS, BUYERS = frozenset(("seller", "sender")), frozenset(("buyer", "recipient"))
 NOT_SELLERS = BUYERS | {"delivery", "patient", "guest", "passenger", "tenant", "insured", "student", "applicant"}
 HEAD_ROWS = 12
+_MOST_SMALL_WORDS = 4  # in a name or an address, as in "rue de la Tour"
 HONOURED = regex.compile(r" ?(?:御中|様|殿|귀하|귀중)$")  # follows the addressee's name
 _PARTING = regex.compile(r" [-–|] | ?[·•●] ?|, (?=.*\d)")
 _SELLERS_MARKS = frozenset(("phone", "fax", "email", "website", "tax", "registration", "iban", "manager"))
@@ -167,13 +168,17 @@ def _without_appendage(span: Span) -> Span:
 
 def heads_address(cell: Cell) -> bool:
     """The first line of a block such as a letter's window shows."""
-    if address_likeness(cell.whole) or ":" in cell.text or not as_name(cell.whole, 1.0):
+    if is_sentence(cell.text) or address_likeness(cell.whole) or ":" in cell.text or not as_name(cell.whole, 1.0):
         return False
     upper = cell.above(0.9)
     if upper and not has_postcode(upper.text) and as_name(upper.whole, 1.0) and upper.size > 0.85 * cell.size:
         return False
     lower = [one for one in islice(cell.downwards(1.4), 4) if abs(one.box.left - cell.box.left) < cell.size]
     return any(has_postcode(one.text) for one in lower)
+
+
+def is_sentence(text: str) -> bool:
+    return len(regex.findall(r"(?<!\S)\p{Ll}{2}", text)) > _MOST_SMALL_WORDS
 
 
 def name_key(name: str) -> str:

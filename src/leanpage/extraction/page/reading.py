@@ -17,10 +17,13 @@ from leanpage.extraction.meaning.resolving import AMOUNTS, DATES
 from leanpage.extraction.normal import Conventions, value_of
 from leanpage.extraction.normal.values import json_number
 from leanpage.extraction.page import particulars, parties
+from leanpage.extraction.page.accents import stray_accents, without_strays
 from leanpage.extraction.page.address_parts import PARTS, part_guesses
 from leanpage.extraction.page.anything import guesses_for
 from leanpage.extraction.page.choosing import LEAST, Guess, choose
 from leanpage.extraction.page.lists import items_for
+from leanpage.extraction.page.mending import is_garbled
+from leanpage.extraction.page.pairs import without_namesakes
 from leanpage.extraction.page.query import Query, Wording, query_of
 from leanpage.extraction.page.sellers import seller_guesses
 from leanpage.extraction.page.sheet import evidence_of
@@ -48,6 +51,9 @@ _LABELS = {
     Concept.ISSUING_COUNTRY: "issue country",
 }
 _SPELLING = 3  # OCR's confidence is a mean over letters, and a name is wrong if any one of them is
+_GARBLED = 0.5  # of its confidence is left to a name with a sign among its letters
+_LEGIBLE = 0.4  # a scanned name or address with less confidence is more often wrong than right
+_PARTIES = (Concept.SELLER_NAME, Concept.SELLER_ADDRESS, Concept.BUYER_NAME, Concept.BUYER_ADDRESS)
 
 
 def read_page_fields(texts: list[PageText], wanted: list[Wanted], conventions: Conventions) -> Findings:
@@ -63,6 +69,8 @@ def read_page_fields(texts: list[PageText], wanted: list[Wanted], conventions: C
                     _record(findings, (*one.path, index), guess)
             else:
                 _decide(findings, one.path, reader.guesses(one, query))
+                if meaning_of(one) in _PARTIES:
+                    _drop_if_illegible(findings, one.path)
         except TimeoutError:
             findings.problems.append(Problem(one.path, "invalid", "its pattern takes too long to search for"))
     return findings
@@ -87,7 +95,8 @@ class _Reader:
             query = replace(query, wordings=(*query.wordings, usual))
         by_concept = self._of_concept(concept, query) if concept and concept not in _LABELS else None
         if by_concept is None:
-            guesses = _fitted(guesses_for(field, query, survey), field, survey.conventions)
+            own = without_namesakes(guesses_for(field, query, survey), query, survey)
+            guesses = _fitted(own, field, survey.conventions)
             return guesses if _has_any(guesses) else _fitted(self._of_address(wanted, query), field, survey.conventions)
         guesses = _fitted(by_concept, field, survey.conventions)
         if _has_any(guesses) or concept in (
@@ -108,7 +117,7 @@ class _Reader:
         whose = (query.head | query.owner) - parts - {"name", "number", "line"}
         whole = Wanted(wanted.path, Field(" ".join(sorted(whose | {"address"})), Type.TEXT), wanted.parents[:1])
         address, _ = choose(self.guesses(whole, query_of(whole)))
-        return part_guesses(address, min(parts)) if address else ()
+        return self._unspecked(part_guesses(address, min(parts))) if address else ()
 
     def _may_be(self, guess: Guess, concept: Concept | None) -> bool:
         roles = self.survey.roles_of(guess.spans[0].cell)
@@ -142,10 +151,18 @@ class _Reader:
             case Concept.BUYER_NAME:
                 return self._buyers
             case Concept.SELLER_ADDRESS:
-                return parties.address_guesses(survey, self._sellers, parties.SELLERS)
+                return self._unspecked(parties.address_guesses(survey, self._sellers, parties.SELLERS))
             case Concept.BUYER_ADDRESS:
-                return parties.address_guesses(survey, self._buyers, parties.BUYERS)
+                return self._unspecked(parties.address_guesses(survey, self._buyers, parties.BUYERS))
         return None
+
+    def _unspecked(self, addresses: Iterable[Guess]) -> list[Guess]:
+        """Not for names, which have accents in any country."""
+        return [replace(one, value=without_strays(one.value, self._strays)) for one in addresses]
+
+    @cached_property
+    def _strays(self) -> dict[str, str]:
+        return stray_accents(self.survey)
 
     @cached_property
     def _totals(self) -> dict[Concept, list[Guess]]:
@@ -201,6 +218,16 @@ def _decide(findings: Findings, path: Path, guesses: list[Guess]) -> None:
     elif ties:
         some = ", ".join(repr(guess.value) for guess in ties[:3])
         findings.problems.append(Problem(path, "ambiguous", f"{len(ties)} values fit equally well, such as {some}"))
+
+
+def _drop_if_illegible(findings: Findings, path: Path) -> None:
+    found = findings.values.get(path)
+    if found and found.evidence.reader == "ocr":
+        confidence = found.evidence.confidence * (_GARBLED if is_garbled(found.evidence.text) else 1)
+        findings.values[path] = replace(found, evidence=replace(found.evidence, confidence=confidence))
+        if confidence < _LEGIBLE:
+            del findings.values[path]
+            findings.problems.append(Problem(path, "unsure", f"{found.value!r} was read, but is probably wrong"))
 
 
 def _record(findings: Findings, path: Path, guess: Guess) -> None:

@@ -28,6 +28,7 @@ from leanpage.extraction.page.parties import (
     as_name,
     has_sellers_mark,
     heads_address,
+    is_sentence,
     label_of,
     name_key,
     named_as,
@@ -171,4 +172,5 @@ def _is_in_window(name: Span) -> bool:
 
 def _is_letterhead(name: Span) -> bool:
     lines = [name.following, *(cell.whole for cell in islice(name.cell.downwards(1.4), 4))]
-    return name.cell.row_number < HEAD_ROWS and any(has_postcode(one.text) and address_likeness(one) for one in lines)
+    has_address = any(has_postcode(one.text) and address_likeness(one) and not is_sentence(one.text) for one in lines)
+    return name.cell.row_number < HEAD_ROWS and has_address

@@ -29,6 +29,7 @@ _WORD = r"\p{Lu}[\p{L}\d'’&-]*(?:(?<=\b\p{L}{1,3})\.)?"
 _PROPER_NAME = regex.compile(
     rf"{_WORD}(?:(?: (?:and|&|of|de|van|von|der|la|du)|,(?= (?:Inc|LLC|Ltd)))? {_WORD}){{0,7}}"
 )
+_WITHIN_NAME = regex.compile(r"(?<=[\p{Ll},] \p{Lu}\p{L}+ )\p{Lu}\p{L}+ \p{Lu}")  # "with Oak Properties LLC"
 _LINK = regex.compile(r"(?:[ :,]+\p{Ll}{1,6}\b){0,5}[ :,]+(?:(?:State|Commonwealth) of )?")
 _COUNTING = (
     "one two three four five six seven eight nine ten eleven twelve",
@@ -90,6 +91,8 @@ def name_guesses(query: Query, survey: Survey) -> Iterator[Guess]:
                 yield Guess(party.text, (party,), 0.85 * fit)
         for at, term in enumerate(passage.terms):
             if term.name not in kin and not (wants_code and term.name in ("number", "reference")):
+                continue
+            if not wants_code and _WITHIN_NAME.match(passage.text, term.start):
                 continue
             link = _LINK.match(passage.text, term.end + passage.text.startswith(".", term.end))
             found = link and (shapes.CODE if wants_code else _PROPER_NAME).match(passage.text, link.end())

@@ -19,6 +19,7 @@ from leanpage.layout.lines import runs_of
 _TYPEWRITER_SPACE = 1.25  # ems; OCR breaks lines of fixed-width type at single spaces
 _NEAR = 2.2  # ems between a line and the next that may belong to it
 _MOST_ROWS = 40  # that are searched for a neighbour
+_LONG_ROW = 32  # cells
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Arabic}\p{Hebrew}]")
 _EDGE = " :：=|*_·•●"
 
@@ -88,7 +89,7 @@ class Cell:
         for number in range(self.row_number + step, self.row_number + step * _MOST_ROWS, step):
             if not 0 <= number < len(self.rows):
                 break
-            cell = max(self.rows[number], key=lambda cell: cell.box.overlap_x(box))
+            cell = max(_around(self.rows[number], box), key=lambda cell: cell.box.overlap_x(box))
             if -cell.box.overlap_y(self.box) > reach * max(self.size, cell.size):
                 break
             if cell.box.overlap_x(box) > 0:
@@ -140,6 +141,14 @@ class Span:
             start, end = max(self.start - at, 0), min(self.end - at, len(phrase.text))
             if start < end:
                 yield phrase, start, end
+
+
+def _around(row: list[Cell], box: Box) -> list[Cell]:
+    """The cells that may overlap the box most. Only a very long row is worth halving."""
+    if len(row) <= _LONG_ROW or row[0].box.left > row[-1].box.left:
+        return row
+    at = bisect_left(row, box.left, key=lambda cell: cell.box.left)
+    return row[max(at - 1, 0) : at + _LONG_ROW]
 
 
 def evidence_of(spans: Sequence[Span], confidence: float) -> Evidence:

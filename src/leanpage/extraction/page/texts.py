@@ -8,10 +8,10 @@ from leanpage.extraction.meaning.terms import is_unspaced
 from leanpage.extraction.page import shapes
 from leanpage.extraction.page.addresses import address_from
 from leanpage.extraction.page.choosing import Guess, choose
-from leanpage.extraction.page.front import title_guesses
+from leanpage.extraction.page.front import signer_guesses, title_guesses
 from leanpage.extraction.page.names import small_words
 from leanpage.extraction.page.pairs import Pair, lines_of, pairs_for
-from leanpage.extraction.page.parties import address_in, name_in
+from leanpage.extraction.page.parties import BUYERS, address_guesses, address_in, buyer_guesses, name_in
 from leanpage.extraction.page.query import Query
 from leanpage.extraction.page.sections import ROLES
 from leanpage.extraction.page.sellers import seller_guesses
@@ -20,6 +20,8 @@ from leanpage.extraction.page.sheet import Span
 from leanpage.extraction.page.survey import Survey
 
 _ISSUERS = frozenset(("employer", "bank", "insurer", "sender", "laboratory", "hospital", "hotel", "airline"))
+_SIGNERS = frozenset(("sign", "signer", "signatory", "signature", "signatur"))
+_IN_WINDOW = 0.7
 _OF_A_TITLE = frozenset(("title", "document", "item", "paper", "report", "contract", "name", "book"))
 _FIGURES = regex.compile(r"(?:\p{Lu}{1,4} )?\S*\d\S*(?: (?:\S*\d\S*|\p{Lu}{1,3}\b|[-/]))*")
 
@@ -39,6 +41,12 @@ def text_guesses(query: Query, survey: Survey) -> Iterator[Guess]:
     if not is_address and "date" not in query.head:
         yield from name_guesses(query, survey)
         yield from _issuer(whose, survey)
+    if whose == {"recipient"}:  # a letter's, in its window
+        names = buyer_guesses(survey, choose(seller_guesses(survey))[0])
+        found = address_guesses(survey, names, BUYERS) if is_address else names
+        yield from (one.scored(min(one.score, _IN_WINDOW)) for one in found)
+    if len(whose) == 1 and whose <= _SIGNERS and not is_address:
+        yield from signer_guesses(survey)
     if "title" in query.head and query.names <= _OF_A_TITLE:
         yield from title_guesses(survey)
 

@@ -7,15 +7,16 @@ from itertools import combinations, product
 
 from leanpage.extraction.concepts import Concept
 from leanpage.extraction.meaning.terms import Term
-from leanpage.extraction.page.choosing import Guess
+from leanpage.extraction.page.choosing import Guess, choose
 from leanpage.extraction.page.labels import Side, strangers_in
 from leanpage.extraction.page.naming import cached_sense
+from leanpage.extraction.page.sheet import Cell
 from leanpage.extraction.page.survey import Candidate, Survey, is_prose, known
+from leanpage.extraction.page.tax_rates import HIGHEST_RATE, summed_rates
 
 NET, TAX, GROSS, DUE = Concept.NET_TOTAL, Concept.TAX_TOTAL, Concept.GRAND_TOTAL, Concept.AMOUNT_DUE
 _CENT = Decimal("0.011")
 _ROUNDING = Decimal("0.051")  # to the smallest coin
-_HIGHEST_RATE = Decimal("0.35")
 _SHORTLIST = 8
 _PAYMENTS = frozenset(("cash", "card", "paid", "payment", "received", "credit", "debit"))
 _ADJUSTMENTS = frozenset(("tax", "fee", "tip", "delivery", "rounding", "discount"))
@@ -52,6 +53,11 @@ def totals_of(survey: Survey) -> dict[Concept, list[Guess]]:
     }
     if summed:
         guesses[TAX] = [summed]
+    total, _ = choose(guesses[GROSS])
+    if total and (sums := summed_rates((amount.candidate for amount in amounts), total)):
+        for role, whole in zip((NET, TAX), sums, strict=True):
+            printed = [one.scored(max(one.score, whole.score)) for one in guesses[role] if one.value == whole.value]
+            guesses[role] = printed or [whole]
     guesses[Concept.AMOUNT_PAID] = _paid(amounts, guesses)
     if not any(guess.score > 0.6 for guess in guesses[DUE]):
         guesses[DUE] += [guess.scored(min(guess.score, 1.0) * 0.75) for guess in guesses[GROSS]]
@@ -65,19 +71,21 @@ def _amounts(survey: Survey) -> list[_Amount]:
     in_row: defaultdict[tuple[int, int], list[Candidate]] = defaultdict(list)
     for number in with_cents if uses_cents else numbers:
         in_row[number.span.cell.place[:2]].append(number)
+    values = {place: {one.value for one in row} for place, row in in_row.items()}
+    is_item = {place: _is_item(row) for place, row in {c.place[:2]: c.row for c in survey.cells}.items()}
     amounts = []
     for number in numbers:
         before, above = number.label(Side.BEFORE), number.label(Side.ABOVE)
-        row = in_row[number.span.cell.place[:2]]
+        row = in_row[place := number.span.cell.place[:2]]
         is_own = before is not None and (before.weight > 0.9 or row == [number])
         own = before if is_own else above if row == [number] and above and above.weight > 0.9 else None
         amount = _Amount(
             number,
             known(own.terms) if own else frozenset(),
-            len({one.value for one in row}) < 2 or (is_own and number is row[-1]),
+            len(values.get(place, ())) < 2 or (is_own and number is row[-1]),
         )
         is_money = _has_cents(number) or (not uses_cents and survey.is_bill and not is_prose(number.span.cell))
-        _read_labels(amount, 1.0 if is_money else 0.5)
+        _read_labels(amount, 1.0 if is_money else 0.5, is_item[place])
         amounts.append(amount)
     return amounts
 
@@ -92,6 +100,12 @@ def _paid(amounts: list[_Amount], totals: dict[Concept, list[Guess]]) -> list[Gu
     stated = [one for one in amounts if "paid" in one.row and one.row <= {"paid", "amount", "total"}]
     if stated and not any("change" in one.row and one.value for one in amounts):
         return [Guess.of(one.candidate, 0.9) for one in stated]
+    due, gross = (choose(totals[role])[0] for role in (DUE, GROSS))
+    if due and gross and due.score > 0.6 and 0 < due.value < gross.value - _ROUNDING:
+        part = gross.value - due.value
+        return [
+            Guess(part, (one.candidate.span,), 0.85) for one in amounts if one.is_payment and abs(one.value) == part
+        ]
     is_settled = any(one.is_payment for one in amounts) or not any(guess.score > 0.6 for guess in totals[DUE])
     return [guess.scored(min(guess.score, 1.0) * 0.75) for guess in totals[GROSS]] if is_settled else []
 
@@ -100,13 +114,13 @@ def _has_cents(number: Candidate) -> bool:
     return bool(number.value.as_tuple().exponent == -2) or not number.span.text[-1].isdecimal()
 
 
-def _read_labels(amount: _Amount, weight: float) -> None:
+def _read_labels(amount: _Amount, weight: float, is_item: bool) -> None:
     before, above = amount.candidate.label(Side.BEFORE), amount.candidate.label(Side.ABOVE)
     readings: list[tuple[tuple[Term, ...], float]] = []
     if before:
         readings.append((before.terms, max(before.weight, 0.85) if amount.is_alone else min(before.weight, 0.6)))
     if above:
-        readings.append((above.terms, above.weight * (0.6 if _is_item(amount) else 0.95)))
+        readings.append((above.terms, above.weight * (0.6 if is_item else 0.95)))
     if before and not amount.is_alone and known(before.terms) & {"total", "subtotal"}:
         for role in (NET, TAX):
             amount.scores[role] = 0.25 * weight
@@ -118,9 +132,8 @@ def _read_labels(amount: _Amount, weight: float) -> None:
             amount.scores[role] = max(amount.scores[role], score)
 
 
-def _is_item(amount: _Amount) -> bool:
+def _is_item(row: list[Cell]) -> bool:
     """Under a column's head stands one line of many, unless the row holds only figures."""
-    row = amount.candidate.span.cell.row
     figures = sum(cell.text[-1].isdecimal() for cell in row)
     return any(sum(map(str.isalpha, cell.text)) > 5 for cell in row) and (figures > 1 or len(row) == 2)
 
@@ -188,11 +201,11 @@ def _weigh_sizes(amounts: list[_Amount]) -> None:
     usual = sorted(totals)[len(totals) // 2]
     for amount in amounts:
         size = abs(amount.value)
-        if size == 0 or size < _HIGHEST_RATE * usual:
+        if size == 0 or size < HIGHEST_RATE * usual:
             amount.scores[GROSS] *= 0.5
         elif size == largest and amount.scores[GROSS] >= 0.6:
             amount.scores[GROSS] += 0.04
-        if size > _HIGHEST_RATE * largest:
+        if size > HIGHEST_RATE * largest:
             amount.scores[TAX] *= 0.4
 
 
@@ -276,7 +289,7 @@ def _parts_of_tax(amounts: list[_Amount], taxes: list[_Amount]) -> list[_Amount]
 def _worth(trio: tuple[_Amount, tuple[_Amount, ...], _Amount]) -> float:
     net, parts, gross = trio
     tax, tax_score = sum(part.value for part in parts), min(part.scores[TAX] for part in parts)
-    if not net.value or not 0 <= tax / net.value <= _HIGHEST_RATE or (not tax and not tax_score):
+    if not net.value or not 0 <= tax / net.value <= HIGHEST_RATE or (not tax and not tax_score):
         return 0.0
     return net.scores[NET] + tax_score + gross.scores[GROSS] - (0.0 if tax else 0.5)
 

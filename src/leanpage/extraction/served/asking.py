@@ -15,7 +15,7 @@ from leanpage.extraction.normal import Conventions
 from leanpage.extraction.schema import Schema
 from leanpage.extraction.served.answers import read_answer
 from leanpage.extraction.served.question import asked_part, form_for
-from leanpage.extraction.served.weighing import pages_to_show, weighed
+from leanpage.extraction.served.weighing import kept_empty, pages_to_show, weighed
 from leanpage.extraction.text import PageText
 from leanpage.inference.asking import Model
 from leanpage.inference.meter import Place
@@ -33,11 +33,13 @@ class Inquiry:
         self.usage = Usage()
         self._problems: list[Problem] = []
 
-    def completed(self, cheap: Findings, checked: Findings, texts: Sequence[PageText], asks_all: bool) -> Findings:
-        """`checked` is `cheap` after the cross-checks, which say best what is sure."""
+    def completed(
+        self, cheap: Findings, checked: Findings, texts: Sequence[PageText], empty: set[Path], asks_all: bool
+    ) -> Findings:
+        """`checked` is `cheap` after the cross-checks, which say best what is sure. The file has `empty` as empty."""
         wanted = self._schema.wanted
         claims, judged = claims_of(cheap, wanted), claims_of(checked, wanted)
-        asked = [one for one in wanted if asks_all or not judged[one.path].is_sure]
+        asked = [one for one in wanted if asks_all or not (judged[one.path].is_sure or one.path in empty)]
         printed = [text for text in texts if text.page.status in (Status.OK, Status.DEGRADED)]
         answers: dict[Path, dict[int, Claim]] = {one.path: {} for one in asked}  # by page
         for text in printed if asks_all else pages_to_show(printed, asked, claims):
@@ -45,7 +47,10 @@ class Inquiry:
                 for path, claim in self._ask(text, now, _rows(text, now, claims)).items():
                     answers[path][text.page.number] = claim
         for one in asked:
-            claims[one.path] = weighed(one.path, claims[one.path], _pooled(one, answers[one.path], claims[one.path]))
+            said = _pooled(one, answers[one.path], claims[one.path])
+            claims[one.path] = (
+                kept_empty(one.path, said) if one.path in empty else weighed(one.path, claims[one.path], said)
+            )
         findings = findings_of(claims)
         return Findings(findings.values, findings.problems + list(dict.fromkeys(self._problems)))
 

@@ -50,6 +50,12 @@ def weighed(path: Path, cheap: Claim, said: Claim) -> Claim:
     return Claim(said.values, said.problems + differs)
 
 
+def kept_empty(path: Path, said: Claim) -> Claim:
+    """For a field that the file's own data leaves empty, such as a widget that nobody filled."""
+    message = f"the file leaves it empty, but the model read {_shown(said)}" if said.values else ""
+    return Claim({}, [Problem(path, "mismatch", message)] if message else [])
+
+
 def _shown(claim: Claim) -> str:
     first, *others = claim.values.values()
     return "another list" if others else repr(first.evidence.text)

@@ -1,6 +1,7 @@
 """An open PDF and its pages."""
 
 import io
+import logging
 import math
 import re
 import zlib
@@ -31,6 +32,9 @@ from leanpage.sources.pdf.words import LayerWord, build_words, place_characters
 _TAIL_BYTES = 65536  # some writers pad the file after its end marker
 _FLATE_STREAM = re.compile(rb"/Filter\s*\[?\s*/FlateDecode(?:(?!endobj).){0,400}?stream\r?\n", re.S)
 _MAX_INFLATED = 1 << 24
+
+# pypdfium2 advises a rebuild for every form with XFA data, whose widgets are read without it.
+logging.getLogger(pdfium.PdfDocument.__module__).addFilter(lambda record: "XFA support" not in record.getMessage())
 
 
 @dataclass(slots=True)
