@@ -283,3 +283,11 @@ def test_a_filled_square_is_ticked():
     pdf = Pdf().rectangle(100, 291, 110, 301).text(116, 300, "Yes")
     pdf.rectangle(100, 311, 110, 321, fill=(0.05, 0.05, 0.05)).rectangle(100, 311, 110, 321).text(116, 320, "No")
     assert [(item.marker, item.text) for item in blocks(pdf.convert(mode="fast"))] == [("[ ]", "Yes"), ("[x]", "No")]
+
+
+def test_a_right_to_left_value_is_extracted_in_logical_order_with_its_box(typeset):
+    document = typeset("שם הלקוח: מאפיית הכפר הירוק", "Noto Sans Hebrew")
+    extraction = leanpage.extract(document, ["שם הלקוח"])
+    assert extraction.data == {"שם הלקוח": "מאפיית הכפר הירוק"}
+    [line], (left, _, right, _) = document.pages[0].lines, extraction.evidence["/שם הלקוח"]["box"]
+    assert left == pytest.approx(line.box.left, abs=1) and left + 50 < right < line.box.right - 30

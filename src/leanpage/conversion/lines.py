@@ -1,5 +1,6 @@
 """A page's lines as they were printed, which its blocks no longer show."""
 
+from leanpage.document.bidi import has_leftward_letters, reading_runs, reads_from_right
 from leanpage.document.content import Graphics, PageContent, Word
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.model import Line, Reader
@@ -26,12 +27,18 @@ def _with_drawn_checkboxes(words: list[Word], graphics: Graphics, em: float) -> 
 
 def _line(fragment: layout.Line, to_upright: Affine) -> Line:
     box, words = fragment.box, fragment.words
-    edges = [round((x - box.left) / (box.width or 1), 3) for word in words for x in (word.box.left, word.box.right)]
-    if fragment.text.count(" ") >= len(words):  # a word with spaces of its own
+    text, sides = fragment.text, [(word.box.left, word.box.right) for word in words]
+    if has_leftward_letters(text):
+        parts = [word.text for word in words]
+        order = [number for run, _ in reading_runs(parts, reads_from_right(parts)) for number in run]
+        text = " ".join(parts[number] for number in order)
+        sides = [sides[n][::-1] if has_leftward_letters(parts[n]) else sides[n] for n in order]
+    edges = [round((x - box.left) / (box.width or 1), 3) for pair in sides for x in pair]
+    if text.count(" ") >= len(words):  # a word with spaces of its own
         edges = [edges[0], edges[-1]]
     confidences = [word.confidence for word in words if word.confidence is not None]
     return Line(
-        fragment.text,
+        text,
         Box(*(round(float(edge), 2) for edge in to_upright.box(box))),
         Reader.OCR if confidences else Reader.TEXT,
         round(float(fragment.size), 2),

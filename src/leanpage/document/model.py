@@ -148,7 +148,7 @@ class Line:
     box: Box
     reader: Reader
     size: float  # the em
-    edges: tuple[float, ...]  # where each word starts and ends, as shares of the box's width
+    edges: tuple[float, ...]  # where each word starts and ends as it is read, as shares of the box's width
     confidence: float | None = None
     bold: bool = False
 

@@ -15,11 +15,12 @@ from leanpage.extraction.normal import Conventions
 from leanpage.extraction.schema import Schema
 from leanpage.extraction.served.answers import read_answer
 from leanpage.extraction.served.question import asked_part, form_for
-from leanpage.extraction.served.weighing import pages_to_show, weighed
+from leanpage.extraction.served.weighing import kept_empty, pages_to_show, weighed
 from leanpage.extraction.text import PageText
 from leanpage.inference.asking import Asker
 from leanpage.inference.meter import Place
 from leanpage.inference.questions import Brief, Question, Reply
+from leanpage.languages import language_of
 from leanpage.profiles.profile import Task
 
 _ITEM_SHARE = 0.7  # of a page's lines may be items of a list that the cheap reading did not find
@@ -33,11 +34,13 @@ class Inquiry:
         self.usage = Usage()
         self._problems: list[Problem] = []
 
-    def completed(self, cheap: Findings, checked: Findings, texts: Sequence[PageText], asks_all: bool) -> Findings:
-        """`checked` is `cheap` after the cross-checks, which say best what is sure."""
+    def completed(
+        self, cheap: Findings, checked: Findings, texts: Sequence[PageText], empty: set[Path], asks_all: bool
+    ) -> Findings:
+        """`checked` is `cheap` after the cross-checks, which say best what is sure. The file has `empty` as empty."""
         wanted = self._schema.wanted
         claims, judged = claims_of(cheap, wanted), claims_of(checked, wanted)
-        asked = [one for one in wanted if asks_all or not judged[one.path].is_sure]
+        asked = [one for one in wanted if asks_all or not (judged[one.path].is_sure or one.path in empty)]
         printed = [text for text in texts if text.page.status in (Status.OK, Status.DEGRADED)]
         answers: dict[Path, dict[int, Claim]] = {one.path: {} for one in asked}  # by page
         for text in printed if asks_all else pages_to_show(printed, asked, claims):
@@ -45,7 +48,10 @@ class Inquiry:
                 for path, claim in self._ask(text, now, _rows(text, now, claims)).items():
                     answers[path][text.page.number] = claim
         for one in asked:
-            claims[one.path] = weighed(one.path, claims[one.path], _pooled(one, answers[one.path], claims[one.path]))
+            said = _pooled(one, answers[one.path], claims[one.path])
+            claims[one.path] = (
+                kept_empty(one.path, said) if one.path in empty else weighed(one.path, claims[one.path], said)
+            )
         findings = findings_of(claims)
         return Findings(findings.values, findings.problems + list(dict.fromkeys(self._problems)))
 
@@ -58,7 +64,7 @@ class Inquiry:
             picture = self._pictures.upright(page, frame.scale)
             size = (picture.shape[1], picture.shape[0])
             brief = Brief(Task.PAGE, frame, size, (), form=form_for(part, rows, profile))
-            [reply] = self._model.ask([Question(brief, picture)], Place(self._pictures.name, page.number, ""))
+            [reply] = self._model.ask([Question(brief, picture)], self._place(text))
         except ModelError as error:
             reply = Reply(Usage(), unanswered=str(error))
         self.usage += reply.usage
@@ -72,6 +78,10 @@ class Inquiry:
         # Of an answer that broke off, each finished value holds. A list may lack its end.
         is_whole = not (reply.unanswered or reply.fault)
         return {one.path: claims[one.path] for one in asked if is_whole or not one.field.item}
+
+    def _place(self, text: PageText) -> Place:
+        language = language_of(" ".join(phrase.text for phrase in text.phrases))
+        return Place(self._pictures.name, text.page.number, language or "")
 
 
 def _is_open(one: Wanted, answers: dict[int, Claim]) -> bool:
