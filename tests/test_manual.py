@@ -16,10 +16,8 @@ from leanpage.cli import app
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path: path.read_text("utf-8") for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
-# These need a server, a cluster, a card, a download or minutes. Their flags are checked, and other tests run their like.
-NOT_RUN = re.compile(
-    r"--(endpoint|ray|launch|weight-bits|compare|models-dir)|s3://|leanpage (serve|models pull)"
-)
+# These need a server, a cluster, a download or minutes. Their flags are checked, and other tests run their like.
+NOT_RUN = re.compile(r"--(endpoint|ray|launch|weight-bits|compare|models-dir)|s3://|leanpage (serve|models pull)")
 
 
 def examples(language):

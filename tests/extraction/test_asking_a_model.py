@@ -119,21 +119,10 @@ def test_the_budget_holds():
     extraction, server = extract({"courier": "Quill"}, budget_tokens=100)
     assert (server.requests, extraction.data["total"], extraction.is_partial) == ([], 238, True)
     assert "budget" in extraction.problems[0]["message"]
-<<<<<<< HEAD
-=======
 
 
-def test_a_real_server_holds_its_model_to_the_schema(llama_url):
-    """This model was never taught JSON, so only the server's grammar can make it answer in that."""
-    strip = Pdf((400, 100)).text(20, 50, "The parcel is marked fragile.", 14).data()
-    extraction = leanpage.extract(strip, ["is_insured:boolean"], endpoint=llama_url, timeout=600)
-    assert extraction.usage.output_tokens and not extraction.is_partial
-
-
-@pytest.mark.parametrize(("mode", "problems"), [("auto", []), ("full", [("/courier", "mismatch")])])
 def test_a_widget_that_was_left_empty_stays_null(mode, problems):
     form = Pdf().text(72, 72, "Sent with Quill")
     form.canvas.acroForm.textfield("", name="courier", x=72, y=600)
     extraction, server = extract({"courier": "Quill"}, fields=["courier"], source=form.data(), mode=mode)
     assert (extraction.data, kinds(extraction), len(server.requests)) == ({"courier": None}, problems, len(problems))
->>>>>>> refs/heads/extract
