@@ -11,6 +11,7 @@ from leanpage.extraction.normal import currencies_in
 from leanpage.extraction.page import shapes
 from leanpage.extraction.page.choosing import LEAST, Guess
 from leanpage.extraction.page.labels import Side
+from leanpage.extraction.page.names import address_likeness
 from leanpage.extraction.page.naming import labelled
 from leanpage.extraction.page.parties import NOT_SELLERS
 from leanpage.extraction.page.sheet import Span
@@ -32,6 +33,10 @@ _DIALLED = regex.compile(r"(?=(?:\D*\d){9,12}\D*$)(?:\(\d+\)|0\d{1,4}[ ./-]|\d{3
 _DECIMAL = regex.compile(r"\d+[.,]\d\d?")
 _HEAD_ROWS = 10
 _LIMIT = regex.compile(r"(?i)\b(?:by|before|until|bis(?: zum)?|avant le|antes del?|entro il|voor|até):? ?$")
+_MADE_ON = regex.compile(
+    r"\bThis [^.]*\b(?:made|dated|entered into|executed|signed)(?: effective)?(?: on| as of)?(?: this| the)? $"
+)
+_LONGEST_OPENING = 150  # characters of a contract's first sentence before its date
 _HIGHEST_RATE = 40  # per cent
 
 
@@ -42,7 +47,9 @@ def number_guesses(survey: Survey, concept: Concept, asked: frozenset[str]) -> I
         span, cell = code.span, code.span.cell
         if (cell, span.start) in dates or _DECIMAL.fullmatch(span.text) or span.following.text.startswith((":", "%")):
             continue
-        if span.preceding.text.endswith("(") or any(term.is_known for term in span.terms if term.end == span.end):
+        if span.start == 0 and not regex.search("[:：]", cell.text) and address_likeness(cell.whole) > 1:
+            continue
+        if span.preceding.text.endswith("(") or any(term[1:] == (span.start, span.end, True) for term in span.terms):
             continue
         score = max(labelled(code, concept), 0.0 if _is_numbered(code) else labelled(code, concept, "number"))
         if concept is Concept.CUSTOMER_NUMBER and "buyer" in survey.roles_of(cell):
@@ -116,6 +123,8 @@ def _as_issue_date(date: Candidate, days: int, is_bill: bool) -> float:
     names = frozenset().union(*(known(label.terms) for label in date.labels if label.weight > 0.9))
     if {"invoice", "date", "delivery"} == names:  # "Date of delivery and invoice"
         return 0.85
+    if not is_bill and _MADE_ON.search(span.preceding.text[-_LONGEST_OPENING:]):
+        return 0.7
     if names & _OTHER_DATES or date.implied or span.text.isdecimal():
         return 0.0
     before = known(span.preceding.terms)
@@ -127,7 +136,7 @@ def _as_issue_date(date: Candidate, days: int, is_bill: bool) -> float:
     if is_prose(span.cell):
         return 0.45 if days == 1 and is_bill else 0.2
     has_time = any(shapes.TIME.search(cell.text) for cell in span.cell.row)
-    return 0.55 + 0.15 * has_time + 0.2 * (days == 1)
+    return 0.55 + 0.15 * has_time + (0.3 if is_bill else 0.2) * (days == 1)
 
 
 def _as_due_date(date: Candidate) -> float:
