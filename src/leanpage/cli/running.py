@@ -45,7 +45,7 @@ class Running:
         except BaseException:
             self._display.close(self._outcomes, None)
             raise
-        is_worth_saying = len(plan.jobs) > 1 or plan.skipped or self._pays or any(one.was_done for one in outcomes)
+        is_worth_saying = len(plan.jobs) > 1 or plan.skipped or self._pays or self._progress.pages_reused
         self._display.close(outcomes, self._summary(outcomes) if is_worth_saying else None)
         return outcomes
 
