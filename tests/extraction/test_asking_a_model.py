@@ -121,6 +121,7 @@ def test_the_budget_holds():
     assert "budget" in extraction.problems[0]["message"]
 
 
+@pytest.mark.parametrize(("mode", "problems"), [("auto", []), ("full", [("/courier", "mismatch")])])
 def test_a_widget_that_was_left_empty_stays_null(mode, problems):
     form = Pdf().text(72, 72, "Sent with Quill")
     form.canvas.acroForm.textfield("", name="courier", x=72, y=600)
