@@ -219,6 +219,9 @@ def test_a_model_in_the_folder_reads_its_script_and_a_broken_one_is_named(no_tes
     (tmp_path / "cyrillic.txt").write_text(alphabet, "utf-8-sig", newline="")
     [block] = blocks(convert(picture(words), lang="ru", models_dir=tmp_path))
     assert (block.text, block.reason) == (words, "scanned page, read by cyrillic")
+    (tmp_path / "cyrillic.txt").unlink()
+    (tmp_path / "cyrillic.yml").write_text("PostProcess:\n  character_dict:\n  - '!'\n  - 0\n  - я\n", "utf-8")
+    assert [model.alphabet for model in user_models.models_in(tmp_path, "auto")[0]] == [("!", "0", "я")]
 
 
 def test_a_models_right_to_left_words_are_put_in_the_order_of_reading():

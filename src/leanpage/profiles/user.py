@@ -18,8 +18,8 @@ from leanpage.profiles.profile import Profile, Task
 _TEXTS = ("model", "licence")
 _COUNTS = {"context_tokens": 1024, "most_answer_tokens": 16}  # with the least of each
 _SIZES = {"pixels_per_em": "legible", "formula_pixels_per_em": "legible_in_formula"}
-KEYS: tuple[str, ...] = ("based_on", *_TEXTS, "prompts", "system", "format", "image_tokens", "sampling", *_COUNTS, *_SIZES)
-KEYS += ("scripts", "tokenizer")
+_FACTS = ("scripts", "tokenizer")
+KEYS = ("based_on", *_TEXTS, "prompts", "system", "format", "image_tokens", "sampling", *_COUNTS, *_SIZES, *_FACTS)
 _SAMPLING = {
     "temperature": (0, 2),
     "top_p": (0.001, 1),
