@@ -10,6 +10,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests share a process, and so its fixtures. So do all that use llama-server, which is slow to start."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("llama" if "llama_url" in item.fixturenames else item.path.stem))
+
+
 @pytest.fixture(scope="session")
 def graphs(tmp_path_factory):
     """One folder for all tests, so that the model's graphs are built once."""

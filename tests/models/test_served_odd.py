@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 from making import PROSE, Pdf, texts
+from paying import CHEAP, ONE, READ, attempts, command, hunyuan, in_ledger, pages_of_matrices
 from redis_server import free_port
 from scripted_server import Answer, ScriptedServer
-from test_served import CHEAP, ONE, READ, attempts, command, hunyuan, in_ledger, pages_of_matrices
 
 import leanpage
 from leanpage.conversion.options import resolve_options

@@ -10,9 +10,9 @@ import psutil
 import pytest
 from batches import finish, is_gone, numbered, outputs, put, run, start
 from making import Pdf
+from paying import ONE, READ, hunyuan, in_ledger, pages_of_matrices
 from ray_cluster import VARIABLES, running_cluster
 from redis_server import eventually, free_port
-from test_served import ONE, READ, hunyuan, in_ledger, pages_of_matrices
 
 from leanpage.engines import hub
 from leanpage.engines.granite.model import GRANITE_DOCLING

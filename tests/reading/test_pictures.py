@@ -50,7 +50,7 @@ SAVED = {
     "exif turned": lambda: with_exif(6, Image.Transpose.ROTATE_90),
     "exif mirrored": lambda: with_exif(2, Image.Transpose.FLIP_LEFT_RIGHT),
     "fax with tall pixels": lambda: encoded(note().resize((note().width, note().height // 2)), "TIFF", dpi=(204, 102)),
-    "heic": lambda: (Path(__file__).parent / "data" / "note.heic").read_bytes(),
+    "heic": lambda: (Path(__file__).parents[1] / "data" / "note.heic").read_bytes(),
 }
 
 

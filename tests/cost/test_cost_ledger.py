@@ -16,7 +16,7 @@ from leanpage.cost import ledger as ledger_module
 from leanpage.cost.prices import from_units
 from leanpage.cost.summary import summarise
 
-DATA = Path(__file__).parent / "data"
+DATA = Path(__file__).parents[1] / "data"
 ORIGIN = Origin(
     run_id="run",
     file="a.pdf",

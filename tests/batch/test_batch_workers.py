@@ -13,9 +13,9 @@ from pathlib import Path
 import pytest
 from batches import finish, is_gone, numbered, outputs, put, run, start, statuses
 from making import OTHER_PROSE, PROSE, Pdf
+from paying import READ, hunyuan, in_ledger, pages_of_matrices
 from PIL import Image
 from redis_server import eventually
-from test_served import READ, hunyuan, in_ledger, pages_of_matrices
 
 import leanpage
 from leanpage.batch import resources

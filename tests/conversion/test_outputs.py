@@ -140,7 +140,7 @@ def test_json_follows_the_contract_and_loads_back(report):
 
 
 def test_a_stored_document_of_version_1_opens_whole():
-    data = Path(__file__).parent / "data"
+    data = Path(__file__).parents[1] / "data"
     document = Document.load(data / "document-v1.json")
     assert document.to_markdown() == (data / "document-v1.md").read_text("utf-8")
     assert json.loads(document.to_json()) == json.loads((data / "document-v1.json").read_bytes())

@@ -14,9 +14,9 @@ import pytest
 import sample
 from batches import events_of, finish, numbered, outputs, put, run, start
 from making import Pdf
+from paying import READ, hunyuan, pages_of_matrices
 from redis_server import eventually
 from reportlab.lib.pdfencrypt import StandardEncryption
-from test_served import READ, hunyuan, pages_of_matrices
 
 from leanpage.batch import packing
 from leanpage.batch.destination import opened_destination

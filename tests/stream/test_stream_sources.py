@@ -248,6 +248,6 @@ def test_filter_passes_text_on_before_its_input_ends_and_leaves_a_loop():
 
 
 def test_the_manuals_example_runs(capsys):
-    manual = (Path(__file__).parent.parent / "docs/stream.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/stream.md").read_text(encoding="utf-8")
     exec(manual.split("```python\n")[1].split("\n```\n")[0], {})
     assert capsys.readouterr().out == "('shop',) Kiosk\n('total',) 12.5\n"

@@ -11,7 +11,7 @@ from redis_server import PASSWORD, client_of, emptied, eventually, free_port, ru
 from leanpage.cost import Cache, CachedAnswer, key_of, open_cache
 from leanpage.cost.shelves import SqliteShelf
 
-DATA = Path(__file__).parent / "data"
+DATA = Path(__file__).parents[1] / "data"
 ANSWER = CachedAnswer("Total: 1.234,50 € 合计", 120, 14, 0.93)
 REQUEST = {"image": b"ab", "shape": (1, 2), "model": "m", "prompt": "p", "schema": None, "sampling": {"a": 0, "b": 1}}
 LONG = CachedAnswer("x" * 10_000, 1, 1)
