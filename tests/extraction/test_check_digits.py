@@ -1,6 +1,6 @@
 import pytest
 
-from leanpage.extraction.check_digits import Verdict, is_qr_reference, mrz_digit, verdict_on
+from leanpage.extraction.check_digits import Verdict, mrz_digit, verdict_on
 
 # Specimens that the standards and the tax offices publish.
 SPECIMENS = {
@@ -41,11 +41,6 @@ def test_an_iban_that_lost_a_digit_fails():
 @pytest.mark.parametrize("text", ["", "INV-2025-001", "US123456789", "123456789012345678", "DE٨٩", "Müller GmbH"])
 def test_other_text_gets_no_verdict(text):
     assert verdict_on(text) is None
-
-
-def test_swiss_reference():
-    assert is_qr_reference("21 00000 00003 13947 14300 09017")
-    assert not is_qr_reference("21 00000 00003 13947 14300 09018")
 
 
 def test_mrz_digit():

@@ -68,16 +68,6 @@ def is_creditor_reference(text: str) -> bool:
     return code.startswith("RF") and len(code) <= 25 and _leaves_one(code)
 
 
-def is_qr_reference(text: str) -> bool:
-    """The 27 digits of a Swiss QR-bill."""
-    code, carry = compact(text), 0
-    if not re.fullmatch(r"[0-9]{27}", code):
-        return False
-    for digit in code:
-        carry = int("0946827135"[(carry + int(digit)) % 10])
-    return carry == 0
-
-
 def is_resident_id(text: str) -> bool:
     """The 18 signs on a Chinese ID card (GB 11643)."""
     code = compact(text)

@@ -22,12 +22,8 @@ class Counters:
     """Totals since the engine was made."""
 
     load_seconds: float = 0.0
-    vision_seconds: float = 0.0
-    prefill_seconds: float = 0.0
     decode_seconds: float = 0.0
     decode_steps: int = 0
-    drafted_tokens: int = 0
-    accepted_tokens: int = 0  # of those drafted
     set_aside: int = 0  # times that a call left the batch for lack of memory, to be taken up later
 
 
@@ -91,10 +87,8 @@ class _Run:
         return self._waiting.popleft() if has_room else None
 
     def _join(self, answer: Answer) -> None:
-        start = time.perf_counter()
         if answer.picture_embeddings is None:
             answer.picture_embeddings = self._networks.see(answer.request.picture, answer.request.tiles)
-        seen = time.perf_counter()
         embeddings = self._networks.weights.embed(answer.prompt.tokens + answer.tokens)
         embeddings[answer.prompt.picture_places] = answer.picture_embeddings
         if not self._rows:
@@ -107,8 +101,6 @@ class _Run:
             else:
                 self._batch = alone
             self._rows.append(answer)
-        self._counters.vision_seconds += seen - start
-        self._counters.prefill_seconds += time.perf_counter() - seen
 
     def _step(self) -> list[Answer]:
         start = time.perf_counter()
@@ -124,8 +116,6 @@ class _Run:
             if rows[row].finish:
                 self._remove(row)
         counters.decode_steps += 1
-        counters.drafted_tokens += sum(map(len, proposals))
-        counters.accepted_tokens += sum(taken) - len(rows)
         counters.decode_seconds += time.perf_counter() - start
         return rows
 
