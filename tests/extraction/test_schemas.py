@@ -121,3 +121,9 @@ def test_references_that_multiply_are_refused():
 def test_a_schema_can_be_sent_to_a_worker():
     sent = pickle.loads(pickle.dumps(load_schema(SCHEMA)))
     assert (sent.objection(("total",), 1), sent.objection(("total",), "one")) == (None, "is not of type number")
+
+
+def test_a_schema_pasted_with_its_code_fence(tmp_path):
+    path = tmp_path / "schema.json"
+    path.write_text('```json\n{"properties": {"total": {"type": "number", "description": "a ``` b"}}}\n```\n')
+    assert [(one.path, one.field.description) for one in load_schema(path).wanted] == [(("total",), "a ``` b")]

@@ -87,6 +87,12 @@ def test_a_part_payment_is_the_amount_paid():
     assert values(bill, "amount_paid:number") == {"amount_paid": 1000}
 
 
+@pytest.mark.parametrize("head", ["Invoice 1234", "Tax invoice   1234", "Receipt 1234", "Order: 1234"])
+@pytest.mark.parametrize("total", ["500.00", "¥500"])
+def test_a_papers_number_is_not_its_total(head, total):
+    assert values(f"{head}\nTotal   {total}", "total:number") == {"total": 500}
+
+
 def test_tax_by_rate_is_added_up():
     receipt = "Summe EUR   3,70\nMwSt    Netto    Steuer    Brutto\n"
     receipt += "A 7%    0,84     0,06      0,90\nB 19%   2,35     0,45      2,80"

@@ -68,8 +68,8 @@ def conventions_of(texts: list[PageText], languages: tuple[str, ...]) -> Convent
     # One misread `590,50` must not make 48 of `$ 48,000`.
     decimal_mark = _majority([*(mark for mark, _ in marks), *("." for _ in _DOLLARS_BY_THOUSANDS.finditer(whole))])
     usual_mark = _decimal_mark(telling, countries)
-    if len(marks) == 1 and not groups and usual_mark and decimal_mark and decimal_mark != usual_mark:
-        decimal_mark = usual_mark = None
+    if len(marks) == 1 and not groups and decimal_mark and _decimal_mark([], countries) not in (None, decimal_mark):
+        decimal_mark, usual_mark = None, _decimal_mark(telling, [])
     conventions = Conventions(
         decimal_mark=decimal_mark or usual_mark,
         currency=currency,

@@ -20,7 +20,7 @@ TAX_ID = regex.compile(
 # A word with a digit in it, such as "RE-2024/17". After "No." or "Nr." it needs no space before it.
 CODE = regex.compile(
     r"(?:(?<![\p{Latin}\d])|(?<=\b(?i:no|nr)\.))(?!(?i:n[or]|inv|ref)\.)"
-    r"(?=(?:[A-Za-zＡ-Ｚ]{1,12}[-/_.]){0,3}[A-Za-zＡ-Ｚ]{0,12}\d)[A-Za-zＡ-Ｚ\d]+(?:[-/_.－][A-Za-zＡ-Ｚ\d]+)*"
+    r"(?=(?:[A-Za-zＡ-Ｚ]{1,12}[-/_.－]){0,3}[A-Za-zＡ-Ｚ]{0,12}\d)[A-Za-zＡ-Ｚ\d]+(?:[-/_.－][A-Za-zＡ-Ｚ\d]+)*"
 )
 MONEY = regex.compile(r"(?<![\d.,/-])\d+\.\d\d(?![\d/-]|[.,]\d)|(?<![\d.,/-])\d+,\d\d(?: ?[€A-Z]{1,3})?$|\p{Sc} ?\d")
 TICK = regex.compile(r"[☐☑☒□■]|\[[ xX]?\]")

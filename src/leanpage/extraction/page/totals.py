@@ -7,6 +7,7 @@ from itertools import combinations, product
 
 from leanpage.extraction.concepts import Concept
 from leanpage.extraction.meaning.terms import Term
+from leanpage.extraction.page import shapes
 from leanpage.extraction.page.choosing import Guess, choose
 from leanpage.extraction.page.labels import Side, strangers_in
 from leanpage.extraction.page.naming import cached_sense
@@ -18,6 +19,7 @@ NET, TAX, GROSS, DUE = Concept.NET_TOTAL, Concept.TAX_TOTAL, Concept.GRAND_TOTAL
 _CENT = Decimal("0.011")
 _ROUNDING = Decimal("0.051")  # to the smallest coin
 _SHORTLIST = 8
+_PAPERS = frozenset(("invoice", "receipt", "bill", "order"))
 _PAYMENTS = frozenset(("cash", "card", "paid", "payment", "received", "credit", "debit"))
 _ADJUSTMENTS = frozenset(("tax", "fee", "tip", "delivery", "rounding", "discount"))
 _LEAST_WORTH = 1.1  # of the labels of three amounts together; below it, their adding up is taken for chance
@@ -92,7 +94,12 @@ def _amounts(survey: Survey) -> list[_Amount]:
 
 def _is_code(number: Candidate) -> bool:
     text = number.span.text
-    return text.isdecimal() and (len(text) > 9 or text[:-1].startswith("0"))
+    if not text.isdecimal():
+        return False
+    label = number.label(Side.BEFORE)
+    names = known(label.terms) - {"tax"} if label else frozenset()
+    numbers_the_paper = bool(names) and names <= _PAPERS and not shapes.MONEY.search(number.span.cell.text)
+    return numbers_the_paper or len(text) > 9 or text[:-1].startswith("0")
 
 
 def _paid(amounts: list[_Amount], totals: dict[Concept, list[Guess]]) -> list[Guess]:

@@ -15,7 +15,7 @@ MAX_BYTES = 4 * 1024 * 1024
 _PRESETS = files("leanpage.extraction") / "presets"
 _LIST_ENDINGS = (".txt", ".csv", ".tsv")
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
-_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?\*/|[\xa0\u3000\u200b\ufeff]", re.DOTALL)
+_COMMENT = re.compile(rf"({_STRING})|```(?:json)?|//[^\n]*|/\*.*?\*/|[\xa0\u3000\u200b\ufeff]", re.DOTALL)
 
 
 def load_schema(given: Any) -> Schema:
@@ -68,7 +68,7 @@ def _of_file(path: Path, is_list: bool) -> Schema:
 
 
 def _parsed(text: str) -> Any:
-    """Comments and odd spaces give way to plain ones, so that a fault keeps its line and column."""
+    """Comments, code fences and odd spaces give way to plain spaces, so that a fault keeps its line and column."""
     plain = _COMMENT.sub(lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)
     if not plain.strip():
         raise UsageError("the schema is empty")
