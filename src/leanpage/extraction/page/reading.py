@@ -95,8 +95,8 @@ class _Reader:
             query = replace(query, wordings=(*query.wordings, usual))
         by_concept = self._of_concept(concept, query) if concept and concept not in _LABELS else None
         if by_concept is None:
-            own = without_namesakes(guesses_for(field, query, survey), query, survey)
-            guesses = _fitted(own, field, survey.conventions)
+            labelled = without_namesakes(guesses_for(field, query, survey), query, survey)
+            guesses = _fitted(labelled, field, survey.conventions)
             return guesses if _has_any(guesses) else _fitted(self._of_address(wanted, query), field, survey.conventions)
         guesses = _fitted(by_concept, field, survey.conventions)
         if _has_any(guesses) or concept in (
