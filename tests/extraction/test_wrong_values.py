@@ -93,6 +93,13 @@ def test_a_papers_number_is_not_its_total(head, total):
     assert values(f"{head}\nTotal   {total}", "total:number") == {"total": 500}
 
 
+def test_a_whole_total_out_of_its_column_is_no_part_of_the_last_name():
+    bill = "Invoice 2041\n\nDesign work              1        $1,200\nTotal     $1,200"
+    assert extract(bill, "items[].name,items[].total:number").data == {
+        "items": [{"name": "Design work", "total": 1200}]
+    }
+
+
 def test_tax_by_rate_is_added_up():
     receipt = "Summe EUR   3,70\nMwSt    Netto    Steuer    Brutto\n"
     receipt += "A 7%    0,84     0,06      0,90\nB 19%   2,35     0,45      2,80"

@@ -193,7 +193,7 @@ def _fits(row: Cells, key: Figure) -> bool:
 
 def _has_money(row: Cells) -> bool:
     last = row.cells[-1].figures[-1:] if row.cells else []
-    return any(figure.has_decimals and not figure.is_rate for figure in last) and bool(
+    return any((figure.has_decimals or figure.has_currency) and not figure.is_rate for figure in last) and bool(
         terms_of(row.label)[0] & {"total", "subtotal", "due", "net"} and "price" not in terms_of(row.label)[0]
     )
 
