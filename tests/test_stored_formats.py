@@ -10,7 +10,7 @@ from invoicing import FIELDS
 from serving import serving
 
 import leanpage
-from leanpage.batch.manifest import Manifest
+from leanpage.batch.resume.manifest import Manifest
 from leanpage.cost.totals import SqliteTotals
 from leanpage.home import data_folder
 

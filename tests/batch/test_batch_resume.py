@@ -18,11 +18,11 @@ from paying import READ, hunyuan, pages_of_matrices
 from redis_server import eventually
 from reportlab.lib.pdfencrypt import StandardEncryption
 
-from leanpage.batch import packing
 from leanpage.batch.destination import opened_destination
-from leanpage.batch.identity import output_options
-from leanpage.batch.inputs import ALWAYS_HASHED_BYTES, Mark, digest_of, is_unchanged, stamp_of
 from leanpage.batch.products import Renderings
+from leanpage.batch.resume import packing
+from leanpage.batch.resume.identity import output_options
+from leanpage.batch.resume.inputs import ALWAYS_HASHED_BYTES, Mark, digest_of, is_unchanged, stamp_of
 from leanpage.conversion.options import resolve_options
 
 MANIFEST = "out/.leanpage/manifest.sqlite"

@@ -18,9 +18,9 @@ from PIL import Image
 from redis_server import eventually
 
 import leanpage
-from leanpage.batch import resources
-from leanpage.batch.packing import IN_MEMORY
 from leanpage.batch.progress import Progress
+from leanpage.batch.resume.packing import IN_MEMORY
+from leanpage.batch.workers import resources
 from leanpage.cli.progress import described
 from leanpage.document.model import Usage
 from leanpage.sources.opening import MAX_FILE_BYTES, MAX_PAGES

@@ -8,8 +8,8 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from leanpage.batch.folders import STATE, Folder, opened_folder
-from leanpage.batch.inputs import blocks_of
-from leanpage.batch.manifest import Manifest
+from leanpage.batch.resume.inputs import blocks_of
+from leanpage.batch.resume.manifest import Manifest
 from leanpage.batch.writing import check_writable, write_atomically
 from leanpage.cost.database import DamagedError, StoreError
 from leanpage.errors import OutputError

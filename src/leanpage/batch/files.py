@@ -6,16 +6,16 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from leanpage.batch import manifest as states
-from leanpage.batch.bench import Input
 from leanpage.batch.discovery import FIGURE_FOLDER_SUFFIX, Job
-from leanpage.batch.hosting import FileHost
-from leanpage.batch.inputs import Held, Mark, held, is_unchanged
-from leanpage.batch.packing import is_intact, shape
-from leanpage.batch.pool import LostError, Pool, StoppedError
 from leanpage.batch.progress import Outcome, Progress
-from leanpage.batch.resuming import Resumption
-from leanpage.batch.tasks import Assemble, Assembled, Open, Read, SavedPage
+from leanpage.batch.resume import manifest as states
+from leanpage.batch.resume.inputs import Held, Mark, held, is_unchanged
+from leanpage.batch.resume.packing import is_intact, shape
+from leanpage.batch.resume.resuming import Resumption
+from leanpage.batch.workers.bench import Input
+from leanpage.batch.workers.hosting import FileHost
+from leanpage.batch.workers.pool import LostError, Pool, StoppedError
+from leanpage.batch.workers.tasks import Assemble, Assembled, Open, Read, SavedPage
 from leanpage.cost.database import StoreError
 from leanpage.document.model import Status
 from leanpage.errors import ExitStatus, InputError, LeanpageError, OutputError, cause_of

@@ -7,9 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
-from leanpage.batch import inputs, remote
-from leanpage.batch.inputs import Mark
+from leanpage.batch import remote
 from leanpage.batch.remote import RemoteFile, Url, explained
+from leanpage.batch.resume import inputs
+from leanpage.batch.resume.inputs import Mark
 from leanpage.batch.writing import check_writable, write_atomically
 from leanpage.errors import InputError, LeanpageError, OutputError, cause_of
 from leanpage.home import data_folder

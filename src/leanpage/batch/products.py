@@ -99,7 +99,7 @@ class Renderings:
 
     def make(self, material: Material) -> list[str]:
         """Figures come first, so that no finished file links to one that is missing."""
-        from leanpage.batch.packing import kept
+        from leanpage.batch.resume.packing import kept
         from leanpage.conversion.pipeline import overlays
 
         pages = kept(_with_figures_put(page, material) for page in material.pages)

@@ -6,7 +6,7 @@ from leanpage.batch.destination import Destination
 from leanpage.batch.discovery import Job
 from leanpage.batch.products import Product
 from leanpage.batch.progress import Outcome, Progress, Watcher
-from leanpage.batch.resuming import Resumption
+from leanpage.batch.resume.resuming import Resumption
 from leanpage.conversion.options import Options
 from leanpage.errors import ExitStatus
 

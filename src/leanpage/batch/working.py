@@ -14,15 +14,15 @@ from importlib import import_module
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
-from leanpage.batch.bench import Setup
 from leanpage.batch.discovery import Job
 from leanpage.batch.files import FileRun, Works
-from leanpage.batch.messages import Fleet
-from leanpage.batch.pool import Pool
-from leanpage.batch.processes import Processes
 from leanpage.batch.products import Product
 from leanpage.batch.progress import Outcome, Progress, Watcher
-from leanpage.batch.resuming import Resumption
+from leanpage.batch.resume.resuming import Resumption
+from leanpage.batch.workers.bench import Setup
+from leanpage.batch.workers.messages import Fleet
+from leanpage.batch.workers.pool import Pool
+from leanpage.batch.workers.processes import Processes
 from leanpage.conversion.options import Options
 from leanpage.conversion.pipeline import opened_model
 from leanpage.errors import OutputError
@@ -74,7 +74,7 @@ def _fleet(options: Options, product: Product) -> Fleet:
     theirs = replace(options, endpoint=(), api_key_env=None, redis_url=None, ray=None)
     if not options.ray:
         return Processes(Setup(theirs, product, embeds_model=False), is_embedded)
-    from leanpage.batch.cluster import Cluster
+    from leanpage.batch.workers.cluster import Cluster
 
     return Cluster(options.ray, Setup(theirs, product, embeds_model=is_embedded))
 

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from leanpage.conversion.options import Options
 
 
+@flags.taking(flags.READING, flags.MODEL, flags.SERVED, flags.PRICES, flags.SPENDING, flags.RUNNING)
 def convert(
     context: typer.Context,
     inputs: flags.Inputs,
@@ -20,31 +21,9 @@ def convert(
     ] = False,
     to: flags.To = None,
     mode: flags.Mode = None,
-    pages: flags.Pages = None,
-    lang: flags.Lang = None,
     include_headers_footers: flags.Furniture = None,
-    password: flags.Password = None,
-    ocr_precision: flags.Precision = None,
-    models_dir: flags.ModelsDir = None,
-    model: flags.Model = None,
-    image_scale: flags.ImageScale = None,
-    weight_bits: flags.WeightBits = None,
-    endpoint: flags.Endpoint = None,
-    concurrency: flags.Concurrency = None,
-    timeout: flags.Timeout = None,
-    price_input: flags.PriceInput = None,
-    price_output: flags.PriceOutput = None,
-    price_request: flags.PriceRequest = None,
-    price_hour: flags.PriceHour = None,
-    budget: flags.Budget = None,
-    budget_tokens: flags.BudgetTokens = None,
-    tag: flags.Tag = None,
-    no_cache: flags.NoCache = None,
-    workers: flags.Workers = None,
-    page_timeout: flags.PageTimeout = None,
-    ray: flags.Ray = None,
-    progress: flags.Progress = None,
     force: flags.Force = False,
+    **_: object,
 ) -> None:
     """Convert PDFs and pictures. With one input and no -o, the result goes to standard output.
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from leanpage.document.model import Usage
 
 
+@flags.taking(flags.READING, flags.MODEL, flags.SERVED, flags.PRICES, flags.SPENDING, flags.RUNNING)
 def estimate(
     context: typer.Context,
     inputs: flags.Inputs,
@@ -28,31 +29,9 @@ def estimate(
     overlay: Annotated[bool, typer.Option("--overlay", hidden=True)] = False,
     to: flags.To = None,
     mode: flags.Mode = None,
-    pages: flags.Pages = None,
-    lang: flags.Lang = None,
     include_headers_footers: flags.Furniture = None,
-    password: flags.Password = None,
-    ocr_precision: flags.Precision = None,
-    models_dir: flags.ModelsDir = None,
-    model: flags.Model = None,
-    image_scale: flags.ImageScale = None,
-    weight_bits: flags.WeightBits = None,
-    endpoint: flags.Endpoint = None,
-    concurrency: flags.Concurrency = None,
-    timeout: flags.Timeout = None,
-    price_input: flags.PriceInput = None,
-    price_output: flags.PriceOutput = None,
-    price_request: flags.PriceRequest = None,
-    price_hour: flags.PriceHour = None,
-    budget: flags.Budget = None,
-    budget_tokens: flags.BudgetTokens = None,
-    tag: flags.Tag = None,
-    no_cache: flags.NoCache = None,
-    workers: flags.Workers = None,
-    page_timeout: flags.PageTimeout = None,
-    ray: flags.Ray = None,
-    progress: flags.Progress = None,
     force: flags.Force = False,
+    **_: object,
 ) -> None:
     """Say what convert would spend, in tokens and money. It calls no model and writes nothing.
 
@@ -73,7 +52,7 @@ def estimate(
 
 def _estimates(inputs: list[str], options: "Options") -> "tuple[list[Estimate], int]":
     from leanpage.batch.discovery import plan_jobs
-    from leanpage.batch.inputs import source_of
+    from leanpage.batch.resume.inputs import source_of
     from leanpage.conversion.estimating import Estimator
     from leanpage.conversion.overlap import overlapped
 

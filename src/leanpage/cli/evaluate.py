@@ -36,6 +36,7 @@ def _option(metavar: str, help_: str) -> Any:
     return typer.Option(metavar=metavar, help=help_)
 
 
+@flags.taking(flags.READING, flags.SERVED, flags.PRICES, flags.SPENDING)
 def evaluate(
     context: typer.Context,
     source: Annotated[Path, typer.Argument(metavar="INPUT", help="A document, or a folder of them.")],
@@ -55,26 +56,12 @@ def evaluate(
     schema: Annotated[str | None, _option("FILE", "As for extract. Default: inferred from the truth's fields.")] = None,
     fields: Annotated[str | None, _option("a,b:date,c:number", "The fields, in place of a schema.")] = None,
     encoding: flags.Encoding = None,
-    pages: flags.Pages = None,
-    lang: flags.Lang = None,
     include_headers_footers: Annotated[
         bool | None,
         typer.Option("--include-headers-footers/--no-headers-footers", help="The truth has them. Default: either."),
     ] = None,
-    password: flags.Password = None,
-    models_dir: flags.ModelsDir = None,
-    ocr_precision: flags.Precision = None,
-    endpoint: flags.Endpoint = None,
-    concurrency: flags.Concurrency = None,
-    timeout: flags.Timeout = None,
-    price_input: flags.PriceInput = None,
-    price_output: flags.PriceOutput = None,
-    price_request: flags.PriceRequest = None,
-    price_hour: flags.PriceHour = None,
-    budget: flags.Budget = None,
-    budget_tokens: flags.BudgetTokens = None,
-    tag: flags.Tag = None,
     no_cache: Annotated[bool, typer.Option("--no-cache", hidden=True)] = False,  # it is never used
+    **_: object,
 ) -> None:
     """Measure accuracy, tokens, money and time on your own documents, and find the cheapest way that is good enough.
 

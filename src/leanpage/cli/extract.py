@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 TABLES = ("csv", "jsonl")
 
 
+@flags.taking(flags.READING, flags.MODEL, flags.SERVED, flags.PRICES, flags.SPENDING, flags.RUNNING)
 def extract(
     context: typer.Context,
     inputs: flags.Inputs,
@@ -31,31 +32,10 @@ def extract(
         str | None,
         typer.Option(metavar="fast|auto|full", help="Ask --endpoint for no field, the open ones (default), or all."),
     ] = None,
-    pages: flags.Pages = None,
-    lang: flags.Lang = None,
     include_headers_footers: Annotated[bool | None, typer.Option("--include-headers-footers", hidden=True)] = None,
-    password: flags.Password = None,
-    models_dir: flags.ModelsDir = None,
-    ocr_precision: flags.Precision = None,
-    model: flags.Model = None,
-    image_scale: flags.ImageScale = None,
     weight_bits: Annotated[str | None, typer.Option(hidden=True)] = None,
-    endpoint: flags.Endpoint = None,
-    concurrency: flags.Concurrency = None,
-    timeout: flags.Timeout = None,
-    price_input: flags.PriceInput = None,
-    price_output: flags.PriceOutput = None,
-    price_request: flags.PriceRequest = None,
-    price_hour: flags.PriceHour = None,
-    budget: flags.Budget = None,
-    budget_tokens: flags.BudgetTokens = None,
-    tag: flags.Tag = None,
-    no_cache: flags.NoCache = None,
-    workers: flags.Workers = None,
-    page_timeout: flags.PageTimeout = None,
-    ray: flags.Ray = None,
-    progress: flags.Progress = None,
     force: flags.Force = False,
+    **_: object,
 ) -> None:
     """Read fields from PDFs, pictures or saved documents, each with its evidence. Without -o, to standard output.
 

@@ -1,10 +1,12 @@
 """The options that several commands share."""
 
+import inspect
 import logging
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any
+from inspect import Parameter
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
@@ -61,8 +63,48 @@ Ray = Annotated[str | None, _text("ADDRESS", "Read the pages on this Ray cluster
 Progress = Annotated[str | None, _text("auto|plain|json|none", "How progress is shown on standard error.")]
 Force = Annotated[bool, typer.Option("--force", help="Also redo the files that an earlier run has finished.")]
 
+Group = Mapping[str, object]
+_Command = TypeVar("_Command", bound=Callable[..., None])
+# Those that only reach `options_of`, and so need no parameter of their own.
+READING: Group = {
+    "pages": Pages,
+    "lang": Lang,
+    "password": Password,
+    "ocr_precision": Precision,
+    "models_dir": ModelsDir,
+}
+MODEL: Group = {"model": Model, "image_scale": ImageScale, "weight_bits": WeightBits}
+SERVED: Group = {"endpoint": Endpoint, "concurrency": Concurrency, "timeout": Timeout}
+PRICES: Group = {
+    "price_input": PriceInput,
+    "price_output": PriceOutput,
+    "price_request": PriceRequest,
+    "price_hour": PriceHour,
+}
+SPENDING: Group = {"budget": Budget, "budget_tokens": BudgetTokens, "tag": Tag}
+RUNNING: Group = {
+    "no_cache": NoCache,
+    "workers": Workers,
+    "page_timeout": PageTimeout,
+    "ray": Ray,
+    "progress": Progress,
+}
+
 # These are no options of the library.
 _OWN = ("inputs", "output", "overlay", "force", "as_json", "monthly", "schema", "fields", "tables")
+
+
+def taking(*groups: Group) -> Callable[[_Command], _Command]:
+    """Gives a command the options of these groups, but for any that it declares itself. They arrive in its `**_`."""
+
+    def extend(command: _Command) -> _Command:
+        *own, _ = inspect.signature(command).parameters.values()
+        shared = {name: kind for group in groups for name, kind in group.items() if name not in command.__annotations__}
+        more = [Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind) for name, kind in shared.items()]
+        command.__signature__ = inspect.Signature([*own, *more])  # type: ignore[attr-defined]
+        return command
+
+    return extend
 
 
 def options_of(parameters: Mapping[str, Any], defaults: Mapping[str, Any] | None = None) -> "Options":

@@ -18,6 +18,7 @@ def _option(metavar: str, help_: str) -> Any:
     return typer.Option(metavar=metavar, help=help_)
 
 
+@flags.taking(flags.MODEL, flags.SERVED, flags.PRICES, flags.SPENDING)
 def serve(
     context: typer.Context,
     host: Annotated[str | None, _option("H", "Default: 127.0.0.1. Any other needs LEANPAGE_API_KEY.")] = None,
@@ -36,20 +37,9 @@ def serve(
     include_headers_footers: flags.Furniture = None,
     ocr_precision: flags.Precision = None,
     models_dir: flags.ModelsDir = None,
-    model: flags.Model = None,
-    image_scale: flags.ImageScale = None,
-    weight_bits: flags.WeightBits = None,
-    endpoint: flags.Endpoint = None,
     concurrency: Annotated[str | None, _option("N", "Requests to the endpoints at once. Default: 64.")] = None,
-    timeout: flags.Timeout = None,
-    price_input: flags.PriceInput = None,
-    price_output: flags.PriceOutput = None,
-    price_request: flags.PriceRequest = None,
-    price_hour: flags.PriceHour = None,
-    budget: flags.Budget = None,
-    budget_tokens: flags.BudgetTokens = None,
-    tag: flags.Tag = None,
     no_cache: flags.NoCache = None,
+    **_: object,
 ) -> None:
     """Serve a web page, jobs, and the APIs of OpenAI and Mistral. With --endpoint, also be a gateway to it.
 

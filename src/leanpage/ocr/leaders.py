@@ -51,4 +51,4 @@ def without_leaders(pixels: Pixels, line_height: float) -> tuple[Pixels, list[Le
 def _has_white_above(dots: Box, ink: cv2.typing.MatLike, line_height: float) -> bool:
     rows = slice(max(round(dots.top - 0.45 * line_height), 0), max(round(dots.top - 0.15 * line_height), 1))
     above = ink[rows, round(dots.left) : round(dots.right) + 1]
-    return np.count_nonzero(above) <= MAX_INK_ABOVE * above.size
+    return bool(np.count_nonzero(above) <= MAX_INK_ABOVE * above.size)

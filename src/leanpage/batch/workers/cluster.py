@@ -13,9 +13,9 @@ from queue import SimpleQueue
 from typing import Any
 from urllib.parse import urlsplit
 
-from leanpage.batch.bench import Setup
-from leanpage.batch.messages import Link
-from leanpage.batch.worker import serve
+from leanpage.batch.workers.bench import Setup
+from leanpage.batch.workers.messages import Link
+from leanpage.batch.workers.worker import serve
 from leanpage.errors import LeanpageError, UsageError
 from leanpage.runtime import limit_threads
 

@@ -8,11 +8,11 @@ from functools import partial
 from tempfile import SpooledTemporaryFile
 from typing import TYPE_CHECKING, Any
 
-from leanpage.batch.inputs import BLOCK_BYTES, Held
-from leanpage.batch.manifest import Manifest
-from leanpage.batch.messages import Call, Result
-from leanpage.batch.packing import is_intact, pack, unpack
-from leanpage.batch.worker import outcome_of
+from leanpage.batch.resume.inputs import BLOCK_BYTES, Held
+from leanpage.batch.resume.manifest import Manifest
+from leanpage.batch.resume.packing import is_intact, pack, unpack
+from leanpage.batch.workers.messages import Call, Result
+from leanpage.batch.workers.worker import outcome_of
 from leanpage.cost.database import StoreError
 
 if TYPE_CHECKING:

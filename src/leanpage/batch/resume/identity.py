@@ -4,8 +4,8 @@ import re
 from dataclasses import fields
 from typing import Any
 
-from leanpage.batch.manifest import digest_of_json
 from leanpage.batch.products import Product
+from leanpage.batch.resume.manifest import digest_of_json
 from leanpage.conversion.options import Options
 
 _SECRETS = ("password", "api_key_env", "redis_url", "ray")

@@ -2,11 +2,11 @@
 
 from leanpage.batch.destination import Destination
 from leanpage.batch.discovery import Job
-from leanpage.batch.identity import output_options, reading_options
-from leanpage.batch.inputs import Mark, mark_now
-from leanpage.batch.manifest import DONE, Record, digest_of_json
 from leanpage.batch.products import Product
 from leanpage.batch.progress import Outcome, Progress
+from leanpage.batch.resume.identity import output_options, reading_options
+from leanpage.batch.resume.inputs import Mark, mark_now
+from leanpage.batch.resume.manifest import DONE, Record, digest_of_json
 from leanpage.conversion.options import Options
 from leanpage.errors import ExitStatus
 

@@ -12,15 +12,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any, NoReturn
 
-from leanpage.batch.bench import Setup
-from leanpage.batch.messages import Link
-from leanpage.batch.resources import default_workers, resident_bytes, usable_cores, usable_memory
-from leanpage.batch.worker import serve
+from leanpage.batch.workers.bench import Setup
+from leanpage.batch.workers.messages import Link
+from leanpage.batch.workers.resources import default_workers, resident_bytes, usable_cores, usable_memory
+from leanpage.batch.workers.worker import serve
 
 _PR_SET_PDEATHSIG = 1
 _GRACE_SECONDS = 30.0
 # -P keeps the working folder, which holds the user's files, off the path of imports.
-_COMMAND = ("-P", "-c", "from leanpage.batch.processes import started; started()")
+_COMMAND = ("-P", "-c", "from leanpage.batch.workers.processes import started; started()")
 
 
 class Processes:

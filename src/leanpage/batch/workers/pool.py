@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from queue import SimpleQueue
 from typing import Any, Protocol, TypeVar
 
-from leanpage.batch.messages import Call, Fleet, Link, Order, Result, Task, Waiting, Working
+from leanpage.batch.workers.messages import Call, Fleet, Link, Order, Result, Task, Waiting, Working
 from leanpage.errors import LeanpageError
 
 TICK_SECONDS = 0.2

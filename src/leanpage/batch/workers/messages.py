@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 if TYPE_CHECKING:
-    from leanpage.batch.bench import Bench
+    from leanpage.batch.workers.bench import Bench
 
 R_co = TypeVar("R_co", covariant=True)
 

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from queue import SimpleQueue
 from typing import Any
 
-from leanpage.batch.bench import Bench, Setup, Workshop
-from leanpage.batch.messages import Alive, Call, Order, Result, Waiting, Working
+from leanpage.batch.workers.bench import Bench, Setup, Workshop
+from leanpage.batch.workers.messages import Alive, Call, Order, Result, Waiting, Working
 from leanpage.errors import LeanpageError, OutputError, cause_of
 from leanpage.runtime import limit_threads
 

@@ -8,9 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from leanpage.batch.bench import Bench, Input
-from leanpage.batch.packing import IN_MEMORY, kept, pack, unpack
 from leanpage.batch.products import Material
+from leanpage.batch.resume.packing import IN_MEMORY, kept, pack, unpack
+from leanpage.batch.workers.bench import Bench, Input
 from leanpage.conversion.document import Document
 from leanpage.conversion.pages import convert_page
 from leanpage.conversion.pipeline import Survey, finished_pages, survey

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from leanpage.batch.inputs import Mark
+from leanpage.batch.resume.inputs import Mark
 from leanpage.cost.database import Database
 
 STARTED, DONE, PARTIAL, FAILED = "started", "done", "partial", "failed"
