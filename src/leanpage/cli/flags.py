@@ -66,23 +66,23 @@ Force = Annotated[bool, typer.Option("--force", help="Also redo the files that a
 Group = Mapping[str, object]
 _Command = TypeVar("_Command", bound=Callable[..., None])
 # Those that only reach `options_of`, and so need no parameter of their own.
-READING: Group = {
+READING = {
     "pages": Pages,
     "lang": Lang,
     "password": Password,
     "ocr_precision": Precision,
     "models_dir": ModelsDir,
 }
-MODEL: Group = {"model": Model, "image_scale": ImageScale, "weight_bits": WeightBits}
-SERVED: Group = {"endpoint": Endpoint, "concurrency": Concurrency, "timeout": Timeout}
-PRICES: Group = {
+MODEL = {"model": Model, "image_scale": ImageScale, "weight_bits": WeightBits}
+SERVED = {"endpoint": Endpoint, "concurrency": Concurrency, "timeout": Timeout}
+PRICES = {
     "price_input": PriceInput,
     "price_output": PriceOutput,
     "price_request": PriceRequest,
     "price_hour": PriceHour,
 }
-SPENDING: Group = {"budget": Budget, "budget_tokens": BudgetTokens, "tag": Tag}
-RUNNING: Group = {
+SPENDING = {"budget": Budget, "budget_tokens": BudgetTokens, "tag": Tag}
+RUNNING = {
     "no_cache": NoCache,
     "workers": Workers,
     "page_timeout": PageTimeout,
