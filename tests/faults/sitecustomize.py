@@ -19,7 +19,7 @@ _convert_page, _FAULTS = tasks.convert_page, json.loads(os.environ.get("FAULTS",
 _hoard = []
 
 
-def _faulty(file, number, reader, reread):
+def _faulty(file, number, *rest):
     with Path("reads.log").open("a") as log:
         print(number, os.getpid(), file=log)
     fault = _FAULTS.get(str(number))
@@ -36,7 +36,7 @@ def _faulty(file, number, reader, reread):
     if fault == "edit":
         with Path("a.pdf").open("ab") as stream:
             stream.write(b"\n")
-    return _convert_page(file, number, reader, reread)
+    return _convert_page(file, number, *rest)
 
 
 tasks.convert_page = _faulty

@@ -18,6 +18,7 @@ from leanpage.batch.resources import default_workers, resident_bytes, usable_cor
 from leanpage.batch.worker import serve
 
 _PR_SET_PDEATHSIG = 1
+_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
 _GRACE_SECONDS = 30.0
 # -P keeps the working folder, which holds the user's files, off the path of imports.
 _COMMAND = ("-P", "-c", "from leanpage.batch.processes import started; started()")
@@ -147,6 +148,7 @@ def _work(parent: int, incoming: IO[bytes], outgoing: IO[bytes], setup: Setup | 
     try:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C ends the run, and that ends its workers
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        _keep_freed_memory()
         ready: Setup = setup or _read(incoming)
         serve(ready, lambda: _read(incoming), send, _end_with(parent, ready.options.page_timeout))
         status = 0
@@ -156,6 +158,13 @@ def _work(parent: int, incoming: IO[bytes], outgoing: IO[bytes], setup: Setup | 
         traceback.print_exc()
     finally:
         os._exit(status)  # the page in hand is not waited for, and nothing that a fork inherited is tidied
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands each picture's memory back to the system, which then has to clear it for the next."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        for setting, megabytes in ((_M_MMAP_THRESHOLD, 32), (_M_TRIM_THRESHOLD, 128), (_M_TOP_PAD, 64)):
+            mallopt(setting, megabytes << 20)
 
 
 def _end_with(parent: int, deadline: float) -> Callable[[], None]:

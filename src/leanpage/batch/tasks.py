@@ -64,14 +64,12 @@ class Read:
     def run(self, bench: Bench) -> SavedPage:
         with bench.opened(self.input) as opened:
             if bench.options.mode == "fast" or not bench.product.rereads_pages:
-                draft = convert_page(opened.file, self.number, opened.reader, None)
+                draft = convert_page(opened.file, self.number, opened.reader, None, bench.product.needs_lines)
             else:
                 from leanpage.conversion.modelling import Rereader
 
                 with closing(Rereader(bench, bench.options.mode, self.input.name)) as reread:
-                    draft = convert_page(opened.file, self.number, opened.reader, reread)
-        if not bench.product.needs_lines:
-            draft.page.lines = []
+                    draft = convert_page(opened.file, self.number, opened.reader, reread, bench.product.needs_lines)
         return SavedPage(draft.page.status, pack(draft), bench.pages_sent_whole)
 
 

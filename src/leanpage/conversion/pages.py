@@ -27,12 +27,14 @@ _READING = threading.Semaphore(THREADS)  # more pages may be open, but only to w
 Reread = Callable[[Sheet], list[Draft]]  # by a model, in part or whole
 
 
-def convert_page(file: PdfFile | PictureFile, number: int, reader: PageReader, reread: Reread | None) -> PageDraft:
+def convert_page(
+    file: PdfFile | PictureFile, number: int, reader: PageReader, reread: Reread | None, with_lines: bool = True
+) -> PageDraft:
     try:
         with file.page(number) as page:
             with _READING:
                 reading = reader.read_pdf_page(page) if isinstance(page, PdfPage) else reader.read_picture(page)
-            draft = _draft(page, number, reading, reread)
+            draft = _draft(page, number, reading, reread, with_lines)
         if isinstance(file, PdfFile):
             _note_file_faults(file, draft.page)
         return draft
@@ -45,7 +47,9 @@ def convert_page(file: PdfFile | PictureFile, number: int, reader: PageReader, r
     return PageDraft(Page(number, 0, 0, Status.FAILED, reason=reason))
 
 
-def _draft(page: PdfPage | PicturePage, number: int, reading: PageReading, reread: Reread | None) -> PageDraft:
+def _draft(
+    page: PdfPage | PicturePage, number: int, reading: PageReading, reread: Reread | None, with_lines: bool
+) -> PageDraft:
     content = reading.content
     if not content.words and isinstance(page, PdfPage) and (damage := page.damage()):
         raise PageError(damage)
@@ -77,7 +81,7 @@ def _draft(page: PdfPage | PicturePage, number: int, reading: PageReading, rerea
     result.reason = "; ".join(dict.fromkeys(reading.problems)) or None
     result.unit, turns = ("pt", page.turns) if isinstance(page, PdfPage) else ("px", 0)
     result.skew = round(math.degrees(math.atan2(-to_upright.b, to_upright.a)), 3) or None
-    result.lines = printed_lines(reading.content, to_upright)
+    result.lines = printed_lines(reading.content, to_upright) if with_lines else []
     if isinstance(page, PdfPage):
         result.widgets = [replace(one, box=_placed(one.box, upright, content.box)) for one in page.layer.widgets]
     result.rotation = 90 * ((turns + reading.turns) % 4)

@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 
 from leanpage.document.pixels import Pixels
 from leanpage.errors import PageError
-from leanpage.runtime import core, has_bf16, openvino
+from leanpage.ocr.classes import Classifier, Head
+from leanpage.ocr.compiling import Parts, compiled_once
+from leanpage.runtime import openvino
 
 DETECTOR_FILE, RECOGNISER_FILE = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
-_GROUP = 64  # classes
 
 WINDOW_FRAMES = 4  # about two letters
 
@@ -50,36 +51,30 @@ def shipped_bytes() -> int:
     return sum(path.stat().st_size for path in paths) if len(paths) == 2 else 0
 
 
-def _read(name: str) -> Any:
+def _required(name: str) -> Path:
     if (path := _shipped(name)) is None:
         raise PageError(f"the OCR model {name} is missing; reinstall the rapidocr package")
-    return core().read_model(path)
+    return path
 
 
-def _compile(model: Any, precision: str) -> Any:
+def taking_pixels(model: Any) -> Any:
     """Take bytes in rows, columns and RGB, so that scaling and reordering run inside the graph."""
     steps = openvino().preprocess.PrePostProcessor(model)
     steps.input().tensor().set_element_type(openvino().Type.u8).set_layout(openvino().Layout("NHWC"))
     steps.input().model().set_layout(openvino().Layout("NCHW"))
     steps.input().preprocess().convert_element_type(openvino().Type.f32).mean(127.5).scale(127.5)
-    # Left to itself, OpenVINO picks f16 on Arm, in which these networks have not been checked.
-    settings = {
-        "INFERENCE_PRECISION_HINT": "bf16" if precision == "auto" and has_bf16() else "f32",
-        "PERFORMANCE_HINT": "THROUGHPUT",
-        "ENABLE_CPU_PINNING": False,
-    }
-    return core().compile_model(steps.build(), "CPU", settings)
+    return steps.build()
 
 
 class Runner:
     """Runs a network on as many pictures at once as the CPU suits, for any number of threads."""
 
-    def __init__(self, model: Any, precision: str) -> None:
-        self._compiled = _compile(model, precision)
+    def __init__(self, compiled: Any) -> None:
+        self._compiled = compiled
         self._idle: SimpleQueue[Any] = SimpleQueue()
         self._streams = self._compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
 
-    def run(self, pictures: Sequence[Pixels]) -> list[list[NDArray[np.float32]]]:
+    def run(self, pictures: Sequence[NDArray[Any]]) -> list[list[NDArray[np.float32]]]:
         """The outputs for each picture."""
         outputs: list[list[NDArray[np.float32]]] = [[] for _ in pictures]
         running: deque[tuple[int, Any]] = deque()
@@ -122,29 +117,34 @@ def _bias_after(node: Any) -> NDArray[np.float32]:
     return np.asarray(node.input_value(1).get_node().data, np.float32).ravel()
 
 
+def _edited_detector(model: Any) -> Parts:
+    ops = openvino().opset13
+    _reverse_channels(model)
+    # The last two layers each double the size, slowly and in f32. Their kernels do not overlap, so
+    # they equal 1x1 convolutions at quarter size whose 16 channels are the pixels of a 4x4 patch.
+    first, second = _last(model, "ConvolutionBackpropData", 2)
+    up, out = (np.asarray(node.input_value(1).get_node().data) for node in (first, second))
+    channels = up.shape[1]
+    widen = up.transpose(2, 3, 1, 0).reshape(4 * channels, -1)
+    narrow = np.einsum("ia,jb,ckl->ikjlabc", np.eye(2), np.eye(2), out[:, 0]).reshape(16, 4 * channels)
+
+    def pointwise(source: Any, weights: NDArray[Any], bias: NDArray[Any]) -> Any:
+        kernel = ops.constant(np.ascontiguousarray(weights[:, :, None, None], np.float32))
+        product = ops.convolution(source, kernel, [1, 1], [0, 0], [0, 0], [1, 1])
+        return ops.add(product, ops.constant(bias.reshape(1, -1, 1, 1)))
+
+    hidden = ops.relu(pointwise(first.input_value(0), widen, np.tile(_bias_after(first), 4)))
+    patches = ops.sigmoid(pointwise(hidden, narrow, np.tile(_bias_after(second), 16)))
+    edited = openvino().Model([patches], model.get_parameters())
+    return Parts([taking_pixels(edited)], [])
+
+
 class DetectorNetwork:
     """Gives the probability that each pixel lies in the core of a line of text."""
 
     def __init__(self, precision: str) -> None:
-        ops, model = openvino().opset13, _read(DETECTOR_FILE)
-        _reverse_channels(model)
-        # The last two layers each double the size, slowly and in f32. Their kernels do not overlap, so
-        # they equal 1x1 convolutions at quarter size whose 16 channels are the pixels of a 4x4 patch.
-        first, second = _last(model, "ConvolutionBackpropData", 2)
-        up, out = (np.asarray(node.input_value(1).get_node().data) for node in (first, second))
-        channels = up.shape[1]
-        widen = up.transpose(2, 3, 1, 0).reshape(4 * channels, -1)
-        narrow = np.einsum("ia,jb,ckl->ikjlabc", np.eye(2), np.eye(2), out[:, 0]).reshape(16, 4 * channels)
-
-        def pointwise(source: Any, weights: NDArray[Any], bias: NDArray[Any]) -> Any:
-            kernel = ops.constant(np.ascontiguousarray(weights[:, :, None, None], np.float32))
-            product = ops.convolution(source, kernel, [1, 1], [0, 0], [0, 0], [1, 1])
-            return ops.add(product, ops.constant(bias.reshape(1, -1, 1, 1)))
-
-        hidden = ops.relu(pointwise(first.input_value(0), widen, np.tile(_bias_after(first), 4)))
-        patches = ops.sigmoid(pointwise(hidden, narrow, np.tile(_bias_after(second), 16)))
-        edited = openvino().Model([patches], model.get_parameters())
-        self._runner = Runner(edited, precision)
+        (network,), _ = compiled_once(_required(DETECTOR_FILE), precision, _edited_detector)
+        self._runner = Runner(network)
 
     def __call__(self, pixels: Pixels) -> NDArray[np.float32]:
         """Both sides must be multiples of 32."""
@@ -153,57 +153,48 @@ class DetectorNetwork:
         return np.asarray(patches.reshape(4, 4, height // 4, width // 4).transpose(2, 0, 3, 1).reshape(height, width))
 
 
+def _alphabet(characters: str) -> list[str]:
+    return ["", *characters.split("\n"), " "]  # class 0 is "no character here"
+
+
+def _edited_recogniser(model: Any) -> Parts:
+    ops, characters = openvino().opset13, model.get_rt_info(["framework", "character"]).astype(str)
+    _reverse_channels(model)
+    # The file fixes the height at 48 pixels, but only through one pooling layer. Lower strips cost far less.
+    (pool,) = _last(model, "AvgPool")
+    rows = ops.reduce_mean(pool.input_value(0), ops.constant(np.array([2])), True)
+    pool.output(0).replace(ops.avg_pool(rows, [1, 2], [0, 0], [0, 0], [1, 2], True).output(0))
+    # The last layers know only their alphabet. Those before the last stage still know strokes.
+    stages = _last(model, "GroupConvolution", len(model.get_ops()))
+    inner = [node for node in stages if list(node.get_attributes()["strides"]) == [2, 1]][-1].input_value(0)
+    window = [1, 2 * WINDOW_FRAMES]
+    early, late = (ops.avg_pool(layer, window, [0, 0], [0, 0], window, True) for layer in (inner, rows))
+    shapes = ops.concat([ops.reduce_mean(early, ops.constant(np.array([2])), True), late], 1)
+    model.get_parameters()[0].set_partial_shape(openvino().PartialShape([1, 3, -1, -1]))
+    model.validate_nodes_and_infer_types()
+    (last,) = _last(model, "MatMul")
+    head = Head.of(np.asarray(last.input_value(1).get_node().data), _bias_after(last), _alphabet(characters))
+    features = last.input_value(0)
+    outputs = [features, head.best_of(head.common_groups, features), shapes.output(0)]
+    edited = openvino().Model(outputs, model.get_parameters())
+    return Parts([taking_pixels(edited), head.whole_graph()], [np.frombuffer(characters.encode(), np.uint8), *head])
+
+
 class RecogniserNetwork:
     """Gives, for every 8 pixels along a strip, the likeliest character."""
 
     fixed_height: int | None = None
 
     def __init__(self, precision: str) -> None:
-        ops, model = openvino().opset13, _read(RECOGNISER_FILE)
-        characters = model.get_rt_info(["framework", "character"]).astype(str).split("\n")
-        self.alphabet: list[str] = ["", *characters, " "]  # class 0 is "no character here"
-        _reverse_channels(model)
-        # The file fixes the height at 48 pixels, but only through one pooling layer. Lower strips cost far less.
-        (pool,) = _last(model, "AvgPool")
-        rows = ops.reduce_mean(pool.input_value(0), ops.constant(np.array([2])), True)
-        pool.output(0).replace(ops.avg_pool(rows, [1, 2], [0, 0], [0, 0], [1, 2], True).output(0))
-        # The last layers know only their alphabet. Those before the last stage still know strokes.
-        stages = _last(model, "GroupConvolution", len(model.get_ops()))
-        inner = [node for node in stages if list(node.get_attributes()["strides"]) == [2, 1]][-1].input_value(0)
-        window = [1, 2 * WINDOW_FRAMES]
-        early, late = (ops.avg_pool(layer, window, [0, 0], [0, 0], window, True) for layer in (inner, rows))
-        shapes = ops.concat([ops.reduce_mean(early, ops.constant(np.array([2])), True), late], 1)
-        model.get_parameters()[0].set_partial_shape(openvino().PartialShape([1, 3, -1, -1]))
-        model.validate_nodes_and_infer_types()
-        # A softmax over 18,710 classes costs a third of the network. So the graph only gives the best
-        # score of each group of classes, and just the winning group is then scored class by class.
-        (head,) = _last(model, "MatMul")
-        weights, bias = np.asarray(head.input_value(1).get_node().data), _bias_after(head)
-        padding = -len(bias) % _GROUP
-        self._weights = np.pad(weights, ((0, 0), (0, padding))).T.reshape(-1, _GROUP, len(weights)).copy()
-        self._bias = np.pad(bias, (0, padding), constant_values=-1e4).reshape(-1, _GROUP)
-        features = ops.reshape(head.input_value(0), ops.constant(np.array([-1, len(weights)])), False).output(0)
-        flat = ops.constant(self._weights.reshape(-1, len(weights)))
-        logits = ops.add(ops.matmul(features, flat, False, True), ops.constant(self._bias.ravel()))
-        grouped = ops.reshape(logits, ops.constant(np.array([-1, *self._bias.shape])), False)
-        best_of_group = ops.reduce_max(grouped, ops.constant(np.array([2])), False)
-        edited = openvino().Model([best_of_group.output(0), features, shapes.output(0)], model.get_parameters())
-        self._runner = Runner(edited, precision)
+        networks, (characters, *head) = compiled_once(_required(RECOGNISER_FILE), precision, _edited_recogniser)
+        self.alphabet = _alphabet(characters.tobytes().decode())
+        self._runner = Runner(networks[0])
+        self._classifier = Classifier(Head(*head), Runner(networks[1]).run)
 
     def __call__(self, lines: Sequence[Pixels]) -> list[Frames]:
-        return [self._best_classes(*outputs) for outputs in self._runner.run(lines)]
-
-    def _best_classes(
-        self, best_of_group: NDArray[np.float32], features: NDArray[np.float32], shapes: NDArray[np.float32]
-    ) -> Frames:
-        frames, group = np.arange(len(features)), best_of_group.argmax(axis=1)
-        logits = self._bias[group]
-        for number in np.unique(group):
-            logits[group == number] += features[group == number] @ self._weights[number].T
-        best_of_group[frames, group] = -np.inf
-        rivals = np.concatenate([logits, best_of_group], axis=1) - logits.max(axis=1, keepdims=True)
-        classes = (group * _GROUP + logits.argmax(axis=1)).astype(np.int32)
-        return Frames(classes, 1 / np.exp(rivals).sum(axis=1), shapes[0, :, 0].T)
+        outputs = self._runner.run(lines)
+        found = self._classifier([(features[0], common) for features, common, _ in outputs])
+        return [Frames(*best, shapes[0, :, 0].T) for best, (_, _, shapes) in zip(found, outputs, strict=True)]
 
 
 _detector, _recogniser = cache(DetectorNetwork), cache(RecogniserNetwork)
