@@ -2,7 +2,7 @@
 
 import importlib.util
 import threading
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -20,6 +20,8 @@ from leanpage.runtime import openvino
 
 DETECTOR_FILE, RECOGNISER_FILE = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
 
+# Each call costs as much as 80 pixels of a strip, so short strips of one size go together.
+BATCH, MAX_BATCHED_WIDTH = 4, 128
 WINDOW_FRAMES = 4  # about two letters
 
 
@@ -75,7 +77,7 @@ class Runner:
         self._streams = self._compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
 
     def run(self, pictures: Sequence[NDArray[Any]]) -> list[list[NDArray[np.float32]]]:
-        """The outputs for each picture."""
+        """The outputs for each picture, or stack of pictures."""
         outputs: list[list[NDArray[np.float32]]] = [[] for _ in pictures]
         running: deque[tuple[int, Any]] = deque()
 
@@ -85,15 +87,15 @@ class Runner:
             outputs[number] = [tensor.data.copy() for tensor in request.output_tensors]
             self._idle.put(request)
 
-        # Widest first, so that no core is left with a long line at the end.
-        for number in sorted(range(len(pictures)), key=lambda number: -pictures[number].shape[1]):
+        # Largest first, so that no core is left with a long line at the end.
+        for number in sorted(range(len(pictures)), key=lambda number: -pictures[number].size):
             if len(running) >= 2 * self._streams:
                 finish_oldest()
             try:
                 request = self._idle.get_nowait()
             except Empty:
                 request = self._compiled.create_infer_request()
-            request.start_async([pictures[number][None]])
+            request.start_async([pictures[number] if pictures[number].ndim == 4 else pictures[number][None]])
             running.append((number, request))
         while running:
             finish_oldest()
@@ -170,7 +172,7 @@ def _edited_recogniser(model: Any) -> Parts:
     window = [1, 2 * WINDOW_FRAMES]
     early, late = (ops.avg_pool(layer, window, [0, 0], [0, 0], window, True) for layer in (inner, rows))
     shapes = ops.concat([ops.reduce_mean(early, ops.constant(np.array([2])), True), late], 1)
-    model.get_parameters()[0].set_partial_shape(openvino().PartialShape([1, 3, -1, -1]))
+    model.get_parameters()[0].set_partial_shape(openvino().PartialShape([-1, 3, -1, -1]))
     model.validate_nodes_and_infer_types()
     (last,) = _last(model, "MatMul")
     head = Head.of(np.asarray(last.input_value(1).get_node().data), _bias_after(last), _alphabet(characters))
@@ -192,9 +194,25 @@ class RecogniserNetwork:
         self._classifier = Classifier(Head(*head), Runner(networks[1]).run)
 
     def __call__(self, lines: Sequence[Pixels]) -> list[Frames]:
-        outputs = self._runner.run(lines)
-        found = self._classifier([(features[0], common) for features, common, _ in outputs])
-        return [Frames(*best, shapes[0, :, 0].T) for best, (_, _, shapes) in zip(found, outputs, strict=True)]
+        batches, seen = _batches(lines), {}
+        stacks = [np.stack([lines[number] for number in batch]) for batch in batches]
+        for batch, (features, common, shapes) in zip(batches, self._runner.run(stacks), strict=True):
+            for place, number in enumerate(batch):
+                seen[number] = features[place], np.split(common, len(batch))[place], shapes[place, :, 0].T
+        found = self._classifier([seen[number][:2] for number in range(len(lines))])
+        return [Frames(*best, seen[number][2]) for number, best in enumerate(found)]
+
+
+def _batches(lines: Sequence[Pixels]) -> list[list[int]]:
+    """A batch is full or holds one line, because every new size has to be prepared."""
+    alike, batches = defaultdict(list), []
+    for number, line in enumerate(lines):
+        alike[line.shape].append(number)
+    for shape, numbers in alike.items():
+        full = len(numbers) // BATCH * BATCH if shape[1] <= MAX_BATCHED_WIDTH else 0
+        batches += [numbers[start : start + BATCH] for start in range(0, full, BATCH)]
+        batches += [[number] for number in numbers[full:]]
+    return batches
 
 
 _detector, _recogniser = cache(DetectorNetwork), cache(RecogniserNetwork)
