@@ -18,7 +18,7 @@ from leanpage.batch.resources import default_workers, resident_bytes, usable_cor
 from leanpage.batch.worker import serve
 
 _PR_SET_PDEATHSIG = 1
-_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _GRACE_SECONDS = 30.0
 # -P keeps the working folder, which holds the user's files, off the path of imports.
 _COMMAND = ("-P", "-c", "from leanpage.batch.processes import started; started()")
@@ -163,8 +163,9 @@ def _work(parent: int, incoming: IO[bytes], outgoing: IO[bytes], setup: Setup | 
 def _keep_freed_memory() -> None:
     """glibc hands each picture's memory back to the system, which then has to clear it for the next."""
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        for setting, megabytes in ((_M_MMAP_THRESHOLD, 32), (_M_TRIM_THRESHOLD, 128), (_M_TOP_PAD, 64)):
-            mallopt(setting, megabytes << 20)
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 128 << 20)
+        mallopt(_M_ARENA_MAX, 1)  # tasks take turns, and each thread's arena would hoard its own
 
 
 def _end_with(parent: int, deadline: float) -> Callable[[], None]:

@@ -1,15 +1,18 @@
 """Cuts out the picture of a region, upright and at the size that a model needs."""
 
 import math
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.pixels import Pixels
-from leanpage.profiles.profile import Frame
 from leanpage.sources.pdf.file import PdfPage
 from leanpage.sources.pictures import PicturePage
+
+if TYPE_CHECKING:
+    from leanpage.profiles.profile import Frame
 
 INK = 60  # grey levels below the paper
 
@@ -39,7 +42,7 @@ def around_ink(pixels: Pixels, margin: int) -> Pixels:
     )
 
 
-def padded(pixels: Pixels, frame: Frame) -> Pixels:
+def padded(pixels: Pixels, frame: "Frame") -> Pixels:
     if frame.size is None:
         return pixels
     pixels = pixels[: frame.size[1], : frame.size[0]]  # rounding may have added a pixel of margin
