@@ -1,0 +1,86 @@
+"""The short cuts in loading and running the OCR networks change no reading."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageFont
+
+from leanpage.ocr import classes, compiling, networks
+from leanpage.ocr.recognition import QUICK_HEIGHT, STRIP_HEIGHT, network_input
+
+CJK_FONT = Path("/usr/share/fonts/opentype/noto/NotoSansCJK-Regular.ttc")
+
+
+def strip(text, font=None):
+    font = font or ImageFont.load_default(30)
+    picture = Image.new("RGB", (round(font.getlength(text)) + 12, STRIP_HEIGHT), "white")
+    ImageDraw.Draw(picture).text((6, STRIP_HEIGHT / 2), text, "black", font, "lm")
+    return network_input(np.asarray(picture), QUICK_HEIGHT)
+
+
+def read(network, strips):
+    found = (frames.classes[np.diff(frames.classes, prepend=-1) != 0] for frames in network(strips))
+    return ["".join(network.alphabet[number] for number in numbers).strip() for numbers in found]
+
+
+@pytest.fixture
+def kept(monkeypatch, tmp_path):
+    monkeypatch.setenv("LEANPAGE_HOME", str(tmp_path))
+    return tmp_path / "graphs" / "ocr"
+
+
+def test_short_strips_are_read_in_batches_and_keep_their_order():
+    labels = ["2019", "Total for the year", "2020", "7", "2021", "2022", "2023", "45%"]
+    strips = list(map(strip, labels))
+    assert max(map(len, networks._batches(strips))) == networks.BATCH
+    assert read(networks.recogniser("auto"), strips) == labels
+
+
+def test_scoring_the_common_classes_first_gives_what_scoring_all_does(monkeypatch):
+    if not CJK_FONT.is_file():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("install the Debian packages that .ci/run names")
+    texts = [
+        "Invoice 2024-117, due 3 May",
+        "合同编号2024年第3号",
+        "Price 500円",
+        "入力のカード、二つのニュース",
+        "Crème brûlée",
+    ]
+    network, strips = networks.recogniser("auto"), [strip(text, ImageFont.truetype(CJK_FONT, 30)) for text in texts]
+    quick = network(strips)
+    assert read(network, strips)[1] == texts[1]
+    monkeypatch.setattr(classes, "GOOD_FIT", np.inf)
+    for one, other in zip(quick, network(strips), strict=True):
+        assert one.classes.tolist() == other.classes.tolist()
+        assert one.probabilities == pytest.approx(other.probabilities, abs=0.02)
+
+
+def test_a_kept_network_is_not_built_again_and_answers_alike(kept, monkeypatch):
+    strips = [strip("Net amount 1,250.00")]
+    (built,) = networks.RecogniserNetwork("auto")(strips)
+    monkeypatch.setattr(networks, "_edited_recogniser", None)
+    loaded = networks.RecogniserNetwork("auto")
+    assert read(loaded, strips) == ["Net amount 1,250.00"]
+    assert all(map(np.array_equal, built, loaded(strips)[0]))
+
+
+def test_a_damaged_network_is_built_again_and_old_ones_go(kept):
+    pixels = np.pad(strip("Hello"), ((16, 16), (0, 0), (0, 0)), constant_values=255)[:, :64]
+    expected = networks.DetectorNetwork("auto")(pixels)
+    (path,) = kept.iterdir()
+    damaged = bytearray(path.read_bytes())
+    damaged[len(damaged) // 2] ^= 0xFF
+    path.write_bytes(damaged)
+    for number in range(compiling.MOST_FILES):
+        (kept / f"old-{number}.npz").touch()
+        os.utime(kept / f"old-{number}.npz", (number, number))
+    assert np.array_equal(networks.DetectorNetwork("auto")(pixels), expected)
+    assert path.read_bytes() != damaged
+    assert len(list(kept.iterdir())) == compiling.MOST_FILES and not (kept / "old-0.npz").exists()
+
+
+def test_ocr_needs_no_folder_to_write_to(kept):
+    kept.parent.write_text("a file in the folder's place")
+    assert networks.DetectorNetwork("auto")(np.full((64, 64, 3), 255, np.uint8)).max() < 0.3
