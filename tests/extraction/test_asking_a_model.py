@@ -119,3 +119,10 @@ def test_the_budget_holds():
     extraction, server = extract({"courier": "Quill"}, budget_tokens=100)
     assert (server.requests, extraction.data["total"], extraction.is_partial) == ([], 238, True)
     assert "budget" in extraction.problems[0]["message"]
+
+
+def test_a_widget_that_was_left_empty_stays_null(mode, problems):
+    form = Pdf().text(72, 72, "Sent with Quill")
+    form.canvas.acroForm.textfield("", name="courier", x=72, y=600)
+    extraction, server = extract({"courier": "Quill"}, fields=["courier"], source=form.data(), mode=mode)
+    assert (extraction.data, kinds(extraction), len(server.requests)) == ({"courier": None}, problems, len(problems))
