@@ -5,6 +5,7 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import cv2
 import numpy as np
 import openai
 import pytest
@@ -15,7 +16,7 @@ from scripted_server import Answer, ScriptedServer
 from serving import file_part, image_part, ledger_rows, refusal, said, serving, until
 
 import leanpage
-from leanpage.inference.legibility import legible_scale
+from leanpage.inference.legibility import legible_scale, measured_marks
 
 ROUTE = "/v1/chat/completions"
 FINE_PRINT = "Interest of 8.75% is due after 30 days"
@@ -104,6 +105,23 @@ def test_a_large_picture_is_shrunk_and_can_still_be_read():
         assert saved == [pytest.approx(large.input_tokens - small.input_tokens, rel=0.1), 0]
         assert client.metric("saved_tokens_total", by="downscaling") == saved[0]
     assert leanpage.convert(encoded(small.picture), mode="fast").to_markdown().split() == PROSE.split()
+
+
+@pytest.mark.parametrize(("mode", "format_"), [("RGB", "PNG"), ("RGB", "JPEG"), ("RGBA", "PNG")])
+def test_a_shrunk_picture_keeps_its_colours(mode, format_):
+    stamped = page().rectangle(380, 205, 400, 220, fill=(1, 0, 0)).image(300).convert(mode)
+    with gateway() as (client, upstream):
+        ask(client, encoded(stamped, format_))
+    small = upstream.requests[0].picture
+    assert small.width < stamped.width
+    assert small.getpixel((small.width - 9, small.height - 9)) == pytest.approx((255, 0, 0), abs=9)
+
+
+@pytest.mark.parametrize("share", [0, 0.1, 0.5, 1])
+def test_marks_are_measured_as_opencv_measures_them(share):
+    ink = (np.random.default_rng(1).random((300, 70)) < share).astype(np.uint8)
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(ink)
+    assert measured_marks(ink, labels, count).tolist() == [[0] * 5, *stats[1:].tolist()]
 
 
 def scale_of(image):

@@ -48,13 +48,18 @@ class Database:
             return self.path.exists()
 
     @contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
-        """One transaction, which holds the write lock from its start, so that a check and a change are atomic."""
+    def writing(self, *, waits_for_disk: bool = True) -> Iterator[sqlite3.Connection]:
+        """One transaction, which holds the write lock from its start, so that a check and a change are atomic.
+
+        Unless it `waits_for_disk`, a power cut before the next one that does may undo it. A killed process cannot.
+        """
         process = os.getpid()
         with self._locks.setdefault(process, threading.Lock()), self._explained("written"):
             if process not in self._connections:
                 self._connections[process] = self._open()
-            with _transaction(self._connections[process]) as connection:
+            connection = self._connections[process]
+            connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable and waits_for_disk else 'NORMAL'}")
+            with _transaction(connection):
                 yield connection
 
     @contextmanager

@@ -104,7 +104,7 @@ class Ledger:
     ) -> None:
         """`estimated` is false only if the server reported the tokens, or nothing can have been billed."""
         where = None if endpoint is None else _storable(without_secrets(endpoint))
-        with self._database.writing() as connection:
+        with self._database.writing(waits_for_disk=False) as connection:  # its estimate is on the disk
             if not connection.execute(
                 "UPDATE attempts SET outcome = ?, estimated = ?, seconds = ?, endpoint = coalesce(?, endpoint),"
                 " input_tokens = ?, output_tokens = ?, cost_micros = ?, cost_femtos = ? WHERE id = ?",

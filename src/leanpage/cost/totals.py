@@ -87,7 +87,7 @@ class SqliteTotals:
         return {}
 
     def settle(self, hold: str, corrections: Amounts) -> None:
-        with self._database.writing() as connection:
+        with self._database.writing(waits_for_disk=False) as connection:  # the hold is on the disk
             lapsed = connection.execute("SELECT margin FROM holds WHERE id = ? AND has_lapsed", (hold,)).fetchone()
             if connection.execute("DELETE FROM holds WHERE id = ?", (hold,)).rowcount:
                 _add(connection, json.loads(lapsed[0]) if lapsed else {})

@@ -23,6 +23,7 @@ LEAST_SAVING = 0.1  # of a picture's tokens; less is not worth resampling it
 LEAST_PIXELS = 500_000  # below this there is little to save, and much to lose by a wrong guess
 _PAGE_PIXELS = 1654, 2339  # a server that takes PDFs shows each page as a picture, and adds its text
 _PAGE_TEXT_TOKENS, _MOST_PAGE_TEXT_TOKENS = 800, 8000
+_STRIP = 32  # rows, which fit in the processor's cache
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF")
 
 Size = tuple[int, int]
@@ -66,13 +67,21 @@ def prepared(enclosure: Enclosure, profile: Profile, may_shrink: bool) -> Prepar
 
 
 def _shrunk(pixels: Pixels, least: float, useful: float) -> Pixels | None:
-    grey = pixels if pixels.ndim == 2 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
+    """From grey or BGR, to grey or RGB."""
+    grey = pixels if pixels.ndim == 2 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY), np.uint8)
     if (scale := max(least, legible_scale(grey, useful))) >= useful:
         return None
-    is_grey = pixels.ndim == 2 or all(np.array_equal(cv2.extractChannel(pixels, channel), grey) for channel in (0, 2))
+    is_grey = pixels.ndim == 2 or _is_grey(pixels, grey)
     size = _scaled((grey.shape[1], grey.shape[0]), scale)
     small = cv2.resize(grey if is_grey else pixels, size, interpolation=cv2.INTER_AREA)
-    return np.asarray(cv2.cvtColor(small, cv2.COLOR_GRAY2RGB) if is_grey else small, np.uint8)
+    return np.asarray(small if is_grey else cv2.cvtColor(small, cv2.COLOR_BGR2RGB), np.uint8)
+
+
+def _is_grey(pixels: Pixels, grey: Pixels) -> bool:
+    strips = (slice(top, top + _STRIP) for top in range(0, len(grey), _STRIP))
+    return not any(
+        cv2.norm(pixels[rows], cv2.cvtColor(grey[rows], cv2.COLOR_GRAY2BGR), cv2.NORM_INF) for rows in strips
+    )
 
 
 def _of_a_pdf(enclosure: Enclosure, profile: Profile) -> Prepared:
@@ -100,13 +109,13 @@ def _header(data: bytes) -> tuple[Size, str, bool]:
 
 
 def _decoded(data: bytes, is_plain: bool) -> Pixels:
-    """OpenCV takes half the time, keeps grey as one channel, and needs no lock."""
+    """Grey or BGR. OpenCV takes half the time, keeps grey as one channel, and needs no lock."""
     if is_plain and (pixels := cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYCOLOR)) is not None:
-        return np.asarray(pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB), np.uint8)
+        return np.asarray(pixels, np.uint8)
     try:
         with open_source(data, None) as file, file.page(1) as page:
             assert isinstance(page, PicturePage)
-            return page.pixels
+            return np.asarray(cv2.cvtColor(page.pixels, cv2.COLOR_RGB2BGR), np.uint8)
     except PageError as error:
         raise InputError(str(error)) from None
 

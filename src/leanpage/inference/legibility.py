@@ -18,6 +18,8 @@ LEAST_INK = 0.25  # the share that runs must hold; with less, most of the pictur
 TELLING_MARKS = 12  # fewer may be a word without a tall letter, which seems smaller than it is
 LEAST_SHARE = 0.6  # of its height, which even so short a run keeps
 _CONTRAST = 28  # grey levels against the surroundings
+_DARK = 110  # a ground's grey level
+_STRIP = 128  # rows, which fit in the processor's cache
 _LEAST_SIDE = 31  # pixels, of those surroundings
 _SPECK = 3  # pixels; smaller print is illegible as it is
 _ALIKE = 1.8  # from a small letter to a tall one
@@ -44,18 +46,14 @@ def legible_scale(grey: Pixels, useful: float = 1.0) -> float:
 
 
 def _scale(grey: Pixels, side: int) -> float | None:
-    ground = cv2.blur(grey, (side, side))
-    # Ink is dark on a light ground, and light on a dark one.
-    ink = np.asarray(cv2.subtract(ground, grey))
-    cv2.subtract(grey, ground, ink, cv2.compare(ground, 110, cv2.CMP_LT))  # type: ignore[call-overload]
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.threshold(ink, _CONTRAST, 1, cv2.THRESH_BINARY)[1])
-    marks = np.asarray(stats, np.int64)
-    if len(marks) > _MOST_MARKS:
+    ink = _ink(grey, side)
+    count, labels = cv2.connectedComponents(ink)
+    if count > _MOST_MARKS:
         return None
+    marks = measured_marks(ink, np.asarray(labels), count)
     left, top, width, height, _ = marks.T
     is_cut = (np.minimum(left, top) == 0) | (left + width == grey.shape[1]) | (top + height == grey.shape[0])
     marks[is_cut, 2:] = 0  # by the edge
-    marks[0, 2:] = 0  # the ground
     both = _runs(np.asarray(labels), marks), _runs(np.asarray(labels).T, marks[:, [1, 0, 3, 2, 4]])
     # Marks also line up by chance across lines, so a direction counts only where it has its share of the print.
     runs = np.concatenate([one for one in both if 4 * one[:, 1].sum() >= sum(each[:, 1].sum() for each in both)])
@@ -64,6 +62,36 @@ def _scale(grey: Pixels, side: int) -> float | None:
         return None
     telling = needs[np.searchsorted(np.cumsum(counts), TELLING_MARKS)]
     return float(max(telling, LEAST_SHARE * needs[0], LEAST_SCALE))
+
+
+def _ink(grey: Pixels, side: int) -> Pixels:
+    """It is dark on a light ground, and light on a dark one."""
+    ground = cv2.blur(grey, (side, side))
+    ink = np.asarray(cv2.subtract(ground, grey), np.uint8)
+    if ground.min() < _DARK:
+        cv2.subtract(grey, ground, ink, cv2.compare(ground, _DARK, cv2.CMP_LT))  # type: ignore[call-overload]
+    cv2.threshold(ink, _CONTRAST, 1, cv2.THRESH_BINARY, ink)
+    return ink
+
+
+def measured_marks(ink: Pixels, labels: NDArray[np.generic], count: int) -> NDArray[np.int64]:
+    """Each label's left, top, width, height and area, with zeros for the ground.
+
+    It visits only the ends of each row's strokes. OpenCV's statistics visit every pixel, which takes far longer.
+    """
+    first, last = np.full((2, count), max(ink.shape)), np.zeros((2, count), np.int64)
+    area = np.zeros(count, np.int64)
+    for start in range(0, len(ink), _STRIP):
+        edges = np.diff(ink[start : start + _STRIP].view(bool), prepend=False, append=False)
+        rows, columns = np.divmod(np.flatnonzero(edges), edges.shape[1])
+        top, left, right = rows[::2] + start, columns[::2], columns[1::2]
+        label = labels[top, left].astype(np.intp)
+        np.add.at(area, label, right - left)
+        for axis, (low, high) in enumerate(((left, right), (top, top + 1))):
+            np.minimum.at(first[axis], label, low)
+            np.maximum.at(last[axis], label, high)
+    first[:, 0] = 0
+    return np.stack([*first, *(last - first), area], axis=1)
 
 
 def _runs(labels: NDArray[np.generic], marks: NDArray[np.int64]) -> NDArray[np.float64]:

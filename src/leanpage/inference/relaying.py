@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from leanpage.cost import CachedAnswer, Exhausted, Spend, Wait, key_of
@@ -70,7 +71,7 @@ class Relaying:
         return self._cache is not None
 
     def recall(self) -> ChatAnswer | None:
-        if not self._cache or not (answer := self._cache.get(self._key())):
+        if not self._cache or not (answer := self._cache.get(self._key)):
             return None
         self.saved_by_cache = self._meter.record_hit(self._origin, answer)
         self._emit(Transcript.as_piece(choice := json.loads(answer.text)))
@@ -102,7 +103,7 @@ class Relaying:
                 raise UpstreamError(failure)
         choice, usage = transcript.choice(), self._meter.tariff.usage(total(spent))
         if self._cache and transcript.outcome == "ok":
-            self._cache.put(self._key(), CachedAnswer(json.dumps(choice), usage.input_tokens, usage.output_tokens))
+            self._cache.put(self._key, CachedAnswer(json.dumps(choice), usage.input_tokens, usage.output_tokens))
         return ChatAnswer(choice, usage, not completion.reported, transcript.stopped)
 
     def _attempt(self, fields: Mapping[str, Any], spent: list[Spend]) -> tuple[Transcript, Completion]:
@@ -161,6 +162,7 @@ class Relaying:
         cleans = "clean" not in skips and not fields.get("logprobs")  # those are of the text as it was written
         return Transcript(clean if cleans else None, "guard" not in skips, deadline, self._emit)
 
+    @cached_property
     def _key(self) -> str:
         request = self._request
         digests = b"".join(hashlib.sha256(enclosure.data).digest() for enclosure in self._enclosures)

@@ -21,17 +21,19 @@ _JPEG_QUALITY = 95
 
 
 def data_url(picture: Pixels) -> str:
+    """Of RGB, or of one channel."""
+    import cv2
     from PIL import Image
 
-    image, file = Image.fromarray(picture), io.BytesIO()
-    green = picture[..., 1]
-    if np.array_equal(green, picture[..., 0]) and np.array_equal(green, picture[..., 2]):
-        image = image.getchannel("G")
+    green, file = picture if picture.ndim == 2 else picture[..., 1], io.BytesIO()
+    is_grey = picture.ndim == 2 or (np.array_equal(green, picture[..., 0]) and np.array_equal(green, picture[..., 2]))
     is_photograph = green.size > _SMALL_PIXELS and np.mean(green[:, 1:] == green[:, :-1]) < _FLAT_SHARE
     if is_photograph:
-        image.save(file, "JPEG", quality=_JPEG_QUALITY, subsampling=0)
+        Image.fromarray(green if is_grey else picture).save(file, "JPEG", quality=_JPEG_QUALITY, subsampling=0)
+    elif is_grey:  # in a quarter of Pillow's time
+        file.write(cv2.imencode(".png", green)[1].tobytes())
     else:
-        image.save(file, "PNG", compress_level=3)
+        Image.fromarray(picture).save(file, "PNG", compress_level=3)
     return f"data:image/{'jpeg' if is_photograph else 'png'};base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
