@@ -197,3 +197,36 @@ def test_a_job_that_keeps_bringing_the_server_down_is_given_up():
     store.close()
     with serving() as client:
         assert client.ended(f"/v1/jobs/{job.id}")["error"]["code"] == "crashed"
+
+
+def test_jobs_that_went_down_together_have_their_last_start_one_by_one():
+    store, order = Store(data_folder() / "server", 60, 10**6), json.dumps({"options": {"mode": "full"}})
+    data = numbered_pages(1)
+    jobs = [store.add_job("", "report.pdf", len(data), "convert", order, io.BytesIO(data)) for _ in range(2)]
+    for job in jobs:
+        store.mark(job.id, RUNNING, MOST_STARTS - 1, {})
+    store.close()
+    with ScriptedServer(script=[STALL]) as upstream, serving(endpoint=upstream.url) as client:
+        until(lambda: upstream.requests)
+        paths = {client.get(path := f"/v1/jobs/{job.id}").json()["status"]: path for job in jobs}
+        assert paths.keys() == {"running", "queued"}
+        upstream.script = ["This is sheet 1 of the survey."]
+        client.post(f"{paths['running']}/cancel")
+        assert client.ended(paths["queued"])["status"] == "done"
+
+
+def test_a_clients_slip_is_answered_with_what_to_do():
+    def message(response):
+        return response.json()["error"]["message"]
+
+    url, as_json = data_url(REPORT), {"Content-Type": "application/json"}
+    with serving(mode="fast") as client:
+        assert "base_url ends in /v1" in message(client.post("/chat/completions"))
+        assert "no such job" in message(client.get("/v1/jobs/none"))
+        assert message(client.send_file("/v1/convert", REPORT, format="md")).endswith("no_cache, to")
+        assert "curl -F" in message(client.post("/v1/convert", content=REPORT, headers={"Content-Type": "image/png"}))
+        assert "image_url: Field required" in message(client.post("/v1/ocr", json={"document": {"type": "image_url"}}))
+        beyond = client.post("/v1/ocr", json={"document": {"document_url": url}, "pages": [1, 3]})
+        assert "pages [1, 3], counted from 0, were asked for, but the file has only 1" in message(beyond)
+        with_mark = json.dumps({"url": url, "to": "md"}).encode("utf-8-sig")
+        assert "Survey" in client.post("/v1/convert", content=with_mark, headers=as_json).text

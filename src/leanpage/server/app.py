@@ -10,9 +10,11 @@ from starlette.responses import HTMLResponse, Response
 from leanpage.server import reference
 from leanpage.server.api import chat, documents, files, jobs, ocr, operations
 from leanpage.server.guard import Guard
-from leanpage.server.refusals import invalid, refusal_for
+from leanpage.server.refusals import RefusalError, invalid, refusal_for
 from leanpage.server.service import Service
 from leanpage.server.web import routes as web
+
+_ROUTES = "/docs lists them. For /v1/chat/completions, OpenAI's base_url ends in /v1; Mistral's server_url does not"
 
 
 def create_app(service: Service) -> FastAPI:
@@ -36,5 +38,7 @@ def create_app(service: Service) -> FastAPI:
     return app
 
 
-async def _refuse(_request: Request, error: Exception) -> Response:
+async def _refuse(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException) and error.status_code == 404 and "route" not in request.scope:
+        error = RefusalError(404, "not_found", f"there is no route {request.scope['path'][:200]}; {_ROUTES}")
     return (invalid(error.errors()) if isinstance(error, RequestValidationError) else refusal_for(error)).response()

@@ -5,7 +5,7 @@ import json
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -42,6 +42,7 @@ class Jobs:
         self._followers: dict[str, list[Callable[[], object]]] = {}
         self.passwords: dict[str, str] = {}  # these are never written down
         self.is_stopping = False
+        self._last_start = threading.Lock()
 
     def submit(self, owner: str, given: Input, order: Order) -> Job:
         Task(self._accounts, owner, order, "")  # a wrong order is refused before anything is stored
@@ -112,10 +113,15 @@ class Jobs:
     def _enqueue(self, job: Job, order: Order, is_resumed: bool) -> None:
         active = self._active[job.id] = _Active(job, Task(self._accounts, job.owner, order, job.id))
         try:
-            active.future = self._queue.submit(job.owner, lambda: self._run(active), is_resumed=is_resumed)
+            active.future = self._queue.submit(job.owner, lambda: self._take_turn(active), is_resumed=is_resumed)
         except RefusalError:
             del self._active[job.id]
             raise
+
+    def _take_turn(self, active: _Active) -> None:
+        """Jobs that went down together have their last start one by one, so that only the guilty one is given up."""
+        with self._last_start if active.job.starts == MOST_STARTS - 1 else nullcontext():
+            self._run(active)
 
     def _run(self, active: _Active) -> None:
         job = active.job

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response
@@ -66,11 +67,16 @@ def shutting_down() -> RefusalError:
     return RefusalError(503, "shutting_down", "the server is shutting down", headers={"Retry-After": "5"})
 
 
-def invalid(errors: Sequence[Mapping[str, Any]], status: int = 400) -> RefusalError:
+def invalid(
+    errors: Sequence[Mapping[str, Any]], status: int = 400, shape: type[BaseModel] | None = None
+) -> RefusalError:
     """From pydantic's errors. Of a union's, the deepest says most."""
     error = max(errors, key=lambda error: len(error["loc"]))
     param = ".".join(str(part) for part in error["loc"] if "[" not in str(part)) or None
-    return RefusalError(status, "invalid_value", f"{param}: {error['msg']}" if param else error["msg"], param)
+    fault = error["msg"]
+    if shape and error["type"] == "extra_forbidden":
+        fault = f"no such option; there are {', '.join(f.alias or name for name, f in shape.model_fields.items())}"
+    return RefusalError(status, "invalid_value", f"{param}: {fault}" if param else fault, param)
 
 
 def refusal_for(error: BaseException) -> RefusalError:

@@ -1,6 +1,7 @@
 """What all routes need: who is asking, their body, and a wait that ends when they hang up."""
 
 import asyncio
+import codecs
 import json
 from collections.abc import AsyncIterator, Callable, Mapping
 from concurrent.futures import Future
@@ -77,11 +78,11 @@ class _Caller:
 
     async def body(self, shape: type[M], status: int = 400) -> M:
         """Not FastAPI's own parsing, which runs on the event loop and keeps the raw bytes too."""
-        raw = b"".join([chunk async for chunk in self.request.stream()])
+        raw = b"".join([chunk async for chunk in self.request.stream()]).removeprefix(codecs.BOM_UTF8)
         try:
             return await run_in_threadpool(shape.model_validate_json, raw)
         except ValidationError as error:
-            raise invalid(error.errors(include_input=False), status) from None
+            raise invalid(error.errors(include_input=False), status, shape) from None
 
     async def run(self, queue: WorkQueue, work: Callable[[], T], cancellation: Cancellation | None = None) -> T:
         with Waiting(queue.submit(self.owner, work), cancellation) as waiting:

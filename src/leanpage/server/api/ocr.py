@@ -6,10 +6,11 @@ import re
 from typing import Annotated, Any
 
 from fastapi import APIRouter
-from pydantic import Field
+from pydantic import Field, field_validator
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
+from leanpage.errors import InputError
 from leanpage.server.api.chat import MODES
 from leanpage.server.api.chat_shapes import DocumentPart, FilePart, ImagePart, ResponseFormat
 from leanpage.server.api.common import Caller, takes, usage_headers
@@ -25,12 +26,20 @@ _PAGES = r"^ *[0-9]{1,8}( *- *[0-9]{1,8})?( *, *[0-9]{1,8}( *- *[0-9]{1,8})?)* *
 
 class OcrBody(OcrOptions):
     model: str | None = Field(None, description="Any name does. leanpage-fast and leanpage-full choose the mode.")
-    document: DocumentPart | ImagePart | FilePart
+    document: Annotated[DocumentPart | ImagePart | FilePart, Field(discriminator="type")]
     pages: list[Annotated[int, Field(ge=0, le=10**8)]] | Annotated[str, Field(pattern=_PAGES)] | None = Field(
         None, description="Counted from 0, as [0, 2] or 0,2-4."
     )
     document_annotation_format: ResponseFormat | None = Field(None, description="Fields to extract.")
     bbox_annotation_format: ResponseFormat | None = Field(None, description="Fields to extract from each figure.")
+
+    @field_validator("document", mode="before")
+    @classmethod
+    def _with_its_type(cls, given: Any) -> Any:
+        """It may be left out."""
+        if not isinstance(given, dict):
+            return given
+        return {"type": next((name for name in ("document_url", "image_url") if name in given), "file"), **given}
 
 
 @router.post("/ocr", openapi_extra=takes(OcrBody, JSON))
@@ -43,13 +52,20 @@ async def ocr(caller: Caller) -> Response:
     return await caller.run(caller.service.documents, lambda: _read(caller, task, body), task.cancellation)
 
 
+def _as_asked(body: OcrBody) -> str:
+    return f"pages {body.pages}, counted from 0,"
+
+
 def _read(caller: Caller, task: Task, body: OcrBody) -> Response:
     whole, each = (
         Order(EXTRACT, schema=format_.wanted(name)).wanted() if (format_ := getattr(body, name)) else None
         for name in ("document_annotation_format", "bbox_annotation_format")
     )
     given = body.document.opened(caller.service.inputs, caller.owner)
-    result = task.run(given)
+    try:
+        result = task.run(given)
+    except InputError as error:  # the pipeline counts pages from 1
+        raise type(error)(re.sub(r"pages [\d, -]+(?= were asked for)", _as_asked(body), str(error))) from None
     assert result.document
     found = task.extract(given, whole, result.document) if whole else None
 

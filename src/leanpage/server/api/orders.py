@@ -17,6 +17,8 @@ from leanpage.server.tasks import EXTRACT, Order
 
 FORM, JSON = "multipart/form-data", "application/json"
 _MOST_FIELDS = 32
+_BARE_FILES = ("application/pdf", "application/octet-stream", "image/")
+_IN_A_FORM = "file must be a file in a multipart form, as curl -F file=@a.pdf"
 _OPTIONS = ("mode", "pages", "lang", "password", "include_headers_footers", "budget", "budget_tokens", "no_cache")
 
 Upload = Annotated[Any, WithJsonSchema({"type": "string", "format": "binary"})]
@@ -76,9 +78,7 @@ class Named:
 
 def uploaded(caller: Caller, file: Any) -> Input:
     if not isinstance(file, UploadFile):
-        raise RefusalError(
-            400, "invalid_value", "file must be a file in a multipart form, as curl -F file=@a.pdf", "file"
-        )
+        raise RefusalError(400, "invalid_value", _IN_A_FORM, "file")
     return caller.service.inputs.uploaded(file.filename, file.size or 0, file.file)
 
 
@@ -95,6 +95,8 @@ async def received(caller: Caller, shape: type[M]) -> AsyncIterator[M]:
             raise RefusalError(400, "invalid_value", "with a JSON body, options go in the body and not in the query")
         yield await caller.body(shape)
         return
+    if request.headers.get("content-type", "").lower().startswith(_BARE_FILES):
+        raise RefusalError(400, "invalid_value", _IN_A_FORM, "file")
     async with request.form(max_files=2, max_fields=_MOST_FIELDS) as form:
         given: dict[str, Any] = {}
         for name, value in (*request.query_params.multi_items(), *form.multi_items()):
@@ -107,7 +109,7 @@ async def received(caller: Caller, shape: type[M]) -> AsyncIterator[M]:
         try:
             body = shape.model_validate(given | ({"schema": _schema(given["schema"])} if "schema" in given else {}))
         except ValidationError as error:
-            raise invalid(error.errors(include_input=False)) from None
+            raise invalid(error.errors(include_input=False), shape=shape) from None
         yield body
 
 
