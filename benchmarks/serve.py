@@ -127,20 +127,22 @@ def load(client, waves):
 
 def overhead(client, upstream, pairs):
     """Each pair asks the upstream and then the gateway the same new question, so the cache is written and never hit."""
-    page = full_page(Pdf())
-    pictures = {
-        "Text alone": None,
-        "A paragraph, PNG": encoded(Pdf((500, 90)).prose(20, 30).image(150)),
-        "A4 at 100 dpi, PNG": encoded(page.image(100)),
-        "A4 at 150 dpi, JPEG": encoded(page.image(150), "JPEG", quality=85),
-        "A4 at 300 dpi, PNG": encoded(page.image(300)),
+    pages = [full_page(Pdf().text(72, 80, f"Parcel {next(NUMBERS)} has arrived.")) for _ in range(pairs + 1)]
+    large = [encoded(page.image(300)) for page in pages]
+    kinds = {
+        "Text alone": [None] * len(pages),
+        "A paragraph, PNG": [encoded(Pdf((500, 90)).prose(20 + n, 30).image(150)) for n in range(len(pages))],
+        "A4 at 100 dpi, PNG": [encoded(page.image(100)) for page in pages],
+        "A4 at 150 dpi, JPEG": [encoded(page.image(150), "JPEG", quality=85) for page in pages],
+        "A4 at 300 dpi, PNG": large,
+        "The same, sent before": large[-1:] * len(pages),
     }
     print("\n| Request | Direct, ms | Gateway, ms | Added | Its CPU, ms | Input tokens saved |\n" + "|---" * 6 + "|")
     with Client(upstream.url.removesuffix("/v1")) as direct:
-        for name, picture in pictures.items():
-            timed_pair(None, client, picture)  # the first of a kind loads libraries
+        for name, (first, *pictures) in kinds.items():
+            timed_pair(None, client, first)  # the first of a kind loads libraries
             cpu = -of_process(client, "cpu_seconds_total")
-            times = [timed_pair(direct, client, picture) for _ in range(pairs)]
+            times = [timed_pair(direct, client, picture) for picture in pictures]
             cpu = 1000 * (cpu + of_process(client, "cpu_seconds_total")) / pairs
             before, after = (seen.input_tokens for seen in upstream.requests[-2:])
             added = median(through / alone - 1 for alone, through in times)

@@ -16,6 +16,7 @@ from scripted_server import Answer, ScriptedServer
 from serving import file_part, image_part, ledger_rows, refusal, said, serving, until
 
 import leanpage
+from leanpage.inference import enclosures
 from leanpage.inference.legibility import legible_scale, measured_marks
 
 ROUTE = "/v1/chat/completions"
@@ -105,6 +106,22 @@ def test_a_large_picture_is_shrunk_and_can_still_be_read():
         assert saved == [pytest.approx(large.input_tokens - small.input_tokens, rel=0.1), 0]
         assert client.metric("saved_tokens_total", by="downscaling") == saved[0]
     assert leanpage.convert(encoded(small.picture), mode="fast").to_markdown().split() == PROSE.split()
+
+
+def test_a_picture_that_is_sent_again_is_not_shrunk_again(monkeypatch):
+    measured, other = [], encoded(page(13).image(400))
+    monkeypatch.setattr(enclosures, "legible_scale", lambda *given: measured.append(1) or legible_scale(*given))
+    monkeypatch.setattr(enclosures, "_RECENT", enclosures._Recent())
+    monkeypatch.setattr(enclosures, "REMEMBERED_PICTURES", 1)
+    with gateway(no_cache=True) as (client, upstream):
+        assert [ask(client, picture).is_success and len(measured) for picture in (LARGE, LARGE, other, LARGE)] == [
+            1,
+            1,
+            2,
+            3,
+        ]
+    first, again, another, _ = (seen.body for seen in upstream.requests)
+    assert first == again != another
 
 
 @pytest.mark.parametrize(("mode", "format_"), [("RGB", "PNG"), ("RGB", "JPEG"), ("RGBA", "PNG")])
@@ -201,6 +218,14 @@ def test_a_model_that_the_upstream_gains_is_found():
         assert ask(client).is_success
         upstream.models = ("scripted", "newer:latest")
         assert ask(client, model="newer").is_success and upstream.requests[-1].body["model"] == "newer:latest"
+
+
+def test_an_upstream_that_starts_late_is_listed_at_once():
+    with gateway() as (client, upstream):
+        upstream.key = "not yet"
+        assert "scripted" not in client.get("/v1/models").text
+        upstream.key = None
+        assert "scripted" in client.get("/v1/models").text
 
 
 def test_the_upstreams_faults_are_retried_or_reported():

@@ -1,9 +1,13 @@
 """The pictures and PDFs in a relayed request: what they will cost, and pictures made as cheap as stays legible."""
 
 import base64
+import hashlib
 import io
 import math
+import threading
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import cv2
@@ -21,21 +25,27 @@ from leanpage.sources.pictures import MAX_PIXELS, PicturePage
 
 LEAST_SAVING = 0.1  # of a picture's tokens; less is not worth resampling it
 LEAST_PIXELS = 500_000  # below this there is little to save, and much to lose by a wrong guess
+REMEMBERED_PICTURES, _LARGEST_REMEMBERED_BYTES = 32, 2**20
 _PAGE_PIXELS = 1654, 2339  # a server that takes PDFs shows each page as a picture, and adds its text
 _PAGE_TEXT_TOKENS, _MOST_PAGE_TEXT_TOKENS = 800, 8000
 _STRIP = 32  # rows, which fit in the processor's cache
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF")
 
 Size = tuple[int, int]
+Shrunk = tuple[Size, str]  # with its data URL
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Enclosure:
     """Stands in a message's content."""
 
     data: bytes
     name: str
     detail: str | None = None
+
+    @cached_property
+    def digest(self) -> bytes:
+        return hashlib.sha256(self.data).digest()
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,8 +56,31 @@ class Prepared:
     saved_tokens: int = 0
 
 
-def prepared(enclosure: Enclosure, profile: Profile, may_shrink: bool) -> Prepared:
-    """Raises InputError."""
+class _Recent:
+    """What became of the last pictures, since a talk sends its own again at every turn."""
+
+    def __init__(self) -> None:
+        self._outcomes: dict[Hashable, Shrunk | None] = {}
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable, shrink: Callable[[], Shrunk | None]) -> Shrunk | None:
+        with self._lock:
+            if key in self._outcomes:
+                return self._outcomes.setdefault(key, self._outcomes.pop(key))  # now the newest
+        outcome = shrink()
+        if not outcome or len(outcome[1]) <= _LARGEST_REMEMBERED_BYTES:
+            with self._lock:
+                self._outcomes[key] = outcome
+                if len(self._outcomes) > REMEMBERED_PICTURES:
+                    del self._outcomes[next(iter(self._outcomes))]
+        return outcome
+
+
+_RECENT = _Recent()
+
+
+def prepared(enclosure: Enclosure, profile: Profile, may_shrink: bool, scope: str = "") -> Prepared:
+    """Work is reused only within a `scope`. Raises InputError."""
     if recognise(enclosure.data[:HEAD_BYTES]) is Format.PDF:
         return _of_a_pdf(enclosure, profile)
     size, media_type, is_plain = _header(enclosure.data)
@@ -56,8 +89,12 @@ def prepared(enclosure: Enclosure, profile: Profile, may_shrink: bool) -> Prepar
         least = max(LEAST_SCALE, math.sqrt(LEAST_PIXELS / math.prod(size)))
         scales = (step / 100 for step in range(99, math.floor(100 * least), -1))
         useful = next((s for s in scales if profile.image_tokens(*_scaled(size, s)) <= (1 - LEAST_SAVING) * before), 0)
-        if useful and (small := _shrunk(_decoded(enclosure.data, is_plain), least, useful)) is not None:
-            size, url = (small.shape[1], small.shape[0]), data_url(small)
+        if useful:
+            key = scope, enclosure.digest, useful
+            size, url = _RECENT.get(key, lambda: _shrunk(_decoded(enclosure.data, is_plain), least, useful)) or (
+                size,
+                "",
+            )
     picture = {"url": url or _as_url(media_type, enclosure.data)} | (
         {"detail": enclosure.detail} if enclosure.detail else {}
     )
@@ -66,15 +103,14 @@ def prepared(enclosure: Enclosure, profile: Profile, may_shrink: bool) -> Prepar
     return Prepared(part, tokens, profile.most_image_tokens(*size), max(before - tokens, 0))
 
 
-def _shrunk(pixels: Pixels, least: float, useful: float) -> Pixels | None:
-    """From grey or BGR, to grey or RGB."""
+def _shrunk(pixels: Pixels, least: float, useful: float) -> Shrunk | None:
     grey = pixels if pixels.ndim == 2 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY), np.uint8)
     if (scale := max(least, legible_scale(grey, useful))) >= useful:
         return None
     is_grey = pixels.ndim == 2 or _is_grey(pixels, grey)
     size = _scaled((grey.shape[1], grey.shape[0]), scale)
     small = cv2.resize(grey if is_grey else pixels, size, interpolation=cv2.INTER_AREA)
-    return np.asarray(small if is_grey else cv2.cvtColor(small, cv2.COLOR_BGR2RGB), np.uint8)
+    return size, data_url(np.asarray(small if is_grey else cv2.cvtColor(small, cv2.COLOR_BGR2RGB), np.uint8))
 
 
 def _is_grey(pixels: Pixels, grey: Pixels) -> bool:

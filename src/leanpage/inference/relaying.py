@@ -1,6 +1,5 @@
 """Takes a client's own chat request along the path of every call: cache, reserve, call, guard, settle."""
 
-import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -80,7 +79,8 @@ class Relaying:
     def prepare(self) -> None:
         """Raises InputError."""
         may_shrink, price = "downscale" not in self._request.skips, self._meter.tariff.price
-        self._prepared = [prepared(enclosure, self._profile, may_shrink) for enclosure in self._enclosures]
+        scope = self._model.cache_scope
+        self._prepared = [prepared(enclosure, self._profile, may_shrink, scope) for enclosure in self._enclosures]
         tokens = sum(one.saved_tokens for one in self._prepared)
         self.saved_by_downscaling = Spend(tokens, 0, price.of(tokens, 0, 0) - price.of(0, 0, 0))
 
@@ -165,11 +165,23 @@ class Relaying:
     @cached_property
     def _key(self) -> str:
         request = self._request
-        digests = b"".join(hashlib.sha256(enclosure.data).digest() for enclosure in self._enclosures)
+        digests = b"".join(enclosure.digest for enclosure in self._enclosures)
         messages = json.dumps(request.messages, default=lambda enclosure: [enclosure.name, enclosure.detail])
         fields = {name: value for name, value in request.fields.items() if name not in _NOT_DECIDING}
         identity = f"relayed {request.model.id} {request.model.root}{self._model.cache_scope}"
         return key_of(digests, (), identity, messages, [request.max_tokens, sorted(request.skips)], fields)
+
+
+def load_libraries() -> None:
+    """Those that are loaded on first use, so that the first client need not wait for them."""
+    import httpx2
+    from PIL import Image
+
+    from leanpage.profiles.choosing import built_in
+
+    built_in()
+    Image.init()
+    httpx2.HTTPTransport(verify=False).close()  # it sends nothing
 
 
 def _parts(message: Mapping[str, Any]) -> list[Any]:

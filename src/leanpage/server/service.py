@@ -8,6 +8,7 @@ import time
 from leanpage.conversion.options import Options
 from leanpage.errors import LeanpageError
 from leanpage.home import data_folder
+from leanpage.inference.relaying import load_libraries
 from leanpage.server.inputs import Inputs
 from leanpage.server.jobs import FINISHING_SECONDS, SETTLING_SECONDS, Jobs
 from leanpage.server.queueing import WorkQueue
@@ -36,6 +37,8 @@ class Service:
     def start(self) -> int:
         """Returns the number of jobs that were left open."""
         threading.Thread(target=self._sweep, name="leanpage-sweep", daemon=True).start()
+        if self.accounts.options.endpoint:
+            load_libraries()
         return self.jobs.resume()
 
     def task(self, owner: str, order: Order) -> Task:

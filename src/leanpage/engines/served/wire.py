@@ -75,7 +75,10 @@ class Wire:
         limits = httpx2.Limits(max_connections=None, max_keepalive_connections=0)
         try:
             return httpx2.HTTPTransport(
-                limits=limits, proxy=f"http://{proxy}" if proxy and "//" not in proxy else proxy
+                # Loading the certificates is slow, and plain HTTP needs none. This context trusts nobody.
+                verify=True if proxy or address.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+                limits=limits,
+                proxy=f"http://{proxy}" if proxy and "//" not in proxy else proxy,
             )
         except (ValueError, ImportError, OSError, httpx2.InvalidURL):
             cause = "the proxy or the certificates that the environment names cannot be used"

@@ -43,8 +43,10 @@ Piece = dict[str, Any]
 
 def names(caller: Caller) -> list[str]:
     """Raises ModelError."""
-    served = caller.service.accounts.model_of(caller.owner).served
-    return [model.id for model in served.served()] if served else []
+    if not (served := caller.service.accounts.model_of(caller.owner).served):
+        return []
+    served.revive()
+    return [model.id for model in served.served()]
 
 
 def unknown_model(name: str, known: Iterable[str]) -> RefusalError:
