@@ -5,6 +5,7 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import cv2
 import numpy as np
 import openai
 import pytest
@@ -15,7 +16,8 @@ from scripted_server import Answer, ScriptedServer
 from serving import file_part, image_part, ledger_rows, refusal, said, serving, until
 
 import leanpage
-from leanpage.inference.legibility import legible_scale
+from leanpage.inference import enclosures
+from leanpage.inference.legibility import legible_scale, measured_marks
 
 ROUTE = "/v1/chat/completions"
 FINE_PRINT = "Interest of 8.75% is due after 30 days"
@@ -106,6 +108,39 @@ def test_a_large_picture_is_shrunk_and_can_still_be_read():
     assert leanpage.convert(encoded(small.picture), mode="fast").to_markdown().split() == PROSE.split()
 
 
+def test_a_picture_that_is_sent_again_is_not_shrunk_again(monkeypatch):
+    measured, other = [], encoded(page(13).image(400))
+    monkeypatch.setattr(enclosures, "legible_scale", lambda *given: measured.append(1) or legible_scale(*given))
+    monkeypatch.setattr(enclosures, "_RECENT", enclosures._Recent())
+    monkeypatch.setattr(enclosures, "REMEMBERED_PICTURES", 1)
+    with gateway(no_cache=True) as (client, upstream):
+        assert [ask(client, picture).is_success and len(measured) for picture in (LARGE, LARGE, other, LARGE)] == [
+            1,
+            1,
+            2,
+            3,
+        ]
+    first, again, another, _ = (seen.body for seen in upstream.requests)
+    assert first == again != another
+
+
+@pytest.mark.parametrize(("mode", "format_"), [("RGB", "PNG"), ("RGB", "JPEG"), ("RGBA", "PNG")])
+def test_a_shrunk_picture_keeps_its_colours(mode, format_):
+    stamped = page().rectangle(380, 205, 400, 220, fill=(1, 0, 0)).image(300).convert(mode)
+    with gateway() as (client, upstream):
+        ask(client, encoded(stamped, format_))
+    small = upstream.requests[0].picture
+    assert small.width < stamped.width
+    assert small.getpixel((small.width - 9, small.height - 9)) == pytest.approx((255, 0, 0), abs=9)
+
+
+@pytest.mark.parametrize("share", [0, 0.1, 0.5, 1])
+def test_marks_are_measured_as_opencv_measures_them(share):
+    ink = (np.random.default_rng(1).random((300, 70)) < share).astype(np.uint8)
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(ink)
+    assert measured_marks(ink, labels, count).tolist() == [[0] * 5, *stats[1:].tolist()]
+
+
 def scale_of(image):
     return legible_scale(np.asarray(image.convert("L")))
 
@@ -183,6 +218,14 @@ def test_a_model_that_the_upstream_gains_is_found():
         assert ask(client).is_success
         upstream.models = ("scripted", "newer:latest")
         assert ask(client, model="newer").is_success and upstream.requests[-1].body["model"] == "newer:latest"
+
+
+def test_an_upstream_that_starts_late_is_listed_at_once():
+    with gateway() as (client, upstream):
+        upstream.key = "not yet"
+        assert "scripted" not in client.get("/v1/models").text
+        upstream.key = None
+        assert "scripted" in client.get("/v1/models").text
 
 
 def test_the_upstreams_faults_are_retried_or_reported():

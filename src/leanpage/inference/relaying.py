@@ -1,9 +1,9 @@
 """Takes a client's own chat request along the path of every call: cache, reserve, call, guard, settle."""
 
-import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from leanpage.cost import CachedAnswer, Exhausted, Spend, Wait, key_of
@@ -70,7 +70,7 @@ class Relaying:
         return self._cache is not None
 
     def recall(self) -> ChatAnswer | None:
-        if not self._cache or not (answer := self._cache.get(self._key())):
+        if not self._cache or not (answer := self._cache.get(self._key)):
             return None
         self.saved_by_cache = self._meter.record_hit(self._origin, answer)
         self._emit(Transcript.as_piece(choice := json.loads(answer.text)))
@@ -79,7 +79,8 @@ class Relaying:
     def prepare(self) -> None:
         """Raises InputError."""
         may_shrink, price = "downscale" not in self._request.skips, self._meter.tariff.price
-        self._prepared = [prepared(enclosure, self._profile, may_shrink) for enclosure in self._enclosures]
+        scope = self._model.cache_scope
+        self._prepared = [prepared(enclosure, self._profile, may_shrink, scope) for enclosure in self._enclosures]
         tokens = sum(one.saved_tokens for one in self._prepared)
         self.saved_by_downscaling = Spend(tokens, 0, price.of(tokens, 0, 0) - price.of(0, 0, 0))
 
@@ -102,7 +103,7 @@ class Relaying:
                 raise UpstreamError(failure)
         choice, usage = transcript.choice(), self._meter.tariff.usage(total(spent))
         if self._cache and transcript.outcome == "ok":
-            self._cache.put(self._key(), CachedAnswer(json.dumps(choice), usage.input_tokens, usage.output_tokens))
+            self._cache.put(self._key, CachedAnswer(json.dumps(choice), usage.input_tokens, usage.output_tokens))
         return ChatAnswer(choice, usage, not completion.reported, transcript.stopped)
 
     def _attempt(self, fields: Mapping[str, Any], spent: list[Spend]) -> tuple[Transcript, Completion]:
@@ -161,13 +162,26 @@ class Relaying:
         cleans = "clean" not in skips and not fields.get("logprobs")  # those are of the text as it was written
         return Transcript(clean if cleans else None, "guard" not in skips, deadline, self._emit)
 
+    @cached_property
     def _key(self) -> str:
         request = self._request
-        digests = b"".join(hashlib.sha256(enclosure.data).digest() for enclosure in self._enclosures)
+        digests = b"".join(enclosure.digest for enclosure in self._enclosures)
         messages = json.dumps(request.messages, default=lambda enclosure: [enclosure.name, enclosure.detail])
         fields = {name: value for name, value in request.fields.items() if name not in _NOT_DECIDING}
         identity = f"relayed {request.model.id} {request.model.root}{self._model.cache_scope}"
         return key_of(digests, (), identity, messages, [request.max_tokens, sorted(request.skips)], fields)
+
+
+def load_libraries() -> None:
+    """Those that are loaded on first use, so that the first client need not wait for them."""
+    import httpx2
+    from PIL import Image
+
+    from leanpage.profiles.choosing import built_in
+
+    built_in()
+    Image.init()
+    httpx2.HTTPTransport(verify=False).close()  # it sends nothing
 
 
 def _parts(message: Mapping[str, Any]) -> list[Any]:
