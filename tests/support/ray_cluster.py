@@ -9,6 +9,7 @@ from contextlib import contextmanager
 VARIABLES = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system: take the loopback's address, and look for no other
+    "RAY_worker_niceness": "0",  # or other tests would starve the actors
     "RAY_AUTH_MODE": "disabled",
 }
 _QUICK_TO_MISS_A_NODE = {"health_check_period_ms": 500, "health_check_initial_delay_ms": 0}

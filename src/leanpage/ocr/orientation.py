@@ -17,6 +17,7 @@ ALIGNED = math.radians(20)
 SAMPLE_LINES = 6
 SURE = 0.95
 FOREIGN, FOREIGN_LEAD = 0.8, 0.25  # the share of upright letters in another script
+LEAST_FOREIGN_LENGTH = 6.0  # line heights; a scrap of a QR code or a drawing can look like any script
 VERTICAL = 0.7
 MOST, NEARLY_ALL = 0.65, 0.93
 
@@ -59,7 +60,8 @@ def _is_backwards(sample: Sequence[TextLine], angle: float, reader: LineReader) 
     backwards = reader.read([line.reversed() for line in sample])
     # In a script that it lacks, the recogniser is no judge.
     lead = _foreign_share(backwards) - _foreign_share(forwards)
-    if abs(lead) > FOREIGN_LEAD and _foreign_share(backwards if lead > 0 else forwards) > 0.5:
+    is_text = sum(line.length / line.height for line in sample) >= LEAST_FOREIGN_LENGTH
+    if is_text and abs(lead) > FOREIGN_LEAD and _foreign_share(backwards if lead > 0 else forwards) > 0.5:
         return lead > 0
     ahead, behind = (sum(reading.evidence for reading in readings) for readings in (forwards, backwards))
     # Pages mostly come upright, and in an unknown script neither direction reads well.
