@@ -20,8 +20,9 @@ services:
       --max-num-seqs 2 --no-enable-prefix-caching --mm-processor-cache-gb 0
       --limit-mm-per-prompt '{"image":1,"video":0}'
     environment:
+      HF_HOME: /downloads
       VLLM_NO_USAGE_STATS: "1"
-    volumes: ["models:/root/.cache"]
+    volumes: ["models:/downloads"]
     shm_size: 2gb
     deploy:
       resources:

@@ -16,6 +16,10 @@ LOOPBACK = "127.0.0.1"
 PROGRAMS = {Engine.VLLM: ["vllm", "serve"], Engine.LLAMA_CPP: ["llama-server"]}
 _IMAGES = {Engine.VLLM: f"vllm/vllm-openai:v{VLLM_VERSION}", Engine.LLAMA_CPP: "ghcr.io/ggml-org/llama.cpp:server-cuda"}
 _CACHE_VOLUME = "leanpage-models"
+_VARIABLES = {
+    Engine.VLLM: ["HF_HOME=/downloads", "VLLM_NO_USAGE_STATS=1"],
+    Engine.LLAMA_CPP: ["HF_HOME=/downloads", "LLAMA_CACHE=/downloads"],
+}
 _DTYPES = {"auto": "auto", "bf16": "bfloat16", "f16": "float16", "f32": "float32"}
 _OF_A_PROFILE = {
     (Engine.VLLM, "deepseek-ocr"): [
@@ -38,8 +42,8 @@ def docker_arguments(plan: Plan, port: int) -> list[str]:
     # The value of --mount is a line of CSV.
     binds = ['type=bind,"source={}",target={},readonly'.format(path.replace('"', '""'), to) for path, to in mounts]
     command = ["docker", "run", "--rm", "--gpus", "all", "--shm-size", "2g", "-p", f"{LOOPBACK}:{port}:{port}"]
-    command += ["-e", "VLLM_NO_USAGE_STATS=1"] * (plan.setting.engine is Engine.VLLM)
-    command += ["-v", f"{_CACHE_VOLUME}:/root/.cache", *(word for bind in binds for word in ("--mount", bind))]
+    command += [word for variable in _VARIABLES[plan.setting.engine] for word in ("-e", variable)]
+    command += ["-v", f"{_CACHE_VOLUME}:/downloads", *(word for bind in binds for word in ("--mount", bind))]
     return [*command, _IMAGES[plan.setting.engine], *inside]
 
 
@@ -50,9 +54,9 @@ def compose_file(plan: Plan, port: int) -> str:
     service = {
         "image": _IMAGES[plan.setting.engine],
         "command": inside,
-        **({"environment": ["VLLM_NO_USAGE_STATS=1"]} if plan.setting.engine is Engine.VLLM else {}),
+        "environment": _VARIABLES[plan.setting.engine],
         "ports": [f"{LOOPBACK}:{port}:{port}"],
-        "volumes": [f"{_CACHE_VOLUME}:/root/.cache", *binds],
+        "volumes": [f"{_CACHE_VOLUME}:/downloads", *binds],
         "shm_size": "2gb",
         "deploy": {"resources": {"reservations": {"devices": [{"driver": "nvidia", "capabilities": ["gpu"]}]}}},
     }
