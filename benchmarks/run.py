@@ -41,7 +41,7 @@ class Row:
         spread = f" ({min(self.ratios):.2f} to {max(self.ratios):.2f})" * (min(self.ratios) < max(self.ratios))
         peak = max(run.peak_bytes for run in self.runs) / 2**20
         cells = self.suite, self.tool, f"{self.score:.3f}", f"{self.seconds:.1f}", f"{median(self.ratios):.2f}{spread}"
-        return f"| {' | '.join(cells)} | {self.tokens:,} | {peak:,.0f} |"
+        return f"| {' | '.join(cells)} | {self.tokens:,} | {f'{peak:,.0f}' if peak else 'too brief'} |"
 
 
 def measured(name: str, suite: Path, tools: list[str], rounds: int, given: argparse.Namespace) -> list[Row]:
@@ -85,6 +85,8 @@ def plot(rows: list[Row], path: Path) -> None:
         axes = figure.add_subplot(-(-len(suites) // columns), columns, number, title=suite.replace("`", ""))
         axes.set(xscale="log", xlabel="seconds", ylabel="score")
         axes.margins(0.35)
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.tick_params(which="minor", labelbottom=False)
         axes.grid(alpha=0.25)
         for row in (row for row in rows if row.suite == suite):
             axes.plot(row.seconds, row.score, "o", color="#1a5fc8" if "leanpage" in row.tool else "#777777")
