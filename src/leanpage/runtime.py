@@ -32,7 +32,17 @@ def _imported() -> Any:
     finally:
         for name in blocked:
             del sys.modules[name]
+    _prime(openvino)
     return openvino
+
+
+def _prime(openvino: Any) -> None:
+    """The bindings build their tables of types on first use, and deadlock if two threads get there at once."""
+    import numpy as np
+
+    tensor = openvino.Tensor(np.zeros(1, np.float32))
+    tensor.data[:] = 1
+    openvino.Type(tensor.element_type.to_dtype())
 
 
 def core() -> Any:

@@ -1,6 +1,8 @@
 """The short cuts in loading and running the OCR networks change no reading."""
 
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -84,3 +86,23 @@ def test_a_damaged_network_is_built_again_and_old_ones_go(kept):
 def test_ocr_needs_no_folder_to_write_to(kept):
     kept.parent.write_text("a file in the folder's place")
     assert networks.DetectorNetwork("auto")(np.full((64, 64, 3), 255, np.uint8)).max() < 0.3
+
+
+FIRST_USE = """
+import sys, threading
+from leanpage.runtime import core, openvino
+ov = openvino(); given = ov.opset13.parameter(ov.PartialShape([4]), ov.Type.f32)
+network = core().compile_model(ov.Model(ov.opset13.relu(given).outputs(), [given]), "CPU")
+tensors = [network.create_infer_request().get_input_tensor() for _ in range(8)]
+barrier = threading.Barrier(8); sys.setswitchinterval(1e-6)
+def use(tensor):
+    barrier.wait(); tensor.data
+threads = [threading.Thread(target=use, args=(t,)) for t in tensors]
+[t.start() for t in threads]; [t.join() for t in threads]
+"""
+
+
+def test_threads_that_are_first_to_touch_a_tensor_do_not_deadlock():
+    """Only a new process can show it, and then in about half of its runs."""
+    for _ in range(3):
+        subprocess.run([sys.executable, "-c", FIRST_USE], check=True, timeout=120)
