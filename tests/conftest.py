@@ -4,7 +4,7 @@ import shutil
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["llama_server"]
+pytest_plugins = ["redis_server", "llama_server"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")

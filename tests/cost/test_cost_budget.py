@@ -28,17 +28,6 @@ from leanpage.errors import UsageError
 FREE = Decimal(0)
 
 
-@pytest.fixture(scope="module")
-def redis_url():
-    with running_redis() as (url, _):
-        yield url
-
-
-@pytest.fixture(params=["sqlite", "redis"])
-def url(request):
-    return emptied(request.getfixturevalue("redis_url")) if request.param == "redis" else ""
-
-
 @pytest.fixture
 def make(url, tmp_path):
     made = []

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from PIL import Image, ImageDraw
-from redis_server import PASSWORD, client_of, emptied, eventually, free_port, running_redis, url_of
+from redis_server import PASSWORD, client_of, emptied, eventually, free_port, url_of
 
 from leanpage.cost import Cache, CachedAnswer, key_of, open_cache
 from leanpage.cost.shelves import SqliteShelf
@@ -15,17 +15,6 @@ DATA = Path(__file__).parents[1] / "data"
 ANSWER = CachedAnswer("Total: 1.234,50 € 合计", 120, 14, 0.93)
 REQUEST = {"image": b"ab", "shape": (1, 2), "model": "m", "prompt": "p", "schema": None, "sampling": {"a": 0, "b": 1}}
 LONG = CachedAnswer("x" * 10_000, 1, 1)
-
-
-@pytest.fixture(scope="module")
-def redis_url():
-    with running_redis() as (url, _):
-        yield url
-
-
-@pytest.fixture(params=["sqlite", "redis"])
-def url(request):
-    return emptied(request.getfixturevalue("redis_url")) if request.param == "redis" else ""
 
 
 def change(path, statement):

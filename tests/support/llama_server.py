@@ -1,7 +1,6 @@
 """A real llama-server with granite-docling, which .ci/set-up-llama-server installs."""
 
 import os
-import socket
 import subprocess
 import time
 from contextlib import contextmanager, suppress
@@ -10,6 +9,7 @@ from pathlib import Path
 import httpx2
 import pytest
 from PIL import Image, ImageDraw, ImageFont
+from redis_server import free_port
 
 _CACHES = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 FOLDER = Path(os.environ.get("LLAMA_SERVER_FOLDER") or _CACHES / "leanpage-tests" / "llama-server")
@@ -42,11 +42,6 @@ def llama_folder():
 def llama_url(llama_folder, tmp_path_factory):
     with running(tmp_path_factory.mktemp("llama-server") / "log") as url:
         yield url
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        return free.getsockname()[1]
 
 
 @contextmanager

@@ -68,3 +68,14 @@ def emptied(url):
 def _listens(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@pytest.fixture(scope="module")
+def redis_url():
+    with running_redis() as (url, _):
+        yield url
+
+
+@pytest.fixture(params=["sqlite", "redis"])
+def url(request):
+    return emptied(request.getfixturevalue("redis_url")) if request.param == "redis" else ""

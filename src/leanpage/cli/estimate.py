@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def estimate(
     context: typer.Context,
     inputs: flags.Inputs,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: flags.AsJson = False,
     monthly: Annotated[int, typer.Option(metavar="PAGES", min=1, help="The volume to project to.")] = 10_000,
     # So that a convert command can be priced by changing one word.
     output: Annotated[str | None, typer.Option("--output", "-o", hidden=True)] = None,

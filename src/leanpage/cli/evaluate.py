@@ -41,7 +41,7 @@ def evaluate(
     context: typer.Context,
     source: Annotated[Path, typer.Argument(metavar="INPUT", help="A document, or a folder of them.")],
     truth: Annotated[Path, typer.Argument(metavar="TRUTH", help="A folder of files named alike, one such, or a CSV.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: flags.AsJson = False,
     html: Annotated[Path | None, _option("FILE", "Write a report with a plot and the worst pages.")] = None,
     accuracy: Annotated[str, _option("SHARE", "What is good enough, such as 0.98 or 98%.")] = "0.95",
     metric: Annotated[str, _option("NAME", "overall, characters, words, tables, formulas or fields.")] = "overall",

@@ -21,7 +21,7 @@ _TEXT_ENDINGS = (".txt", ".text", ".md", ".markdown")  # of the text files that 
 def tokens(
     context: typer.Context,
     inputs: Annotated[list[str], typer.Argument(metavar="FILE...", help="Text files, documents, folders, or -.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: flags.AsJson = False,
     tokenizer: Annotated[
         list[str] | None,
         typer.Option("--tokenizer", "--model", metavar="NAME,...", help="Profiles, hub ids or tokenizer.json files."),

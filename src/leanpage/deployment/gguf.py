@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 
 from leanpage.capacity.known import USUAL_ENCODER
 from leanpage.capacity.shapes import Decoder, Encoder, Shape, Stored
-from leanpage.errors import InputError
+from leanpage.errors import InputError, cause_of
 
 MAGIC = b"GGUF"
 _SCALARS = {0: "B", 1: "b", 2: "H", 3: "h", 4: "I", 5: "i", 6: "f", 7: "?", 10: "Q", 11: "q", 12: "d"}
@@ -148,7 +148,7 @@ def _read(path: Path, only_if_encoder: bool = False) -> _Header:
                 values, _tensors(file, tensor_count, values.get("general.alignment", 32), path.stat().st_size)
             )
     except OSError as error:
-        raise InputError(f"{path}: cannot be read: {(error.strerror or '').lower()}") from None
+        raise InputError(f"{path}: cannot be read: {cause_of(error)}") from None
     except (struct.error, KeyError, ValueError, TypeError, ArithmeticError, RecursionError):
         raise InputError(f"{path}: the GGUF file is damaged or cut short; download it again") from None
 

@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 from leanpage.batch.workers.bench import Setup
 from leanpage.batch.workers.messages import Link
 from leanpage.batch.workers.worker import serve
-from leanpage.errors import LeanpageError, UsageError
+from leanpage.errors import LeanpageError, UsageError, cause_of
 from leanpage.runtime import limit_threads
 
 CONNECT_SECONDS = 10.0
@@ -153,6 +153,4 @@ def _check_listening(address: str) -> None:
     try:
         socket.create_connection((host, port), CONNECT_SECONDS).close()
     except OSError as error:
-        raise LeanpageError(
-            f"no Ray cluster answers at {host}:{port}: {(error.strerror or str(error)).lower()}"
-        ) from error
+        raise LeanpageError(f"no Ray cluster answers at {host}:{port}: {cause_of(error)}") from error
