@@ -10,9 +10,9 @@ from pathlib import Path
 
 import gguf
 
-from leanpage.engines import hub
-from leanpage.engines.granite.model import GRANITE_DOCLING, WEIGHTS_FILE
-from leanpage.engines.granite.weights import EMBEDDINGS, Weights
+from leanpage.vlm.engines import hub
+from leanpage.vlm.engines.granite.model import GRANITE_DOCLING, WEIGHTS_FILE
+from leanpage.vlm.engines.granite.weights import EMBEDDINGS, Weights
 
 SETTINGS_FILES = ("config.json", "preprocessor_config.json", "chat_template.jinja")
 TEXT_LAYER = {

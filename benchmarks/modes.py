@@ -16,13 +16,13 @@ from pathlib import Path
 from timing import timed
 
 import leanpage
-from leanpage.engines import hub
-from leanpage.engines.granite.engine import Counters, GraniteEngine
-from leanpage.engines.granite.model import GRANITE_DOCLING
-from leanpage.engines.protocol import Call, Request
-from leanpage.home import cache_folder
-from leanpage.profiles.granite import GRANITE
-from leanpage.profiles.profile import Piece, Task
+from leanpage.options.home import cache_folder
+from leanpage.vlm.engines import hub
+from leanpage.vlm.engines.granite.engine import Counters, GraniteEngine
+from leanpage.vlm.engines.granite.model import GRANITE_DOCLING
+from leanpage.vlm.engines.protocol import Call, Request
+from leanpage.vlm.profiles.granite import GRANITE
+from leanpage.vlm.profiles.profile import Piece, Task
 
 SUITES = ("pages", "tables", "scans", "formulas", "handwriting", "chinese")
 TABLES, MOST_CELLS = 10, 120  # for the drafts
@@ -56,10 +56,10 @@ def against_whole_pages(suite: Path, scorer: Path) -> None:
 
 def table_requests(suite: Path) -> list[Request]:
     """The first table of each file, drafted by its cheap reading, as `auto` would send it."""
-    from leanpage.conversion.hard.crops import crop, padded
     from leanpage.document.geometry import Affine
     from leanpage.layout.lines import usual_size
-    from leanpage.sources.opening import open_source
+    from leanpage.pipeline.regions.crops import crop, padded
+    from leanpage.sources.opening import open_paged
 
     requests: list[Request] = []
     for path in sorted((suite / "input").iterdir()):
@@ -67,7 +67,7 @@ def table_requests(suite: Path) -> list[Request]:
         found = ((page, block) for page in pages for block in page.blocks if block.table and block.reader == "text")
         page, block = next(((p, b) for p, b in found if len(b.table.cells) <= MOST_CELLS), (None, None))
         if block and len(requests) < TABLES:
-            with open_source(path, None) as file, file.page(page.number) as surface:
+            with open_paged(path, None) as file, file.page(page.number) as surface:
                 em = usual_size(
                     [entry.word for entry in surface.layer.visible if block.box.holds_center(entry.word.box)]
                 )

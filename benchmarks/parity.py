@@ -9,19 +9,19 @@ if the input differs, or if transformers, reading the engine's answer, finds one
 import argparse
 import sys
 import tempfile
-from difflib import SequenceMatcher
 from pathlib import Path
 
 import numpy as np
 import torch
 from PIL import Image, ImageDraw, ImageFont
+from rapidfuzz.distance import Indel
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
-from leanpage.engines import hub
-from leanpage.engines.granite.engine import GraniteEngine
-from leanpage.engines.granite.model import END_TOKEN, GRANITE_DOCLING, TILE_PIXELS, TOKENIZER_FILE
-from leanpage.engines.granite.prompt import Vocabulary, cut_tiles
-from leanpage.engines.protocol import Call, Finish, Request
+from leanpage.vlm.engines import hub
+from leanpage.vlm.engines.granite.engine import GraniteEngine
+from leanpage.vlm.engines.granite.model import END_TOKEN, GRANITE_DOCLING, TILE_PIXELS, TOKENIZER_FILE
+from leanpage.vlm.engines.granite.prompt import Vocabulary, cut_tiles
+from leanpage.vlm.engines.protocol import Call, Finish, Request
 
 MOST_TOKENS = 400
 CLEARLY_LIKELIER = 2.0  # times
@@ -92,7 +92,7 @@ class Comparison:
         stock_answer = self.processor.tokenizer.decode(stock_tokens, clean_up_tokenization_spaces=False)
 
         odds = 1.0 if answer == stock_answer else self.worst_odds(inputs, pieces, completion.finish)
-        similarity = SequenceMatcher(None, answer, stock_answer, autojunk=False).ratio()
+        similarity = Indel.normalized_similarity(answer, stock_answer)
         print(
             f"{name}: {completion.input_tokens} tokens in, {completion.output_tokens} out; same ids {same_ids}, "
             f"same pixels {same_pixels}, same answer {answer == stock_answer}, "

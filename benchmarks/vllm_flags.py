@@ -8,12 +8,12 @@ import re
 import sys
 import zipfile
 
-from leanpage.capacity.commands import VLLM_VERSION, arguments
-from leanpage.capacity.known import KNOWN
-from leanpage.capacity.memory import Engine
-from leanpage.capacity.planning import plan_for
-from leanpage.capacity.shapes import GIB, Card
-from leanpage.profiles.choosing import profile_for
+from leanpage.gpu.commands import VLLM_VERSION, arguments
+from leanpage.gpu.known import KNOWN
+from leanpage.gpu.memory import Engine
+from leanpage.gpu.planning import plan_for
+from leanpage.gpu.shapes import GIB, Card
+from leanpage.vlm.profiles.choosing import profile_for
 
 CHOICES = {  # where each flag's values are listed
     "--dtype": "vllm/config/model.py",

@@ -15,7 +15,7 @@ import typer.main
 import leanpage
 import leanpage.stream
 from leanpage.cli import app
-from leanpage.conversion.options import Arguments
+from leanpage.options import Arguments
 from leanpage.server.app import create_app
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -6,13 +6,16 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from batches import outputs, run
 from invoicing import FIELDS
+from paying import READ, hunyuan
 from serving import serving
 
 import leanpage
 from leanpage.batch.resume.manifest import Manifest
-from leanpage.cost.totals import SqliteTotals
-from leanpage.home import data_folder
+from leanpage.executors.packing import unpack_stored
+from leanpage.options.home import data_folder
+from leanpage.vlm.cost.totals import SqliteTotals
 
 DATA = Path(__file__).parent / "data"
 VALUES = {"invoice_number": "A-4711", "date": "2025-03-14", "total": 238.0}
@@ -45,6 +48,22 @@ def test_a_manifest():
     with closing(Manifest(restored("manifest-v1.sql", Path("manifest.sqlite")))) as manifest:
         record = manifest.record("convert", "invoice")
     assert (record.status, record.pages, list(record.outputs)) == ("done", 1, ["invoice.md"])
+
+
+def test_a_run_that_was_killed_halfway_goes_on():
+    """Two of its four pages had been paid for and saved."""
+    restored("manifest-v1-unfinished.sql", path := Path("out/.leanpage/manifest.sqlite"))
+    shutil.copy(DATA / "manifest-v1-unfinished.pdf", "matrices.pdf")
+    with closing(sqlite3.connect(path)) as manifest:
+        replies = [unpack_stored(data) for (data,) in manifest.execute("SELECT data FROM replies")]
+    assert [reply.pieces[0].text for reply in replies] == [READ] * 2
+    with hunyuan() as server:
+        options = "--to", "md,json", "--model", "hunyuan-ocr", "--endpoint", server.url, "--no-cache"
+        ran = run("matrices.pdf", "-o", "out", *options)
+        assert (ran.status, [page for _, page in ran.read], len(server.requests)) == (0, [1, 3], 2)
+        run("matrices.pdf", "-o", "unbroken", *options)
+    new, old = (json.loads(outputs(folder)["matrices.json"]) for folder in ("unbroken", "out"))
+    assert [page["status"] for page in old["pages"]] == ["ok"] * 4 and old["usage"] == new["usage"]
 
 
 def test_a_budgets_totals():

@@ -6,17 +6,26 @@ The names exported here and in `leanpage.stream` are the whole public interface.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from leanpage.errors import InputError, LeanpageError, ModelError, OutputError, PasswordError, UsageError
+from leanpage.errors import (
+    CancelledError,
+    InputError,
+    LeanpageError,
+    ModelError,
+    OutputError,
+    PasswordError,
+    UsageError,
+)
 
 if TYPE_CHECKING:
     from leanpage import stream as stream
-    from leanpage.conversion.document import Document
-    from leanpage.conversion.estimating import Estimate, estimate
-    from leanpage.conversion.pipeline import convert
-    from leanpage.extraction.pipeline import extract
+    from leanpage.api.converter import Converter, Progress, convert, estimate, extract
+    from leanpage.api.document import Document
+    from leanpage.api.estimates import Estimate
     from leanpage.extraction.result import Extraction
 
 __all__ = [
+    "CancelledError",
+    "Converter",
     "Document",
     "Estimate",
     "Extraction",
@@ -25,6 +34,7 @@ __all__ = [
     "ModelError",
     "OutputError",
     "PasswordError",
+    "Progress",
     "UsageError",
     "convert",
     "estimate",
@@ -33,12 +43,10 @@ __all__ = [
 
 # Loaded on first use, so that `leanpage --help` starts at once.
 _LAZY = {
-    "Document": "leanpage.conversion.document",
-    "convert": "leanpage.conversion.pipeline",
-    "Estimate": "leanpage.conversion.estimating",
-    "estimate": "leanpage.conversion.estimating",
+    **dict.fromkeys(("Converter", "Progress", "convert", "estimate", "extract"), "leanpage.api.converter"),
+    "Document": "leanpage.api.document",
+    "Estimate": "leanpage.api.estimates",
     "Extraction": "leanpage.extraction.result",
-    "extract": "leanpage.extraction.pipeline",
 }
 
 

@@ -1,6 +1,7 @@
 """Every error that leanpage raises on purpose, with the exit status it leads to."""
 
 from enum import IntEnum
+from typing import TypeVar
 
 
 class ExitStatus(IntEnum):
@@ -38,8 +39,31 @@ class ModelError(LeanpageError):
     """A model cannot be fetched, loaded or run. The cheap reading stands, and the page is degraded."""
 
 
+class CancelledError(LeanpageError):
+    """The work was cancelled before it was done."""
+
+    def __init__(self, message: str = "it was cancelled") -> None:
+        super().__init__(message)
+
+
+class InternalError(LeanpageError):
+    """A fault of leanpage's own."""
+
+
 class PageError(LeanpageError):
     """One page cannot be read. The pipeline records it as failed and goes on."""
+
+
+E = TypeVar("E", bound=LeanpageError)
+
+
+def naming(file: str, error: E) -> E:
+    """An error of the same kind and cause, whose message starts with the file's name."""
+    if str(error).startswith(f"{file}: "):
+        return error
+    named = type(error)(f"{file}: {error}")
+    named.__cause__ = error.__cause__
+    return named
 
 
 def cause_of(error: OSError) -> str:

@@ -14,8 +14,8 @@ from paying import ONE, READ, hunyuan, in_ledger, pages_of_matrices
 from ray_cluster import VARIABLES, running_cluster
 from redis_server import eventually, free_port
 
-from leanpage.engines import hub
-from leanpage.engines.granite.model import GRANITE_DOCLING
+from leanpage.vlm.engines import hub
+from leanpage.vlm.engines.granite.model import GRANITE_DOCLING
 
 
 def needs(module):

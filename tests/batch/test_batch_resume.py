@@ -19,11 +19,11 @@ from redis_server import eventually
 from reportlab.lib.pdfencrypt import StandardEncryption
 
 from leanpage.batch.destination import opened_destination
-from leanpage.batch.products import Renderings
-from leanpage.batch.resume import packing
+from leanpage.batch.outputs import Convert
 from leanpage.batch.resume.identity import output_options
 from leanpage.batch.resume.inputs import ALWAYS_HASHED_BYTES, Mark, digest_of, is_unchanged, stamp_of
-from leanpage.conversion.options import resolve_options
+from leanpage.executors import packing
+from leanpage.options import resolve_options
 
 MANIFEST = "out/.leanpage/manifest.sqlite"
 
@@ -66,7 +66,7 @@ def test_a_large_file_that_is_replaced_under_its_old_date_is_noticed():
 
 def test_which_options_a_result_depends_on():
     def of(**options):
-        return output_options(resolve_options(**options), Renderings(("md",)))
+        return output_options(resolve_options(**options), Convert(("md",)))
 
     here, there = "http://127.0.0.1:1/v1", "http://127.0.0.1:2/v1"
     assert of() == of(workers=3, budget_tokens=9, no_cache=True, password="p", tag="t", ray="auto", page_timeout=1)

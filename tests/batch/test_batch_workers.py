@@ -11,39 +11,17 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from batches import finish, is_gone, numbered, outputs, put, run, start, statuses
-from making import OTHER_PROSE, PROSE, Pdf
+from batches import finish, is_gone, long_report, numbered, outputs, put, reads, run, start, statuses
 from paying import READ, hunyuan, in_ledger, pages_of_matrices
-from PIL import Image
 from redis_server import eventually
 
 import leanpage
 from leanpage.batch.progress import Progress
-from leanpage.batch.resume.packing import IN_MEMORY
-from leanpage.batch.workers import resources
 from leanpage.cli.progress import described
 from leanpage.document.model import Usage
+from leanpage.executors import resources
+from leanpage.executors.packing import IN_MEMORY
 from leanpage.sources.opening import MAX_FILE_BYTES, MAX_PAGES
-
-
-def reads():
-    """Each page that was begun, and by which process."""
-    lines = Path("reads.log").read_text().splitlines() if Path("reads.log").exists() else []
-    return [tuple(map(int, line.split())) for line in lines]
-
-
-def long_report(pages):
-    """With all that is decided across pages, and figures that fill several batches."""
-    pdf = Pdf()
-    for number in range(1, pages + 1):
-        pdf.text(72, 40, "Survey of the valley", 8).text(297, 810, str(number), 8)
-        pdf.table([["Mill", "Sacks", "Year"], ["Upper", "12", "1901"], ["Lower", "7", "1902"]], top=110)
-        pdf.text(72, 230, f"Part {number}", 14 + 4 * (number % 5 == 0), "Helvetica-Bold").prose(72, 260, PROSE)
-        pdf.lines(72, 330, ["• oak", "• elm"]).prose(72, 400, OTHER_PROSE)
-        if number % 9 == 0:
-            pdf.picture(Image.effect_noise((60, 40), 90).convert("RGB"), 72, 470, 272, 620)
-        pdf.table([["Mill", "Sacks", "Year"], ["Middle", "3", "1903"], ["Tide", "9", "1904"]], top=660).page()
-    return pdf.data()
 
 
 @pytest.mark.parametrize("fork", ["yes", "no"])

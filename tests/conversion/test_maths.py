@@ -7,12 +7,12 @@ from making import Pdf, blocks, cells, raw_pdf, texts
 from typesetting import MATRIX, QUOTIENT, displayed, inline, put
 
 import leanpage
-from leanpage.conversion.hard.polishing import with_alphabets_of, with_named_matrices
 from leanpage.document import latex
 from leanpage.document.content import Font, Glyph
 from leanpage.document.geometry import Box
 from leanpage.document.model import Block, Kind, Mark, MarkStyle, Page, Reader, Status
 from leanpage.layout.maths.structures import Reading
+from leanpage.pipeline.regions.latex_cleanup import with_alphabets_of, with_named_matrices
 from leanpage.sources.opening import open_source
 
 
@@ -89,7 +89,7 @@ def test_texs_large_signs_are_known_by_their_codes():
 
 def test_a_tables_rules_are_no_fraction_bars_and_its_cells_stay_text():
     rows = [["Name", "", "Count"], ["Oak", "", "12"], ["Ash", "", "7"]]
-    pdf = Pdf().table(rows, rules="level")
+    pdf = Pdf().table(rows, rules="horizontal")
     for y, cell in ((214, "α"), (234, "0.5"), (254, "0.25")):
         put(pdf, 225, y, cell)
     assert cells(blocks(pdf.convert(), "table")[0]) == [

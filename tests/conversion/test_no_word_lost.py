@@ -11,7 +11,7 @@ from leanpage import Document
 from leanpage.document.content import Fill, Font, Graphics, Origin, PageContent, Word
 from leanpage.document.geometry import Box
 from leanpage.document.model import Page, Status
-from leanpage.layout.document import finish
+from leanpage.layout.document import finished
 from leanpage.layout.draft import PageDraft
 from leanpage.layout.page import lay_out
 
@@ -67,7 +67,7 @@ def test_no_word_is_lost_or_doubled(pages, random):
             add_patch(content, kind, random, serial)
         given_words.update(token for word in content.words for token in TOKEN.findall(word.text))
         drafts.append(PageDraft(Page(number, 595, 842, Status.OK), *lay_out(content)))
-    document = Document("made up", finish(drafts), include_headers_footers=True)
+    document = Document("made up", list(finished(drafts, (), list)), include_headers_footers=True)
     outputs = {
         "blocks": " ".join(block.text for page in document.pages for block in page.blocks),
         "markdown": document.to_markdown(),

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from leanpage import UsageError
-from leanpage.conversion.options import resolve_options
+from leanpage.options import resolve_options
 
 
 def test_an_argument_beats_a_variable_which_beats_the_file(monkeypatch):
@@ -11,13 +11,17 @@ def test_an_argument_beats_a_variable_which_beats_the_file(monkeypatch):
     monkeypatch.setenv("LEANPAGE_PAGES", "2")
     monkeypatch.setenv("LEANPAGE_INCLUDE_HEADERS_FOOTERS", "no")
     options = resolve_options(pages="3", mode=None)
-    assert (str(options.pages), options.include_headers_footers, options.mode) == ("3", False, "fast")
+    assert (str(options.reading.pages), options.output.include_headers_footers, options.reading.mode) == (
+        "3",
+        False,
+        "fast",
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_settings_saved_on_windows_are_read(encoding):
     Path("leanpage.toml").write_bytes('password = "größe"\r\nto = ["md", "JSON"]\r\n'.encode(encoding))
-    assert (resolve_options().password, resolve_options().to) == ("größe", ("md", "json"))
+    assert (resolve_options().reading.password, resolve_options().output.to) == ("größe", ("md", "json"))
 
 
 @pytest.mark.parametrize(
@@ -41,4 +45,4 @@ def test_a_wrong_setting_is_named(text, cause):
     ],
 )
 def test_page_selections(given, pages):
-    assert resolve_options(pages=given).pages.within(9) == pages
+    assert resolve_options(pages=given).reading.pages.within(9) == pages

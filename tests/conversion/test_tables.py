@@ -16,20 +16,20 @@ def only_table(document):
     return table
 
 
-@pytest.mark.parametrize("rules", ["grid", "level", "none"])
+@pytest.mark.parametrize("rules", ["grid", "horizontal", "none"])
 def test_a_table_is_found_between_paragraphs(read, rules):
     document = read(Pdf().prose(72, 140).table(ROWS, rules=rules).prose(72, 320, OTHER_PROSE))
     assert cells(only_table(document)) == ROWS
     assert texts(document, "paragraph") == [PROSE, OTHER_PROSE]
 
 
-@pytest.mark.parametrize("rules", ["grid", "level", "none"])
+@pytest.mark.parametrize("rules", ["grid", "horizontal", "none"])
 def test_an_empty_cell_shifts_nothing(read, rules):
     rows = [*ROWS, ["Quinces", "", "7.75"], ["Cherries", "12", "9.00"]]
     assert cells(only_table(read(Pdf().table(rows, rules=rules)))) == rows
 
 
-@pytest.mark.parametrize("rules", ["level", "none"])
+@pytest.mark.parametrize("rules", ["horizontal", "none"])
 def test_a_table_in_one_column_leaves_the_other_alone(rules):
     pdf = Pdf().prose(72, 200, f"{PROSE} {OTHER_PROSE}", width=210).table(ROWS, 190, (310, 400, 460, 520), rules=rules)
     document = pdf.convert()
@@ -129,13 +129,13 @@ def test_lone_digits_on_a_scan_are_all_found():
 
 
 def test_a_sentence_between_two_ruled_tables_keeps_them_apart():
-    pdf = Pdf().table(ROWS, top=200, rules="level").text(72, 305, "The tools are listed next.", 10, "Helvetica")
-    document = pdf.table([["Tool", "Weight", "Age"], *MORE], top=320, rules="level").convert()
+    pdf = Pdf().table(ROWS, top=200, rules="horizontal").text(72, 305, "The tools are listed next.", 10, "Helvetica")
+    document = pdf.table([["Tool", "Weight", "Age"], *MORE], top=320, rules="horizontal").convert()
     assert [block.kind for block in blocks(document)] == ["table", "paragraph", "table"]
 
 
 def test_a_heading_above_the_plumb_rules_belongs_to_the_table():
-    pdf = Pdf().table(ROWS, top=220, rules="level").rule(220, 222, 220, 298).rule(72, 198, 420, 198)
+    pdf = Pdf().table(ROWS, top=220, rules="horizontal").rule(220, 222, 220, 298).rule(72, 198, 420, 198)
     table = only_table(pdf.text(275, 213, "Sold", 10, "Helvetica").convert())
     assert "Sold" in cells(table)[0]
     assert cells(table)[2:] == ROWS[1:]

@@ -10,7 +10,8 @@ from decimal import Decimal
 import pytest
 from redis_server import PASSWORD, emptied, eventually, free_port, running_redis, url_of
 
-from leanpage.cost import (
+from leanpage.errors import UsageError
+from leanpage.vlm.cost import (
     Budget,
     BudgetExhaustedError,
     Exhausted,
@@ -21,9 +22,8 @@ from leanpage.cost import (
     open_budget,
     shared,
 )
-from leanpage.cost.prices import from_units
-from leanpage.cost.totals import RedisTotals, SqliteTotals
-from leanpage.errors import UsageError
+from leanpage.vlm.cost.prices import from_units
+from leanpage.vlm.cost.totals import RedisTotals, SqliteTotals
 
 FREE = Decimal(0)
 
@@ -174,8 +174,8 @@ HOLDER = """
 import sys
 from decimal import Decimal
 from pathlib import Path
-from leanpage.cost import Budget
-from leanpage.cost.totals import RedisTotals, SqliteTotals
+from leanpage.vlm.cost import Budget
+from leanpage.vlm.cost.totals import RedisTotals, SqliteTotals
 totals = RedisTotals(sys.argv[2]) if sys.argv[2] else SqliteTotals(Path(sys.argv[1]) / "budget.sqlite")
 with Budget(totals, "run", "USD", lease_seconds=0.3).hold(80, Decimal("0.8")):
     print(flush=True)
@@ -201,7 +201,7 @@ import random, sys, time
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from pathlib import Path
-from leanpage.cost import BudgetExhaustedError, Limit, open_budget
+from leanpage.vlm.cost import BudgetExhaustedError, Limit, open_budget
 folder, url, seed, measure = sys.argv[1:]
 rate = Decimal("0.0000007")
 limit = Limit("run", tokens=20_000) if measure == "tokens" else Limit("run", money=20_000 * rate)

@@ -8,8 +8,8 @@ import pytest
 from PIL import Image, ImageDraw
 from redis_server import PASSWORD, client_of, emptied, eventually, free_port, url_of
 
-from leanpage.cost import Cache, CachedAnswer, key_of, open_cache
-from leanpage.cost.shelves import SqliteShelf
+from leanpage.vlm.cost import Cache, CachedAnswer, key_of, open_cache
+from leanpage.vlm.cost.cache_stores import SqliteCacheStore
 
 DATA = Path(__file__).parents[1] / "data"
 ANSWER = CachedAnswer("Total: 1.234,50 € 合计", 120, 14, 0.93)
@@ -84,7 +84,7 @@ USERS = """
 import random, sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from leanpage.cost import CachedAnswer, open_cache
+from leanpage.vlm.cost import CachedAnswer, open_cache
 cache = open_cache(Path(sys.argv[1]), redis_url=sys.argv[2], max_bytes=105_000)
 def use(seed):
     for number in random.Random(f"{sys.argv[3]}/{seed}").choices(range(30), k=40):
@@ -124,7 +124,7 @@ def test_a_changed_entry_is_a_miss(tmp_path, damage):
 
 def test_a_damaged_file_misses_and_starts_afresh(tmp_path):
     (tmp_path / "cache.sqlite").write_bytes(b"not a database" * 100)
-    cache = Cache(SqliteShelf(tmp_path / "cache.sqlite", 10**6, 1000), rest_seconds=0)
+    cache = Cache(SqliteCacheStore(tmp_path / "cache.sqlite", 10**6, 1000), rest_seconds=0)
     assert cache.get("key") is None
     assert "damaged" in cache.problem
     cache.put("key", ANSWER)

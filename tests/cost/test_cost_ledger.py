@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from leanpage.cost import Attempt, Ledger, Origin, PageRecord, Spend, StoreError, open_ledger
-from leanpage.cost import ledger as ledger_module
-from leanpage.cost.prices import from_units
-from leanpage.cost.summary import summarise
+from leanpage.vlm.cost import Attempt, Ledger, Origin, PageRecord, Spend, StoreError, open_ledger
+from leanpage.vlm.cost import ledger as ledger_module
+from leanpage.vlm.cost.prices import from_units
+from leanpage.vlm.cost.summary import summarise
 
 DATA = Path(__file__).parents[1] / "data"
 ORIGIN = Origin(
@@ -43,7 +43,7 @@ def total(ledger):
 
 
 def python(script, *arguments, **options):
-    prelude = "import os, sys; from decimal import Decimal; from pathlib import Path; from leanpage.cost import *\n"
+    prelude = "import os, sys; from decimal import Decimal; from pathlib import Path; from leanpage.vlm.cost import *\n"
     prelude += f"ledger, origin, spend = open_ledger(Path(sys.argv[1])), {ORIGIN!r}, {SPEND!r}\n"
     return subprocess.Popen([sys.executable, "-c", prelude + script, *arguments], text=True, **options)
 

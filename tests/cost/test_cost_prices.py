@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leanpage.cost import Price, format_money, parse_amount
-from leanpage.cost.prices import from_units, to_units
+from leanpage.vlm.cost import Price, format_money, parse_amount
+from leanpage.vlm.cost.prices import from_units, to_units
 
 
 def test_a_price_adds_tokens_requests_and_time_exactly():

@@ -13,9 +13,9 @@ import typer
 from typer.testing import CliRunner
 
 from leanpage.cli.report import By, report
-from leanpage.cost import OVER_BUDGET, Ledger, Origin, PageRecord, Spend, open_ledger
-from leanpage.cost.report_data import as_csv, as_json
-from leanpage.cost.summary import GROUPINGS, summarise
+from leanpage.vlm.cost import OVER_BUDGET, Ledger, Origin, PageRecord, Spend, open_ledger
+from leanpage.vlm.cost.report_data import as_csv, as_json
+from leanpage.vlm.cost.summary import GROUPINGS, summarise
 
 app = typer.Typer()
 app.command()(report)
@@ -230,5 +230,5 @@ def test_many_groups_are_cut_short_in_text_and_streamed_as_data(folder):
 
 def test_the_command_imports_the_stores_only_when_run_and_they_do_not_import_redis():
     script = "import sys, leanpage.cli.report as r; print('sqlite3' in sys.modules)\n"
-    script += "import leanpage.cost; print('redis' in sys.modules)"
+    script += "import leanpage.vlm.cost; print('redis' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["False", "False"]

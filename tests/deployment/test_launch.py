@@ -18,14 +18,14 @@ from scripted_server import Answer, ScriptedServer
 from test_plan import items, planned
 from typer.testing import CliRunner
 
-from leanpage.capacity.commands import arguments
-from leanpage.capacity.known import KNOWN
-from leanpage.capacity.memory import Engine
-from leanpage.capacity.planning import offloaded, plan_for
-from leanpage.capacity.shapes import MIB, Card
 from leanpage.cli import app
-from leanpage.deployment.probing import LINES
-from leanpage.profiles.choosing import profile_for
+from leanpage.gpu.commands import arguments
+from leanpage.gpu.known import KNOWN
+from leanpage.gpu.memory import Engine
+from leanpage.gpu.planning import offloaded, plan_for
+from leanpage.gpu.probing import LINES
+from leanpage.gpu.shapes import MIB, Card
+from leanpage.vlm.profiles.choosing import profile_for
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="these send POSIX signals")
 

@@ -15,12 +15,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from leanpage.capacity.known import KNOWN
-from leanpage.capacity.memory import BITS, Engine
-from leanpage.capacity.planning import plan_for, stepped_down
-from leanpage.capacity.shapes import GIB, MIB, Card, capability_of
 from leanpage.cli import app
-from leanpage.profiles.choosing import profile_for
+from leanpage.gpu.known import KNOWN
+from leanpage.gpu.memory import BITS, Engine
+from leanpage.gpu.planning import plan_for, stepped_down
+from leanpage.gpu.shapes import GIB, MIB, Card, capability_of
+from leanpage.vlm.profiles.choosing import profile_for
 
 
 def planned(*arguments):

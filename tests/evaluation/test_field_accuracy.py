@@ -7,12 +7,12 @@ from making import Pdf
 from test_eval_command import measured, run, sample
 
 from leanpage.evaluation.field_scores import field_scores
-from leanpage.evaluation.field_truth import Typist, inferred_schema
+from leanpage.evaluation.field_truth import TruthParser, inferred_schema
 from leanpage.extraction.schema import schema_of_fields
 
 
 def missed(fields, record, data, others=()):
-    expected = Typist(schema_of_fields(fields), [record, *others]).expected(record)
+    expected = TruthParser(schema_of_fields(fields), [record, *others]).expected(record)
     return [change.before.strip(": \n") for change in field_scores(expected, data)[1].changes]
 
 
@@ -47,9 +47,9 @@ def test_one_value(kind, typed, got, is_right):
 def test_an_ambiguous_date_is_settled_by_the_others_or_named():
     record, as_american = {"day": "01/02/2024"}, {"day": "2024-01-02"}
     assert missed("day:date", record, as_american, [{"day": "25/12/2024"}]) == ["day"]
-    typist = Typist(schema_of_fields("day:date"), [record])
-    assert field_scores(typist.expected(record), as_american)[0].fields.value == 1
-    assert "either counts" in typist.remarks[0]
+    truth_parser = TruthParser(schema_of_fields("day:date"), [record])
+    assert field_scores(truth_parser.expected(record), as_american)[0].fields.value == 1
+    assert "either counts" in truth_parser.remarks[0]
 
 
 def test_members_and_lists():

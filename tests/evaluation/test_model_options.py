@@ -6,17 +6,19 @@ from making import PROSE, Pdf
 from scripted_server import ScriptedServer
 
 import leanpage
-from leanpage.conversion.options import resolve_options
-from leanpage.engines import hub
-from leanpage.engines.granite import graphs, store
-from leanpage.engines.granite.model import GRANITE_DOCLING, WEIGHTS_FILE, WIDTH
-from leanpage.engines.granite.weights import Weights
-from leanpage.inference.backends import embedded_backend
-from leanpage.profiles.choosing import built_in
-from leanpage.profiles.granite import GRANITE, runs_embedded
-from leanpage.profiles.profile import Task
-from leanpage.profiles.scaling import with_image_scale
-from leanpage.runtime import core, openvino
+from leanpage.options import resolve_options
+from leanpage.runtime import cache
+from leanpage.runtime.loading import core, openvino
+from leanpage.vlm.backends import embedded_backend
+from leanpage.vlm.engines import hub
+from leanpage.vlm.engines.granite import graphs
+from leanpage.vlm.engines.granite.model import GRANITE_DOCLING, WEIGHTS_FILE, WIDTH
+from leanpage.vlm.engines.granite.weights import Weights
+from leanpage.vlm.profiles.choosing import built_in
+from leanpage.vlm.profiles.granite import GRANITE, runs_embedded
+from leanpage.vlm.profiles.profile import Task
+from leanpage.vlm.profiles.scaling import with_image_scale
+from leanpage.vlm.settings import ModelSettings
 
 
 @pytest.fixture(scope="module")
@@ -39,18 +41,18 @@ def test_a_layer_is_as_exact_as_its_bits_allow(weights, bits, least, most):
 def test_the_option_reaches_the_decoder_and_the_caches_key(weights, monkeypatch):
     built = []
 
-    def network(folder, name, build, *_):
+    def network(folder, name, identity, build, settings):
         if name.startswith("decoder"):
             built.append((name, build.keywords["bits"]))
             raise RuntimeError("enough")
-        return store.Network(type("Compiled", (), {"create_infer_request": lambda: None}))
+        return cache.MappedNetwork(type("Compiled", (), {"create_infer_request": lambda: None}))
 
-    monkeypatch.setattr(store, "network", network)
-    monkeypatch.setattr("leanpage.inference.embedded._ENGINES", {})
+    monkeypatch.setattr(cache, "mapped_network", network)
+    monkeypatch.setattr("leanpage.vlm.embedded._ENGINES", {})
     for bits in (16, 4):
         Pdf().prose(72, 200).convert(mode="full", weight_bits=bits)
     assert built == [("decoder-16", 16), ("decoder-4", 4)]
-    assert len({embedded_backend(resolve_options(weight_bits=n).model_settings()).identity for n in (16, 8, 4)}) == 3
+    assert len({embedded_backend(ModelSettings.of(resolve_options(weight_bits=n))).identity for n in (16, 8, 4)}) == 3
 
 
 @pytest.mark.parametrize("profile", [GRANITE, *built_in().values()], ids=lambda profile: profile.name)

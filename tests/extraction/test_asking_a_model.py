@@ -8,8 +8,8 @@ from making import Pdf
 from scripted_server import Answer, ScriptedServer
 
 import leanpage
-from leanpage.cost import open_ledger
-from leanpage.home import data_folder
+from leanpage.options.home import data_folder
+from leanpage.vlm.cost import open_ledger
 
 GOOD = invoice().data()
 WITH_A_GAP = [*FIELDS, "courier"]

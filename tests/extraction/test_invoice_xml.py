@@ -80,7 +80,7 @@ EXPECTED = {
 def invoice(xml, total="1.190,00", iban="DE89 3704 0044 0532 0130 00"):
     pdf = Pdf().lines(72, 72, ["Möbel Süd GmbH", "Holzweg 3", "80331 München"])
     pdf.lines(72, 150, ["Rechnung Nr. R-2025/17", "Datum: 04.03.2025"])
-    pdf.table([["Artikel", "Menge", "Betrag"], ["Oak shelf", "2", "1.000,00"]], rules="level")
+    pdf.table([["Artikel", "Menge", "Betrag"], ["Oak shelf", "2", "1.000,00"]], rules="horizontal")
     for y, label, amount in ((300, "Nettobetrag", "1.000,00"), (320, "USt.", "190,00"), (340, "Gesamtbetrag", total)):
         pdf.text(220, y, label).text(420, y, f"{amount} €", align="right")
     return with_attachment(pdf.text(72, 420, f"IBAN: {iban}") if iban else pdf, xml)

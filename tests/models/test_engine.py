@@ -12,17 +12,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from making import PROSE, Pdf
 
-from leanpage.engines import hub
-from leanpage.engines.granite import answer, batch, store
-from leanpage.engines.granite import engine as scheduling
-from leanpage.engines.granite.drafting import MOST_PROPOSED, Drafter
-from leanpage.engines.granite.engine import Counters, GraniteEngine
-from leanpage.engines.granite.model import GRANITE_DOCLING, TOKENIZER_FILE, WEIGHTS_FILE
-from leanpage.engines.granite.planning import MOST_STEP_TOKENS, plan
-from leanpage.engines.granite.prompt import Speller, Vocabulary, cut_tiles
-from leanpage.engines.protocol import Call, Finish, Request
 from leanpage.errors import ModelError
-from leanpage.runtime import openvino
+from leanpage.runtime.cache import mapped_network
+from leanpage.runtime.loading import openvino
+from leanpage.vlm.engines import hub
+from leanpage.vlm.engines.granite import answer, batch
+from leanpage.vlm.engines.granite import engine as scheduling
+from leanpage.vlm.engines.granite.drafting import MOST_PROPOSED, Drafter
+from leanpage.vlm.engines.granite.engine import Counters, GraniteEngine
+from leanpage.vlm.engines.granite.model import GRANITE_DOCLING, TOKENIZER_FILE, WEIGHTS_FILE
+from leanpage.vlm.engines.granite.planning import MOST_STEP_TOKENS, plan
+from leanpage.vlm.engines.granite.prompt import Detokenizer, Vocabulary, cut_tiles
+from leanpage.vlm.engines.protocol import Call, Finish, Request
 
 ROWS = [["Item", "Count", "Price"], ["Copper pipe", "12", "48.60"], ["Valve", "3", "17.25"], ["Solder", "1", "9.99"]]
 TABLE_DRAFT = "<otsl>" + "".join("".join(f"<fcel>{cell}" for cell in row) + "<nl>" for row in ROWS) + "</otsl>"
@@ -197,7 +198,7 @@ def test_a_page_is_laid_out_as_the_makers_do(folder):
 
 def test_text_comes_in_whole_characters(folder):
     vocabulary, text = Vocabulary(folder / TOKENIZER_FILE), "<text>Größe 饕餮 𝔸\n</text>"
-    pieces = list(map(Speller(vocabulary).text_of, vocabulary.encode(text)))
+    pieces = list(map(Detokenizer(vocabulary).text_of, vocabulary.encode(text)))
     assert "".join(pieces) == text
     assert "" in pieces
 
@@ -215,20 +216,19 @@ def test_a_bad_model_file_is_named_with_its_remedy(folder, tmp_path, name, kept_
 
 
 def test_importing_loads_no_runtime():
-    code = "import sys, leanpage.engines.granite.engine; print({'openvino', 'huggingface_hub'} & set(sys.modules))"
+    code = "import sys, leanpage.vlm.engines.granite.engine; print({'openvino', 'huggingface_hub'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
-def stored_graph_was_built(cache, revision="first"):
+def stored_graph_was_built(folder, revision="first"):
     built, ops = [], openvino().opset13
 
-    def build(_):
+    def build():
         built.append(True)
         source = ops.parameter([999], np.float32)
         return openvino().Model([ops.add(source, ops.constant(np.arange(999, dtype=np.float32)))], [source])
 
-    weights, settings = SimpleNamespace(identity=revision), {"INFERENCE_PRECISION_HINT": "f32"}
-    network = store.network(cache, "small", build, weights, settings)
+    network = mapped_network(folder, "small", (revision,), build, {"INFERENCE_PRECISION_HINT": "f32"})
     assert network.compiled([np.ones(999, np.float32)])[0].tolist() == list(range(1, 1000))
     return bool(built)
 

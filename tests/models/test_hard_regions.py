@@ -12,12 +12,12 @@ from making import PROSE, Pdf, blocks, cells, encoded, texts
 from typesetting import MATRIX, QUOTIENT, displayed, inline
 
 import leanpage
-from leanpage.conversion.hard import checking
 from leanpage.document.content import Word
 from leanpage.document.geometry import Box
-from leanpage.engines.protocol import Completion, Finish
 from leanpage.errors import ModelError
-from leanpage.inference import embedded, listening
+from leanpage.pipeline.regions import checking
+from leanpage.vlm import embedded, listeners
+from leanpage.vlm.engines.protocol import Completion, Finish
 
 CHEAP = r"A=\begin{bmatrix}1&7\\4&2\end{bmatrix}"
 GOOD = r"<formula>A = \left ( \begin{matrix} 1 & 7 \\ 4 & 2 \end{matrix} \right )</formula>"
@@ -104,7 +104,7 @@ def test_a_taken_answer_records_its_reader_reason_and_tokens(script):
 
 @pytest.mark.parametrize(("answer", "objection"), FAULTS, ids=[objection for _, objection in FAULTS])
 def test_a_bad_answer_is_refused_and_the_cheap_reading_stands(script, monkeypatch, answer, objection):
-    monkeypatch.setattr(listening, "SILENCE_SECONDS", 0.05 if answer is stalling else 60)
+    monkeypatch.setattr(listeners, "SILENCE_SECONDS", 0.05 if answer is stalling else 60)
     engine = script(answer)
     document = displayed(*MATRIX).convert()
     [block] = blocks(document, "formula")
@@ -261,7 +261,7 @@ def test_a_document_that_needs_no_model_never_loads_it():
     Path("a.pdf").write_bytes(displayed(*QUOTIENT).data())
     code = "import sys, leanpage; leanpage.convert('a.pdf'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"openvino", "tokenizers", "huggingface_hub", "leanpage.engines.granite.engine"} & set(loaded)
+    assert not {"openvino", "tokenizers", "huggingface_hub", "leanpage.vlm.engines.granite.engine"} & set(loaded)
 
 
 def test_models_are_listed_with_licence_size_and_state():

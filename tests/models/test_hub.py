@@ -12,13 +12,13 @@ from pathlib import Path
 
 import pytest
 
-from leanpage.engines import hub
+from leanpage.vlm.engines import hub
 
 FILES = {"words.json": b'{"a": 1}', "weights.bin": bytes(range(256)) * 400, "unneeded.txt": b"spare"}
 MODEL = hub.HubModel("maker/model", ("words.json", "weights.bin"), 0)
 PULL = f"""
 import json
-from leanpage.engines.hub import HubModel, download
+from leanpage.vlm.engines.hub import HubModel, download
 from leanpage.errors import ModelError
 steps = []
 try:

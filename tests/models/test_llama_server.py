@@ -7,9 +7,9 @@ from making import blocks
 from typesetting import displayed
 
 import leanpage
-from leanpage.engines.protocol import Call, Finish, Request
-from leanpage.engines.served import ServedEngine, Server
-from leanpage.profiles.profile import Chat
+from leanpage.vlm.engines.protocol import Call, Finish, Request
+from leanpage.vlm.engines.served import ServedEngine, Server
+from leanpage.vlm.profiles.profile import Chat
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def ask(engine, *, prompt=PROMPT, max_tokens=100, most_pieces=200):
         return len(pieces) < most_pieces
 
     request = Request(np.asarray(image), (4, 1), prompt, max_tokens)
-    (completion,) = engine.speaking_to(None, Chat(keeps_special_tokens=True)).complete([Call(request, listen)])
+    (completion,) = engine.client_for(None, Chat(keeps_special_tokens=True)).complete([Call(request, listen)])
     return completion, "".join(pieces)
 
 

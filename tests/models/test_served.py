@@ -13,8 +13,8 @@ from scripted_server import Answer, ScriptedServer
 from typesetting import displayed
 
 import leanpage
-from leanpage.cost import open_ledger
-from leanpage.home import data_folder
+from leanpage.options.home import data_folder
+from leanpage.vlm.cost import open_ledger
 
 
 @pytest.mark.parametrize("kind", ["vllm", "llama.cpp", "ollama", "openai"])

@@ -13,11 +13,11 @@ import numpy as np
 import pytest
 from scripted_server import Answer, ScriptedServer
 
-from leanpage.engines.protocol import Call, Finish, Request
-from leanpage.engines.served import ServedEngine, Server, endpoint, health, normalised_endpoint, pool
-from leanpage.engines.served.trouble import Fault, Trouble
 from leanpage.errors import ModelError, UsageError
-from leanpage.profiles.profile import Chat
+from leanpage.vlm.engines.protocol import Call, Finish, Request
+from leanpage.vlm.engines.served import ServedEngine, Server, endpoint, health, normalised_endpoint, pool
+from leanpage.vlm.engines.served.faults import Fault, Trouble
+from leanpage.vlm.profiles.profile import Chat
 
 KINDS = ["vllm", "llama.cpp", "ollama", "openai", "other"]
 KEY = "sk-live-0123456789abcdefXYZ"
@@ -53,7 +53,7 @@ def call(listen=lambda text: True, max_tokens=50, picture=WHITE, prompt="Read.")
 
 
 def ask(engine, *, model=None, chat=PLAIN, **options):
-    (completion,) = engine.speaking_to(model, chat).complete([call(**options)])
+    (completion,) = engine.client_for(model, chat).complete([call(**options)])
     return completion
 
 
@@ -273,10 +273,10 @@ def test_a_lone_endpoint_is_waited_for(serve):
 
 def test_persistent_errors_end_the_run_and_the_unsent_calls_are_free(serve):
     engine = engine_for(server := serve("vllm", [Answer("no", 500)]), concurrency=1)
-    done = engine.speaking_to(None, PLAIN).complete([call()] * 200)
+    done = engine.client_for(None, PLAIN).complete([call()] * 200)
     assert len(server.requests) == 5 and not any(each.failure.may_be_billed for each in done)
     with pytest.raises(ModelError, match="500"):
-        engine.speaking_to(None, PLAIN).complete([call()] * 2)
+        engine.client_for(None, PLAIN).complete([call()] * 2)
 
 
 def test_attempts_that_fail_together_count_once():
@@ -369,7 +369,7 @@ def test_an_endpoint_that_failed_once_gets_its_share_again(serve):
 def test_concurrency_is_bounded_over_all_threads(serve):
     together = threading.Barrier(3, timeout=30)
     server = serve("vllm", lambda _: (together.wait(), Answer("a b c", pause=0.005))[1])
-    speaker = engine_for(server, concurrency=3).speaking_to(None, PLAIN)
+    speaker = engine_for(server, concurrency=3).client_for(None, PLAIN)
     with ThreadPoolExecutor(6) as threads:
         done = [each for batch in threads.map(speaker.complete, [[call()] * 4] * 6) for each in batch]
     assert (server.peak, server.listings) == (3, 1)
@@ -384,7 +384,7 @@ def test_seconds_add_up_to_the_time_that_the_server_was_busy():
 
 def test_like_lengths_go_together_and_completions_keep_their_order(serve):
     server = serve("vllm", [Answer(loop="a ")])
-    done = engine_for(server, concurrency=1).speaking_to(None, PLAIN).complete([call(max_tokens=n) for n in (2, 9, 4)])
+    done = engine_for(server, concurrency=1).client_for(None, PLAIN).complete([call(max_tokens=n) for n in (2, 9, 4)])
     assert [seen.max_tokens for seen in server.requests] == [9, 4, 2]
     assert [each.output_tokens for each in done] == [2, 9, 4]
 
@@ -392,14 +392,14 @@ def test_like_lengths_go_together_and_completions_keep_their_order(serve):
 def test_a_listener_that_raises_frees_its_turn(serve):
     engine = engine_for(serve(), concurrency=1)
     with pytest.raises(ZeroDivisionError):
-        engine.speaking_to(None, PLAIN).complete([call(lambda text: 1 / 0), call()])
+        engine.client_for(None, PLAIN).complete([call(lambda text: 1 / 0), call()])
     assert ask(engine).finish is Finish.END
 
 
 def test_models_are_listed_once_and_not_before_they_are_wanted(serve):
     server = serve(models={"ocr": "tencent/HunyuanOCR", "chat": "some/Chat"})
     engine = engine_for(server)
-    assert engine.speaking_to(None, PLAIN).complete([]) == [] and server.listings == 0
+    assert engine.client_for(None, PLAIN).complete([]) == [] and server.listings == 0
     model = engine.served()[0]
     assert (model.id, model.root, model.context_tokens, model.server) == ("ocr", "tencent/HunyuanOCR", 16384, "vLLM")
     ask(engine, model="hunyuan-ocr")
@@ -467,7 +467,7 @@ def test_no_secret_is_shown_or_logged(serve, caplog):
     done = [ask(engine), ask(engine)]
     assert server.requests[0].path.endswith("/chat/completions?token=hush-hush-hush")
     assert all("[hidden]" in each.failure.cause and "\n" not in each.failure.cause for each in done)
-    shown = f"{done} {engine!r} {engine.speaking_to(None, PLAIN)!r} {caplog.text}"
+    shown = f"{done} {engine!r} {engine.client_for(None, PLAIN)!r} {caplog.text}"
     assert not [secret for secret in ("sk-", "XYZ", "pw123", "hush") if secret in shown]
 
 

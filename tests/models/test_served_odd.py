@@ -11,11 +11,11 @@ from redis_server import free_port
 from scripted_server import Answer, ScriptedServer
 
 import leanpage
-from leanpage.conversion.options import resolve_options
-from leanpage.engines.protocol import Completion, Finish
-from leanpage.inference.meter import Meter, Place
-from leanpage.inference.overrun import Overrun
-from leanpage.inference.questions import Forecast
+from leanpage.options import resolve_options
+from leanpage.vlm.engines.protocol import Completion, Finish
+from leanpage.vlm.meter import Meter, Place
+from leanpage.vlm.overrun import Overrun
+from leanpage.vlm.questions import Forecast
 
 TEXT = {"content": f"$${READ}$$"}
 DONE = b"data: [DONE]\n\n"

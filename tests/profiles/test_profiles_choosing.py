@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from leanpage.profiles.choosing import built_in, profile_for
-from leanpage.profiles.profile import Task
-from leanpage.profiles.user import user_profile
+from leanpage.vlm.profiles.choosing import built_in, profile_for
+from leanpage.vlm.profiles.profile import Task
+from leanpage.vlm.profiles.user import user_profile
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from leanpage.document.geometry import Box
 from leanpage.document.model import Cell, Kind, Mark, MarkStyle, Table
-from leanpage.profiles.choosing import built_in
-from leanpage.profiles.granite import GRANITE
-from leanpage.profiles.profile import Piece, Task
 from leanpage.stream import Clean, Pipeline, Status, Stop
+from leanpage.vlm.profiles.choosing import built_in
+from leanpage.vlm.profiles.granite import GRANITE
+from leanpage.vlm.profiles.profile import Piece, Task
 
 PROFILES = built_in() | {"embedded": GRANITE}
 BY_FORMAT = ("generic", "paddleocr-vl", "granite-docling", "chandra", "chandra-1", "olmocr", "deepseek-ocr")

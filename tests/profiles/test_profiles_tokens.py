@@ -9,15 +9,15 @@ from hypothesis import strategies as st
 
 from leanpage.document.geometry import Box
 from leanpage.document.model import Cell, Kind, Table
-from leanpage.engines import hub
-from leanpage.engines.granite.model import GRANITE_DOCLING
-from leanpage.engines.granite.prompt import Vocabulary
-from leanpage.profiles.catalogue import sizes_of, with_image_rule
-from leanpage.profiles.choosing import built_in
-from leanpage.profiles.framing import MOST_ASPECT
-from leanpage.profiles.granite import GRANITE
-from leanpage.profiles.image_tokens import GraniteTiles, Grid, OpenAIPatches, OpenAITiles
-from leanpage.profiles.profile import Piece, Task
+from leanpage.vlm.engines import hub
+from leanpage.vlm.engines.granite.model import GRANITE_DOCLING
+from leanpage.vlm.engines.granite.prompt import Vocabulary
+from leanpage.vlm.profiles.catalogue import sizes_of, with_image_rule
+from leanpage.vlm.profiles.choosing import built_in
+from leanpage.vlm.profiles.framing import MOST_ASPECT
+from leanpage.vlm.profiles.granite import GRANITE
+from leanpage.vlm.profiles.image_tokens import GraniteTiles, Grid, OpenAIPatches, OpenAITiles
+from leanpage.vlm.profiles.profile import Piece, Task
 
 PROFILES = built_in()
 REGIONS = (Task.TEXT, Task.TABLE, Task.FORMULA)

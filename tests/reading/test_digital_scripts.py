@@ -15,8 +15,8 @@ from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 
 import leanpage
-from leanpage.conversion.spelling import is_misspelt
 from leanpage.document.text import line_joint
+from leanpage.pipeline.spelling import is_misspelt
 from leanpage.sources.pdf.file import PdfFile
 
 SHAPED = [

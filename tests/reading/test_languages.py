@@ -9,17 +9,17 @@ from scripted_server import ScriptedServer
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 import leanpage
-from leanpage.cost import open_ledger
 from leanpage.document.model import Kind
-from leanpage.home import data_folder
-from leanpage.inference.counting import own_count
-from leanpage.inference.questions import Brief, forecast
 from leanpage.languages import language_of
 from leanpage.languages.names import language_tag
 from leanpage.languages.scripts import known_scripts, script_of, some_letter_of
-from leanpage.profiles.granite import GRANITE
-from leanpage.profiles.profile import Piece, Task
-from leanpage.profiles.user import user_profile
+from leanpage.options.home import data_folder
+from leanpage.vlm.cost import open_ledger
+from leanpage.vlm.counting import own_count
+from leanpage.vlm.profiles.granite import GRANITE
+from leanpage.vlm.profiles.profile import Piece, Task
+from leanpage.vlm.profiles.user import user_profile
+from leanpage.vlm.questions import Brief, forecast
 
 GERMAN = (
     "Der Fluss entspringt in den Bergen und treibt auf dem Weg zum Meer drei Mühlen an, die bis heute für das "

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from leanpage.ocr import classes, compiling, networks
+from leanpage.ocr import classes, networks
 from leanpage.ocr.recognition import QUICK_HEIGHT, STRIP_HEIGHT, network_input
+from leanpage.runtime.cache import MOST_BUNDLES
 
 CJK_FONT = Path("/usr/share/fonts/opentype/noto/NotoSansCJK-Regular.ttc")
 
@@ -75,12 +76,12 @@ def test_a_damaged_network_is_built_again_and_old_ones_go(kept):
     damaged = bytearray(path.read_bytes())
     damaged[len(damaged) // 2] ^= 0xFF
     path.write_bytes(damaged)
-    for number in range(compiling.MOST_FILES):
+    for number in range(MOST_BUNDLES):
         (kept / f"old-{number}.npz").touch()
         os.utime(kept / f"old-{number}.npz", (number, number))
     assert np.array_equal(networks.DetectorNetwork("auto")(pixels), expected)
     assert path.read_bytes() != damaged
-    assert len(list(kept.iterdir())) == compiling.MOST_FILES and not (kept / "old-0.npz").exists()
+    assert len(list(kept.iterdir())) == MOST_BUNDLES and not (kept / "old-0.npz").exists()
 
 
 def test_ocr_needs_no_folder_to_write_to(kept):
@@ -90,7 +91,7 @@ def test_ocr_needs_no_folder_to_write_to(kept):
 
 FIRST_USE = """
 import sys, threading
-from leanpage.runtime import core, openvino
+from leanpage.runtime.loading import core, openvino
 ov = openvino(); given = ov.opset13.parameter(ov.PartialShape([4]), ov.Type.f32)
 network = core().compile_model(ov.Model(ov.opset13.relu(given).outputs(), [given]), "CPU")
 tensors = [network.create_infer_request().get_input_tensor() for _ in range(8)]

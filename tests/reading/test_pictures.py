@@ -139,7 +139,7 @@ def test_too_many_pixels_are_refused():
 
 @pytest.mark.parametrize(("mode", "format_"), [("L", "JPEG"), ("1", "TIFF"), ("P", "PNG"), ("I;16", "PNG")])
 def test_a_very_large_picture_is_read_at_half_its_size(monkeypatch, mode, format_):
-    monkeypatch.setattr("leanpage.sources.pictures.MOST_READ_PIXELS", 50_000)
+    monkeypatch.setattr("leanpage.sources.pictures.file.MOST_READ_PIXELS", 50_000)
     picture = Image.new("L", (400, 200), 255)
     picture.paste(0, (0, 0, 200, 200))
     with open_source(encoded(picture.convert(mode), format_), None) as file:

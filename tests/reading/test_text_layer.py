@@ -12,9 +12,9 @@ from reportlab.lib.pdfencrypt import StandardEncryption
 from reportlab.pdfbase.pdfmetrics import stringWidth
 
 import leanpage
-from leanpage.conversion.trust import font_suspicion
 from leanpage.document.content import Word
 from leanpage.document.geometry import Box
+from leanpage.pipeline.trust import font_suspicion
 
 SENTENCE = "Payment is due within thirty days of the invoice date"
 
@@ -220,14 +220,14 @@ def test_a_page_whose_content_is_corrupt_is_not_blank():
 
 
 def test_a_fault_on_one_page_costs_only_that_page(monkeypatch):
-    from leanpage.conversion import pages
+    from leanpage.pipeline import page as module
 
-    def lay_out(content, real=pages.lay_out):
+    def lay_out(content, real=module.lay_out):
         if content.words[0].text == "Every":
             raise ValueError("unforeseen")
         return real(content)
 
-    monkeypatch.setattr(pages, "lay_out", lay_out)
+    monkeypatch.setattr(module, "lay_out", lay_out)
     document = Pdf().prose(72, 200).page().prose(72, 200, OTHER_PROSE).convert()
     assert [page.status for page in document.pages] == ["ok", "failed"]
     assert "unforeseen" in document.pages[1].reason

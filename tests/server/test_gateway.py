@@ -16,8 +16,8 @@ from scripted_server import Answer, ScriptedServer
 from serving import file_part, image_part, ledger_rows, refusal, said, serving, until
 
 import leanpage
-from leanpage.inference import enclosures
-from leanpage.inference.legibility import legible_scale, measured_marks
+from leanpage.vlm import media
+from leanpage.vlm.legibility import legible_scale, measured_marks
 
 ROUTE = "/v1/chat/completions"
 FINE_PRINT = "Interest of 8.75% is due after 30 days"
@@ -110,9 +110,9 @@ def test_a_large_picture_is_shrunk_and_can_still_be_read():
 
 def test_a_picture_that_is_sent_again_is_not_shrunk_again(monkeypatch):
     measured, other = [], encoded(page(13).image(400))
-    monkeypatch.setattr(enclosures, "legible_scale", lambda *given: measured.append(1) or legible_scale(*given))
-    monkeypatch.setattr(enclosures, "_RECENT", enclosures._Recent())
-    monkeypatch.setattr(enclosures, "REMEMBERED_PICTURES", 1)
+    monkeypatch.setattr(media, "legible_scale", lambda *given: measured.append(1) or legible_scale(*given))
+    monkeypatch.setattr(media, "_RECENT", media._Recent())
+    monkeypatch.setattr(media, "REMEMBERED_PICTURES", 1)
     with gateway(no_cache=True) as (client, upstream):
         assert [ask(client, picture).is_success and len(measured) for picture in (LARGE, LARGE, other, LARGE)] == [
             1,

@@ -14,7 +14,7 @@ from scripted_server import Answer, ScriptedServer
 from serving import command, data_url, ledger_rows, numbered_pages, refusal, serving, until
 
 import leanpage
-from leanpage.home import data_folder
+from leanpage.options.home import data_folder
 from leanpage.server.jobs import MOST_STARTS
 from leanpage.server.store import RUNNING, Store
 

@@ -12,7 +12,7 @@ from scripted_server import ScriptedServer
 from serving import Client, data_url, refusal, said, serving, until
 
 from leanpage import UsageError
-from leanpage.home import data_folder
+from leanpage.options.home import data_folder
 from leanpage.server.settings import resolve_settings
 
 NOTE = Pdf().text(72, 200, "The key is under the mat.").data()

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
-from making import Pdf
+from making import OTHER_PROSE, PROSE, Pdf
+from PIL import Image
 
 FAULTS = Path(__file__).parent / "faults"
 
@@ -18,6 +19,32 @@ def numbered(pages, word="Sheet"):
     for number in range(1, pages + 1):
         pdf.text(72, 300, f"{word} {number} holds this sentence.").page()
     return pdf.data()
+
+
+def reads():
+    """Each page that was begun, and by which process."""
+    lines = Path("reads.log").read_text().splitlines() if Path("reads.log").exists() else []
+    return [tuple(map(int, line.split())) for line in lines]
+
+
+def long_report(pages):
+    """With all that is decided across pages, and figures that fill several batches."""
+    pdf = Pdf()
+    for number in range(1, pages + 1):
+        pdf.text(72, 40, "Survey of the valley", 8).text(297, 810, str(number), 8)
+        pdf.table([["Mill", "Sacks", "Year"], ["Upper", "12", "1901"], ["Lower", "7", "1902"]], top=110)
+        pdf.text(72, 230, f"Part {number}", 14 + 4 * (number % 5 == 0), "Helvetica-Bold").prose(72, 260, PROSE)
+        pdf.lines(72, 330, ["• oak", "• elm"]).prose(72, 400, OTHER_PROSE)
+        if number % 9 == 0:
+            pdf.picture(Image.effect_noise((60, 40), 90).convert("RGB"), 72, 470, 272, 620)
+        pdf.table([["Mill", "Sacks", "Year"], ["Middle", "3", "1903"], ["Tide", "9", "1904"]], top=660).page()
+    return pdf.data()
+
+
+def with_faults(monkeypatch, faults):
+    """For the workers that this process starts."""
+    monkeypatch.syspath_prepend(FAULTS)
+    monkeypatch.setenv("FAULTS", json.dumps(faults))
 
 
 def put(name, data):

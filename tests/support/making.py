@@ -59,12 +59,12 @@ class Pdf:
         return self
 
     def table(self, rows, top=200, xs=(72, 220, 320, 420), step=20, rules="grid"):
-        """`rules` is "grid", "level" (above, under the header and below) or "none"."""
+        """`rules` is "grid", "horizontal" (above, under the header and below) or "none"."""
         for number, row in enumerate(rows):
             for column, cell in enumerate(row):
                 self.text(xs[column] + 5, top + step * number + 14, cell, 10, "Helvetica")
         bottom = top + step * len(rows)
-        levels = {"grid": range(top, bottom + 1, step), "level": (top, top + step, bottom), "none": ()}[rules]
+        levels = {"grid": range(top, bottom + 1, step), "horizontal": (top, top + step, bottom), "none": ()}[rules]
         for y in levels:
             self.rule(xs[0], y, xs[-1], y)
         for x in xs if rules == "grid" else ():

@@ -8,9 +8,9 @@ from making import Pdf
 from scripted_server import ScriptedServer
 from typesetting import SIZE, displayed, put
 
-from leanpage.cost import open_ledger
-from leanpage.home import data_folder
-from leanpage.profiles.choosing import built_in
+from leanpage.options.home import data_folder
+from leanpage.vlm.cost import open_ledger
+from leanpage.vlm.profiles.choosing import built_in
 
 HUNYUAN = built_in()["hunyuan-ocr"]
 PRICES = {"price_input": "0.10", "price_output": "0.30 EUR"}

@@ -14,11 +14,11 @@ import openai
 from making import Pdf
 from prometheus_client.parser import text_string_to_metric_families
 
-from leanpage.conversion.options import resolve_options
-from leanpage.cost import open_ledger
-from leanpage.home import data_folder
+from leanpage.options import resolve_options
+from leanpage.options.home import data_folder
 from leanpage.server.running import Server
 from leanpage.server.settings import resolve_settings
+from leanpage.vlm.cost import open_ledger
 
 PATIENCE_SECONDS = 60
 

@@ -10,11 +10,13 @@ from pathlib import Path, PurePath
 
 from leanpage.batch.remote import RemoteFile, Url, is_url, local_path
 from leanpage.errors import InputError, cause_of
-from leanpage.sources.formats import HEAD_BYTES, SUFFIXES, recognise
-from leanpage.sources.opening import name_of
+from leanpage.sources.opening import name_of, sample_of
+from leanpage.sources.protocol import Sample
+from leanpage.sources.registry import has_known_suffix, recognise
+from leanpage.sources.saved import looks_like_ours
+from leanpage.writers.figures import FOLDER_SUFFIX
 
 STDIN = "-"
-FIGURE_FOLDER_SUFFIX = "_files"
 MAX_STEM_BYTES = 230  # most file systems allow 255, and outputs add an ending
 _OUR_PICTURE = re.compile(r"_files/page-\d+-(?:figure-\d+|overlay)\.\w+$")
 
@@ -84,17 +86,11 @@ def _documents_at(root: Url, output: str | None, plan: Plan, takes_saved: bool) 
         if not parts or any(part.startswith(".") for part in parts):
             continue
         suffix = PurePath(parts[-1]).suffix.lower()
-        is_saved = takes_saved and suffix == ".json" and _is_saved(file)
-        if suffix in SUFFIXES or is_saved or (not suffix and recognise(file.head())):
+        is_saved = takes_saved and suffix == ".json" and looks_like_ours(file.head())
+        if has_known_suffix(suffix) or is_saved or (not suffix and recognise(Sample(file.head()))):
             yield Job(file, PurePath(*parts))
         else:
             plan.skipped += 1
-
-
-def _is_saved(file: Path | RemoteFile) -> bool:
-    from leanpage.conversion.saved import looks_like_ours
-
-    return looks_like_ours(file if isinstance(file, Path) else file.head())
 
 
 def _documents_in(root: Path, output: Path | None, plan: Plan, takes_saved: bool) -> Iterator[Path]:
@@ -111,29 +107,30 @@ def _documents_in(root: Path, output: Path | None, plan: Plan, takes_saved: bool
                 wanted.append(subfolder)
         subfolders[:] = wanted
         for file in (folder / file for file in sorted(files) if not file.startswith(".")):
-            if _is_document(file) or (takes_saved and file.is_file() and _is_saved(file)):
+            if _is_document(file, takes_saved):
                 yield file
             else:
                 plan.skipped += 1
 
 
 def _holds_our_figures(folder: Path) -> bool:
-    return folder.name.endswith(FIGURE_FOLDER_SUFFIX) and any(
+    return folder.name.endswith(FOLDER_SUFFIX) and any(
         next(folder.glob(pattern), None) for pattern in ("page-*-figure-*", "page-*-overlay.png")
     )
 
 
-def _is_document(path: Path) -> bool:
+def _is_document(path: Path, takes_saved: bool) -> bool:
     """By its content, or by its name: a broken "scan.pdf" must be reported, not passed over."""
     if path.exists() and not path.is_file():  # a pipe or a device would never end
         return False
-    if path.suffix.lower() in SUFFIXES:
+    if has_known_suffix(path.suffix):
         return True
     try:
         with path.open("rb") as stream:
-            return recognise(stream.read(HEAD_BYTES)) is not None
+            sample = sample_of(stream)
     except OSError:
         return False
+    return bool(recognise(sample)) or (takes_saved and path.suffix.lower() == ".json" and looks_like_ours(sample.head))
 
 
 def _with_distinct_outputs(jobs: list[Job]) -> list[Job]:

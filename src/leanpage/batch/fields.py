@@ -1,33 +1,35 @@
-"""The product of `extract`: each file's fields, and one table of them all."""
+"""What `extract` writes: each file's fields, and one table of them all."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any
 
 from leanpage.batch.discovery import Job
 from leanpage.batch.folders import Folder
-from leanpage.batch.products import Material, overlay_name
+from leanpage.batch.outputs import Put
 from leanpage.batch.progress import Outcome
 from leanpage.document.geometry import Box
+from leanpage.document.model import Page
+from leanpage.executors.outputs import CHEAP_READING, Assembly
 from leanpage.extraction.findings import SURE
+from leanpage.extraction.pipeline import find_fields
 from leanpage.extraction.result import Extraction
 from leanpage.extraction.schema import Schema
 from leanpage.extraction.table import Row, csv_lines, json_lines
+from leanpage.pipeline.pictures import PagePictures
+from leanpage.writers.figures import overlay_name
 
 TABLE_NAME = "fields"
 
 
 @dataclass(frozen=True, slots=True)
-class Fields:
+class Extract:
     schema: Schema
     overlay: bool = False
 
     name = "extract"
-    needs_lines = needs_languages = takes_saved = True
-    rereads_pages = False  # a model is paid for fields alone
+    requirements = CHEAP_READING
 
     @property
     def endings(self) -> Iterable[str]:
@@ -36,41 +38,33 @@ class Fields:
     def settings(self) -> dict[str, Any]:
         return {"schema": self.schema.json, "overlay": self.overlay}
 
-    def prepare(self) -> None:
-        import_module("leanpage.extraction.pipeline")
-
-    def make(self, material: Material) -> list[str]:
-        from leanpage.extraction.pipeline import extract_with
-
-        document, source = material.document, material.source
-        document.pages = list(material.pages)
-        extraction = extract_with(document, source and source(), self.schema, material.options, material.model)
+    def write(self, assembly: Assembly, stem: str | None, put: Put) -> list[str]:
+        document, pictures = assembly.document, assembly.pictures
+        document.pages = list(assembly.pages)
+        found = find_fields(document, pictures, self.schema, assembly.options, assembly.model)
+        extraction = found.extraction(self.schema)
         problems = [problem["message"] for problem in extraction.problems if problem["kind"] == "model"]
-        if self.overlay and not source:
-            problems.append("no overlay was drawn: a saved document has no pictures")
+        if self.overlay and pictures:
+            for number, picture in _overlays(document.pages, pictures, extraction):
+                put(overlay_name(number), [picture])
         elif self.overlay:
-            for number, picture in self._overlays(material, extraction):
-                material.put(overlay_name(number), [picture])
-        material.put(".json", [extraction.to_json().encode()])
+            problems.append("no overlay was drawn: a saved document has no pictures")
+        put(".json", [extraction.to_json().encode()])
         return problems
 
-    def _overlays(self, material: Material, extraction: Extraction) -> Iterator[tuple[int, bytes]]:
-        from leanpage.conversion.pictures import PagePictures
-        from leanpage.conversion.pipeline import OVERLAY_PIXELS
-        from leanpage.render.overlay import draw_fields
 
-        assert material.source
-        doubted = {problem["path"] for problem in extraction.problems}
-        with closing(PagePictures(material.source(), material.options.password)) as pictures:
-            for page in material.document.pages:
-                fields = [
-                    (path.lstrip("/"), Box(*evidence["box"]), evidence["confidence"] >= SURE and path not in doubted)
-                    for path, evidence in extraction.evidence.items()
-                    if evidence["page"] == page.number and evidence["box"]
-                ]
-                if fields:
-                    pixels = pictures.upright(page, OVERLAY_PIXELS / max(page.width, page.height))
-                    yield page.number, draw_fields(pixels, page, fields)
+def _overlays(pages: Iterable[Page], pictures: PagePictures, extraction: Extraction) -> Iterator[tuple[int, bytes]]:
+    from leanpage.writers.overlay import draw_fields
+
+    doubted = {problem["path"] for problem in extraction.problems}
+    for page in pages:
+        fields = [
+            (path.lstrip("/"), Box(*evidence["box"]), evidence["confidence"] >= SURE and path not in doubted)
+            for path, evidence in extraction.evidence.items()
+            if evidence["page"] == page.number and evidence["box"]
+        ]
+        if fields:
+            yield page.number, draw_fields(pictures.fitted(page), page, fields)
 
 
 class Table:

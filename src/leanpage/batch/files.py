@@ -1,68 +1,57 @@
-"""Takes one file through the workers, from its bytes to its outputs."""
+"""Takes one of a run's files through the converter, from its bytes to its outputs and its row in the manifest."""
 
 import errno
 from collections.abc import Callable, Iterable
-from contextlib import closing
-from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from leanpage.batch.discovery import FIGURE_FOLDER_SUFFIX, Job
+from leanpage.api.converter import InternalConverter
+from leanpage.batch.discovery import Job
+from leanpage.batch.outputs import OutputFiles, Written
 from leanpage.batch.progress import Outcome, Progress
 from leanpage.batch.resume import manifest as states
-from leanpage.batch.resume.inputs import Held, Mark, held, is_unchanged
-from leanpage.batch.resume.packing import is_intact, shape
+from leanpage.batch.resume.inputs import Mark, is_unchanged, opened_input
+from leanpage.batch.resume.manifest import ManifestStore
 from leanpage.batch.resume.resuming import Resumption
-from leanpage.batch.workers.bench import Input
-from leanpage.batch.workers.hosting import FileHost
-from leanpage.batch.workers.pool import LostError, Pool, StoppedError
-from leanpage.batch.workers.tasks import Assemble, Assembled, Open, Read, SavedPage
-from leanpage.cost.database import StoreError
+from leanpage.cancellation import Cancellation
 from leanpage.document.model import Status
-from leanpage.errors import ExitStatus, InputError, LeanpageError, OutputError, cause_of
+from leanpage.errors import CancelledError, ExitStatus, InputError, LeanpageError, OutputError, cause_of, naming
+from leanpage.executors.host import FileHost
+from leanpage.executors.inputs import CHANGED, Input
+from leanpage.executors.protocol import ExecutorError
+from leanpage.executors.stores import SavedPage
+from leanpage.vlm.cost.database import StoreError
+from leanpage.writers.figures import FOLDER_SUFFIX
 
 if TYPE_CHECKING:
-    from leanpage.inference.asking import Model
-    from leanpage.inference.meter import Place
-    from leanpage.inference.questions import Forecast
+    from leanpage.vlm.model import Model
 
-LEDGER_PAGES = 64  # that are written down together
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 
-@dataclass(frozen=True, slots=True)
-class Works:
-    """What the files of a run share."""
-
-    resumption: Resumption
-    pool: Pool
-    shares_files: bool  # the workers can open this machine's files
-    model: "Model | None"
-    progress: Progress
-    on_page: Callable[[str, int, Status], None]
-    shape: list[object] = field(default_factory=shape)
-
-
 class FileRun:
-    def __init__(self, works: Works, number: int, job: Job) -> None:
-        self._works, self._number, self._job = works, number, job
-        self._resumption, self._destination = works.resumption, works.resumption.destination
+    def __init__(
+        self, converter: InternalConverter, model: "Model | None", resumption: Resumption, progress: Progress, job: Job
+    ) -> None:
+        self._converter, self._model, self._progress, self._job = converter, model, progress, job
+        self._resumption, self._destination = resumption, resumption.destination
         self._manifest = self._destination.manifest
         self._file: int | None = None  # its id in the manifest
         self._is_counted = False
 
-    def outcome(self) -> Outcome:
+    def outcome(self, cancellation: Cancellation, on_page: Callable[[str, int, Status], None]) -> Outcome:
         """Raises only what ends the whole run: to go on with a full disk would be to pay for pages that are lost."""
         name = self._job.name
         try:
-            with held(self._job) as input_:
-                return self._resumption.if_done(self._job, input_.mark) or self._make(input_)
-        except (StoppedError, StoreError, BrokenPipeError):
+            with opened_input(self._job) as (input_, mark):
+                return self._resumption.if_done(self._job, mark) or self._make(input_, mark, cancellation, on_page)
+        except (CancelledError, ExecutorError, StoreError, BrokenPipeError):
             raise
         except LeanpageError as error:
             if getattr(error.__cause__, "errno", None) in _NO_ROOM and isinstance(error, OutputError):
                 raise
-            is_named = str(error).startswith(f"{name}: ") or (isinstance(error, OutputError) and not self._file)
-            message, status = str(error) if is_named else f"{name}: {error}", error.exit_status
+            names_its_place = isinstance(error, OutputError) and not self._file
+            message, status = str(error if names_its_place else naming(name, error)), error.exit_status
         except Exception as error:  # a fault of ours in one file must not cost the user the others
             message, status = f"{name}: internal error, please report it: {error!r}", ExitStatus.NOTHING_USABLE
         if self._file is not None:
@@ -70,57 +59,47 @@ class FileRun:
         self._count(0, 0)
         return Outcome(name, status, messages=[message])
 
-    def _make(self, held_: Held) -> Outcome:
-        job, works, folder = self._job, self._works, self._destination.folder
-        base = job.output.as_posix()
-        if folder and any(folder.is_place_of(base + end, job.path) for end in self._resumption.product.endings):
+    def _make(
+        self, input_: Input, mark: Mark, cancellation: Cancellation, on_page: Callable[[str, int, Status], None]
+    ) -> Outcome:
+        job, command, folder = self._job, self._resumption.command, self._destination.folder
+        if folder and any(folder.is_place_of(job.output.as_posix() + end, job.path) for end in command.endings):
             raise OutputError(f"{job.name}: its output would replace it; choose another folder")
-        self._file = file = self._resumption.begin(job, held_.mark, works.shape)
-        input_ = Input(self._number, job.name, held_.size, held_.path if works.shares_files else None)
-        with closing(FileHost(held_, self._manifest, file, works.model)) as host:
-            survey = works.pool.run(Open(input_), host)
+        self._file = file = self._resumption.begin(job, mark)
+        store = ManifestStore(self._manifest, file)
+
+        def page_saved(page: SavedPage, _count: int) -> None:
+            self._progress.count_page()
+            on_page(job.name, page.number, page.status)
+
+        with self._converter.open(
+            input_, self._model, cancellation=cancellation, on_page=page_saved, store=store
+        ) as conversion:
+            numbers, good = conversion.info(command.requirements.takes_saved).numbers, store.good_pages()
+            self._count(len(numbers), len(good))
             try:
-                self._read_pages(input_, survey.numbers if survey else [], host, file)
+                conversion.read(command.requirements, done=good)
             finally:
-                if held_.path and not is_unchanged(held_.path, held_.mark):
+                if isinstance(input_.data, Path) and not is_unchanged(input_.data, mark):
                     self._manifest.drop_saved(file)
-                    raise InputError("it changed while it was being read")
-            stem = job.output.name if folder else None
-            made = works.pool.run(Assemble(input_, survey, self._manifest.pages(file), stem), host)
-            outputs = self._write(made, host)
+                    raise InputError(CHANGED)
+            made = conversion.assemble(OutputFiles(command, job.output.name if folder else None))
+            outputs = self._write(made, conversion.host)
         messages = [f"{job.name}: {message}" for message in (*made.notes, *made.problems)]
         self._manifest.end(file, states.PARTIAL if made.problems else states.DONE, made.pages, outputs, messages)
         return Outcome(job.name, ExitStatus.PARTIAL if made.problems else ExitStatus.OK, made.pages, messages)
 
-    def _read_pages(self, input_: Input, numbers: list[int], host: FileHost, file: int) -> None:
-        works, pages = self._works, self._manifest.all_pages(file)
-        good = {number for number, status, data in pages if status in (Status.OK, Status.BLANK) and is_intact(data)}
-        self._count(len(numbers), len(good))
-        tasks = (Read(input_, number) for number in numbers if number not in good)
-        sent_whole: list[tuple[Place, Forecast]] = []
-        for task, result in works.pool.results(tasks, host):
-            page = SavedPage.failed(task.number, str(result)) if isinstance(result, LostError) else result
-            self._manifest.save_page(file, task.number, page.status, page.data)
-            works.progress.count_page()
-            works.on_page(self._job.name, task.number, page.status)
-            sent_whole += page.sent_whole
-            if works.model and len(sent_whole) >= LEDGER_PAGES:
-                works.model.record_pages(sent_whole)
-                sent_whole = []
-        if works.model and sent_whole:
-            works.model.record_pages(sent_whole)
-
-    def _write(self, made: Assembled, host: FileHost) -> dict[str, Mark]:
+    def _write(self, made: Written, host: FileHost) -> dict[str, Mark]:
         folder, base, start, marks = self._destination.folder, self._job.output.as_posix(), 0, {}
         try:
-            host.put(sum(size for _, size in made.sizes) - len(made.tail), made.tail)
+            host.write_output(sum(size for _, size in made.sizes) - len(made.tail), made.tail)
         except OSError as error:
             raise OutputError(f"a temporary file cannot be written: {cause_of(error)}") from error
         for ending, size in made.sizes:
             if folder:
-                marks[base + ending] = folder.write(base + ending, host.blocks(start, size))
+                marks[base + ending] = folder.write(base + ending, host.output(start, size))
             else:
-                for block in host.blocks(start, size):
+                for block in host.output(start, size):
                     self._destination.write(block)
             start += size
         self._remove_stale(marks)
@@ -130,7 +109,7 @@ class FileRun:
         """Figures that a changed file no longer has, unless an older output that stays may still show them."""
         folder, record = self._destination.folder, self._resumption.record(self._job)
         stale = {name: mark for name, mark in record.outputs.items() if name not in written} if record else {}
-        figures = f"{self._job.output.as_posix()}{FIGURE_FOLDER_SUFFIX}/page-"
+        figures = f"{self._job.output.as_posix()}{FOLDER_SUFFIX}/page-"
         if folder and all(name.startswith(figures) for name in stale):
             for name, mark in stale.items():
                 if "/" not in name.removeprefix(figures).replace("\\", "/") and folder.holds(name, mark):
@@ -138,5 +117,5 @@ class FileRun:
 
     def _count(self, pages: int, reused: int) -> None:
         if not self._is_counted:
-            self._works.progress.count_file(pages, reused)
+            self._progress.count_file(pages, reused)
         self._is_counted = True

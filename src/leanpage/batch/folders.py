@@ -13,7 +13,7 @@ from leanpage.batch.resume import inputs
 from leanpage.batch.resume.inputs import Mark
 from leanpage.batch.writing import check_writable, write_atomically
 from leanpage.errors import InputError, LeanpageError, OutputError, cause_of
-from leanpage.home import data_folder
+from leanpage.options.home import data_folder
 
 STATE = ".leanpage"  # hidden, so that no search for inputs enters it
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from leanpage.errors import InputError, LeanpageError, UsageError
+from leanpage.sources.protocol import SAMPLE_BYTES
 
 BLOCK_BYTES = 8 << 20
-HEAD_BYTES = 4096
 _URL = re.compile(r"[a-z][a-z0-9+]+://", re.I)
 _LOCAL = "file://"
 _VERSION_KEYS = ("ETag", "etag", "generation", "mtime", "LastModified", "last_modified", "updated", "created")
@@ -65,7 +65,9 @@ class RemoteFile:
 
     def head(self) -> bytes:
         with explained(InputError, f"{self.name} cannot be read"):
-            return bytes(self.system.cat_file(self.path, start=0, end=HEAD_BYTES)[:HEAD_BYTES]) if self.size else b""
+            return (
+                bytes(self.system.cat_file(self.path, start=0, end=SAMPLE_BYTES)[:SAMPLE_BYTES]) if self.size else b""
+            )
 
 
 class Url:

@@ -4,24 +4,24 @@ from collections.abc import Iterable, Sequence
 
 from leanpage.batch.destination import Destination
 from leanpage.batch.discovery import Job
-from leanpage.batch.products import Product
+from leanpage.batch.outputs import Command
 from leanpage.batch.progress import Outcome, Progress, Watcher
 from leanpage.batch.resume.resuming import Resumption
-from leanpage.conversion.options import Options
 from leanpage.errors import ExitStatus
+from leanpage.options import Options
 
 
 def run_jobs(
     jobs: Sequence[Job],
     options: Options,
-    product: Product,
+    command: Command,
     destination: Destination,
     force: bool,
     progress: Progress,
     watcher: Watcher,
 ) -> list[Outcome]:
     """An outcome for each job, in their order. Call it from the main thread."""
-    resumption, outcomes = Resumption(destination, options, product, force, progress), dict[int, Outcome]()
+    resumption, outcomes = Resumption(destination, options, command, force, progress), dict[int, Outcome]()
 
     def take(number: int, outcome: Outcome) -> None:
         outcomes[number] = outcome
@@ -35,9 +35,9 @@ def run_jobs(
             watcher.tick()
     if left := {number: job for number, job in enumerate(jobs) if number not in outcomes}:
         # Only now are the heavy libraries loaded, which would be most of a finished job's time.
-        from leanpage.batch.working import work
+        from leanpage.batch.converting import convert_jobs
 
-        work(left, options, resumption, progress, watcher, take)
+        convert_jobs(left, options, resumption, progress, watcher, take)
     return [outcomes[number] for number in range(len(jobs))]
 
 

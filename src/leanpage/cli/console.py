@@ -1,11 +1,11 @@
 """Results go to standard output, and everything else to standard error."""
 
-import re
 import sys
 
 import typer
 
 from leanpage.errors import OutputError, cause_of
+from leanpage.terminal import printable
 
 
 def write_result(data: bytes) -> None:
@@ -21,11 +21,6 @@ def write_result(data: bytes) -> None:
 
 def say(message: str) -> None:
     typer.echo("leanpage: " + printable(message), err=True)
-
-
-def printable(line: str) -> str:
-    """A file's name may hold line breaks or terminal codes."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "?", line)
 
 
 def show_progress(text: str) -> None:

@@ -8,7 +8,7 @@ from leanpage.cli import flags
 from leanpage.errors import ExitStatus, UsageError
 
 if TYPE_CHECKING:
-    from leanpage.conversion.options import Options
+    from leanpage.options import Options
 
 
 @flags.taking(flags.READING, flags.MODEL, flags.SERVED, flags.PRICES, flags.SPENDING, flags.RUNNING)
@@ -35,12 +35,12 @@ def convert(
 
 def _run(inputs: list[str], output: str | None, options: "Options", overlay: bool, force: bool) -> ExitStatus:
     from leanpage.batch.discovery import plan_jobs
-    from leanpage.batch.products import Renderings
+    from leanpage.batch.outputs import Convert
     from leanpage.cli.running import Running, exit_status
 
     plan = plan_jobs(inputs, output)
-    if not output and (len(plan.jobs) > 1 or len(options.to) > 1 or overlay):
+    if not output and (len(plan.jobs) > 1 or len(options.output.to) > 1 or overlay):
         needs = "several files need" if len(plan.jobs) > 1 else "--overlay needs" if overlay else "several formats need"
         raise UsageError(f"{needs} an output folder; add -o DIR")
     with Running(plan, options, output, "converted") as running:
-        return exit_status(plan, running.make(Renderings(options.to, overlay), force))
+        return exit_status(plan, running.make(Convert(options.output.to, overlay), force))

@@ -6,7 +6,8 @@ from dataclasses import asdict
 import typer
 
 from leanpage.cli import flags
-from leanpage.cli.console import printable, write_result
+from leanpage.cli.console import write_result
+from leanpage.terminal import printable
 
 
 def doctor(
@@ -22,7 +23,7 @@ def doctor(
     """
     with flags.reporting_errors():
         options, done = flags.options_of(context.params), []
-        from leanpage.deployment.checkup import Verdict, checks
+        from leanpage.gpu.doctor import Verdict, checks
 
         for check in checks(options):
             done.append(check)

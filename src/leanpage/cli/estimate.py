@@ -1,7 +1,6 @@
 """`leanpage estimate`."""
 
 import json
-import re
 from functools import reduce
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,12 +9,12 @@ import typer
 from leanpage.cli import flags
 from leanpage.cli.console import say, write_result
 from leanpage.errors import ExitStatus, LeanpageError
+from leanpage.terminal import table_lines
 
 if TYPE_CHECKING:
-    from leanpage.batch.discovery import Job
-    from leanpage.conversion.estimating import Estimate
-    from leanpage.conversion.options import Options
+    from leanpage.api.estimates import Estimate
     from leanpage.document.model import Usage
+    from leanpage.options import Options
 
 
 @flags.taking(flags.READING, flags.MODEL, flags.SERVED, flags.PRICES, flags.SPENDING, flags.RUNNING)
@@ -51,34 +50,28 @@ def estimate(
 
 
 def _estimates(inputs: list[str], options: "Options") -> "tuple[list[Estimate], int]":
+    from leanpage.batch.converting import estimate_jobs
     from leanpage.batch.discovery import plan_jobs
-    from leanpage.batch.resume.inputs import source_of
-    from leanpage.conversion.estimating import Estimator
-    from leanpage.conversion.overlap import overlapped
 
-    plan, estimator = plan_jobs(inputs, None), Estimator(options)
-
-    def one(job: "Job") -> "Estimate | str":
-        try:
-            return estimator.estimate(source_of(job), job.name)
-        except LeanpageError as error:
-            return str(error)
-
-    results = [*plan.problems, *overlapped(one, plan.jobs)]
+    plan = plan_jobs(inputs, None)
+    results = estimate_jobs(plan.jobs, options)
+    for problem in plan.problems:
+        say(problem)
     for result in results:
-        if isinstance(result, str):
-            say(result)
+        if isinstance(result, LeanpageError):
+            say(str(result))
         elif result.failed_pages:
             say(f"{result.source}: {result.failed_pages} pages cannot be read, and are left out")
-    files = [result for result in results if not isinstance(result, str)]
-    return files, len(results) - len(files)
+    files = [result for result in results if not isinstance(result, LeanpageError)]
+    return files, len(plan.problems) + len(results) - len(files)
 
 
 def _over_budget(usage: "Usage", options: "Options") -> list[str]:
     from leanpage.cli.money import money
+    from leanpage.vlm.settings import limits_of
 
     passed = []
-    for limit in options.model_settings().limits:
+    for limit in limits_of(options.cost):
         if limit.tokens is not None and usage.input_tokens + usage.output_tokens > limit.tokens:
             passed.append(f"{limit.period}'s budget of {limit.tokens:,} tokens")
         is_comparable = limit.currency in (None, usage.currency)
@@ -88,7 +81,7 @@ def _over_budget(usage: "Usage", options: "Options") -> list[str]:
 
 
 def _as_json(files: "list[Estimate]", whole: "Estimate", monthly: int) -> str:
-    from leanpage.conversion.estimating import SCHEMA_VERSION, usage_dict
+    from leanpage.api.estimates import SCHEMA_VERSION, usage_dict
 
     totals = {name: value for name, value in whole.to_dict().items() if name != "source"}
     projection = {"pages": monthly, "usage": usage_dict(whole.for_pages(monthly))}
@@ -113,13 +106,12 @@ def _as_table(files: "list[Estimate]", whole: "Estimate", monthly: int, options:
 
     rows = [
         ("Pages", "Calls", "Tokens in", "Tokens out", "Cost", ""),
-        *((*counts(file), re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", file.source)) for file in files),
-        (*counts(whole), f"IN ALL, with {whole.model} in mode {options.mode}"),
+        *((*counts(file), file.source) for file in files),
+        (*counts(whole), f"IN ALL, with {whole.model} in mode {options.reading.mode}"),
         ("", "", *figures(whole.worst), "at worst"),
         ("", "", *figures(whole.full), f"for whole pages; this saves {whole.saving:.0%} of the tokens"),
         (f"{monthly:,}", "", *figures(whole.for_pages(monthly)), "a month of such pages"),
     ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join([*map(str.rjust, row[:-1], widths), row[-1]]).rstrip() for row in rows]
+    lines = table_lines(rows)
     lines.insert(len(files) + 1, "")
     return "\n".join(lines) + "\n"

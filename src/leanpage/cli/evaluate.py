@@ -14,7 +14,7 @@ from leanpage.errors import ExitStatus, InputError, UsageError
 if TYPE_CHECKING:
     from leanpage.evaluation.configurations import Configuration
     from leanpage.evaluation.results import Problem
-    from leanpage.evaluation.run import Exam
+    from leanpage.evaluation.run import Dataset
     from leanpage.evaluation.verdict import Goal
 
 _OWN = (
@@ -75,14 +75,14 @@ def evaluate(
         configurations, goal = configurations_of(given, compare or ()), _goal(accuracy, metric, cost_by)
         if goal.cost_by == "money" and not all(one.is_priced for one in configurations):
             raise UsageError("cost-by: money needs a price for every server; set --price-input and --price-output")
-        exam, problems = _exam(source, truth, context.params)
-        raise typer.Exit(_run(exam, problems, configurations, goal, as_json, html))
+        dataset, problems = _exam(source, truth, context.params)
+        raise typer.Exit(_run(dataset, problems, configurations, goal, as_json, html))
 
 
 def _goal(accuracy: str, metric: str, cost_by: str | None) -> "Goal":
-    from leanpage.conversion.values import above_zero, choice
     from leanpage.evaluation.scores import METRICS
     from leanpage.evaluation.verdict import COSTS, Goal
+    from leanpage.options.values import above_zero, choice
 
     try:
         number = above_zero(accuracy.replace(",", ".").strip("% "))
@@ -96,12 +96,12 @@ def _goal(accuracy: str, metric: str, cost_by: str | None) -> "Goal":
         raise UsageError(str(error)) from None
 
 
-def _exam(source: Path, truth: Path, given: Mapping[str, Any]) -> "tuple[Exam, list[Problem]]":
+def _exam(source: Path, truth: Path, given: Mapping[str, Any]) -> "tuple[Dataset, list[Problem]]":
     from leanpage.batch.discovery import plan_jobs
     from leanpage.evaluation.decoding import checked_encoding
     from leanpage.evaluation.pairing import paired, shown
     from leanpage.evaluation.results import Problem
-    from leanpage.evaluation.run import exam_of
+    from leanpage.evaluation.run import dataset_of
 
     schema = flags.schema_of(given["schema"], given["fields"]) if given["schema"] or given["fields"] else None
     if missing := next((path for path in (source, truth) if not path.exists()), None):
@@ -114,17 +114,17 @@ def _exam(source: Path, truth: Path, given: Mapping[str, Any]) -> "tuple[Exam, l
     samples, problems = paired(documents, truth, checked_encoding(given["encoding"]))
     if source.is_file():  # the other documents' truth is not missed
         problems = [problem for problem in problems if problem.kind != "no_file"]
-    exam, remarks = exam_of(samples, given["include_headers_footers"], schema)
+    dataset, remarks = dataset_of(samples, given["include_headers_footers"], schema)
     problems += [*remarks, *(Problem("failed", "", message) for message in plan.problems)]
     for problem in problems:
         say(str(problem))
-    if not exam.samples:
+    if not dataset.samples:
         raise InputError("no document has a usable truth; that of scan.pdf is scan.md, .txt, .html or .json")
-    return exam, problems
+    return dataset, problems
 
 
 def _run(
-    exam: "Exam",
+    dataset: "Dataset",
     problems: "list[Problem]",
     configurations: "list[Configuration]",
     goal: "Goal",
@@ -135,7 +135,7 @@ def _run(
     from leanpage.cli.money import terms
     from leanpage.evaluation import report_data, report_html, report_text, results, run, verdict
 
-    if not exam.has(goal.metric):
+    if not dataset.has(goal.metric):
         raise UsageError(f"metric: no truth has {goal.metric} to score")
     if html and html.is_dir():
         raise UsageError(f"html: {html} is a folder; name a file")
@@ -143,10 +143,10 @@ def _run(
         check_writable(html.parent)
     for one in configurations:
         if one.is_served:
-            say(f"{one.name}: {terms(one.options.model_settings())}")
-    if exam.expected and any(one.options.mode == "full" and not one.is_served for one in configurations):
+            say(f"{one.name}: {terms(one.options)}")
+    if dataset.expected and any(one.options.reading.mode == "full" and not one.is_served for one in configurations):
         say("the embedded model is not asked for fields; only a served one can change them")
-    evaluation = run.evaluate(exam, configurations, show_progress)
+    evaluation = run.evaluate(dataset, configurations, show_progress)
     show_progress("")
     for problem in evaluation.problems:
         say(str(problem))

@@ -11,8 +11,8 @@ from leanpage.cli.console import write_result
 from leanpage.errors import ExitStatus, UsageError
 
 if TYPE_CHECKING:
-    from leanpage.conversion.options import Options
     from leanpage.extraction.schema import Schema
+    from leanpage.options import Options
 
 TABLES = ("csv", "jsonl")
 
@@ -56,7 +56,7 @@ def _run(
     force: bool,
 ) -> ExitStatus:
     from leanpage.batch.discovery import plan_jobs
-    from leanpage.batch.fields import Fields, Table
+    from leanpage.batch.fields import Extract, Table
     from leanpage.cli.running import Running, exit_status
     from leanpage.extraction.pipeline import for_extraction
 
@@ -69,7 +69,7 @@ def _run(
     with ExitStack() as stack:
         folder = output or (stack.enter_context(tempfile.TemporaryDirectory()) if tables else None)
         running = stack.enter_context(Running(plan, options, folder, "read"))
-        outcomes = running.make(Fields(schema, overlay), force)
+        outcomes = running.make(Extract(schema, overlay), force)
         if running.folder and plan.jobs:
             table = Table(running.folder, schema, plan.jobs, outcomes)
             for form in tables:
@@ -82,7 +82,7 @@ def _run(
 
 
 def _tables(asked: str) -> list[str]:
-    from leanpage.conversion import values
+    from leanpage.options import values
 
     try:
         named = dict.fromkeys(map(values.choice("json", *TABLES), values.parts(asked)))

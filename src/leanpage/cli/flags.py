@@ -12,10 +12,11 @@ import typer
 
 from leanpage.cli.console import say
 from leanpage.errors import LeanpageError, UsageError
+from leanpage.writers.registry import writer_named, writer_names
 
 if TYPE_CHECKING:
-    from leanpage.conversion.options import Options
     from leanpage.extraction.schema import Schema
+    from leanpage.options import Options
 
 
 def _text(metavar: str, help_: str) -> Any:
@@ -28,7 +29,7 @@ Output = Annotated[
 ]
 SchemaFile = Annotated[str | None, _text("FILE", "JSON Schema, or invoice, receipt, id-card or vat-invoice-cn.")]
 FieldList = Annotated[str | None, _text("a,b:date,c:number", "The fields, in place of a schema; or a .txt of them.")]
-To = Annotated[str | None, _text("md,html,json,chunks", "Formats to write. Default: md.")]
+To = Annotated[str | None, _text(",".join(writer_names()), "Formats to write. Default: md.")]
 Mode = Annotated[str | None, _text("fast|auto|full", "A model reads nothing, the hard regions (default), or all.")]
 Pages = Annotated[str | None, _text("1-5,9", "Pages to read, counted from 1.")]
 Lang = Annotated[str | None, _text("CODE,...", "The languages of the documents, such as de, en-US or Chinese.")]
@@ -108,7 +109,7 @@ def taking(*groups: Group) -> Callable[[_Command], _Command]:
 
 
 def options_of(parameters: Mapping[str, Any], defaults: Mapping[str, Any] | None = None) -> "Options":
-    from leanpage.conversion.options import resolve_options
+    from leanpage.options import resolve_options
 
     # Libraries warn of odd files in their own words; the user gets one line of ours.
     logging.getLogger().addHandler(logging.NullHandler())
@@ -116,7 +117,15 @@ def options_of(parameters: Mapping[str, Any], defaults: Mapping[str, Any] | None
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     given = {name: value for name, value in parameters.items() if name not in _OWN and value != ()}
-    return resolve_options(defaults, **given)
+    options = resolve_options(defaults, **given)
+    # These two are known only further up than `options`.
+    for name in options.output.to:
+        writer_named(name)
+    if options.vlm.profiles:
+        from leanpage.vlm.settings import profiles_of
+
+        profiles_of(options.vlm)
+    return options
 
 
 def schema_of(schema: str | None, fields: str | None) -> "Schema":

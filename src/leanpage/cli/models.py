@@ -7,6 +7,7 @@ import typer
 from leanpage.cli.console import say
 from leanpage.cli.flags import reporting_errors
 from leanpage.errors import UsageError
+from leanpage.terminal import table_lines
 
 models = typer.Typer(invoke_without_command=True, rich_markup_mode=None)
 _OCR = "pp-ocrv6-small"
@@ -17,11 +18,11 @@ def list_models(context: typer.Context) -> None:
     """List the models with licence, size and state, or fetch one ahead of time."""
     if context.invoked_subcommand:
         return
-    from leanpage.engines import hub
-    from leanpage.engines.granite.model import GRANITE_DOCLING
     from leanpage.ocr.networks import shipped_bytes
-    from leanpage.profiles.choosing import built_in
-    from leanpage.profiles.granite import GRANITE
+    from leanpage.vlm.engines import hub
+    from leanpage.vlm.engines.granite.model import GRANITE_DOCLING
+    from leanpage.vlm.profiles.choosing import built_in
+    from leanpage.vlm.profiles.granite import GRANITE
 
     ocr_bytes = shipped_bytes()
     state = "downloaded" if hub.local_folder(GRANITE_DOCLING) else "not downloaded"
@@ -35,16 +36,14 @@ def list_models(context: typer.Context) -> None:
             if profile.name != GRANITE.name
         ),
     ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        typer.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+    typer.echo("\n".join(table_lines(rows, are_figures=False)))
 
 
 @models.command()
 def pull(name: Annotated[str, typer.Argument(metavar="[NAME]", help="As listed.")] = "granite-docling") -> None:
     """Download a model, or check and repair it, so that it works offline."""
-    from leanpage.inference import embedded
-    from leanpage.profiles.granite import GRANITE
+    from leanpage.vlm import embedded
+    from leanpage.vlm.profiles.granite import GRANITE
 
     with reporting_errors():
         if name.lower() == _OCR:

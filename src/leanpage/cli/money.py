@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from leanpage.document.model import Usage
 
 if TYPE_CHECKING:
-    from leanpage.inference.settings import ModelSettings
+    from leanpage.options import Options
 
 
 def money(amount: Decimal | float, currency: str | None, exact: bool = False) -> str:
-    from leanpage.cost.prices import format_money
+    from leanpage.vlm.cost.prices import format_money
 
     return format_money(Decimal(str(amount)), currency, exact=exact)
 
@@ -23,9 +23,11 @@ def spent(usage: Usage) -> str:
     return paid + cost + (f", and {usage.cached_tokens:,} tokens from the cache" if usage.cached_tokens else "")
 
 
-def terms(settings: "ModelSettings") -> str:
+def terms(options: "Options") -> str:
     """What a run with a served model is about to pay, and up to where."""
-    price, rates, limits = settings.price, [], []
+    from leanpage.vlm.settings import limits_of, price_of
+
+    price, rates, limits = price_of(options.cost), [], []
     if price:
         units = {
             "a million input tokens": price.per_million_input,
@@ -34,7 +36,7 @@ def terms(settings: "ModelSettings") -> str:
             "an hour": price.per_hour,
         }
         rates = [f"{money(rate, price.currency, exact=True)} {unit}" for unit, rate in units.items() if rate]
-    for limit in settings.limits:
+    for limit in limits_of(options.cost):
         limits += [f"{limit.tokens:,} tokens a {limit.period}"] if limit.tokens is not None else []
         currency = price.currency if price else limit.currency
         limits += [f"{money(limit.money, currency, exact=True)} a {limit.period}"] if limit.money is not None else []

@@ -14,10 +14,10 @@ from leanpage.cli.console import say, write_result
 from leanpage.errors import ModelError, UsageError
 
 if TYPE_CHECKING:
-    from leanpage.capacity.memory import Engine
-    from leanpage.capacity.planning import Plan
-    from leanpage.capacity.shapes import Card
-    from leanpage.conversion.options import Options
+    from leanpage.gpu.memory import Engine
+    from leanpage.gpu.planning import Plan
+    from leanpage.gpu.shapes import Card
+    from leanpage.options import Options
 
 MOST_GIB = 1000  # a larger number was meant as MiB
 
@@ -50,17 +50,18 @@ def plan(
     """Work out whether a model fits a graphics card, and the command that starts it."""
     with flags.reporting_errors():
         options = flags.options_of({})
-        from leanpage.capacity.commands import compose_file
-        from leanpage.capacity.ladder import Wishes
-        from leanpage.capacity.planning import offloaded, plan_for
         from leanpage.cli.plan_text import as_dict, as_text, verdict
-        from leanpage.deployment.locating import locate
+        from leanpage.gpu.candidates import Constraints
+        from leanpage.gpu.commands import compose_file
+        from leanpage.gpu.locating import locate
+        from leanpage.gpu.planning import offloaded, plan_for
+        from leanpage.vlm.settings import profiles_of
 
         if (docker or compose) and launch:
             raise UsageError("--launch starts an installed engine; run the Docker command yourself")
         chosen, card = _engine(engine, offload), _card(vram, gpu, launch)
-        wishes = Wishes(precision, kv_type, context, concurrency)
-        made = plan_for(*locate(model, mmproj, options.profiles), card, chosen, wishes)
+        constraints = Constraints(precision, kv_type, context, concurrency)
+        made = plan_for(*locate(model, mmproj, profiles_of(options.vlm)), card, chosen, constraints)
         made = (offloaded(made) if offload and not made.fits else None) or made
         if as_json:
             write_result(json.dumps(as_dict(made, port), indent=2).encode() + b"\n")
@@ -74,7 +75,7 @@ def plan(
 
 
 def _engine(name: str | None, offloads: bool) -> "Engine | None":
-    from leanpage.capacity.memory import Engine
+    from leanpage.gpu.memory import Engine
 
     if name is None:
         return Engine.LLAMA_CPP if offloads else None
@@ -88,8 +89,8 @@ def _engine(name: str | None, offloads: bool) -> "Engine | None":
 
 def _card(vram: str | None, gpu: str | None, launches: bool) -> "Card":
     """With --vram the plan may be for another machine, so the installed card counts only when launching."""
-    from leanpage.capacity.shapes import Card, capability_of
-    from leanpage.deployment.cards import installed_cards
+    from leanpage.gpu.cards import installed_cards
+    from leanpage.gpu.shapes import Card, capability_of
 
     capability = capability_of(gpu) if gpu else None
     if gpu and not capability:
@@ -114,7 +115,7 @@ def _bytes(vram: str) -> int:
 
 
 def _launch(made: "Plan", port: int, options: "Options") -> None:
-    from leanpage.deployment.launching import launch
+    from leanpage.gpu.launching import launch
 
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):  # nohup

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from leanpage.capacity import commands
-from leanpage.capacity.memory import Engine, label
-from leanpage.capacity.planning import Plan, alternatives
-from leanpage.capacity.shapes import GIB, MIB
-from leanpage.cli.console import printable
+from leanpage.gpu import commands
+from leanpage.gpu.memory import Engine, label
+from leanpage.gpu.planning import Plan, alternatives
+from leanpage.gpu.shapes import GIB, MIB
+from leanpage.terminal import printable
 
 SCHEMA_VERSION = 1
 

@@ -44,9 +44,9 @@ def report(
 
 
 def _report(as_json: bool, by: By, since: date | None, until: date | None, csv: Path | None, html: Path | None) -> None:
-    from leanpage.cost import open_ledger, report_data, report_html, report_text
-    from leanpage.cost.summary import summarise
-    from leanpage.home import data_folder
+    from leanpage.options.home import data_folder
+    from leanpage.vlm.cost import open_ledger, report_data, report_html, report_text
+    from leanpage.vlm.cost.summary import summarise
 
     ledger = open_ledger(data_folder())
     files = [os.path.realpath(path) for path in (csv, html, ledger.path) if path]

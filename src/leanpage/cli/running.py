@@ -5,14 +5,14 @@ from typing import Self
 
 from leanpage.batch.destination import opened_destination
 from leanpage.batch.discovery import Plan
-from leanpage.batch.products import Product
+from leanpage.batch.outputs import Command
 from leanpage.batch.progress import Outcome, Progress
 from leanpage.batch.run import overall_status, run_jobs
 from leanpage.cli.console import write_result
 from leanpage.cli.money import spent, terms
 from leanpage.cli.progress import display_for
-from leanpage.conversion.options import Options
 from leanpage.errors import ExitStatus
+from leanpage.options import Options
 
 
 class Running:
@@ -21,7 +21,7 @@ class Running:
     def __init__(self, plan: Plan, options: Options, output: str | None, verb: str) -> None:
         self._plan, self._options, self._output, self._verb = plan, options, output, verb
         self._progress = Progress(len(plan.jobs))
-        self._display = display_for(options.progress, self._progress)
+        self._display = display_for(options.output.progress, self._progress)
         self.say, self.page, self.tick = self._display.say, self._display.page, self._display.tick
         self._outcomes: list[Outcome] = []  # as they come
         self._pays = False
@@ -35,13 +35,13 @@ class Running:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def make(self, product: Product, force: bool) -> list[Outcome]:
+    def make(self, command: Command, force: bool) -> list[Outcome]:
         """An outcome for each job, in their order."""
         plan = self._plan
         for problem in plan.problems:
             self.say(problem)
         try:
-            outcomes = run_jobs(plan.jobs, self._options, product, self._destination, force, self._progress, self)
+            outcomes = run_jobs(plan.jobs, self._options, command, self._destination, force, self._progress, self)
         except BaseException:
             self._display.close(self._outcomes, None)
             raise
@@ -52,7 +52,7 @@ class Running:
     def begin(self) -> None:
         self._pays = bool(self._options.requests_at_once)
         if self._pays:
-            self.say(terms(self._options.model_settings()))
+            self.say(terms(self._options))
 
     def file(self, outcome: Outcome) -> None:
         self._outcomes.append(outcome)

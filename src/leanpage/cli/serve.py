@@ -39,6 +39,8 @@ def serve(
     models_dir: flags.ModelsDir = None,
     concurrency: Annotated[str | None, _option("N", "Requests to the endpoints at once. Default: 64.")] = None,
     no_cache: flags.NoCache = None,
+    workers: flags.Workers = None,
+    page_timeout: flags.PageTimeout = None,
     **_: object,
 ) -> None:
     """Serve a web page, jobs, and the APIs of OpenAI and Mistral. With --endpoint, also be a gateway to it.
@@ -55,8 +57,8 @@ def serve(
         from leanpage.server.settings import resolve_settings
 
         server = Server(resolve_settings(**own), options)
-        if options.endpoint:
-            say(terms(options.model_settings()))
+        if options.vlm.endpoint:
+            say(terms(options))
         for name in ("leanpage.server", "uvicorn.error"):
             logging.getLogger(name).addHandler(logging.StreamHandler())
         sys.setswitchinterval(0.0005)  # the event loop needs the interpreter often, and briefly

@@ -1,5 +1,6 @@
 """`leanpage tokens`."""
 
+import io
 import json
 import sys
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from leanpage.cli.console import say, write_result
 from leanpage.errors import ExitStatus, InputError, LeanpageError, cause_of
 
 if TYPE_CHECKING:
-    from leanpage.conversion.options import Options
+    from leanpage.options import Options
 
 _TEXT_ENDINGS = (".txt", ".text", ".md", ".markdown")  # of the text files that are taken from a folder
 
@@ -51,18 +52,19 @@ def tokens(
         from leanpage.evaluation.decoding import checked_encoding
         from leanpage.evaluation.token_counts import counted, tokenizers_for
         from leanpage.evaluation.token_report import TokenReport
+        from leanpage.vlm.settings import price_of
 
         given = {name: value for name, value in context.params.items() if name not in ("tokenizer", "encoding")}
         names = [name.strip() for listed in tokenizer or () for name in listed.split(",") if name.strip()]
         options = flags.options_of(given | {"model": names[0] if len(names) == 1 else None})
-        tokenizers, price, problems = tokenizers_for(names, options), options.price() or EXAMPLE, list[str]()
+        tokenizers, price, problems = tokenizers_for(names, options), price_of(options.cost) or EXAMPLE, list[str]()
         texts = _texts(inputs, options, checked_encoding(encoding), problems)
-        files = [counted(name, text, count, tokenizers, options.lang) for name, text, count in texts]
+        files = [counted(name, text, count, tokenizers, options.reading.lang) for name, text, count in texts]
         for problem in problems:
             say(problem)
         if not files:
             raise typer.Exit(ExitStatus.NOTHING_USABLE)
-        report = TokenReport(files, tokenizers, price, monthly, options.tokens_per_second)
+        report = TokenReport(files, tokenizers, price, monthly, options.cost.tokens_per_second)
         text = json.dumps(report.as_data(), ensure_ascii=False) + "\n" if as_json else "".join(report.as_text())
         write_result(text.encode(errors="replace"))
         raise typer.Exit(ExitStatus.PARTIAL if problems else ExitStatus.OK)
@@ -72,12 +74,13 @@ def _texts(
     inputs: list[str], options: "Options", encoding: str | None, problems: list[str]
 ) -> Iterator[tuple[str, str, int | None]]:
     """Each file's name, its text, and its pages if it is a document."""
-    from leanpage.sources.formats import SUFFIXES
     from leanpage.sources.opening import name_of
+    from leanpage.sources.registry import has_known_suffix
 
     for given in dict.fromkeys(inputs):
         found = sorted(Path(given).rglob("[!.]*")) if Path(given).is_dir() else None
-        paths = [path for path in found or () if path.suffix.lower() in (*SUFFIXES, *_TEXT_ENDINGS) and path.is_file()]
+        known = (path for path in found or () if has_known_suffix(path.suffix) or path.suffix.lower() in _TEXT_ENDINGS)
+        paths = list(filter(Path.is_file, known))
         problems += [f"{given}: the folder holds no text file, PDF or picture"] * (found is not None and not paths)
         for path in [Path(given)] if found is None else paths:
             name = "stdin" if given == "-" else name_of(path)
@@ -96,16 +99,20 @@ def _read(
     path: Path | None, name: str, options: "Options", encoding: str | None, problems: list[str]
 ) -> tuple[str, int | None]:
     from leanpage.evaluation.decoding import MOST_BYTES, decoded
-    from leanpage.sources.formats import HEAD_BYTES, SUFFIXES, recognise
+    from leanpage.sources.opening import sample_of
+    from leanpage.sources.registry import has_known_suffix, recognise
 
     with path.open("rb") if path else sys.stdin.buffer as stream:
         data, ending = stream.read(MOST_BYTES + 1), path.suffix.lower() if path else ""
-        if ending not in SUFFIXES and (ending in _TEXT_ENDINGS or not recognise(data[:HEAD_BYTES])):
+        if not has_known_suffix(ending) and (ending in _TEXT_ENDINGS or not recognise(sample_of(io.BytesIO(data)))):
             return decoded(data, encoding), None
         source = path if path and path.is_file() else data + stream.read()
-    from leanpage.conversion.pipeline import convert_with
+    from leanpage.api.converter import InternalConverter
+    from leanpage.executors.inputs import input_of
 
-    pages = convert_with(source, options, name, None).pages
+    cheap = options.updated(mode="fast")
+    with InternalConverter(cheap) as converter, converter.open(input_of(source, name), None) as conversion:
+        pages = conversion.document().pages
     if unsound := [page for page in pages if page.reason]:
         problems.append(f"{name}: text may be missing from {len(unsound)} of {len(pages)} pages: {unsound[0].reason}")
     return "".join(f"{block.text}\n" for page in pages for block in page.blocks if block.text), len(pages)

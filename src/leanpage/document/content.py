@@ -104,7 +104,7 @@ class Fill(NamedTuple):
 
 @dataclass(slots=True)
 class Graphics:
-    rules: list[Box] = field(default_factory=list)  # level or plumb lines
+    rules: list[Box] = field(default_factory=list)  # horizontal or vertical lines
     fills: list[Fill] = field(default_factory=list)  # shaded rectangles
     drawings: list[Box] = field(default_factory=list)  # curves, slopes and other artwork
     pictures: list[Box] = field(default_factory=list)

@@ -56,12 +56,23 @@ class Mark:
         return Mark(self.start + offset, self.end + offset, self.style, self.url)
 
 
+class _Boxed:
+    __slots__ = ()
+    box: Box | None
+
+    @property
+    def page_box(self) -> Box:
+        """For code that works on paged files, in which everything has a box."""
+        assert self.box is not None
+        return self.box
+
+
 @dataclass(slots=True)
-class Cell:
+class Cell(_Boxed):
     row: int  # from 0
     column: int  # from 0
     text: str
-    box: Box
+    box: Box | None
     row_span: int = 1
     column_span: int = 1
     marks: tuple[Mark, ...] = ()
@@ -118,10 +129,10 @@ class Usage:
 
 
 @dataclass(slots=True)
-class Block:
+class Block(_Boxed):
     kind: Kind
     text: str
-    box: Box
+    box: Box | None  # None if it has no place on a page
     reader: Reader
     confidence: float | None = None  # None where the reader gives none
     reason: str | None = None  # why this reader
@@ -134,6 +145,7 @@ class Block:
     usage: Usage | None = None  # what a model was paid for it, also if its answer was not taken
     notes: list[str] = field(default_factory=list)  # what checking that answer found
     language: str | None = None  # a BCP 47 tag
+    locator: str | None = None  # where it stands in a file that has no boxes, such as "Sheet1!B2:F9"
 
     @property
     def is_furniture(self) -> bool:

@@ -12,7 +12,7 @@ MAX_BANDS_A_BOX = 200  # taller boxes go on a list that every query checks
 
 
 class BoxIndex(Generic[T]):
-    """Items filed under the level bands that their boxes touch. A band should hold a line or two of text."""
+    """Items filed under the horizontal bands that their boxes touch. A band should hold a line or two of text."""
 
     def __init__(self, entries: Iterable[tuple[Box, T]], band: float) -> None:
         self._band = max(band, 1e-3)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
 SCHEMA_VERSION = 1
-_ALWAYS_WRITTEN = frozenset({"confidence", "blocks", "pages", "cells", "value"})
+_ALWAYS_WRITTEN = frozenset({"box", "confidence", "blocks", "pages", "cells", "value"})
 
 
 def dump(document: DocumentData) -> str:

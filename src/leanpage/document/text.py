@@ -112,3 +112,17 @@ def with_span_replaced(block: Block, span: tuple[int, int], text: str, style: Ma
         *(mark.shifted(shift) for mark in block.marks if mark.start >= end),
     ]
     return replace(block, text=block.text[:start] + text + block.text[end:], marks=tuple(marks))
+
+
+def similarity(one: str, other: str) -> float:
+    """From 0 to 1: the share of their characters that the two have in common, in order."""
+    from rapidfuzz.distance import Indel
+
+    return Indel.normalized_similarity(one, other)
+
+
+def shared_runs(one: str, other: str) -> list[int]:
+    """The lengths of the stretches that the fewest edits from one to the other leave alone."""
+    from rapidfuzz.distance import Levenshtein
+
+    return [block.size for block in Levenshtein.editops(one, other).as_matching_blocks()]

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from leanpage.cost import Price
+from leanpage.vlm.cost import Price
 
 HOURS_A_MONTH = 730
 # Round figures to show the reckoning with. They are no vendor's prices, and every output says so.

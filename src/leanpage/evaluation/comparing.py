@@ -11,8 +11,8 @@ from leanpage.evaluation.differences import MOST_CHANGES, Change, Difference, pa
 from leanpage.evaluation.scores import Ratio, Scores, character_errors, closest_formulas, word_errors
 from leanpage.evaluation.table_similarity import table_similarity
 from leanpage.evaluation.truth import Truth
-from leanpage.render.markdown import to_markdown
-from leanpage.render.passages import Passage, Text, passages_of
+from leanpage.writers.markdown import to_markdown
+from leanpage.writers.passages import Passage, Text, passages_of
 
 
 def compared(truth: Truth, pages: Sequence[Page], furniture: bool | None) -> tuple[Scores, list[Difference]]:

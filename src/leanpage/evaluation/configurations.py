@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from leanpage.conversion import values
-from leanpage.conversion.options import Options, resolve_options
 from leanpage.errors import UsageError
-from leanpage.inference.backends import is_embedded
+from leanpage.options import Options, resolve_options, values
+from leanpage.vlm.backends import is_embedded
+from leanpage.vlm.settings import ModelSettings
 
 AXES = ("mode", "model", "image_scale", "weight_bits")  # the options that take a list
 MOST_CONFIGURATIONS = 48
@@ -25,11 +25,11 @@ class Configuration:
 
     @property
     def is_served(self) -> bool:
-        return self.options.mode != "fast" and bool(self.options.endpoint)
+        return self.options.reading.mode != "fast" and bool(self.options.vlm.endpoint)
 
     @property
     def currency(self) -> str | None:
-        price = self.options.model_settings().price if self.is_served else None
+        price = ModelSettings.of(self.options).price if self.is_served else None
         return price.currency if price else None
 
     @property
@@ -38,20 +38,20 @@ class Configuration:
 
     def settings(self) -> dict[str, Any]:
         """As `convert` names them. What has no effect in this configuration is left out."""
-        from leanpage.engines.served import shown_endpoint
+        from leanpage.options.endpoints import shown_endpoint
 
-        options, asks = self.options, self.options.mode != "fast"
+        options, asks = self.options, self.options.reading.mode != "fast"
         found = {
-            "mode": options.mode,
-            "model": options.model if asks else None,
-            "endpoint": ",".join(map(shown_endpoint, options.endpoint)) if asks else None,
-            "image_scale": options.image_scale if asks else None,
-            "weight_bits": options.weight_bits if asks and not self.is_served else None,
-            "concurrency": options.concurrency if self.is_served else None,
-            "timeout": options.timeout if self.is_served else None,
-            "models_dir": options.models_dir and str(options.models_dir),
-            "lang": ",".join(options.lang),
-            "ocr_precision": options.ocr_precision,
+            "mode": options.reading.mode,
+            "model": options.vlm.model if asks else None,
+            "endpoint": ",".join(map(shown_endpoint, options.vlm.endpoint)) if asks else None,
+            "image_scale": options.vlm.image_scale if asks else None,
+            "weight_bits": options.vlm.weight_bits if asks and not self.is_served else None,
+            "concurrency": options.vlm.concurrency if self.is_served else None,
+            "timeout": options.vlm.timeout if self.is_served else None,
+            "models_dir": options.reading.models_dir and str(options.reading.models_dir),
+            "lang": ",".join(options.reading.lang),
+            "ocr_precision": options.reading.ocr_precision,
         }
         return {name: value for name, value in found.items() if value}
 
@@ -65,9 +65,10 @@ def configurations_of(given: Mapping[str, Any], compared: Sequence[str]) -> list
         for chosen in itertools.product(*lists):
             options = resolve_options(**merged | dict(zip(AXES, chosen, strict=True)))
             # A cached answer is free and instant, and would flatter whichever configuration came second.
-            one = Configuration(name, replace(options, no_cache=True, tag=options.tag or "eval"))
-            if options.mode != "fast" and not one.is_served and not is_embedded(options.model_settings()):
-                raise UsageError(f"{options.model} needs a server; give --endpoint, or endpoint=URL in --compare")
+            # Pages are read in this process, where the time of loading can be told from theirs.
+            one = Configuration(name, options.updated(no_cache=True, executor="inline", tag=options.cost.tag or "eval"))
+            if options.reading.mode != "fast" and not one.is_served and not is_embedded(ModelSettings.of(options)):
+                raise UsageError(f"{options.vlm.model} needs a server; give --endpoint, or endpoint=URL in --compare")
             found += [] if any(_are_alike(one, other) for other in found) else [one]
             if len(found) > MOST_CONFIGURATIONS:
                 raise UsageError(f"more than {MOST_CONFIGURATIONS} configurations; compare fewer at a time")
@@ -96,7 +97,7 @@ def _settings_in(text: str) -> dict[str, Any]:
 
 
 def _are_alike(one: Configuration, other: Configuration) -> bool:
-    prices = [each.options.model_settings().price if each.is_served else None for each in (one, other)]
+    prices = [ModelSettings.of(each.options).price if each.is_served else None for each in (one, other)]
     return one.settings() == other.settings() and prices[0] == prices[1]
 
 

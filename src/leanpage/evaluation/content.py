@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 
 from leanpage.document.model import Cell, Table
 from leanpage.evaluation.normalising import formula_as_text, normalised
-from leanpage.profiles.tables import NOWHERE, laid_out
+from leanpage.vlm.profiles.tables import NOWHERE, laid_out
 
 _MATHS = re.compile(
     r"(?P<kept>\\[\\$]|(?<!`)`[^`\n]{1,500}`|```.{0,20000}?```)"

@@ -1,13 +1,13 @@
 """The text of a user's file. An encoding is never guessed, since a wrong guess would be counted as errors."""
 
-import codecs
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from leanpage.errors import InputError, UsageError, cause_of
+from leanpage.textfiles import decode, with_plain_newlines
 
 MOST_BYTES = 32 * 2**20
-_MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 _DECLARED = re.compile(rb"<meta[^<>]{0,200}charset=[\"']?([\w-]+)", re.I)
 
 
@@ -27,14 +27,9 @@ def decoded(data: bytes, encoding: str | None) -> str:
     if len(data) > MOST_BYTES:
         raise InputError(f"larger than {MOST_BYTES // 2**20} MiB")
     declared = _DECLARED.search(data[:4096])
-    unicode = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8")
-    for name in filter(None, (unicode, declared and declared[1].decode(), encoding)):
-        try:
-            text = data.decode(name)
-        except (UnicodeError, LookupError):
-            continue
-        if "\0" not in text:
-            return re.sub(r"\r\n?", "\n", text).lstrip("\ufeff").rstrip("\x1a")
+    with suppress(UnicodeError):
+        if "\0" not in (text := decode(data, declared[1].decode() if declared else None, encoding)):
+            return with_plain_newlines(text).lstrip("\ufeff").rstrip("\x1a")
     hint = "if it is text, save it as that, or name its encoding, as in --encoding cp1252"
     raise InputError(f"neither UTF-8 nor {encoding}" if encoding else f"not UTF-8; {hint}")
 

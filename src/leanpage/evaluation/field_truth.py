@@ -112,7 +112,7 @@ def _texts(value: Any) -> Iterator[str]:
         yield value
 
 
-class Typist:
+class TruthParser:
     """For all of a sample's truth, since one unambiguous date or amount settles how the others are written."""
 
     def __init__(self, schema: Schema, records: Sequence[Mapping[str, Any]]) -> None:

@@ -4,7 +4,7 @@ import math
 from dataclasses import asdict
 from typing import Any
 
-from leanpage.conversion.estimating import usage_dict
+from leanpage.api.estimates import usage_dict
 from leanpage.evaluation.results import Evaluation, FileResult, Group, Trial
 from leanpage.evaluation.uncertainty import mean_of
 from leanpage.evaluation.verdict import Verdict

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from html import escape
 
-from leanpage.cost.report_text import printable
 from leanpage.evaluation.differences import PAGES_KEPT, Change
 from leanpage.evaluation.plot import plot
+from leanpage.evaluation.report_tables import ReportTable
 from leanpage.evaluation.report_text import by_configuration, by_file, by_language, title_of
 from leanpage.evaluation.results import Evaluation, Trial
-from leanpage.evaluation.sheets import Sheet
 from leanpage.evaluation.verdict import Verdict
+from leanpage.terminal import printable
 
 _HEAD = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
@@ -52,8 +52,8 @@ def as_html(evaluation: Evaluation, verdict: Verdict) -> Iterator[str]:
     yield f'<div class="verdict">{"".join(f"<p>{escape(text)}</p>" for text in verdict.sentences)}</div>\n<section>'
     yield from plot(trials, verdict)
     yield "</section>\n"
-    for sheet in (by_configuration(trials, metric), by_language(trials, metric)):
-        yield f"<h2>{escape(sheet.title)}</h2>\n{_table(sheet)}"
+    for table in (by_configuration(trials, metric), by_language(trials, metric)):
+        yield f"<h2>{escape(table.title)}</h2>\n{_table(table)}"
     yield f'<p class="soft">{_LEGEND}</p>\n'
     if evaluation.problems:
         yield f"<h2>Problems</h2>\n<ul>{''.join(f'<li>{_name(str(one))}</li>' for one in evaluation.problems)}</ul>\n"
@@ -71,9 +71,9 @@ def _name(text: str) -> str:
     return f"<bdi>{escape(printable(text))}</bdi>"
 
 
-def _table(sheet: Sheet) -> str:
-    heads = "".join(f"<th>{escape(head)}</th>" for head in sheet.heads)
-    rows = "".join(f"<tr>{''.join(f'<td>{_name(cell)}</td>' for cell in row)}</tr>\n" for row in sheet.rows)
+def _table(table: ReportTable) -> str:
+    heads = "".join(f"<th>{escape(head)}</th>" for head in table.heads)
+    rows = "".join(f"<tr>{''.join(f'<td>{_name(cell)}</td>' for cell in row)}</tr>\n" for row in table.rows)
     return f"<section><table><tr>{heads}</tr>\n{rows}</table></section>\n"
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from leanpage.cost.prices import format_money
-from leanpage.cost.report_text import printable
 from leanpage.evaluation.report_data import RATES, interval_of
+from leanpage.evaluation.report_tables import ReportTable, language_name
 from leanpage.evaluation.results import Evaluation, Group, Trial
-from leanpage.evaluation.sheets import Sheet, language_name
 from leanpage.evaluation.verdict import Verdict, percent
+from leanpage.terminal import printable
+from leanpage.vlm.cost.prices import format_money
 
 FILES_SHOWN = 20  # in a terminal
 _HEADS = dict(zip(RATES.values(), ("CER", "WER", "Tables", "Formulas", "Fields", "Wrong"), strict=True))
@@ -17,8 +17,8 @@ _HEADS = dict(zip(RATES.values(), ("CER", "WER", "Tables", "Formulas", "Fields",
 def as_text(evaluation: Evaluation, verdict: Verdict) -> Iterator[str]:
     yield f"{title_of(evaluation)}\n"
     trials, metric = evaluation.trials, verdict.goal.metric
-    for sheet in (by_file(trials, metric, FILES_SHOWN), by_language(trials, metric), by_configuration(trials, metric)):
-        yield from sheet.as_text()
+    for table in (by_file(trials, metric, FILES_SHOWN), by_language(trials, metric), by_configuration(trials, metric)):
+        yield from table.as_text()
     yield "\n"
     yield from (f"{printable(sentence)}\n" for sentence in verdict.sentences)
 
@@ -40,12 +40,12 @@ def title_of(evaluation: Evaluation) -> str:
     return f"{title}; left out: {omitted}" if omitted else title
 
 
-def by_configuration(trials: Sequence[Trial], metric: str) -> Sheet:
+def by_configuration(trials: Sequence[Trial], metric: str) -> ReportTable:
     rows = [(trial.name + " (model did not answer)" * bool(trial.unanswered), trial, trial) for trial in trials]
     return _sheet("By configuration", "Configuration", rows, metric, are_groups=True)
 
 
-def by_language(trials: Sequence[Trial], metric: str) -> Sheet:
+def by_language(trials: Sequence[Trial], metric: str) -> ReportTable:
     groups = [trial.by_language() for trial in trials]
     rows = [
         (_named(language_name(tag), trial, trials), own[tag], trial)
@@ -55,7 +55,7 @@ def by_language(trials: Sequence[Trial], metric: str) -> Sheet:
     return _sheet("By language", "Language", rows, metric, are_groups=True)
 
 
-def by_file(trials: Sequence[Trial], metric: str, most: int | None = None) -> Sheet:
+def by_file(trials: Sequence[Trial], metric: str, most: int | None = None) -> ReportTable:
     def worth(at: int) -> float:
         return min((value for t in trials if (value := t.files[at].scores.accuracy(metric)) is not None), default=2)
 
@@ -81,11 +81,11 @@ def _sheet(
     metric: str,
     are_groups: bool = False,
     note: str = "",
-) -> Sheet:
+) -> ReportTable:
     cells = [_cells(group, trial, metric, are_groups) for _, group, trial in rows]
     heads = [head for head in cells[0] if any(row[head] != "-" for row in cells)]
     body = [[name, *(row[head] for head in heads)] for (name, _, _), row in zip(rows, cells, strict=True)]
-    return Sheet(title, [what, *heads], body, note)
+    return ReportTable(title, [what, *heads], body, note)
 
 
 def _cells(group: Group, trial: Trial, metric: str, is_group: bool) -> dict[str, str]:

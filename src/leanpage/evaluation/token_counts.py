@@ -8,14 +8,15 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
 
-from leanpage.conversion.options import Options
 from leanpage.errors import UsageError
 from leanpage.evaluation.english import PROSE, length_ratio
-from leanpage.inference.counting import TOKENIZER_FILE, Count, own_count
 from leanpage.languages import language_of
-from leanpage.profiles.choosing import built_in, profile_for
-from leanpage.profiles.granite import GRANITE
-from leanpage.profiles.profile import Profile, Task
+from leanpage.options import Options
+from leanpage.vlm.counting import TOKENIZER_FILE, Count, own_count
+from leanpage.vlm.profiles.choosing import built_in, profile_for
+from leanpage.vlm.profiles.granite import GRANITE
+from leanpage.vlm.profiles.profile import Profile, Task
+from leanpage.vlm.settings import profiles_of
 
 PAGE_CHARACTERS = 3000  # of English; a text file has as many pages as its content would fill
 ENOUGH_ENGLISH = 2000  # characters
@@ -69,15 +70,19 @@ def tokenizers_for(names: Sequence[str], options: Options) -> list[Tokenizer]:
     """Without names: the configured model's, the embedded one's, and all others that are at hand. Raises UsageError."""
     if names:
         return [_named(name, options) for name in dict.fromkeys(names)]
-    own = profile_for(options.model, options.profiles) if options.model else None
+    own = profile_for(options.vlm.model, profiles_of(options.vlm)) if options.vlm.model else None
     wanted = {profile.name: _of_profile(profile) for profile in (own, built_in()[GRANITE.name]) if profile}
-    others = map(_of_profile, (*options.profiles.values(), *built_in().values()))
+    others = map(_of_profile, (*profiles_of(options.vlm).values(), *built_in().values()))
     return [*wanted.values(), *{one.name: one for one in others if one.is_real and one.name not in wanted}.values()]
 
 
 def _named(name: str, options: Options) -> Tokenizer:
     path = Path(name) / TOKENIZER_FILE if Path(name).is_dir() else Path(name)
-    if not path.is_file() and not name.lower().endswith(".json") and (profile := profile_for(name, options.profiles)):
+    if (
+        not path.is_file()
+        and not name.lower().endswith(".json")
+        and (profile := profile_for(name, profiles_of(options.vlm)))
+    ):
         return _of_profile(profile)
     if count := own_count(replace(GRANITE, repo=name, tokenizer=path if path.is_file() else None)):
         return Tokenizer(name, count, True, 0)

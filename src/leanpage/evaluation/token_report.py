@@ -6,12 +6,12 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from leanpage.cost import Price
-from leanpage.cost.prices import format_money
 from leanpage.evaluation.billing import EXAMPLE, Month, month_of, text_price
 from leanpage.evaluation.english import length_ratio
-from leanpage.evaluation.sheets import Sheet, language_name
+from leanpage.evaluation.report_tables import ReportTable, language_name
 from leanpage.evaluation.token_counts import Counts, Tokenizer, relative_to_english
+from leanpage.vlm.cost import Price
+from leanpage.vlm.cost.prices import format_money
 
 SCHEMA_VERSION = 1
 _WAYS = {"token": "per token", "request": "per request", "gpu_hour": "per GPU-hour"}
@@ -97,7 +97,7 @@ class TokenReport:
         cost = _number(text_price(self.price, tokens))
         return {"tokens": tokens, "relative_to_english": relative and round(relative, 2), "cost": cost}
 
-    def _sheet(self, whole: Counts, tokenizer: Tokenizer) -> Sheet:
+    def _sheet(self, whole: Counts, tokenizer: Tokenizer) -> ReportTable:
         def row(name: str, characters: int, tokens: int, relative: str) -> list[str]:
             cost = text_price(self.price, tokens)
             figures = f"{characters:,}", f"{tokens:,}", f"{tokens / characters:.2f}", relative
@@ -115,7 +115,7 @@ class TokenReport:
         if not tokenizer.is_real:
             how = "estimated from measured rates for each script, as its tokenizer is not on this computer"
         heads = ["Language", "Characters", "Tokens", "A character", "English = 1", "Price"]
-        return Sheet(f"{tokenizer.name}: {how}", heads, rows, note)
+        return ReportTable(f"{tokenizer.name}: {how}", heads, rows, note)
 
     def _billing(self, month: Month) -> Iterator[str]:
         pictures = f"{month.input_tokens:,} tokens of pictures and " if month.input_tokens else ""

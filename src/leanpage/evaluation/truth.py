@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from leanpage.conversion.document import Document
+from leanpage.api.document import Document
 from leanpage.errors import InputError
 from leanpage.evaluation.content import Content, from_html, from_markdown, from_text
 from leanpage.evaluation.table_similarity import check_size

@@ -59,7 +59,7 @@ def _usual_cost(trials: Sequence[Trial]) -> str:
 
 def _dearness(trial: Trial, cost_by: str) -> tuple[float, ...]:
     """A model only adds to the cheap reading's work, so a busy machine's times must not put it first."""
-    effort = trial.tokens > 0, trial.configuration.options.mode != "fast", trial.seconds
+    effort = trial.tokens > 0, trial.configuration.options.reading.mode != "fast", trial.seconds
     return effort if cost_by == "time" else (cost_of(trial, cost_by), *effort)
 
 

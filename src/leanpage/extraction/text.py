@@ -102,7 +102,7 @@ def _lines_of_blocks(page: Page) -> Iterator[Line]:
     """A document that was stored without its lines gives its blocks and cells in their place."""
     for block in page.blocks:
         texts = [(cell.text, cell.box) for cell in block.table.cells] if block.table else [(block.text, block.box)]
-        for text, box in texts:
+        for text, box in ((text, box) for text, box in texts if box):
             fills = math.sqrt(box.area / (_LINE_HEIGHT * _LETTER_WIDTH * max(len(text), 1)))
             size = max(min(box.height, fills), 1.0)
             yield Line(" ".join(text.split()), box, block.reader, size, (0.0, 1.0), block.confidence)

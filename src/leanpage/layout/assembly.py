@@ -10,7 +10,7 @@ from leanpage.document.content import Formula, Origin, Word
 from leanpage.document.geometry import Box
 from leanpage.document.model import Block, Kind, Mark, MarkStyle, Reader
 from leanpage.document.text import UNSPACED, line_joint, meet_at_wide_sign
-from leanpage.layout.lines import Line
+from leanpage.layout.lines import Fragment
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +51,7 @@ class Assembler:
                 before = word
         return "".join(pieces), _marks(spans)
 
-    def block(self, kind: Kind, lines: Sequence[Line]) -> Block:
+    def block(self, kind: Kind, lines: Sequence[Fragment]) -> Block:
         text, marks = self.text(line.words for line in lines)
         block = block_of(kind, text, [word for line in lines for word in line.words])
         block.marks = marks

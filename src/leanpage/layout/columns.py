@@ -8,7 +8,7 @@ from statistics import median
 from leanpage.document.bidi import reads_from_right
 from leanpage.document.geometry import Box
 from leanpage.document.text import letter_count, starts_caseless
-from leanpage.layout.lines import Line, Placed, rows_of
+from leanpage.layout.lines import Fragment, Placed, rows_of
 from leanpage.layout.patterns import is_marker, is_numeric, runs_on
 
 MIN_GUTTER = 0.55
@@ -22,7 +22,7 @@ Span = tuple[float, float]
 
 @dataclass(slots=True)
 class _Strip:
-    """Items that no level line can part."""
+    """Items that no horizontal line can part."""
 
     items: list[Item]
     top: float
@@ -62,7 +62,7 @@ def _cut(items: list[Item], em: float) -> list[list[Item]] | None:
         if are_columns(left, right, em):
             above = [item for strip in strips[: gutter.first] for item in strip.items]
             below = [item for strip in strips[gutter.last + 1 :] for item in strip.items]
-            lines = [item for item in beside if isinstance(item, Line)]
+            lines = [item for item in beside if isinstance(item, Fragment)]
             mirrored = any(line.words[0].mirrored for line in lines)
             contrary = reads_from_right((line.text for line in lines), mirrored) != mirrored
             return [above, right, left, below] if contrary else [above, left, right, below]
@@ -71,8 +71,8 @@ def _cut(items: list[Item], em: float) -> list[list[Item]] | None:
 
 def _cut_around_floats(items: list[Item], em: float) -> list[list[Item]] | None:
     """A picture that text flows around can hide the gutters beside it. It is read after them."""
-    mixed = (strip.items for strip in _strips(items, em) if any(isinstance(item, Line) for item in strip.items))
-    floats = [item for members in mixed for item in members if not isinstance(item, Line)]
+    mixed = (strip.items for strip in _strips(items, em) if any(isinstance(item, Fragment) for item in strip.items))
+    floats = [item for members in mixed for item in members if not isinstance(item, Fragment)]
     parts = _cut([item for item in items if item not in floats], em) if floats else None
     return parts and [*parts[:-1], parts[-1] + floats]
 
@@ -152,7 +152,7 @@ def _trimmed(strips: list[_Strip], gutter: _Gutter, em: float) -> _Gutter:
         # A lone line at the end, after white space, heads the full-width text that follows.
         is_tail = number >= gutter.last - 1 and gutter.last + 1 < len(strips)
         # So does a larger line that stands where both columns have ended.
-        is_larger = all(isinstance(item, Line) and item.size > 1.15 * em for item in strips[number].items)
+        is_larger = all(isinstance(item, Fragment) and item.size > 1.15 * em for item in strips[number].items)
         is_tail |= (
             is_larger
             and strips[number].top - strips[both[-1]].bottom < UNEVEN_ENDS * em
@@ -170,9 +170,9 @@ def are_columns(left: Sequence[Item], right: Sequence[Item], em: float) -> bool:
         return False
     height = Box.around(item.box for item in (*left, *right)).height
     for side in (left, right):
-        if sum(item.box.height for item in side if not isinstance(item, Line)) > 0.35 * height:
+        if sum(item.box.height for item in side if not isinstance(item, Fragment)) > 0.35 * height:
             return True
-    left_rows, right_rows = (rows_of(item for item in side if isinstance(item, Line)) for side in (left, right))
+    left_rows, right_rows = (rows_of(item for item in side if isinstance(item, Fragment)) for side in (left, right))
     if min(len(left_rows), len(right_rows)) < 2:
         return False
     before, after = [row[-1] for row in left_rows], [row[0] for row in right_rows]
@@ -181,8 +181,8 @@ def are_columns(left: Sequence[Item], right: Sequence[Item], em: float) -> bool:
         return False
     if max(len(before), len(after)) < 4 and _are_spread_words(left_rows + right_rows):
         return False
-    pairs = _level_pairs(before, after)
-    level = len(pairs) / min(len(before), len(after))
+    pairs = _aligned_pairs(before, after)
+    aligned_share = len(pairs) / min(len(before), len(after))
     prose = is_prose(before), is_prose(after)
     if all(prose):
         return not _start_together(before, after, em)
@@ -201,22 +201,26 @@ def are_columns(left: Sequence[Item], right: Sequence[Item], em: float) -> bool:
             and gap > 3 * em
         ):
             return True
-        return single and wordy and (level < 0.5 or (min(len(before), len(after)) > 12 and _are_lists(before, after)))
+        return (
+            single
+            and wordy
+            and (aligned_share < 0.5 or (min(len(before), len(after)) > 12 and _are_lists(before, after)))
+        )
     text, paired = (before, {i for i, _ in pairs}) if prose[0] else (after, {j for _, j in pairs})
     # Beside a table's cell, the entries of other columns stand where a sentence starts or ends.
     amid = sum(runs_on(text[at].text) and runs_on(text[at + 1].text) for at in paired if at + 1 < len(text))
-    return (level < 0.45 and not _centred_on_paragraphs(text, after if prose[0] else before, em)) or (
+    return (aligned_share < 0.45 and not _centred_on_paragraphs(text, after if prose[0] else before, em)) or (
         amid >= 2 and amid > 0.42 * len(paired)
     )
 
 
-def _are_spread_words(rows: list[list[Line]]) -> bool:
+def _are_spread_words(rows: list[list[Fragment]]) -> bool:
     """Justified lines of a few long words, as Tamil has, fall apart at every space."""
     lone = all(len(line.words) == 1 and starts_caseless(line.text) for row in rows for line in row)
     return lone and any(len(row) > 1 for row in rows)
 
 
-def is_prose(lines: Sequence[Line]) -> bool:
+def is_prose(lines: Sequence[Fragment]) -> bool:
     """Long lines of words, most of which fill their column."""
     if len(lines) < 2:
         return False
@@ -231,7 +235,7 @@ def is_prose(lines: Sequence[Line]) -> bool:
     return (full >= 0.4 and flowing >= 0.3 * len(lines)) or (long >= 38 and full >= 0.62 and len(lines) > 5)
 
 
-def _level_pairs(before: list[Line], after: list[Line]) -> list[tuple[int, int]]:
+def _aligned_pairs(before: list[Fragment], after: list[Fragment]) -> list[tuple[int, int]]:
     pairs, j = [], 0
     for i, line in enumerate(before):
         while j < len(after) and after[j].baseline < line.baseline - 0.25 * line.size:
@@ -241,7 +245,7 @@ def _level_pairs(before: list[Line], after: list[Line]) -> list[tuple[int, int]]
     return pairs
 
 
-def _paragraphs(lines: list[Line], em: float) -> list[Span]:
+def _paragraphs(lines: list[Fragment], em: float) -> list[Span]:
     leading = min((b.baseline - a.baseline for a, b in pairwise(lines)), default=em)
     spans = [(lines[0].box.top, lines[0].box.bottom)]
     for above, line in pairwise(lines):
@@ -252,8 +256,8 @@ def _paragraphs(lines: list[Line], em: float) -> list[Span]:
     return spans
 
 
-def _start_together(before: list[Line], after: list[Line], em: float) -> bool:
-    """Wrapped cells start level, or are centred on each other, row after row; the paragraphs of columns do not."""
+def _start_together(before: list[Fragment], after: list[Fragment], em: float) -> bool:
+    """Wrapped cells share their tops or their centres, row after row; the paragraphs of columns do not."""
     sides = [_paragraphs(side, em) for side in (before, after)]
     if min(map(len, sides)) < 3 or any(
         len(spans) > 0.85 * len(side) for spans, side in zip(sides, (before, after), strict=True)
@@ -263,21 +267,21 @@ def _start_together(before: list[Line], after: list[Line], em: float) -> bool:
     return shared >= 3 and shared > 0.85 * max(map(len, sides))
 
 
-def _centred_on_paragraphs(text: list[Line], labels: list[Line], em: float) -> bool:
+def _centred_on_paragraphs(text: list[Fragment], labels: list[Fragment], em: float) -> bool:
     middles = [(top + bottom) / 2 for top, bottom in _paragraphs(text, em)]
     spans = _paragraphs(labels, em)
     centred = sum(any(abs((top + bottom) / 2 - middle) < 0.3 * em for middle in middles) for top, bottom in spans)
     return centred >= 2 and centred > 0.7 * len(spans)
 
 
-def _are_panels(before: list[Line], after: list[Line], level_pairs: int) -> bool:
+def _are_panels(before: list[Fragment], after: list[Fragment], aligned_pairs: int) -> bool:
     """Addresses or captions far apart, which share too few rows, or too many sizes of type, to be a table."""
     sizes = [line.size for line in before]
-    uneven = max(sizes) > 1.25 * min(sizes) or (level_pairs < 3 and len(before) != len(after))
-    return uneven and level_pairs < 5 and not any(line.text.endswith(":") for line in before)
+    uneven = max(sizes) > 1.25 * min(sizes) or (aligned_pairs < 3 and len(before) != len(after))
+    return uneven and aligned_pairs < 5 and not any(line.text.endswith(":") for line in before)
 
 
-def _are_lists(before: list[Line], after: list[Line]) -> bool:
+def _are_lists(before: list[Fragment], after: list[Fragment]) -> bool:
     """Two columns of an index: both run through the alphabet, and the second starts where the first ends."""
     initials = [line.text[0].casefold() for line in (*before, *after)]
     ordered = sum(a <= b for a, b in pairwise(initials)) > 0.8 * len(initials)

@@ -17,7 +17,7 @@ ENOUGH_TEXT = 600  # characters from which a page has a body style of its own
 T = TypeVar("T")
 
 
-class Keep(Protocol):
+class Buffer(Protocol):
     def __call__(self, items: Iterable[T], /) -> Iterable[T]:
         """Takes in all the items, and gives them again."""
 
@@ -30,26 +30,51 @@ class Pages(Protocol):
     def __len__(self) -> int: ...
 
 
-def finish(pages: Pages) -> list[Page]:
-    return list(finished(pages, (), list))
-
-
-def finished(pages: Pages, outline: Sequence[OutlineEntry], keep: Keep) -> Iterator[Page]:
-    """Three passes that each hold a page at a time, so that `pages` and what `keep` returns may lie on a disk."""
-    styles: Counter[Style] = Counter()
-    seen: Counter[Key] = Counter()
+def finished(pages: Pages, outline: Sequence[OutlineEntry], buffer: Buffer) -> Iterator[Page]:
+    """Three passes that each hold a page at a time, so that `pages` and what `buffer` returns may lie on a disk."""
+    evidence = _Evidence(outline, len(pages))
     for page in pages:
-        styles.update(page.styles)
-        seen.update(margin_keys(page))
-    usual, headings = body_style(styles), Headings(outline)
+        evidence.add(page)
+    return _linked(evidence.headings.with_levels(buffer(map(evidence.labelled, pages))))
 
-    def labelled(page: PageDraft) -> PageDraft:
-        body = _body_style_of(page, usual)
-        label_furniture(page, body.size, seen, len(pages))
-        headings.label(page, body)
+
+def finished_so_far(pages: Iterable[PageDraft], outline: Sequence[OutlineEntry], count: int) -> Iterator[Page]:
+    """One pass, which gives each page as soon as it comes, judged by itself and those before it.
+
+    Later pages might have shown that a line is a running header, or that a heading ranks lower.
+    """
+    evidence = _Evidence(outline, count)
+
+    def judged(page: PageDraft) -> PageDraft:
+        evidence.add(page)
+        return evidence.headings.with_levels_so_far(evidence.labelled(page))
+
+    return _linked(map(judged, pages))
+
+
+class _Evidence:
+    """What the pages say of the whole document."""
+
+    def __init__(self, outline: Sequence[OutlineEntry], count: int) -> None:
+        self._styles, self._margins, self._count = Counter[Style](), Counter[Key](), count
+        self._usual: Style | None = None
+        self.headings = Headings(outline)
+
+    def add(self, page: PageDraft) -> None:
+        self._styles.update(page.styles)
+        self._margins.update(margin_keys(page))
+        self._usual = None
+
+    def labelled(self, page: PageDraft) -> PageDraft:
+        self._usual = self._usual or body_style(self._styles)
+        body = _body_style_of(page, self._usual)
+        label_furniture(page, body.size, self._margins, self._count)
+        self.headings.label(page, body)
         return page
 
-    for page in with_lists_nested(with_continuations_linked(headings.with_levels(keep(map(labelled, pages))))):
+
+def _linked(pages: Iterable[PageDraft]) -> Iterator[Page]:
+    for page in with_lists_nested(with_continuations_linked(pages)):
         page.page.blocks = [draft.block for draft in page.drafts]
         yield page.page
 

@@ -32,7 +32,7 @@ class Draft:
 
     @property
     def box(self) -> Box:
-        return self.block.box
+        return self.block.page_box
 
     @property
     def printed_text(self) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from leanpage.document.content import Graphics, Origin
 from leanpage.document.geometry import Box
 from leanpage.document.spatial import BoxIndex, clusters
-from leanpage.layout.lines import Line
+from leanpage.layout.lines import Fragment
 from leanpage.layout.patterns import is_caption, is_numeric, is_source_note, runs_on
 
 MIN_SIDE, MIN_LONG_SIDE = 2.2, 3.5  # anything smaller is an icon or an ornament
@@ -19,15 +19,15 @@ PROSE = 42  # characters
 @dataclass(slots=True)
 class Figure:
     box: Box
-    labels: list[Line]
+    labels: list[Fragment]
 
 
 def find_figures(
-    graphics: Graphics, charts: Sequence[Box], tables: Sequence[Box], lines: Sequence[Line], page: Box, em: float
+    graphics: Graphics, charts: Sequence[Box], tables: Sequence[Box], lines: Sequence[Fragment], page: Box, em: float
 ) -> list[Figure]:
     index = BoxIndex(((line.box, line) for line in lines), band=2 * em)
 
-    def inside(box: Box) -> list[Line]:
+    def inside(box: Box) -> list[Fragment]:
         return [line for line in index.touching(box) if line.box.share_inside(box) > 0.5]
 
     def is_backdrop(box: Box) -> bool:
@@ -55,7 +55,7 @@ def find_figures(
     pictures = [part for box in graphics.pictures if _is_large(box, em) for part in _around_prose(box, inside(box), em)]
     boxes = [part for box in boxes for part in _around_prose(box, inside(box), em)]
     figures = []
-    taken: set[Line] = set()
+    taken: set[Fragment] = set()
     for box in _merged([box for box in (*boxes, *pictures) if not is_backdrop(box)]):
         labels = [line for line in inside(box) if line not in taken and not _is_running_text(line, box in pictures, em)]
         figure = Figure(box, labels)
@@ -70,7 +70,7 @@ def _is_large(box: Box, em: float) -> bool:
     return min(box.width, box.height) > MIN_SIDE * em and max(box.width, box.height) > MIN_LONG_SIDE * em
 
 
-def _around_prose(box: Box, lines: Sequence[Line], em: float) -> list[Box]:
+def _around_prose(box: Box, lines: Sequence[Fragment], em: float) -> list[Box]:
     """Pictures set in an L have a column of text in one corner of their box. Give the two arms instead."""
     prose = [
         line.box
@@ -93,7 +93,7 @@ def _around_prose(box: Box, lines: Sequence[Line], em: float) -> list[Box]:
     return [arm for arm in (beside, over) if min(arm.width, arm.height) > 5 * em] if in_corner else [box]
 
 
-def _is_running_text(line: Line, on_picture: bool, em: float) -> bool:
+def _is_running_text(line: Fragment, on_picture: bool, em: float) -> bool:
     """A caption inside the frame, or a title or text typed over a photograph."""
     if line.words[0].origin is Origin.PICTURE:
         return False
@@ -102,10 +102,10 @@ def _is_running_text(line: Line, on_picture: bool, em: float) -> bool:
     )
 
 
-def _is_lettering(box: Box, lines: BoxIndex[Line], em: float) -> bool:
+def _is_lettering(box: Box, lines: BoxIndex[Fragment], em: float) -> bool:
     """Text drawn as outlines, or a bullet or bracket drawn among text."""
 
-    def is_part_of(line: Line) -> bool:
+    def is_part_of(line: Fragment) -> bool:
         if line.words[0].origin is Origin.OUTLINES:
             return box.share_inside(line.box.grown(0.3 * line.size)) > 0.7
         return line.length > MAX_LABEL and box.share_inside(line.box.grown(em, 0.5 * em)) > 0.7
@@ -113,7 +113,7 @@ def _is_lettering(box: Box, lines: BoxIndex[Line], em: float) -> bool:
     return any(map(is_part_of, lines.touching(box)))
 
 
-def _bars(graphics: Graphics, lines: BoxIndex[Line], tables: Sequence[Box], em: float) -> list[Box]:
+def _bars(graphics: Graphics, lines: BoxIndex[Fragment], tables: Sequence[Box], em: float) -> list[Box]:
     """Shaded rectangles of one thickness and several lengths that stand on one line: a bar chart."""
     groups: dict[tuple[bool, int, int], list[Box]] = {}
     for box, color in graphics.fills:
@@ -154,7 +154,7 @@ def _merged(boxes: list[Box]) -> list[Box]:
     return merged
 
 
-def _add_outer_labels(figure: Figure, lines: BoxIndex[Line], taken: set[Line], em: float) -> None:
+def _add_outer_labels(figure: Figure, lines: BoxIndex[Fragment], taken: set[Fragment], em: float) -> None:
     """A chart's ticks, axis titles and legend lie just outside its drawing."""
     limit = figure.box.grown(9 * em, 6 * em)
     for _ in range(4):
@@ -172,7 +172,7 @@ def _add_outer_labels(figure: Figure, lines: BoxIndex[Line], taken: set[Line], e
         figure.box = Box.around([figure.box, *(line.box for line in near)])
 
 
-def _is_label(line: Line, lines: BoxIndex[Line], em: float) -> bool:
+def _is_label(line: Fragment, lines: BoxIndex[Fragment], em: float) -> bool:
     if all(is_numeric(word.text) for word in line.words):
         return line.size < 1.3 * em
     if line.size > 1.08 * em or is_caption(line.text) or is_source_note(line.text):

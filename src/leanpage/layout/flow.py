@@ -93,14 +93,14 @@ def _table_goes_on(before: Table, after: Table) -> bool:
     ):
         return False
     (left, width), (other_left, other_width) = _extent(before), _extent(after)
-    edges = {cell.column: cell.box.left - left for cell in before.cells}
+    edges = {cell.column: cell.page_box.left - left for cell in before.cells}
     tolerance = SAME_COLUMN * width
     return abs(width - other_width) < tolerance and all(
-        abs(edges.get(cell.column, cell.box.left - other_left) - (cell.box.left - other_left)) < tolerance
+        abs(edges.get(cell.column, cell.page_box.left - other_left) - (cell.page_box.left - other_left)) < tolerance
         for cell in first
     )
 
 
 def _extent(table: Table) -> tuple[float, float]:
-    left = min(cell.box.left for cell in table.cells)
-    return left, max(cell.box.right for cell in table.cells) - left
+    left = min(cell.page_box.left for cell in table.cells)
+    return left, max(cell.page_box.right for cell in table.cells) - left

@@ -9,7 +9,7 @@ from leanpage.document.content import Formula, Graphics, PageContent, Word
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.text import ends_sentence
 from leanpage.layout.draft import Draft
-from leanpage.layout.lines import Line
+from leanpage.layout.lines import Fragment
 
 MIRROR = Affine(-1, 0, 0, 1, 0, 0)  # its own inverse
 
@@ -41,7 +41,7 @@ def moved_drafts(drafts: list[Draft], frame: Affine) -> list[Draft]:
     for draft in drafts:
         draft.block.box = frame.box(draft.box)
         for cell in draft.block.table.cells if draft.block.table else ():
-            cell.box = frame.box(cell.box)
+            cell.box = frame.box(cell.page_box)
         draft.words = [moved_word(word, frame) for word in draft.words]
         draft.formula = draft.formula and _moved_formula(draft.formula, frame)
         draft.from_right ^= frame.a * frame.d < 0
@@ -49,7 +49,7 @@ def moved_drafts(drafts: list[Draft], frame: Affine) -> list[Draft]:
 
 
 def each_in_its_direction(
-    lines: Sequence[Line], drafts_of: Callable[[Sequence[Line], Box], list[Draft]]
+    lines: Sequence[Fragment], drafts_of: Callable[[Sequence[Fragment], Box], list[Draft]]
 ) -> list[Draft]:
     """An English paragraph on an Arabic page, or the reverse, is mirrored once more, and with it its column's box."""
     column = Box.around(line.box for line in lines)
@@ -59,14 +59,14 @@ def each_in_its_direction(
     for is_contrary, run in groupby(zip(lines, _contrary(lines), strict=True), lambda pair: pair[1]):
         members = [line for line, _ in run]
         if is_contrary:
-            flipped = [Line([moved_word(word, MIRROR) for word in reversed(line.words)]) for line in members]
+            flipped = [Fragment([moved_word(word, MIRROR) for word in reversed(line.words)]) for line in members]
             drafts += moved_drafts(drafts_of(flipped, MIRROR.box(column)), MIRROR)
         else:
             drafts += drafts_of(members, column)
     return drafts
 
 
-def _contrary(lines: Sequence[Line]) -> list[bool]:
+def _contrary(lines: Sequence[Fragment]) -> list[bool]:
     """A line that only goes on with a sentence keeps that sentence's direction, whatever its own letters."""
     mirrored = lines[0].words[0].mirrored
     found: list[bool] = []

@@ -8,7 +8,7 @@ from leanpage.document.geometry import Box
 from leanpage.document.model import Kind
 from leanpage.document.text import ends_sentence
 from leanpage.layout.draft import Draft, PageDraft
-from leanpage.layout.lines import Line, rows_of
+from leanpage.layout.lines import Fragment, rows_of
 from leanpage.layout.patterns import is_caption, is_page_number, is_source_note
 
 TOP_MARGIN, BOTTOM_MARGIN, LONE_NUMBER_MARGIN, EDGE = 0.125, 0.14, 0.24, 0.07  # shares of the page's height
@@ -18,11 +18,11 @@ MIN_PAGE_HEIGHT = 30  # a smaller picture is a clipping, which has no margins
 _NUMBER = re.compile(r"(?<![\d.,])\d{1,4}(?![.,]?\d)")
 _WORDED_PAGE_NUMBER = re.compile(r"\b(?:page|seite|página|pagina) \d+", re.I)
 
-Rows = list[list[Line]]
+Rows = list[list[Fragment]]
 Key = tuple[Kind, str]
 
 
-def margin_rows(lines: Sequence[Line], floats: Sequence[Box], page: Box, em: float) -> tuple[Rows, Rows]:
+def margin_rows(lines: Sequence[Fragment], floats: Sequence[Box], page: Box, em: float) -> tuple[Rows, Rows]:
     """The few rows at the top and at the bottom that white space parts from all the rest."""
     if page.height < MIN_PAGE_HEIGHT * em:
         return [], []

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from leanpage.document.content import OutlineEntry
 from leanpage.document.geometry import Box
@@ -29,7 +29,7 @@ class _Heading:
     outline_level: int | None
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class _Look:
     """All that a heading's level depends on."""
 
@@ -38,7 +38,7 @@ class _Look:
     outline_level: int | None
     depth: int | None  # of its number
     in_capitals: bool
-    level: int = 1
+    level: int = field(default=1, compare=False)
 
 
 class Headings:
@@ -46,30 +46,41 @@ class Headings:
 
     def __init__(self, outline: Sequence[OutlineEntry]) -> None:
         self._bookmarks = {(entry.page, _title_key(entry.title)): entry.level for entry in outline}
-        self._looks: list[_Look] = []
-        self._places: list[list[int]] = []  # among each page's drafts
+        self._looks: dict[_Look, _Look] = {}  # one of each kind
+        self._found: list[list[tuple[int, _Look]]] = []  # on each page, with their places among its drafts
 
     def label(self, page: PageDraft, body: Style) -> None:
         found = _headings_on(page, body, self._bookmarks)
         for heading in found:
             heading.draft.become(Kind.HEADING)
-        found = _with_wrapped_joined(found, page)
-        self._places.append([page.drafts.index(heading.draft) for heading in found])
-        for heading in found:
+        self._found.append([])
+        for heading in _with_wrapped_joined(found, page):
             block = heading.draft.block
             block.marks = tuple(mark for mark in block.marks if mark.style not in (MarkStyle.BOLD, MarkStyle.ITALIC))
             depth = number.count(".") + 1 if (number := section_number(block.text)) else None
-            self._looks.append(_Look(heading.style, heading.size, heading.outline_level, depth, block.text.isupper()))
+            look = _Look(heading.style, heading.size, heading.outline_level, depth, block.text.isupper())
+            self._found[-1].append((page.drafts.index(heading.draft), self._looks.setdefault(look, look)))
 
     def with_levels(self, pages: Iterable[PageDraft]) -> Iterator[PageDraft]:
         """Takes the pages that were labelled, or copies of them, in the same order."""
-        _rank_by_type(self._looks)
-        _follow_outline(self._looks)
-        looks = iter(self._looks)
-        for page, places in zip(pages, self._places, strict=True):
-            for place in places:
-                page.drafts[place].block.level = min(next(looks).level, MAX_LEVEL)
-            yield page
+        self._rank()
+        for page, found in zip(pages, self._found, strict=True):
+            yield _with_levels_set(page, found)
+
+    def with_levels_so_far(self, page: PageDraft) -> PageDraft:
+        """Takes the page that was labelled last."""
+        self._rank()
+        return _with_levels_set(page, self._found.pop())
+
+    def _rank(self) -> None:
+        _rank_by_type(list(self._looks))
+        _follow_outline(list(self._looks))
+
+
+def _with_levels_set(page: PageDraft, found: list[tuple[int, _Look]]) -> PageDraft:
+    for place, look in found:
+        page.drafts[place].block.level = min(look.level, MAX_LEVEL)
+    return page
 
 
 def _headings_on(page: PageDraft, body: Style, bookmarks: Bookmarks) -> list[_Heading]:

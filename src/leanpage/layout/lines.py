@@ -81,7 +81,7 @@ def usual_size(words: Sequence[Word]) -> float:
     return 10.0
 
 
-class Line:
+class Fragment:
     """Words side by side, from left to right."""
 
     def __init__(self, words: list[Word]) -> None:
@@ -94,8 +94,8 @@ class Line:
             self.box = self.box._replace(top=formula.box.top, bottom=formula.box.bottom)
 
     @staticmethod
-    def joining(lines: Iterable[Line]) -> Line:
-        return Line(sorted((word for line in lines for word in line.words), key=lambda word: word.box.left))
+    def joining(lines: Iterable[Fragment]) -> Fragment:
+        return Fragment(sorted((word for line in lines for word in line.words), key=lambda word: word.box.left))
 
     @cached_property
     def text(self) -> str:
@@ -155,21 +155,23 @@ def rows_of(items: Iterable[P]) -> list[list[P]]:
     return rows
 
 
-def fragments_of(words: Sequence[Word], em: float, plumb: Sequence[tuple[float, float, float]] = ()) -> list[Line]:
-    """No fragment crosses one of the `plumb` rules, each given by its x, top and bottom."""
-    walls = BoxIndex(((Box(x, top, x, bottom), x) for x, top, bottom in plumb), band=2 * em)
+def fragments_of(
+    words: Sequence[Word], em: float, vertical: Sequence[tuple[float, float, float]] = ()
+) -> list[Fragment]:
+    """No fragment crosses one of the `vertical` rules, each given by its x, top and bottom."""
+    walls = BoxIndex(((Box(x, top, x, bottom), x) for x, top, bottom in vertical), band=2 * em)
 
     def is_walled(before: Box, after: Box) -> bool:
         between = Box(before.right - 0.2 * em, after.center_y, after.left + 0.2 * em, after.center_y)
         return bool(walls.touching(between))
 
-    fragments: list[Line] = []
+    fragments: list[Fragment] = []
     for chain in _chains(words, em):
-        crosses = plumb and walls.touching(Box.around([chain[0].box, chain[-1].box]))
-        fragments += map(Line, runs_of(chain, lambda a, b: is_walled(a.box, b.box)) if crosses else [chain])
+        crosses = vertical and walls.touching(Box.around([chain[0].box, chain[-1].box]))
+        fragments += map(Fragment, runs_of(chain, lambda a, b: is_walled(a.box, b.box)) if crosses else [chain])
     index = BoxIndex(((fragment.box, fragment) for fragment in fragments), band=2 * em)
-    joined: list[Line] = []
-    taken: set[Line] = set()
+    joined: list[Fragment] = []
+    taken: set[Fragment] = set()
     for fragment in fragments:
         if fragment in taken:
             continue
@@ -181,8 +183,8 @@ def fragments_of(words: Sequence[Word], em: float, plumb: Sequence[tuple[float, 
         ):
             parts.append(following)
             taken.add(following)
-        joined.append(Line.joining(parts) if len(parts) > 1 else fragment)
-    for line in joined if plumb else ():
+        joined.append(Fragment.joining(parts) if len(parts) > 1 else fragment)
+    for line in joined if vertical else ():
         # Columns may crowd the rule between them. Keeping clear of it leaves a gutter to be found.
         for x in walls.touching(line.box.grown(WALL_CLEARANCE * em, 0)):
             if line.box.width > 2 * em and not line.box.left + em < x < line.box.right - em:
@@ -227,7 +229,7 @@ def _chains(words: Sequence[Word], em: float) -> list[list[Word]]:
     return chains
 
 
-def _continuation(parts: list[Line], index: BoxIndex[Line], em: float) -> Line | None:
+def _continuation(parts: list[Fragment], index: BoxIndex[Fragment], em: float) -> Fragment | None:
     """The next fragment, if only a list marker's tab or a stretched space lies before it."""
     last = parts[-1]
     box, size = last.box, last.size

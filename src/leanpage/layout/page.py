@@ -19,7 +19,7 @@ from leanpage.layout.footnotes import label_footnotes
 from leanpage.layout.frames import mirrored_page, moved_drafts
 from leanpage.layout.furniture import margin_rows
 from leanpage.layout.lines import (
-    Line,
+    Fragment,
     Style,
     body_style,
     fragments_of,
@@ -38,8 +38,8 @@ from leanpage.layout.tables.boxed import Form
 from leanpage.layout.tables.grid import Grid
 from leanpage.layout.tables.meshes import find_meshes
 from leanpage.layout.tables.rules import Rules, rules_of
+from leanpage.layout.tables.search import TableSearch
 from leanpage.layout.tables.stacks import find_stacks
-from leanpage.layout.tables.survey import Survey
 from leanpage.layout.vertical import VerticalText, put_headlines_first, vertical_texts
 
 MAX_RULES = 6000  # more are a drawing
@@ -59,41 +59,44 @@ def _from_the_left(content: PageContent) -> tuple[list[Draft], Counter[Style]]:
     em = usual_size(own or content.words) if content.words else max(content.width, content.height) / 80
     words, rules, graphics = _prepared(content, em)
     assembler = Assembler.for_page(words)
-    survey = _ruled_tables(words, rules, graphics, em)
+    search = _ruled_tables(words, rules, graphics, em)
     settled: list[Item] = [
-        *(Draft(table_block(grid, assembler), words=grid.words) for grid in survey.grids),
-        *survey.forms,
+        *(Draft(table_block(grid, assembler), words=grid.words) for grid in search.grids),
+        *search.forms,
     ]
 
-    loose = [word for word in words if word not in survey.taken]
-    walls = [rule for rule in rules.plumb if rule.end - rule.start > 3 * em]
+    loose = [word for word in words if word not in search.taken]
+    walls = [rule for rule in rules.vertical if rule.end - rule.start > 3 * em]
     lines = fragments_of([word for word in loose if not word.turns], em, walls)
-    lines += (Line([word]) for word in loose if word.turns)
-    figures = find_figures(graphics, survey.charts, [item.box for item in settled], lines, content.box, em)
+    lines += (Fragment([word]) for word in loose if word.turns)
+    figures = find_figures(graphics, search.charts, [item.box for item in settled], lines, content.box, em)
     settled += (_figure_draft(figure, assembler) for figure in figures)
     labels = {line for figure in figures for line in figure.labels}
     turned = [line for line in lines if line.words[0].turns and line not in labels]
-    level = [line for line in lines if not line.words[0].turns and line not in labels]
-    vertical = vertical_texts(turned, level, em, _from_the_left)
+    horizontal = [line for line in lines if not line.words[0].turns and line not in labels]
+    vertical = vertical_texts(turned, horizontal, em, _from_the_left)
     settled += vertical
     turned = [line for line in turned if not any(line in text.lines for text in vertical)]
 
-    formulas = {line for line in level if all(word.formula for word in line.words)}  # never a running head
+    formulas = {line for line in horizontal if all(word.formula for word in line.words)}  # never a running head
     top, bottom = margin_rows(
-        [line for line in level if line not in formulas], [item.box for item in (*settled, *formulas)], content.box, em
+        [line for line in horizontal if line not in formulas],
+        [item.box for item in (*settled, *formulas)],
+        content.box,
+        em,
     )
     margins = {line for row in (*top, *bottom) for line in row}
-    body: list[Item] = [*(line for line in level if line not in margins), *settled]
+    body: list[Item] = [*(line for line in horizontal if line not in margins), *settled]
     zones = [_zone_items(zone, rules, assembler, em) for zone in zones_of(body, em)]
-    texts = [[item for item in zone if isinstance(item, Line)] for zone in zones]
-    styles = sum((text.styles for text in vertical), _styles_of(texts, survey.grids))
+    texts = [[item for item in zone if isinstance(item, Fragment)] for zone in zones]
+    styles = sum((text.styles for text in vertical), _styles_of(texts, search.grids))
     setting = Setting(body_style(styles), usual_leading(texts), assembler)
 
     columns = [_zone_drafts(zone, setting) for zone in zones]
     header, footer = _margin_drafts(top, setting), _margin_drafts(bottom, setting)
     notes_in_margin = [draft for draft in footer if ends_sentence(draft.block.text) or "://" in draft.block.text]
     for column in (*columns, notes_in_margin):
-        label_footnotes(column, rules.level, setting.body.size, content.height)
+        label_footnotes(column, rules.horizontal, setting.body.size, content.height)
     drafts = [draft for column in columns for draft in column]
     put_headlines_first(drafts, vertical, em)
     measured = {draft for text in vertical for draft in text.drafts}
@@ -104,21 +107,21 @@ def _from_the_left(content: PageContent) -> tuple[list[Draft], Counter[Style]]:
 
 def _prepared(content: PageContent, em: float) -> tuple[list[Word], Rules, Graphics]:
     """Drawn marks become words, and typed lines become rules."""
-    level, graphics = with_marks_as_words([word for word in content.words if not word.turns], content.graphics, em)
-    words = with_ruby_inline(with_drop_caps_joined(level, em), em)
+    horizontal, graphics = with_marks_as_words([word for word in content.words if not word.turns], content.graphics, em)
+    words = with_ruby_inline(with_drop_caps_joined(horizontal, em), em)
     words += _turned_lines([word for word in content.words if word.turns], em)
     return [word for word in words if not is_typed_rule(word.text)], rules_of(graphics, words, em), graphics
 
 
-def _ruled_tables(words: Sequence[Word], rules: Rules, graphics: Graphics, em: float) -> Survey:
-    survey = Survey([word for word in words if word.origin is not Origin.PICTURE], rules, graphics, em)
-    if len(rules.level) + len(rules.plumb) <= MAX_RULES:
-        find_meshes(survey)
-        find_stacks(survey)
-    return survey
+def _ruled_tables(words: Sequence[Word], rules: Rules, graphics: Graphics, em: float) -> TableSearch:
+    search = TableSearch([word for word in words if word.origin is not Origin.PICTURE], rules, graphics, em)
+    if len(rules.horizontal) + len(rules.vertical) <= MAX_RULES:
+        find_meshes(search)
+        find_stacks(search)
+    return search
 
 
-def _styles_of(texts: Sequence[Sequence[Line]], grids: Sequence[Grid]) -> Counter[Style]:
+def _styles_of(texts: Sequence[Sequence[Fragment]], grids: Sequence[Grid]) -> Counter[Style]:
     """Tables count a little: on a page that has nothing else, their text is the nearest thing to a body."""
     weights = [(line.style, len(line.text)) for lines in texts for line in lines]
     weights += ((style_of(grid.words), min(3 * len(grid.words), 300)) for grid in grids)
@@ -140,15 +143,17 @@ def _turned_lines(words: Sequence[Word], em: float) -> list[Word]:
     return found
 
 
-def _turned_draft(line: Line, page: Box, assembler: Assembler) -> Draft:
+def _turned_draft(line: Fragment, page: Box, assembler: Assembler) -> Draft:
     in_margin = not 0.1 < line.box.center_x / page.width < 0.9
     return Draft(assembler.block(Kind.PARAGRAPH, [line]), in_margin=in_margin, is_turned=True)
 
 
 def _figure_draft(figure: Figure, assembler: Assembler) -> Draft:
     # A line that runs up the page counts as standing where it starts, not on every row that it passes.
-    level = [line for line in figure.labels if not line.words[0].turns]
-    rows = [Line.joining(row) for row in rows_of(level)] + [line for line in figure.labels if line.words[0].turns]
+    horizontal = [line for line in figure.labels if not line.words[0].turns]
+    rows = [Fragment.joining(row) for row in rows_of(horizontal)] + [
+        line for line in figure.labels if line.words[0].turns
+    ]
     text = "\n".join(
         assembler.text([row.words], unfold=bool)[0] for row in sorted(rows, key=lambda row: row.box.center_y)
     )
@@ -158,20 +163,22 @@ def _figure_draft(figure: Figure, assembler: Assembler) -> Draft:
 
 def _zone_items(zone: Sequence[Item], rules: Rules, assembler: Assembler, em: float) -> list[Item]:
     """A zone from top to bottom: whole lines, and the tables and figures among them."""
-    items: list[Item] = [item for item in zone if not isinstance(item, Line)]
-    for found in split_at_tables(rows_of(item for item in zone if isinstance(item, Line)), rules, em):
+    items: list[Item] = [item for item in zone if not isinstance(item, Fragment)]
+    for found in split_at_tables(rows_of(item for item in zone if isinstance(item, Fragment)), rules, em):
         items.append(
-            Draft(table_block(found, assembler), words=found.words) if isinstance(found, Grid) else Line.joining(found)
+            Draft(table_block(found, assembler), words=found.words)
+            if isinstance(found, Grid)
+            else Fragment.joining(found)
         )
-    return sorted(items, key=lambda item: item.box.center_y if isinstance(item, Line) else item.box.top + 0.5 * em)
+    return sorted(items, key=lambda item: item.box.center_y if isinstance(item, Fragment) else item.box.top + 0.5 * em)
 
 
 def _zone_drafts(zone: Sequence[Item], setting: Setting) -> list[Draft]:
     drafts: list[Draft] = []
-    for is_text, run in groupby(zone, lambda item: isinstance(item, Line)):
+    for is_text, run in groupby(zone, lambda item: isinstance(item, Fragment)):
         items = list(run)
         if is_text:
-            drafts += paragraphs_of([item for item in items if isinstance(item, Line)], setting)
+            drafts += paragraphs_of([item for item in items if isinstance(item, Fragment)], setting)
         for item in items:
             if isinstance(item, Form):
                 drafts += (
@@ -185,7 +192,7 @@ def _zone_drafts(zone: Sequence[Item], setting: Setting) -> list[Draft]:
     return drafts
 
 
-def _margin_drafts(rows: list[list[Line]], setting: Setting) -> list[Draft]:
+def _margin_drafts(rows: list[list[Fragment]], setting: Setting) -> list[Draft]:
     rows = [_spaced_out(row) for row in rows]
     if all(len(row) == 1 for row in rows):
         drafts = paragraphs_of([row[0] for row in rows], setting)
@@ -196,9 +203,9 @@ def _margin_drafts(rows: list[list[Line]], setting: Setting) -> list[Draft]:
     return drafts
 
 
-def _spaced_out(row: list[Line]) -> list[Line]:
+def _spaced_out(row: list[Fragment]) -> list[Fragment]:
     """The parts of a header that stand well apart."""
-    return [Line.joining(part) for part in runs_of(row, lambda a, b: b.box.left - a.box.right > 3 * b.size)]
+    return [Fragment.joining(part) for part in runs_of(row, lambda a, b: b.box.left - a.box.right > 3 * b.size)]
 
 
 def _measure_spaces(drafts: Sequence[Draft], em: float) -> None:

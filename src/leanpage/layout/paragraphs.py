@@ -13,7 +13,7 @@ from leanpage.document.text import PHRASED, UNSPACED, ends_sentence, starts_case
 from leanpage.layout.assembly import Assembler, block_of
 from leanpage.layout.draft import Draft
 from leanpage.layout.frames import each_in_its_direction
-from leanpage.layout.lines import Line, Style, style_of
+from leanpage.layout.lines import Fragment, Style, style_of
 from leanpage.layout.maths.displays import display_drafts, is_display
 from leanpage.layout.patterns import (
     LEADER,
@@ -45,7 +45,7 @@ class Setting:
     assembler: Assembler
 
 
-def usual_leading(columns: Sequence[Sequence[Line]]) -> float:
+def usual_leading(columns: Sequence[Sequence[Fragment]]) -> float:
     """Measured where a sentence runs on, so that a page of one-line paragraphs does not set it."""
     widths = [max((line.box.width for line in lines), default=0) for lines in columns]
     steps = [
@@ -61,17 +61,17 @@ def usual_leading(columns: Sequence[Sequence[Line]]) -> float:
     return min(median(step for step, _ in steps), 1.6) if steps else 1.25
 
 
-def _is_wrapped(above: Line, line: Line, column_width: float) -> bool:
+def _is_wrapped(above: Fragment, line: Fragment, column_width: float) -> bool:
     if starts_caseless(line.text) and not ends_sentence(above.text):
         return above.box.width > max(FULL_LINE * above.size, 0.85 * column_width)
     return runs_on(line.text) and above.length > 20
 
 
-def paragraphs_of(lines: Sequence[Line], setting: Setting) -> list[Draft]:
+def paragraphs_of(lines: Sequence[Fragment], setting: Setting) -> list[Draft]:
     return each_in_its_direction(lines, partial(_paragraphs, setting)) if lines else []
 
 
-def _paragraphs(setting: Setting, lines: Sequence[Line], column: Box) -> list[Draft]:
+def _paragraphs(setting: Setting, lines: Sequence[Fragment], column: Box) -> list[Draft]:
     drafts: list[Draft] = []
     for displayed, run in groupby(range(len(lines)), lambda at: is_display(lines, at, column, setting.leading)):
         members = [lines[at] for at in run]
@@ -79,7 +79,7 @@ def _paragraphs(setting: Setting, lines: Sequence[Line], column: Box) -> list[Dr
     return drafts
 
 
-def _text_drafts(lines: Sequence[Line], column: Box, setting: Setting) -> list[Draft]:
+def _text_drafts(lines: Sequence[Fragment], column: Box, setting: Setting) -> list[Draft]:
     groups = [[lines[0]]]
     for at in range(1, len(lines)):
         near = lines[max(0, at - 4) : at + 3]
@@ -90,14 +90,16 @@ def _text_drafts(lines: Sequence[Line], column: Box, setting: Setting) -> list[D
     return [_draft(group, column, setting) for group in groups]
 
 
-def _measure(near: Sequence[Line], column: Box) -> Box:
+def _measure(near: Sequence[Fragment], column: Box) -> Box:
     """The width that lines are wrapped to: the column's, unless several nearby end together, as beside a picture."""
     box = Box.around(line.box for line in near)
     flush = sum(box.right - line.box.right < 2 * line.size for line in near)
     return box if flush >= 3 or any(runs_on(line.text) for line in near) else column
 
 
-def _starts_block(group: list[Line], line: Line, following: Line | None, measure: Box, setting: Setting) -> bool:
+def _starts_block(
+    group: list[Fragment], line: Fragment, following: Fragment | None, measure: Box, setting: Setting
+) -> bool:
     above = group[-1]
     size = max(above.size, line.size)
     step = (line.baseline - above.baseline) / size
@@ -138,14 +140,14 @@ def _starts_block(group: list[Line], line: Line, following: Line | None, measure
     return ended_early and not heading_wraps
 
 
-def _first_word_width(line: Line) -> float:
+def _first_word_width(line: Fragment) -> float:
     first = line.words[0]
     if UNSPACED.search(first.text[:3]):
         return min(first.box.width, UNSPACED_WORD * line.size)
     return min(first.box.width, PHRASED_WORD * line.size) if PHRASED.match(first.text) else first.box.width
 
 
-def _is_spaced(group: list[Line], line: Line, following: Line | None, setting: Setting) -> bool:
+def _is_spaced(group: list[Fragment], line: Fragment, following: Fragment | None, setting: Setting) -> bool:
     above = group[-1]
     size = max(above.size, line.size)
     step = (line.baseline - above.baseline) / size
@@ -158,7 +160,7 @@ def _is_spaced(group: list[Line], line: Line, following: Line | None, setting: S
     return step > (max(leading, 2.1) if flows else leading) + PARAGRAPH_GAP
 
 
-def _changes_style(above: Line, line: Line, ended: bool) -> bool:
+def _changes_style(above: Fragment, line: Fragment, ended: bool) -> bool:
     a, b = above.style, line.style
     # Small ideographs are measured badly from pixels. An unfinished line of full width outweighs that.
     is_flush = line.box.right < above.box.right + line.size
@@ -174,7 +176,7 @@ def _changes_style(above: Line, line: Line, ended: bool) -> bool:
     return differs and ended and (last.font != first.font or last.color != first.color) and not runs_on(line.text)
 
 
-def _opens_item(line: Line, group: list[Line], ended: bool) -> bool:
+def _opens_item(line: Fragment, group: list[Fragment], ended: bool) -> bool:
     marker = _marker(line)
     if marker is None:
         if _has_note_mark(line):
@@ -189,14 +191,14 @@ def _opens_item(line: Line, group: list[Line], ended: bool) -> bool:
     return ended or (in_list and not hangs_from_marker) or group[-1].text.endswith((";", " and", " or"))
 
 
-def _has_note_mark(line: Line) -> bool:
+def _has_note_mark(line: Fragment) -> bool:
     first = line.words[0]
     return bool(first.scripts and first.scripts[0].start == 0) or (
         first.size < 0.85 * line.size and first.text.isdigit()
     )
 
 
-def _marker(line: Line) -> str | None:
+def _marker(line: Fragment) -> str | None:
     if len(line.words) < 2:
         return None
     first, second = line.words[:2]
@@ -206,7 +208,7 @@ def _marker(line: Line) -> str | None:
     return first.text if is_marker(first.text) and not is_initial else None
 
 
-def _is_entry(line: Line) -> bool:
+def _is_entry(line: Fragment) -> bool:
     """A line of a table of contents: a title, and far from it a page number."""
     last = line.words[-1]
     if last.text[-1].isdigit() and LEADER.search(line.text[-40:]):
@@ -216,29 +218,29 @@ def _is_entry(line: Line) -> bool:
     )
 
 
-def _is_spread(line: Line) -> bool:
+def _is_spread(line: Fragment) -> bool:
     """The gap after the first word does not count: it may follow a number or a label."""
     return any(b.box.left - a.box.right > 3 * b.size for a, b in pairwise(line.words[1:]))
 
 
-def _is_evenly_spread(*lines: Line) -> bool:
+def _is_evenly_spread(*lines: Fragment) -> bool:
     """Justifying a line of a few long words, as Tamil has, widens all its spaces alike."""
     gaps = ([b.box.left - a.box.right for a, b in pairwise(line.words)] for line in lines if _is_spread(line))
     return all(min(widths) > 0.85 * max(widths) for widths in gaps)
 
 
-def _is_code(line: Line, setting: Setting) -> bool:
+def _is_code(line: Fragment, setting: Setting) -> bool:
     return line.style.monospace and not setting.body.monospace
 
 
-def _draft(lines: list[Line], column: Box, setting: Setting) -> Draft:
+def _draft(lines: list[Fragment], column: Box, setting: Setting) -> Draft:
     words = [word for line in lines for word in line.words]
     first, last = lines[0], lines[-1]
     style, marker = style_of(words), _marker(first)
     if style.monospace and _reads_as_code(lines, setting):
         block = block_of(Kind.CODE, _code_text(lines), words)
     elif marker:
-        block = setting.assembler.block(Kind.LIST_ITEM, [Line(first.words[1:]), *lines[1:]])
+        block = setting.assembler.block(Kind.LIST_ITEM, [Fragment(first.words[1:]), *lines[1:]])
         block = replace(block, box=Box.around(word.box for word in words), marker="•" if is_bullet(marker) else marker)
     else:
         block = setting.assembler.block(Kind.CAPTION if is_caption(first.text) else Kind.PARAGRAPH, lines)
@@ -255,7 +257,7 @@ def _draft(lines: list[Line], column: Box, setting: Setting) -> Draft:
     )
 
 
-def _reads_as_code(lines: list[Line], setting: Setting) -> bool:
+def _reads_as_code(lines: list[Fragment], setting: Setting) -> bool:
     text = "".join(line.text for line in lines)
     signs = sum(char in CODE_SIGNS for char in text) / len(text)
     if setting.body.monospace or lines[0].style.measured:  # a typewritten page, or a guess from pixels
@@ -263,7 +265,7 @@ def _reads_as_code(lines: list[Line], setting: Setting) -> bool:
     return len(lines) > 1 or signs > 0.03
 
 
-def _code_text(lines: list[Line]) -> str:
+def _code_text(lines: list[Fragment]) -> str:
     """Restore indentation and blank lines from the places of the words."""
     pitch = median(word.box.width / len(word.text) for line in lines for word in line.words) or 1.0
     left = min(line.box.left for line in lines)
@@ -279,7 +281,7 @@ def _code_text(lines: list[Line]) -> str:
     return "\n".join(texts)
 
 
-def _is_math(block: Block, lines: list[Line]) -> bool:
+def _is_math(block: Block, lines: list[Fragment]) -> bool:
     words = [word for line in lines for word in line.words]
     return (
         "=" in block.text

@@ -10,9 +10,9 @@ from leanpage.document.spatial import touching_groups
 from leanpage.document.text import SQUARE
 from leanpage.layout.draft import Draft
 from leanpage.layout.frames import moved_drafts, moved_word
-from leanpage.layout.lines import Line, Style
+from leanpage.layout.lines import Fragment, Style
 
-REACH = 2.5  # ems between the lines of one passage, on a page that is mostly level
+REACH = 2.5  # ems between the lines of one passage, on a page that is mostly horizontal
 HEADLINE = 1.4  # times the size of the page's text
 
 LayOut = Callable[[PageContent], tuple[list[Draft], Counter[Style]]]
@@ -21,21 +21,23 @@ LayOut = Callable[[PageContent], tuple[list[Draft], Counter[Style]]]
 @dataclass(slots=True, eq=False)
 class VerticalText:
     box: Box
-    lines: list[Line]
+    lines: list[Fragment]
     drafts: list[Draft]
     styles: Counter[Style]
 
 
-def vertical_texts(turned: Sequence[Line], level: Sequence[Line], em: float, lay_out: LayOut) -> list[VerticalText]:
+def vertical_texts(
+    turned: Sequence[Fragment], horizontal: Sequence[Fragment], em: float, lay_out: LayOut
+) -> list[VerticalText]:
     downward = [line for line in turned if line.words[0].turns == 1]
     lines = [line for line in downward if SQUARE.search(line.text)]
     if not lines:
         return []
-    if sum(line.length for line in lines) > sum(line.length for line in level):
+    if sum(line.length for line in lines) > sum(line.length for line in horizontal):
         return [_read(downward, lay_out)]
     groups = touching_groups([line.box for line in lines], REACH * em, 8 * em)
     # A lone line in the margin is a running title, and no part of the text.
-    body = Box.around(line.box for line in level).grown(REACH * em)
+    body = Box.around(line.box for line in horizontal).grown(REACH * em)
     return [
         _read([lines[at] for at in group], lay_out)
         for group in groups
@@ -44,7 +46,7 @@ def vertical_texts(turned: Sequence[Line], level: Sequence[Line], em: float, lay
 
 
 def put_headlines_first(drafts: list[Draft], texts: Sequence[VerticalText], em: float) -> None:
-    """A newspaper may set a headline downwards on either side of its level article."""
+    """A newspaper may set a headline downwards on either side of its horizontal article."""
     for text in texts:
         if len(text.lines) > 2 or text.lines[0].size < HEADLINE * em:
             continue
@@ -62,7 +64,7 @@ def put_headlines_first(drafts: list[Draft], texts: Sequence[VerticalText], em: 
             drafts[at:at] = text.drafts
 
 
-def _read(lines: list[Line], lay_out: LayOut) -> VerticalText:
+def _read(lines: list[Fragment], lay_out: LayOut) -> VerticalText:
     box = Box.around(line.box for line in lines)
     # It lies in the middle of a sheet with wide margins, so that its first line is not taken for a header.
     frame = Affine(0, -1, 1, 0, box.height - box.top, box.width + box.right)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from leanpage.runtime import openvino
+from leanpage.runtime.loading import openvino
 
 GROUP = 64  # classes
 FRAMES_AT_ONCE = 32

@@ -13,8 +13,8 @@ from leanpage.document.text import RIGHT_TO_LEFT as LEFTWARD_LETTER
 from leanpage.languages.detection import language_by_words
 from leanpage.languages.names import language_name
 from leanpage.languages.scripts import MARKED_LATIN, script_name
-from leanpage.ocr.choosing import Shelf
 from leanpage.ocr.detection import TextLine
+from leanpage.ocr.installed import InstalledRecognisers
 from leanpage.ocr.mixed_lines import sure_words, with_bundled_words, words_of
 from leanpage.ocr.recognisers import Recogniser, RecogniserError, Token, mean_confidence, text_of
 from leanpage.ocr.recognition import LineReader, Reading
@@ -89,15 +89,15 @@ def _gap_between(before: Token, after: Token, columns: NDArray[np.float64], leas
 
 
 def read_script(
-    script: str, readings: Sequence[Reading], bundled: LineReader, shelf: Shelf
+    script: str, readings: Sequence[Reading], bundled: LineReader, installed: InstalledRecognisers
 ) -> tuple[list[ForeignLine], list[Reading]]:
     """The lines as read, and those that turned out to be in no such script, like a signature or a speck."""
     lines, pixels = [reading.line for reading in readings], bundled.pixels
-    if not (candidates := shelf.for_script(script)):
+    if not (candidates := installed.for_script(script)):
         language = language_by_words(" ".join(reading.text for reading in readings), script)
-        return _unread(script, readings, shelf.advice(script, language)), []
+        return _unread(script, readings, installed.advice(script, language)), []
     try:
-        recogniser, found = _choose(script, candidates, lines, pixels, shelf)
+        recogniser, found = _choose(script, candidates, lines, pixels, installed)
         rest = [line for line in lines if line not in found]
         found |= dict(zip(rest, _read(recogniser, pixels, rest), strict=True))
     except RecogniserError as error:
@@ -116,13 +116,15 @@ def read_script(
             others.append(reading)
         elif reading.line.is_long:  # anything shorter is a speck, or a loose dot
             unclear.append(reading)
-    recognition = Recognition(script, recogniser.name, _doubt(script, recogniser, [line for _, line in read], shelf))
+    recognition = Recognition(
+        script, recogniser.name, _doubt(script, recogniser, [line for _, line in read], installed)
+    )
     legible = [ForeignLine(reading, tokens, recognition) for reading, tokens in read]
     return legible + _unread(script, unclear, f"it is too unclear for {recogniser.name}"), others
 
 
 def _choose(
-    script: str, waiting: list[Recogniser], lines: Sequence[TextLine], pixels: Pixels, shelf: Shelf
+    script: str, waiting: list[Recogniser], lines: Sequence[TextLine], pixels: Pixels, installed: InstalledRecognisers
 ) -> tuple[Recogniser, dict[TextLine, list[Token]]]:
     """The best recogniser, and its reading of a sample. Raises RecogniserError if all fail."""
     if len(waiting) == 1:
@@ -134,7 +136,7 @@ def _choose(
 
     def merit(recogniser: Recogniser) -> float:
         """Packs differ in how sure they are. Each reads enough of a related language's small words to name it."""
-        fits = language is not None and shelf.serves(recogniser, script, language)
+        fits = language is not None and installed.serves(recogniser, script, language)
         is_likeliest = language is None and recogniser == next(iter(trials))
         bonus = OWN_LANGUAGE if fits else OWN_LANGUAGE / 2 if is_likeliest else 0
         return mean_confidence(list(chain(*trials[recogniser]))) - recogniser.sure + bonus
@@ -147,9 +149,9 @@ def _choose(
             failure = error
             continue
         language = language_by_words(" ".join(map(text_of, chain(*trials.values()))), script)
-        if merit(recogniser) > OWN_LANGUAGE + CLEAR_WIN and language and shelf.serves(recogniser, script, language):
+        if merit(recogniser) > OWN_LANGUAGE + CLEAR_WIN and language and installed.serves(recogniser, script, language):
             break
-        own = shelf.for_language(script, language or "")
+        own = installed.for_language(script, language or "")
         waiting = sorted(waiting, key=lambda other: other != own)
     if not trials:
         raise failure
@@ -164,12 +166,14 @@ def _read(recogniser: Recogniser, pixels: Pixels, lines: Sequence[TextLine]) -> 
         raise RecogniserError(f"{recogniser.name} failed: {error}") from error
 
 
-def _doubt(script: str, recogniser: Recogniser, lines: Sequence[Sequence[Token]], shelf: Shelf) -> str | None:
+def _doubt(
+    script: str, recogniser: Recogniser, lines: Sequence[Sequence[Token]], installed: InstalledRecognisers
+) -> str | None:
     found = language_by_words(" ".join(map(text_of, lines)), script)
-    for language in shelf.named.get(script) or filter(None, [found]):
-        if not shelf.for_language(script, language) and not shelf.serves(recogniser, script, language):
+    for language in installed.named.get(script) or filter(None, [found]):
+        if not installed.for_language(script, language) and not installed.serves(recogniser, script, language):
             name = language_name(language)
-            return f"{recogniser.name} lacks letters of {name}: {shelf.advice(script, language)}"
+            return f"{recogniser.name} lacks letters of {name}: {installed.advice(script, language)}"
     if mean_confidence(list(chain(*lines))) < recogniser.sure:
         return (
             f"{recogniser.name} is unsure of the {script_name(script)} text; check it, or try a model with --endpoint"

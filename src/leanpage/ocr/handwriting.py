@@ -22,7 +22,7 @@ SAME_HEIGHT = 1.5  # loops and tails alone make one line this much taller than a
 SPACE = 0.25  # ems
 MISSED_SPACE = 2.6  # usual steps between two letters, which part words even where no space was read
 MAX_REACH = 1.3  # ems from its outer letters, by which a word is widened towards its neighbour
-MAX_DRIFT = 1.0  # ems that a line may rise or fall and still be set level
+MAX_DRIFT = 1.0  # ems that a line may rise or fall and still be set horizontal
 
 MIN_DIVIDER = 3.0  # ems
 MIN_SIDE = 0.15  # of the words along a rule; fewer on one side are notes in a margin
@@ -85,7 +85,7 @@ def _words_of(reading: Reading, size: float, to_page: Affine, origin: Origin) ->
     line, frame = reading.line, reading.line.frame.then(to_page)
     places = [(place / reading.strip.shape[1] - 0.5) * line.length for place in reading.places]
     turns = round(math.atan2(frame.b, frame.a) / (math.pi / 2)) % 4
-    is_level = turns == 0 and abs(frame.b / frame.a) * line.length < MAX_DRIFT * size
+    is_horizontal = turns == 0 and abs(frame.b / frame.a) * line.length < MAX_DRIFT * size
     em = size * frame.scale
     spans = _word_spans(reading.text, places)
     for number, (start, end) in enumerate(spans):
@@ -95,7 +95,7 @@ def _words_of(reading: Reading, size: float, to_page: Affine, origin: Origin) ->
         left, right = (min(max((gap - SPACE * size) / 2, 0.5), MAX_REACH * size) for gap in (before, after))
         box = frame.box(Box(first - left, -size / 2, last + right, size / 2))
         if turns == 0:
-            y = frame.point(0, 0)[1] if is_level else box.center_y
+            y = frame.point(0, 0)[1] if is_horizontal else box.center_y
             box = Box(box.left, y - em / 2, box.right, y + em / 2)
         confidence = sum(reading.probabilities[start:end]) / (end - start)
         yield Word(reading.text[start:end], box, em, origin=origin, confidence=confidence, turns=turns)
@@ -116,7 +116,7 @@ def _word_spans(text: str, places: list[float]) -> list[tuple[int, int]]:
 
 
 def is_paper_ruling(rules: Sequence[Box], words: Sequence[Word]) -> bool:
-    """A table's plumb rules stand between its words. Lined paper has none there, and squares are written across."""
+    """A table's vertical rules stand between its words. Lined paper has none there, and squares are written across."""
     clear = crossed = 0.0
     em = median(word.size for word in words) if words else math.inf
     for rule in (rule for rule in rules if rule.height > MIN_DIVIDER * em):

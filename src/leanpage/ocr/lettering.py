@@ -61,13 +61,13 @@ def measure(reading: Reading, to_page: Affine, origin: Origin) -> MeasuredLine:
     turns = round(math.atan2(frame.b, frame.a) / (math.pi / 2)) % 4
     word_top = baseline * across - line.height / 2 - ASCENT * size
     # Words of one line share its middle, so that what slope remains cannot pull them apart.
-    level = turns == 0 and abs(frame.b / frame.a) * line.length < 0.6 * size
+    is_horizontal = turns == 0 and abs(frame.b / frame.a) * line.length < 0.6 * size
     middle = frame.point(0, word_top + size / 2)[1]
     measured, em = MeasuredLine([], [], abs(paper - full)), size * frame.scale
     for start, end, left, right in pieces:
         box = frame.box(Box(left * along - line.length / 2, word_top, right * along - line.length / 2, word_top + size))
         if turns == 0:
-            y = middle if level else box.center_y
+            y = middle if is_horizontal else box.center_y
             box = Box(box.left - SIDE_BEARING * em, y - em / 2, box.right + SIDE_BEARING * em, y + em / 2)
         confidence = sum(reading.probabilities[start:end]) / (end - start)
         font, color = Font(monospace=monospace), (full, full, full)
@@ -87,13 +87,13 @@ def measure_foreign(found: ForeignLine, pixels: Pixels, to_page: Affine, origin:
     band = BANDS.get(found.recognition.script, USUAL_BAND) * (CAPITALS_BAND if is_capitals else 1)
     size, middle = max((bottom - top) / band, 0.3 * line.height), (top + bottom) / 2
     turns = round(math.atan2(frame.b, frame.a) / (math.pi / 2)) % 4
-    level = turns == 0 and abs(frame.b / frame.a) * line.length < 0.6 * size
+    is_horizontal = turns == 0 and abs(frame.b / frame.a) * line.length < 0.6 * size
     measured, em = MeasuredLine([], [], abs(paper - full)), size * frame.scale
     for word in found.words(ink.max(axis=0) > INK):
         left, right = (word.start - 0.5) * line.length, (word.end - 0.5) * line.length
         box = frame.box(Box(left, middle - size / 2, right, middle + size / 2))
         if turns == 0:
-            y = frame.point(0, middle)[1] if level else box.center_y
+            y = frame.point(0, middle)[1] if is_horizontal else box.center_y
             box = Box(box.left, y - em / 2, box.right, y + em / 2)
         measured.words.append(
             Word(word.text, box, em, Font(), (full,) * 3, origin, word.confidence, turns, recognition=found.recognition)

@@ -18,7 +18,7 @@ WORKING_EM = 18.0  # pixels; the page is scaled so that its usual print has abou
 MAX_WORKING_PIXELS = 9_000_000
 EDGE = 9  # grey levels across an edge, after smoothing along it
 ARTWORK_EDGE = 26
-MIN_LEVEL_RULE, MIN_PLUMB_RULE = 2.0, 1.15  # ems
+MIN_HORIZONTAL_RULE, MIN_VERTICAL_RULE = 2.0, 1.15  # ems
 MAX_STRAYS = 200
 PHOTO_DENSITY = 0.1  # the share of a region's pixels that lie on an edge
 
@@ -56,10 +56,10 @@ def find_linework(
     for word in words:
         left, top, right, bottom = (max(0, round(edge * scale)) for edge in word.box.grown(0.12 * word.size))
         text[top:bottom, left:right] = 255
-    level, level_boxes = _rules(gray, text, round(MIN_LEVEL_RULE * em), em)
-    plumb, plumb_boxes = _rules(cv2.transpose(gray), cv2.transpose(text), round(MIN_PLUMB_RULE * em), em)
-    rules = level_boxes + [Box(box.top, box.left, box.bottom, box.right) for box in plumb_boxes]
-    explained: Plane = cv2.dilate(level | cv2.transpose(plumb) | text, np.ones((7, 7), np.uint8))
+    horizontal, horizontal_boxes = _rules(gray, text, round(MIN_HORIZONTAL_RULE * em), em)
+    vertical, vertical_boxes = _rules(cv2.transpose(gray), cv2.transpose(text), round(MIN_VERTICAL_RULE * em), em)
+    rules = horizontal_boxes + [Box(box.top, box.left, box.bottom, box.right) for box in vertical_boxes]
+    explained: Plane = cv2.dilate(horizontal | cv2.transpose(vertical) | text, np.ones((7, 7), np.uint8))
     drawings, pictures = _artwork(gray, explained, em)
     ink: Plane = cv2.adaptiveThreshold(
         gray, 1, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, round(2 * em) | 1, 25
@@ -88,7 +88,7 @@ def _straightened(pixels: Pixels, to_page: Affine, width: float, height: float, 
 
 
 def _rules(gray: Plane, text: Plane, length: int, em: float) -> tuple[Plane, list[Box]]:
-    """Level edges that run unbroken for `length`: the sides of lines, and of shaded cells."""
+    """Horizontal edges that run unbroken for `length`: the sides of lines, and of shaded cells."""
     smooth = cv2.blur(gray, (5, 1))
     found = np.zeros_like(gray)
     for upper, lower in ((smooth[:-2], smooth[2:]), (smooth[2:], smooth[:-2])):
@@ -206,9 +206,9 @@ def _is_lone_hole(hole: Box, frames: Plane, em: float) -> bool:
     wall, reach = round(0.2 * em), round(0.9 * em)
     if hole.width < 0.85 * em or min(left, top) < reach:
         return False
-    level = (frames[y - wall : y + wall, left - reach : right + reach].max(axis=0) for y in (top, bottom))
-    plumb = (frames[top - reach : bottom + reach, x - wall : x + wall].max(axis=1) for x in (left, right))
-    return sum(bool(side[:reach].all() or side[-reach:].all()) for side in (*level, *plumb)) < 2
+    horizontal = (frames[y - wall : y + wall, left - reach : right + reach].max(axis=0) for y in (top, bottom))
+    vertical = (frames[top - reach : bottom + reach, x - wall : x + wall].max(axis=1) for x in (left, right))
+    return sum(bool(side[:reach].all() or side[-reach:].all()) for side in (*horizontal, *vertical)) < 2
 
 
 def _only_reaches_over(word: Word, square: Box) -> bool:

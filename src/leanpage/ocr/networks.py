@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 from leanpage.document.pixels import Pixels
 from leanpage.errors import PageError
 from leanpage.ocr.classes import Classifier, Head
-from leanpage.ocr.compiling import Parts, compiled_once
-from leanpage.runtime import openvino
+from leanpage.ocr.compiling import compiled_once
+from leanpage.runtime.cache import Bundle
+from leanpage.runtime.loading import openvino
 
 DETECTOR_FILE, RECOGNISER_FILE = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
 
@@ -119,7 +120,7 @@ def _bias_after(node: Any) -> NDArray[np.float32]:
     return np.asarray(node.input_value(1).get_node().data, np.float32).ravel()
 
 
-def _edited_detector(model: Any) -> Parts:
+def _edited_detector(model: Any) -> Bundle:
     ops = openvino().opset13
     _reverse_channels(model)
     # The last two layers each double the size, slowly and in f32. Their kernels do not overlap, so
@@ -138,7 +139,7 @@ def _edited_detector(model: Any) -> Parts:
     hidden = ops.relu(pointwise(first.input_value(0), widen, np.tile(_bias_after(first), 4)))
     patches = ops.sigmoid(pointwise(hidden, narrow, np.tile(_bias_after(second), 16)))
     edited = openvino().Model([patches], model.get_parameters())
-    return Parts([taking_pixels(edited)], [])
+    return Bundle([taking_pixels(edited)], [])
 
 
 class DetectorNetwork:
@@ -159,7 +160,7 @@ def _alphabet(characters: str) -> list[str]:
     return ["", *characters.split("\n"), " "]  # class 0 is "no character here"
 
 
-def _edited_recogniser(model: Any) -> Parts:
+def _edited_recogniser(model: Any) -> Bundle:
     ops, characters = openvino().opset13, model.get_rt_info(["framework", "character"]).astype(str)
     _reverse_channels(model)
     # The file fixes the height at 48 pixels, but only through one pooling layer. Lower strips cost far less.
@@ -179,7 +180,7 @@ def _edited_recogniser(model: Any) -> Parts:
     features = last.input_value(0)
     outputs = [features, head.best_of(head.common_groups, features), shapes.output(0)]
     edited = openvino().Model(outputs, model.get_parameters())
-    return Parts([taking_pixels(edited), head.whole_graph()], [np.frombuffer(characters.encode(), np.uint8), *head])
+    return Bundle([taking_pixels(edited), head.whole_graph()], [np.frombuffer(characters.encode(), np.uint8), *head])
 
 
 class RecogniserNetwork:

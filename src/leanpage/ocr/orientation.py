@@ -23,7 +23,7 @@ MOST, NEARLY_ALL = 0.65, 0.93
 
 
 def text_angle(lines: Sequence[TextLine], reader: LineReader) -> float:
-    """The direction of the page's level lines, in radians clockwise."""
+    """The direction of the page's horizontal lines, in radians clockwise."""
     long = [line for line in lines if line.length > LONG * line.height]
     long = long or [line for line in lines if line.length > SQUARISH * line.height]
     if not long:
@@ -89,21 +89,21 @@ def aligned(line: TextLine, angle: float) -> TextLine:
 
 def read_all(lines: Sequence[TextLine], angle: float, reader: LineReader) -> list[Reading]:
     """Read every line. One that stands across the rest, such as an axis label, is tried both ways."""
-    level = [aligned(line, angle) for line in lines]
-    squarish = [line for line in level if line.height < SQUARISH * line.length]
+    horizontal = [aligned(line, angle) for line in lines]
+    squarish = [line for line in horizontal if line.height < SQUARISH * line.length]
     best = dict(zip(squarish, reader.read(squarish), strict=True))
     # Most such labels run upwards, so the other way is tried only if that fails.
     for turn in (-1, 1):
         tall = [
             line
-            for line in level
+            for line in horizontal
             if line.height > TALL * line.length and not (line in best and best[line].confidence > SURE)
         ]
         turned = [line.crosswise() if turn > 0 else line.crosswise().reversed() for line in tall]
         for line, reading in zip(tall, reader.read(turned), strict=True):
             if line not in best or reading.evidence > best[line].evidence + 0.2:
                 best[line] = reading
-    return [best[line] for line in level]
+    return [best[line] for line in horizontal]
 
 
 def _offset(line: TextLine, angle: float) -> float:

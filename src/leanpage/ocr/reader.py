@@ -14,10 +14,10 @@ from leanpage.document.geometry import Affine, Box
 from leanpage.document.pixels import Pixels
 from leanpage.document.spatial import BoxIndex
 from leanpage.ocr import networks
-from leanpage.ocr.choosing import Shelf
 from leanpage.ocr.detection import TextLine, detect_lines, if_on_its_side
 from leanpage.ocr.foreign import read_script
 from leanpage.ocr.handwriting import is_handwritten, is_paper_ruling, is_printed, written_words
+from leanpage.ocr.installed import InstalledRecognisers
 from leanpage.ocr.leaders import Leader, without_leaders
 from leanpage.ocr.lettering import SAME_FOREIGN_SIZE, measure, measure_foreign, settle_styles
 from leanpage.ocr.linework import find_linework
@@ -70,7 +70,7 @@ class Ocr:
     """The networks load on first use, once in a process."""
 
     def __init__(self, precision: str = "auto", languages: tuple[str, ...] = (), models_folder: Path | None = None):
-        self.precision, self.shelf = precision, Shelf(precision, languages, models_folder)
+        self.precision, self.installed = precision, InstalledRecognisers(precision, languages, models_folder)
 
     def read(self, pixels: Pixels, origin: Origin, known: Sequence[Box] = (), scale: float | None = None) -> Scan:
         """Read the words outside the `known` boxes. For part of a page, `scale` sets the detector's resolution."""
@@ -82,12 +82,12 @@ class Ocr:
             pixels, known = np.ascontiguousarray(np.rot90(pixels, -turns)), [upright.box(box) for box in known]
             found = self._find_lines(pixels, known, scale, math.remainder(found.angle, math.pi / 2))
         height, width = pixels.shape[:2]
-        level = Affine.rotation(-found.angle, width / 2, height / 2) if abs(found.angle) > MIN_SKEW else Affine()
-        scan = Scan(width, height, turns, upright.then(level))
-        readings, foreign = found.read_once(self.shelf.named)
+        deskew = Affine.rotation(-found.angle, width / 2, height / 2) if abs(found.angle) > MIN_SKEW else Affine()
+        scan = Scan(width, height, turns, upright.then(deskew))
+        readings, foreign = found.read_once(self.installed.named)
         if found.reader and is_handwritten(readings):
-            words, others = self._foreign_words(foreign, found.reader, level, origin)
-            words += _handwritten_words(readings + others, found.reader, level, origin)
+            words, others = self._foreign_words(foreign, found.reader, deskew, origin)
+            words += _handwritten_words(readings + others, found.reader, deskew, origin)
             return replace(scan, words=words, illegible=_illegible_share(readings, foreign), handwritten=True)
         readings, leaders = found.with_second_look(readings), list[Leader]()
         every = [*readings, *chain(*foreign.values())]
@@ -95,15 +95,15 @@ class Ocr:
             cleaned, leaders = without_leaders(pixels, float(np.percentile([one.line.height for one in every], 70)))
             if leaders:
                 found = self._find_lines(cleaned, known, scale, found.angle)
-                readings, foreign = found.read_once(self.shelf.named)
+                readings, foreign = found.read_once(self.installed.named)
                 readings = found.with_second_look(readings)
-        words, others = self._foreign_words(foreign, found.reader, level, origin)
+        words, others = self._foreign_words(foreign, found.reader, deskew, origin)
         readings += others
         kept = [reading for reading in readings if _is_text(reading, origin)]
         if not words and not any(_is_writing(reading, in_figure) for reading in kept):
             kept = []
-        words += settle_styles([measure(reading, level, origin) for reading in kept])
-        words += _leader_words(leaders, level, words, origin)
+        words += settle_styles([measure(reading, deskew, origin) for reading in kept])
+        words += _leader_words(leaders, deskew, words, origin)
         return replace(scan, words=words, illegible=_illegible_share(readings, foreign))
 
     def _foreign_words(
@@ -113,7 +113,7 @@ class Ocr:
         words, others = [], []
         for script, readings in foreign.items():
             assert reader  # it found them
-            lines, returned = read_script(script, readings, reader, self.shelf)
+            lines, returned = read_script(script, readings, reader, self.installed)
             others += returned
             measured = [measure_foreign(line, reader.pixels, to_page, origin) for line in lines]
             words += settle_styles(measured, SAME_FOREIGN_SIZE)
@@ -142,8 +142,8 @@ class Ocr:
         )
         if scan.handwritten and is_paper_ruling(graphics.rules, scan.words):
             graphics = replace(graphics, rules=[])
-        plumb = (rule for rule in graphics.rules if rule.height > rule.width)
-        not_text = BoxIndex(((box, box) for box in (*plumb, *(word.box for word in boxes))), band=50)
+        vertical = (rule for rule in graphics.rules if rule.height > rule.width)
+        not_text = BoxIndex(((box, box) for box in (*vertical, *(word.box for word in boxes))), band=50)
         # The recogniser reads a rule as a bar, and a checkbox as one letter or another.
         words = [
             word
@@ -157,7 +157,7 @@ class Ocr:
         return replace(scan, words=words + boxes, graphics=graphics)
 
     def read_strips(self, strips: Sequence[Pixels]) -> list[tuple[str, float]]:
-        """The text and confidence of pictures that each show one level line."""
+        """The text and confidence of pictures that each show one horizontal line."""
         found = []
         for strip in strips:
             height, width = strip.shape[:2]

@@ -13,7 +13,7 @@ from leanpage.document.geometry import Affine
 from leanpage.document.pixels import Pixels
 from leanpage.ocr.detection import TextLine, halved
 from leanpage.ocr.networks import WINDOW_FRAMES, LineNetwork
-from leanpage.ocr.script_spotting import Sighting, spot
+from leanpage.ocr.script_spotting import ScriptScores, spot
 
 STRIP_HEIGHT, FRAME_WIDTH = 48, 8  # as the network was trained
 QUICK_HEIGHT = 32  # nearly every line reads the same at this height, in two thirds of the time
@@ -57,11 +57,11 @@ LINES_AT_ONCE = 256
 @dataclass(slots=True)
 class Reading:
     line: TextLine
-    strip: Pixels  # the line, level and STRIP_HEIGHT high
+    strip: Pixels  # the line, horizontal and STRIP_HEIGHT high
     text: str
     places: list[float]  # of each character, in strip pixels
     probabilities: list[float]
-    sighting: Sighting | None = None  # of its script; only a first, quick reading by the bundled network has one
+    sighting: ScriptScores | None = None  # of its script; only a first, quick reading by the bundled network has one
 
     @property
     def frames_per_character(self) -> float:

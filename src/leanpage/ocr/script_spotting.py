@@ -19,7 +19,7 @@ WEIGHTS_FILE = Path(__file__).with_name("script_spotter.npz")
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
+class ScriptScores:
     """The probability of each script, in each of the equal windows along a line."""
 
     windows: NDArray[np.float32]
@@ -43,11 +43,11 @@ class Sighting:
         return max((script for script in totals if script not in (*BUNDLED, TURNED)), key=totals.__getitem__)
 
 
-def spot(shapes: NDArray[np.float32]) -> Sighting:
+def spot(shapes: NDArray[np.float32]) -> ScriptScores:
     first, first_bias, second, second_bias = _spotter()[1]
     logits = np.maximum(shapes @ first + first_bias, 0) @ second + second_bias
     powers = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return Sighting(powers / powers.sum(axis=1, keepdims=True))
+    return ScriptScores(powers / powers.sum(axis=1, keepdims=True))
 
 
 @cache

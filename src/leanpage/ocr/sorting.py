@@ -13,7 +13,7 @@ from leanpage.languages.detection import language_by_words
 from leanpage.languages.scripts import HAN, MARKED_LATIN
 from leanpage.ocr.detection import TextLine
 from leanpage.ocr.recognition import Reading
-from leanpage.ocr.script_spotting import BUNDLED, TURNED, Sighting
+from leanpage.ocr.script_spotting import BUNDLED, TURNED, ScriptScores
 from leanpage.ocr.tesseract_packs import LOSES_LETTERS
 
 CLEAR_WINDOW, CLEAR_RUN = 0.85, 3  # so many windows in a row show a script, even within a Latin line
@@ -60,8 +60,8 @@ def _is_loose_mark(line: TextLine, near: Iterable[TextLine]) -> bool:
     return False
 
 
-def _shown_scripts(seen: Sequence[tuple[Reading, Sighting]], named: Collection[str]) -> list[str]:
-    clear, lines = Counter[str](), dict[str, list[Sighting]]()
+def _shown_scripts(seen: Sequence[tuple[Reading, ScriptScores]], named: Collection[str]) -> list[str]:
+    clear, lines = Counter[str](), dict[str, list[ScriptScores]]()
     for reading, sighting in seen:
         script = sighting.likeliest_foreign
         if count := _evidence(reading, sighting, script):
@@ -85,7 +85,7 @@ def _spelt_out(text: str) -> list[str]:
     return [MARKED_LATIN] * is_marked + ["Grek"] * is_greek
 
 
-def _evidence(reading: Reading, sighting: Sighting, script: str) -> int:
+def _evidence(reading: Reading, sighting: ScriptScores, script: str) -> int:
     """In windows. A line that was read surely and in full needs a longer run."""
     is_read = reading.confidence > SURE_READING and reading.frames_per_character < SKIPPING
     if is_read and (not any(map(str.isalpha, reading.text)) or (script == "Grek" and _MATHS.search(reading.text))):
@@ -95,7 +95,7 @@ def _evidence(reading: Reading, sighting: Sighting, script: str) -> int:
     return _clear_windows(sighting, script, CLEAR_RUN + (0 if not is_read else 1 if script in LOOKALIKES else 3))
 
 
-def _clear_windows(sighting: Sighting, script: str, least_run: int) -> int:
+def _clear_windows(sighting: ScriptScores, script: str, least_run: int) -> int:
     shares = sighting.of(script)
     if len(shares) >= max(MIN_WINDOWS, least_run) and shares.mean() > CLEAR_LINE:
         return len(shares)

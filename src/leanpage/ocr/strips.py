@@ -1,4 +1,4 @@
-"""Cuts out a line as Tesseract needs it: level, dark on white, and without a trace of its neighbours."""
+"""Cuts out a line as Tesseract needs it: horizontal, dark on white, and without a trace of its neighbours."""
 
 from typing import NamedTuple
 
@@ -33,10 +33,10 @@ def clean_strip(pixels: Pixels, line: TextLine) -> Strip:
     to_source = Affine.scaling(1, 0.5 - length / 2, 0.5 - height / 2).then(line.frame)
     a, b, c, d, e, f = to_source.then(Affine.scaling(1, -0.5, -0.5))
     size, flags = (max(round(length), 1), max(round(height), 1)), cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC
-    level = cv2.warpAffine(pixels, np.array([[a, c, e], [b, d, f]]), size, None, flags, cv2.BORDER_REPLICATE)
+    horizontal = cv2.warpAffine(pixels, np.array([[a, c, e], [b, d, f]]), size, None, flags, cv2.BORDER_REPLICATE)
     scale = min(LINE_HEIGHT / line.height, MAX_WIDTH / length)
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-    gray = cv2.resize(cv2.cvtColor(level, cv2.COLOR_RGB2GRAY), None, fx=scale, fy=scale, interpolation=method)
+    gray = cv2.resize(cv2.cvtColor(horizontal, cv2.COLOR_RGB2GRAY), None, fx=scale, fy=scale, interpolation=method)
     margin, beside = round(ABOVE * line.height * scale), BESIDE * line.height * scale
     darkest, usual, lightest = np.percentile(gray[margin : len(gray) - margin], (1, 50, 99))
     full = darkest if usual - darkest >= lightest - usual else lightest
@@ -56,8 +56,8 @@ def _own_ink(ink: NDArray[np.float32], margin: int) -> NDArray[np.bool_]:
     """Leaves out rules, and the lines above and below, which begin where the ink is thinnest."""
     inked = ink > INK
     # A table's rules cross, and may touch the letters. They alone run right through the strip.
-    level, plumb = (np.convolve(inked.mean(axis=axis) > RULED, np.ones(5), "same") > 0 for axis in (1, 0))
-    inked[level[: len(inked)]] = inked[:, plumb[: inked.shape[1]]] = False
+    horizontal, vertical = (np.convolve(inked.mean(axis=axis) > RULED, np.ones(5), "same") > 0 for axis in (1, 0))
+    inked[horizontal[: len(inked)]] = inked[:, vertical[: inked.shape[1]]] = False
     _, labels, stats, centres = cv2.connectedComponentsWithStats(inked.astype(np.uint8))
     rows, (lefts, _, widths, heights, _) = len(ink), stats.T
     is_rule = ((heights > 0.6 * rows) & (widths < 0.07 * rows)) | ((widths > 2 * rows) & (heights < 0.06 * rows))

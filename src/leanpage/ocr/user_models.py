@@ -13,12 +13,12 @@ from leanpage.document.pixels import Pixels
 from leanpage.document.text import RIGHT_TO_LEFT
 from leanpage.errors import UsageError
 from leanpage.languages.scripts import HANGUL, MARKED_LATIN, letters_by_script
-from leanpage.ocr.compiling import compiled
+from leanpage.ocr.compiling import settings_for
 from leanpage.ocr.detection import TextLine
 from leanpage.ocr.networks import Frames, Runner, taking_pixels
 from leanpage.ocr.recognisers import RecogniserError, Token
 from leanpage.ocr.recognition import FRAME_WIDTH, STRIP_HEIGHT, LineReader, Reading
-from leanpage.runtime import core, openvino
+from leanpage.runtime.loading import compiled, core, openvino
 from leanpage.textfiles import read_text
 
 SURE = 0.9
@@ -101,7 +101,7 @@ class _Network:
         self.alphabet = ["", *model.alphabet, " "]
         graph = core().read_model(model.path)
         graph.reshape(openvino().PartialShape([1, 3, STRIP_HEIGHT, -1]))
-        self._runner = Runner(compiled(taking_pixels(graph), model.precision))
+        self._runner = Runner(compiled(taking_pixels(graph), settings_for(model.precision)))
 
     def __call__(self, lines: Sequence[Pixels]) -> list[Frames]:
         outputs = [self._runner.run([np.ascontiguousarray(line[:, :, ::-1])])[0][0][0] for line in lines]

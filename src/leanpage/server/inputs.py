@@ -6,13 +6,12 @@ import hmac
 import io
 import re
 import time
-from dataclasses import dataclass
-from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import unquote, unquote_to_bytes, urlsplit
 
 import httpx2
 
+from leanpage.executors.inputs import Input
 from leanpage.server.refusals import RefusalError, not_found, too_large
 from leanpage.server.settings import ServerSettings
 from leanpage.server.store import Store, StoredFile
@@ -23,22 +22,6 @@ _LONGEST_NAME = 200
 _PORTS = {"http": 80, "https": 443}
 _SIGNED = re.compile(r"https?://[^?#]{1,500}/signed/(file-[\da-f]{32})/(\d{1,12})/([\da-f]{64})")
 _FROM_URL_SAFE = bytes.maketrans(b"-_", b"+/")
-
-
-@dataclass(frozen=True, slots=True)
-class Input:
-    name: str
-    size: int
-    data: Path | BinaryIO  # a path is the store's
-
-    def read(self) -> bytes:
-        if isinstance(self.data, Path):
-            return self.data.read_bytes()
-        self.data.seek(0)
-        return self.data.read()
-
-    def source(self) -> Path | bytes:
-        return self.data if isinstance(self.data, Path) else self.read()
 
 
 class Inputs:

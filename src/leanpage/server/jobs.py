@@ -11,14 +11,15 @@ from typing import Any
 
 from leanpage.batch.writing import write_atomically
 from leanpage.document.model import Page, Usage
-from leanpage.errors import LeanpageError
-from leanpage.layout.draft import PageDraft
-from leanpage.server.inputs import Input
+from leanpage.errors import CancelledError, LeanpageError
+from leanpage.executors.inputs import Input
+from leanpage.executors.stores import SavedPage
 from leanpage.server.queueing import WorkQueue
 from leanpage.server.refusals import RefusalError, refusal_for
-from leanpage.server.results import by_itself, figures_of, page_view
+from leanpage.server.results import by_itself, page_view
 from leanpage.server.store import CANCELLED, DONE, FAILED, QUEUED, RUNNING, Job, Store
-from leanpage.server.tasks import Accounts, Order, Result, StoppedError, Task
+from leanpage.server.tasks import Accounts, Order, Result, Task
+from leanpage.writers.figures import figures_of
 
 DOCUMENT, ANSWER = "document.json", "answer.json"  # the second is an extraction or an estimate
 MOST_STARTS = 3  # a file that brings the process down must not do so for ever
@@ -126,10 +127,10 @@ class Jobs:
     def _run(self, active: _Active) -> None:
         job = active.job
 
-        def on_page(draft: PageDraft, count: int) -> None:
-            self._put_page(job, by_itself(draft), count, is_final=False)
+        def on_page(page: SavedPage, count: int) -> None:
+            self._put_page(job, by_itself(page), count, is_final=False)
             if self.is_stopping:
-                raise StoppedError
+                raise CancelledError
 
         try:
             if self.is_stopping or not self._store.mark(job.id, RUNNING, job.starts + 1, _spending(active)):
@@ -139,7 +140,7 @@ class Jobs:
             self._save(job, result)
             notes = result.document.notes if result.document else []
             self._end(job, DONE, _spending(active) | {"is_partial": result.is_partial, "notes": notes})
-        except StoppedError:
+        except CancelledError:
             if self.is_stopping:
                 self._store.mark(job.id, QUEUED, job.starts, _spending(active))
             else:

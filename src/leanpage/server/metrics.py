@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-from leanpage.cost import CACHED, OVER_BUDGET, Spend
 from leanpage.document.model import Status
+from leanpage.vlm.cost import CACHED, OVER_BUDGET, Spend
 
 _SECONDS = (0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800)
 _STAGES = ("queue", "convert", "extract", "estimate", "render", "downscale", "model")

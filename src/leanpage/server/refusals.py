@@ -10,8 +10,18 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 
-from leanpage.cost import StoreError
-from leanpage.errors import InputError, LeanpageError, ModelError, OutputError, PasswordError, UsageError, cause_of
+from leanpage.errors import (
+    InputError,
+    InternalError,
+    LeanpageError,
+    ModelError,
+    OutputError,
+    PasswordError,
+    UsageError,
+    cause_of,
+)
+from leanpage.executors.protocol import ExecutorError
+from leanpage.vlm.cost import StoreError
 
 CLIENT_LEFT = 499  # nobody receives it, but the log and the metrics do
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
@@ -22,6 +32,7 @@ _OF_ERRORS: Sequence[tuple[type[LeanpageError], int, str]] = (
     (ModelError, 502, "upstream_error"),
     (StoreError, 503, "storage_error"),
     (OutputError, 503, "storage_error"),
+    (ExecutorError, 503, "no_workers"),
     (LeanpageError, 400, "invalid_value"),
 )
 
@@ -87,7 +98,7 @@ def refusal_for(error: BaseException) -> RefusalError:
         return RefusalError(error.status_code, code, error.detail, headers=error.headers)
     if isinstance(error, ClientDisconnect):
         return RefusalError(CLIENT_LEFT, "cancelled", "the client hung up")
-    for kind, status, code in _OF_ERRORS:
+    for kind, status, code in () if isinstance(error, InternalError) else _OF_ERRORS:
         if isinstance(error, kind):
             return RefusalError(status, code, str(error).replace("its --password", "its password"))
     if isinstance(error, OSError):

@@ -1,30 +1,29 @@
 """A result in each format, and a page as those who follow a job see it."""
 
 import base64
-import copy
 import io
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Any, Literal
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import quote
 
-from leanpage.batch.products import ENDINGS, text_of
-from leanpage.conversion.document import Document
-from leanpage.document.model import Image, Page
-from leanpage.layout.document import finish
-from leanpage.layout.draft import PageDraft
-from leanpage.render.html import block_html
+from leanpage.api.document import Document
+from leanpage.document.model import Page
+from leanpage.executors.packing import unpack
+from leanpage.executors.stores import SavedPage
+from leanpage.layout.document import finished
+from leanpage.writers.figures import linked_figures
+from leanpage.writers.html import block_html
+from leanpage.writers.registry import WRITERS, writer_named
 
-Format = Literal["md", "html", "json", "chunks", "zip"]
-MEDIA_TYPES = {
-    "md": "text/markdown; charset=utf-8",
-    "html": "text/html; charset=utf-8",
-    "json": "application/json",
-    "chunks": "application/x-ndjson",
-    "zip": "application/zip",
-}
+ZIP = "zip"
+MEDIA_TYPES = {writer.name: writer.media_type for writer in WRITERS} | {ZIP: "application/zip"}
+if TYPE_CHECKING:
+    Format = str
+else:
+    Format = Literal[tuple(MEDIA_TYPES)]
 _SHOWN = ("kind", "text", "box", "reader", "confidence", "reason", "level", "marker", "notes")
 
 
@@ -37,9 +36,10 @@ class Download:
 
 def rendered(document: Document, format_: Format) -> Download:
     stem = stem_of(document.source)
-    if format_ == "zip":
-        return Download(f"{stem}.zip", MEDIA_TYPES["zip"], _zipped(document, stem))
-    return Download(stem + ENDINGS[format_], MEDIA_TYPES[format_], text_of(document, format_).encode())
+    if format_ == ZIP:
+        return Download(f"{stem}.zip", MEDIA_TYPES[ZIP], _zipped(document, stem))
+    writer = writer_named(format_)
+    return Download(stem + writer.ending, writer.media_type, b"".join(writer.write(document, document.pages)))
 
 
 def stem_of(name: str) -> str:
@@ -55,21 +55,13 @@ def attachment(name: str) -> dict[str, str]:
     }
 
 
-def figures_of(page: Page) -> list[Image]:
-    return [block.image for block in page.blocks if block.image]
-
-
-def ending_of(image: Image) -> str:
-    return "png" if image.media_type == "image/png" else "jpg"
-
-
 def data_url(media_type: str, data: bytes) -> str:
     return f"data:{media_type};base64,{base64.b64encode(data).decode()}"
 
 
-def by_itself(draft: PageDraft) -> Page:
+def by_itself(page: SavedPage) -> Page:
     """What the page would be as a whole document. The other pages may yet change its headings, headers and footers."""
-    return finish([replace(draft, page=replace(draft.page), drafts=copy.deepcopy(draft.drafts))])[0]
+    return next(finished([unpack(page.packed())], (), list))  # a copy, since this changes it
 
 
 def page_view(page: Page, job_id: str, is_final: bool) -> dict[str, Any]:
@@ -92,14 +84,12 @@ def _block_views(page: Page, address: str) -> Iterator[dict[str, Any]]:
         }
 
 
-def _zipped(document: Document, stem: str, formats: Sequence[str] = tuple(ENDINGS)) -> bytes:
+def _zipped(document: Document, stem: str) -> bytes:
     """What `leanpage convert -o` writes."""
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for page in document.pages:
-            for number, image in enumerate(figures_of(page), 1):
-                image.path = f"{stem}_files/page-{page.number}-figure-{number}.{ending_of(image)}"
-                archive.writestr(image.path, image.data or b"", zipfile.ZIP_STORED)
-        for name in formats:
-            archive.writestr(stem + ENDINGS[name], text_of(document, name))
+        for name, data in (figure for page in document.pages for figure in linked_figures(page, stem)):
+            archive.writestr(stem + name, data, zipfile.ZIP_STORED)
+        for writer in WRITERS:
+            archive.writestr(stem + writer.ending, b"".join(writer.write(document, document.pages)))
     return file.getvalue()

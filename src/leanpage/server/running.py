@@ -9,8 +9,8 @@ from types import FrameType
 
 import uvicorn
 
-from leanpage.conversion.options import Options
 from leanpage.errors import LeanpageError, cause_of
+from leanpage.options import Options
 from leanpage.server.app import create_app
 from leanpage.server.service import Service
 from leanpage.server.settings import ServerSettings

@@ -5,16 +5,18 @@ import secrets
 import threading
 import time
 
-from leanpage.conversion.options import Options
+from leanpage.api.converter import InternalConverter
 from leanpage.errors import LeanpageError
-from leanpage.home import data_folder
-from leanpage.inference.relaying import load_libraries
+from leanpage.executors.pool import Workload
+from leanpage.options import Options
+from leanpage.options.home import data_folder
 from leanpage.server.inputs import Inputs
 from leanpage.server.jobs import FINISHING_SECONDS, SETTLING_SECONDS, Jobs
 from leanpage.server.queueing import WorkQueue
 from leanpage.server.settings import MEGABYTE, ServerSettings
 from leanpage.server.store import Store
 from leanpage.server.tasks import Accounts, Order, Task
+from leanpage.vlm.relaying import load_libraries
 
 SWEEP_SECONDS = 60.0
 PICTURES_AT_ONCE, PICTURES_WAITING = 2, 256
@@ -23,13 +25,15 @@ PICTURES_AT_ONCE, PICTURES_WAITING = 2, 256
 class Service:
     def __init__(self, settings: ServerSettings, options: Options) -> None:
         """Raises UsageError and OutputError."""
-        self.settings, self.accounts = settings, Accounts(options, settings.keys)
+        workload = Workload(pages=settings.jobs_at_once, isolates_files=True)
+        self.settings, self.converter = settings, InternalConverter(options, "processes", workload)
+        self.accounts = Accounts(self.converter, settings.keys)
         self.metrics = metrics = self.accounts.metrics
         self.store = Store(data_folder() / "server", settings.keep_seconds, round(settings.max_stored_mb * MEGABYTE))
         self.inputs = Inputs(settings, self.store)
         self.documents = WorkQueue("documents", settings.jobs_at_once, settings.queue_size, metrics)
         # These two have queues of their own, so that neither waits for a long document.
-        self.gateway = WorkQueue("gateway", options.concurrency, settings.queue_size, metrics)
+        self.gateway = WorkQueue("gateway", options.vlm.concurrency, settings.queue_size, metrics)
         self.results = WorkQueue("results", PICTURES_AT_ONCE, PICTURES_WAITING, metrics)
         self.jobs = Jobs(self.store, self.documents, self.accounts)
         self.started_at, self._closed = int(time.time()), threading.Event()
@@ -37,7 +41,8 @@ class Service:
     def start(self) -> int:
         """Returns the number of jobs that were left open."""
         threading.Thread(target=self._sweep, name="leanpage-sweep", daemon=True).start()
-        if self.accounts.options.endpoint:
+        self.converter.resources.executor()  # so that the first client need not wait for a worker
+        if self.converter.options.vlm.endpoint:
             load_libraries()
         return self.jobs.resume()
 
@@ -49,7 +54,7 @@ class Service:
         self._closed.set()
         for queue in (self.documents, self.gateway, self.results):
             queue.close(FINISHING_SECONDS + SETTLING_SECONDS)
-        self.accounts.close()
+        self.converter.close()
         self.store.close()
 
     def _sweep(self) -> None:

@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
-from leanpage.conversion import values
-from leanpage.conversion.options import SERVE_TABLE, SETTINGS_FILE, Options, serve_table, with_options
-from leanpage.cost import Limit
 from leanpage.errors import UsageError
+from leanpage.options import Options, values, with_options
+from leanpage.options.resolving import SERVE_TABLE, SETTINGS_FILE, serve_table
+from leanpage.vlm.cost import Limit
+from leanpage.vlm.settings import limits_of
 
 KEY_VARIABLE, DEFAULT_KEY = "LEANPAGE_API_KEY", "default"
 MEGABYTE = 10**6
@@ -119,7 +120,7 @@ def _key(name: str, table: dict[str, Any]) -> Key:
     if not isinstance(variable, str) or not (secret := os.environ.get(variable, "").strip()):
         raise UsageError(f"{where}: key_env must name a variable that is set to the key")
     try:
-        return Key(name, secret, with_options(Options(), table).limits())
+        return Key(name, secret, limits_of(with_options(Options(), table).cost))
     except UsageError as error:
         raise UsageError(f"{where}.{error}") from None
 

@@ -9,14 +9,14 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any
 
 from filelock import FileLock, Timeout
 
-from leanpage.cost.database import Database
 from leanpage.document.model import Image
 from leanpage.errors import OutputError, cause_of
 from leanpage.server.refusals import RefusalError, not_found
+from leanpage.vlm.cost.database import Database
 
 QUEUED, RUNNING, DONE, FAILED, CANCELLED = "queued", "running", "done", "failed", "cancelled"
 _STRAY_SECONDS = 3600.0  # a file without a row may still be being written
@@ -88,7 +88,7 @@ class Store:
         """Only for an id that came from the store."""
         return self.folder / "data" / id_ / part
 
-    def add_file(self, owner: str, name: str, size: int, purpose: str, data: BinaryIO) -> StoredFile:
+    def add_file(self, owner: str, name: str, size: int, purpose: str, data: IO[bytes]) -> StoredFile:
         now = time.time()
         file = StoredFile(_new_id("file"), owner, name, size, purpose, _new_id("key"), now, now + self._keep_seconds)
         self._add("files", file, data)
@@ -103,7 +103,7 @@ class Store:
         query = f"SELECT * FROM files WHERE owner = :owner AND {_LIVE} ORDER BY created DESC"
         return [StoredFile(*row) for row in self._rows(query, owner=owner)]
 
-    def add_job(self, owner: str, name: str, size: int, task: str, request: str, data: BinaryIO | Path) -> Job:
+    def add_job(self, owner: str, name: str, size: int, task: str, request: str, data: IO[bytes] | Path) -> Job:
         self._add("jobs", job := Job(_new_id("job"), owner, name, size, task, request, time.time()), data)
         return job
 
@@ -172,7 +172,7 @@ class Store:
         self._database.close()
         self._lock.release()
 
-    def _add(self, table: str, record: StoredFile | Job, data: BinaryIO | Path) -> None:
+    def _add(self, table: str, record: StoredFile | Job, data: IO[bytes] | Path) -> None:
         sizes = (f"SELECT size FROM {name} WHERE owner = :owner AND {_LIVE}" for name in ("files", "jobs"))
         try:
             _keep(data, self.path(record.id))
@@ -211,7 +211,7 @@ def _claim(home: Path) -> tuple[Path, FileLock]:
         return folder, lock
 
 
-def _keep(data: BinaryIO | Path, path: Path) -> None:
+def _keep(data: IO[bytes] | Path, path: Path) -> None:
     """A job has its own link to an upload, and so outlives it."""
     path.parent.mkdir(parents=True)
     if isinstance(data, Path):

@@ -1,33 +1,32 @@
-"""Carries out one order with the pipeline, whichever API it came by."""
+"""Carries out one order with the server's converter, whichever API it came by."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from leanpage.conversion.document import Document
-from leanpage.conversion.estimating import Estimate, Estimator
-from leanpage.conversion.options import Options, with_options
-from leanpage.conversion.pipeline import convert_with
-from leanpage.cost import Limit, Spend
+from leanpage.api.conversion import Conversion, OnPage
+from leanpage.api.converter import InternalConverter
+from leanpage.api.document import Document
+from leanpage.api.estimates import Estimate
+from leanpage.cancellation import Cancellation
 from leanpage.document.model import Status, Usage
-from leanpage.engines.cancellation import Cancellation
-from leanpage.errors import LeanpageError, UsageError
+from leanpage.errors import UsageError
+from leanpage.executors.inputs import Input
+from leanpage.executors.outputs import Requirements
+from leanpage.executors.stores import SavedPage
 from leanpage.extraction.result import Extraction
 from leanpage.extraction.schema import Schema, preset, schema_of, schema_of_fields
-from leanpage.inference.asking import Model
-from leanpage.inference.meter import total
-from leanpage.layout.draft import PageDraft
-from leanpage.server.inputs import Input
+from leanpage.options import Options, with_options
 from leanpage.server.metrics import Metrics
 from leanpage.server.settings import Key
+from leanpage.vlm.cost import Limit, Spend
+from leanpage.vlm.meter import total
+from leanpage.vlm.model import Model
+from leanpage.vlm.settings import limits_of
 
 CONVERT, EXTRACT, ESTIMATE = "convert", "extract", "estimate"
-PAGES_AT_ONCE = 8  # of one job, that wait for a server; each holds its pixels
-
-
-class StoppedError(LeanpageError):
-    """The order was cancelled, or the server is stopping."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,16 +66,19 @@ class Result:
 class Accounts:
     """The server's one model, as each key may use it."""
 
-    def __init__(self, options: Options, keys: tuple[Key, ...]) -> None:
+    def __init__(self, converter: InternalConverter, keys: tuple[Key, ...]) -> None:
         """Raises UsageError."""
-        self._whole = Model(options.model_settings())
-        self.options = replace(options, concurrency=min(options.concurrency, PAGES_AT_ONCE))
+        self.converter, options = converter, converter.options
+        self._whole = converter.resources.model()
         self.metrics = Metrics(self._whole.meter.tariff.price.currency)
         shared = self._whole.within(self._whole.meter.within((), watcher=self.metrics.count_call))
         self._models = {} if keys else {"": shared}
         for key in keys:
             try:
-                limits, tag = self.scoped(key.limits, f"key:{key.name}"), f"{options.tag}/{key.name}".removeprefix("/")
+                limits, tag = (
+                    self.scoped(key.limits, f"key:{key.name}"),
+                    f"{options.cost.tag}/{key.name}".removeprefix("/"),
+                )
                 self._models[key.name] = shared.within(shared.meter.within(limits, tag), cache_scope=f" key:{key.name}")
             except UsageError as error:
                 raise UsageError(f"the key {key.name}: {error}") from None
@@ -91,25 +93,23 @@ class Accounts:
             raise UsageError("a budget in money needs a price, and the server has none; give a budget in tokens")
         return [replace(limit, scope=scope) for limit in limits]
 
-    def close(self) -> None:
-        self._whole.meter.release()
-
 
 class Task:
     """One order of one owner. Making it checks the order, and raises UsageError."""
 
     def __init__(self, accounts: Accounts, owner: str, order: Order, id_: str) -> None:
         self.order, self.cancellation, self._metrics = order, Cancellation(), accounts.metrics
-        self._options = with_options(accounts.options, order.options)
+        self._options = with_options(accounts.converter.options, order.options)
+        self._converter = accounts.converter
         self._schema = order.wanted() if order.task == EXTRACT else None
-        if self._schema and order.options.get("mode") == "full" and not self._options.endpoint:
+        if self._schema and order.options.get("mode") == "full" and not self._options.vlm.endpoint:
             raise UsageError("only a served model can be asked for fields, and this server has no --endpoint")
         self._spent, self._cached_tokens, self._lock = Spend(), 0, threading.Lock()
-        own = with_options(Options(), order.options).limits()
+        own = limits_of(with_options(Options(), order.options).cost)
         limits = accounts.scoped(tuple(x for x in own if (x.tokens, x.money) != (None, None)), f"job:{id_}")
         model = accounts.model_of(owner)
         self._model = model.within(model.meter.within(limits, watcher=self._count), self.cancellation)
-        if self._options.no_cache:
+        if self._options.cost.no_cache:
             self._model.meter.cache = None
 
     @property
@@ -117,46 +117,37 @@ class Task:
         """So far, be the task done, failed or cancelled."""
         return replace(self._model.meter.tariff.usage(self._spent), cached_tokens=self._cached_tokens or None)
 
-    def run(self, given: Input, on_page: Callable[[PageDraft, int], None] | None = None) -> Result:
-        """Raises StoppedError, and what the pipeline raises."""
+    def run(self, given: Input, on_page: OnPage | None = None) -> Result:
+        """Raises CancelledError, and what the converter raises."""
 
-        def page_done(draft: PageDraft, count: int) -> None:
-            self._check()
+        def page_done(page: SavedPage, count: int) -> None:
             if self.order.task != ESTIMATE:
-                self._metrics.pages.labels(draft.page.status).inc()
+                self._metrics.pages.labels(page.status).inc()
             if on_page:
-                on_page(draft, count)
+                on_page(page, count)
 
-        self._check()
-        stages, options = self._metrics.stages, self._options
-        if self._model.served and options.mode != "fast":
+        stages, schema = self._metrics.stages, self._schema
+        if self._model.served and self._options.reading.mode != "fast":
             self._model.served.revive()
-        if self.order.task == ESTIMATE:
-            with stages.labels(ESTIMATE).time():
-                return Result(estimate=Estimator(options).estimate(given.source(), given.name, page_done))
-        # As on the command line, an extraction pays for its fields alone.
-        model = None if options.mode == "fast" or self._schema else self._model
-        with stages.labels(CONVERT).time():
-            document = convert_with(given.source(), options, given.name, model, page_done)
-        extraction = self.extract(given, self._schema, document) if self._schema else None
+        with self.open(given, page_done) as file:
+            if self.order.task == ESTIMATE:
+                with stages.labels(ESTIMATE).time():
+                    return Result(estimate=file.estimate(self._converter.resources.estimator()))
+            with stages.labels(CONVERT).time():
+                document = file.document(Requirements(model_reading=schema is None))
+        extraction = self.extract(given, schema, document) if schema else None
         document.notes += self._model.meter.problems()
         return Result(document, extraction)
 
     def extract(self, given: Input, schema: Schema, document: Document | None = None) -> Extraction:
         """Without its document, all of the input is given a cheap reading first."""
-        from leanpage.extraction.pipeline import extract_with
+        with self._metrics.stages.labels(EXTRACT).time(), self.open(given, pages=None) as file:
+            return file.extraction(schema, document)
 
-        source, options = given.source(), self._options
-        with self._metrics.stages.labels(EXTRACT).time():
-            document = document or convert_with(source, replace(options, pages=None), given.name, None)
-            asks = options.endpoint and options.mode != "fast"  # the embedded model only transcribes
-            extraction = extract_with(document, source, schema, options, self._model if asks else None)
-        self._check()
-        return extraction
-
-    def _check(self) -> None:
-        if self.cancellation.is_set:
-            raise StoppedError("it was cancelled")
+    def open(self, given: Input, on_page: OnPage | None = None, **changes: Any) -> AbstractContextManager[Conversion]:
+        options = self._options.updated(**changes)
+        model = None if options.reading.mode == "fast" else self._model
+        return self._converter.open(given, model, cancellation=self.cancellation, on_page=on_page, options=options)
 
     def _count(self, _outcome: str, spend: Spend, saved: Spend, _seconds: float) -> None:
         with self._lock:

@@ -1,1 +1,1 @@
-"""Opens files, whatever their names, and gives each page's text layer and pixels."""
+"""Opens files by their content, whatever their names: a format to pages, or to blocks."""

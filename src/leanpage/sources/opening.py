@@ -1,29 +1,21 @@
-"""From a path, bytes or a stream to an open document of the right kind."""
-
-from __future__ import annotations
+"""From a path, bytes or a stream to an open file of the right format."""
 
 import io
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import IO, BinaryIO
 
-from leanpage.errors import InputError, UsageError, cause_of
-from leanpage.sources.formats import HEAD_BYTES, Format, recognise
+from leanpage.errors import InputError, cause_of
+from leanpage.sources import registry, saved
+from leanpage.sources.protocol import SAMPLE_BYTES, PagedFile, Sample, SourceFile
 
-if TYPE_CHECKING:
-    from leanpage.sources.pdf.file import PdfFile
-    from leanpage.sources.pictures import PictureFile
-
-Source = str | os.PathLike[str] | bytes | bytearray | BinaryIO
+Source = str | os.PathLike[str] | bytes | bytearray | BinaryIO  # as the library's callers give it
+Content = Path | bytes | BinaryIO  # a stream is seekable, and is read in place
 
 MAX_FILE_BYTES = 4 * 10**9  # on Windows, PDFium counts a file's bytes in 32 bits
 MAX_PAGES = 100_000  # that are read from one file
-
-
-class OwnStream(io.BufferedReader):
-    """A seekable stream of ours. Unlike a caller's, it is read in place, and not copied into memory."""
 
 
 def check_size(size: int) -> None:
@@ -39,51 +31,51 @@ def name_of(source: Source) -> str:
     return os.fsencode(name).decode("utf-8", "replace")
 
 
+def sample_of(stream: IO[bytes]) -> Sample:
+    """It leaves the stream at its start."""
+    stream.seek(max(0, stream.seek(0, io.SEEK_END) - SAMPLE_BYTES))
+    tail = stream.read()
+    stream.seek(0)
+    head = stream.read(SAMPLE_BYTES)
+    stream.seek(0)
+    return Sample(head, tail)
+
+
 @contextmanager
-def open_source(source: Source, password: str | None) -> Iterator[PdfFile | PictureFile]:
-    with ExitStack() as stack:
-        try:
-            stream = _seekable(source, stack)
-            head = stream.read(HEAD_BYTES)
-            check_size(stream.seek(0, io.SEEK_END))
-            stream.seek(0)
-        except OSError as error:
-            raise InputError(f"cannot be read: {cause_of(error)}") from error
-        if not head:
-            raise InputError("the file is empty")
-        format_ = recognise(head)
-        if format_ is None:
-            raise InputError("not a document that leanpage reads (PDF, PNG, JPEG, TIFF, WebP, BMP or HEIC)")
-        if format_ is Format.PDF:
-            from leanpage.sources.pdf.file import PdfFile
-
-            yield stack.enter_context(closing(PdfFile(stream, password)))
-        else:
-            from leanpage.sources.pictures import PictureFile
-
-            yield stack.enter_context(closing(PictureFile(stream, format_)))
-
-
-def rereadable(source: Source) -> Source:
-    """A stream or a pipe can be read only once, and so gives way to its bytes."""
-    is_path = isinstance(source, str | os.PathLike)
-    if isinstance(source, bytes | bytearray) or (is_path and os.path.isfile(source)):  # type: ignore[arg-type]  # noqa: PTH113
-        return source
+def explaining_read_errors() -> Iterator[None]:
     try:
-        with ExitStack() as stack:
-            return _seekable(source, stack).read()
+        yield
     except OSError as error:
-        raise InputError(f"{name_of(source)}: cannot be read: {cause_of(error)}") from error
+        raise InputError(f"cannot be read: {cause_of(error)}") from error
 
 
-def _seekable(source: Source, stack: ExitStack) -> BinaryIO:
-    if isinstance(source, OwnStream):
-        return source
-    if isinstance(source, bytes | bytearray):
-        return io.BytesIO(source)
-    if isinstance(source, str | os.PathLike):
-        stream = stack.enter_context(Path(source).open("rb"))  # noqa: SIM115 - the stack closes it
-        return stream if stream.seekable() else io.BytesIO(stream.read())
-    if isinstance(source, io.TextIOBase) or not hasattr(source, "read"):
-        raise UsageError(f"the source must be a path, bytes or a binary stream, not {type(source).__name__}")
-    return io.BytesIO(source.read())
+@contextmanager
+def open_source(content: Content, password: str | None, *, takes_saved: bool = False) -> Iterator[SourceFile]:
+    """With `takes_saved`, a document's JSON counts too. Raises InputError."""
+    with ExitStack() as stack:
+        with explaining_read_errors():
+            if isinstance(content, Path):
+                content = stack.enter_context(content.open("rb"))
+            stream = io.BytesIO(content) if isinstance(content, bytes) else content
+            check_size(stream.seek(0, io.SEEK_END))
+            sample = sample_of(stream)
+        if not sample.head:
+            raise InputError("the file is empty")
+        format_ = saved.FORMAT if takes_saved and saved.FORMAT.recognises(sample) else registry.recognise(sample)
+        if format_ is None:
+            *names, last = sorted((format_.name for format_ in registry.FORMATS), key=lambda name: name != "PDF")
+            raise InputError(f"not a document that leanpage reads ({', '.join(names)} or {last})")
+        yield stack.enter_context(closing(format_.open(stream, password)))
+
+
+@contextmanager
+def open_paged(content: Content, password: str | None) -> Iterator[PagedFile]:
+    """Raises InputError."""
+    with open_source(content, password) as file:
+        yield paged(file)
+
+
+def paged(file: SourceFile) -> PagedFile:
+    if not isinstance(file, PagedFile):
+        raise InputError("it has no pages that could be shown")
+    return file

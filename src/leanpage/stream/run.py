@@ -47,7 +47,7 @@ class Run:
         self._last = Delta(expects_finish=False)  # what the server has said of the end, and of usage
         self._tokens = 0
         self._damaged = False
-        self._started = self._heard = monotonic()
+        self._started = self._parsed = monotonic()
 
     @property
     def stopped(self) -> bool:
@@ -91,13 +91,13 @@ class Run:
         """Seconds that a reader may wait for the next chunk."""
         stop = self._stop
         ends = [
-            start + limit for start, limit in ((self._started, stop.deadline), (self._heard, stop.silence)) if limit
+            start + limit for start, limit in ((self._started, stop.deadline), (self._parsed, stop.silence)) if limit
         ]
         return max(0.0, min(ends) - monotonic()) if ends else None
 
     def _excuse(self, seconds: float) -> None:
         """Time that the consumer took is no silence of the upstream."""
-        self._heard += seconds
+        self._parsed += seconds
 
     def _unpack(self, chunk: Any) -> tuple[str, str]:
         if isinstance(chunk, bytes | bytearray | memoryview):
@@ -128,11 +128,11 @@ class Run:
     def _check_limits(self, text: str) -> None:
         stop, now = self._stop, monotonic()
         if text:
-            self._heard = now
+            self._parsed = now
             self._tokens += stop.count_tokens(text) if stop.count_tokens else 1
         if stop.deadline and now >= self._started + stop.deadline:
             self._end(self._last.finish or Reason.DEADLINE)
-        elif stop.silence and now >= self._heard + stop.silence:
+        elif stop.silence and now >= self._parsed + stop.silence:
             self._end(self._last.finish or Reason.SILENCE)
         elif stop.max_tokens and self._tokens >= stop.max_tokens:
             self._end(self._last.finish or Reason.MAX_TOKENS)

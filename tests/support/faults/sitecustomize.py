@@ -13,7 +13,7 @@ from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-from leanpage.batch.workers import pool, tasks
+from leanpage.executors import pool, tasks
 
 _convert_page, _FAULTS = tasks.convert_page, json.loads(os.environ.get("FAULTS", "{}"))
 _hoard = []

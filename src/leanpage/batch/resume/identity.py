@@ -1,43 +1,44 @@
-"""Which options a result depends on. Whatever is not listed here does, so a new option is safe by default."""
+"""Which options a result depends on. Those of cost and execution never count; a new one of another group does."""
 
 import re
 from dataclasses import fields
 from typing import Any
 
-from leanpage.batch.products import Product
+from leanpage.batch.outputs import Command
 from leanpage.batch.resume.manifest import digest_of_json
-from leanpage.conversion.options import Options
+from leanpage.options import Options
+from leanpage.options.endpoints import shown_endpoint
+from leanpage.options.groups import VlmOptions
 
-_SECRETS = ("password", "api_key_env", "redis_url", "ray")
-_OF_THE_RUN = ("workers", "progress", "page_timeout", "concurrency", "timeout", "tag", "no_cache")
-_OF_MONEY = ("price_", "budget", "currency", "tokens_per_second")  # the starts of names
-_OF_THE_MODEL = ("model", "endpoint", "profiles")
-_OF_THE_OUTPUT = ("include_headers_footers",)
+_OF_THE_SERVER = ("endpoint", "api_key_env", "concurrency", "timeout")
 
 
-def reading_options(options: Options, product: Product) -> dict[str, Any]:
-    """Those that a saved page or reply depends on."""
-    ignored = (*_SECRETS, *_OF_THE_RUN, *_OF_THE_MODEL, *_OF_THE_OUTPUT, "to")
-    names = [field.name for field in fields(options) if field.name not in ignored]
-    chosen = {name: getattr(options, name) for name in names if not name.startswith(_OF_MONEY)}
-    return chosen | {"lines": product.needs_lines} | ({} if options.mode == "fast" else _model(options))
-
-
-def output_options(options: Options, product: Product) -> dict[str, Any]:
-    return (
-        reading_options(options, product)
-        | {name: getattr(options, name) for name in _OF_THE_OUTPUT}
-        | product.settings()
+def reading_options(options: Options, command: Command) -> dict[str, Any]:
+    """Those that a saved page or reply depends on. Their names and order are part of the manifest's format."""
+    chosen = _values(options.reading, but=("password",)) | _values(
+        options.vlm, but=("model", "profiles", *_OF_THE_SERVER)
     )
+    model = {} if options.reading.mode == "fast" else _model(options.vlm)
+    return chosen | {"lines": command.requirements.lines} | model
 
 
-def _model(options: Options) -> dict[str, Any]:
+def output_options(options: Options, command: Command) -> dict[str, Any]:
+    return reading_options(options, command) | _values(options.output, but=("to", "progress")) | command.settings()
+
+
+def _values(group: Any, but: tuple[str, ...]) -> dict[str, Any]:
+    return {field.name: getattr(group, field.name) for field in fields(group) if field.name not in but}
+
+
+def _model(vlm: VlmOptions) -> dict[str, Any]:
     """A named model is the same on any server. An unnamed one is known only by its address."""
-    described: dict[str, Any] = {"model": options.model, "served": bool(options.endpoint)}
-    if options.endpoint and not options.model:
-        from leanpage.engines.served.address import shown_endpoint
+    described: dict[str, Any] = {"model": vlm.model, "served": bool(vlm.endpoint)}
+    if vlm.endpoint and not vlm.model:
+        described["endpoint"] = sorted(map(shown_endpoint, vlm.endpoint))
+    if vlm.profiles:
+        from leanpage.vlm.settings import profiles_of
 
-        described["endpoint"] = sorted(map(shown_endpoint, options.endpoint))
-    # A function's address differs from run to run.
-    profiles = {name: re.sub(r" at 0x\w+", "", repr(profile)) for name, profile in options.profiles.items()}
-    return described | ({"profiles": digest_of_json(profiles)} if profiles else {})
+        # A function's address differs from run to run.
+        profiles = {name: re.sub(r" at 0x\w+", "", repr(profile)) for name, profile in profiles_of(vlm).items()}
+        described["profiles"] = digest_of_json(profiles)
+    return described

@@ -4,7 +4,6 @@ import hashlib
 import stat
 import sys
 import tempfile
-import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +12,8 @@ from typing import IO, NamedTuple
 from leanpage.batch.discovery import Job
 from leanpage.batch.remote import RemoteFile
 from leanpage.errors import InputError, OutputError, cause_of
-from leanpage.sources.opening import check_size
+from leanpage.executors.inputs import Input
+from leanpage.sources.opening import check_size, explaining_read_errors
 
 BLOCK_BYTES = 1 << 20
 ALWAYS_HASHED_BYTES = 1 << 20  # so small a file can be written twice within one tick of its clock
@@ -63,47 +63,25 @@ def is_unchanged(file: Path, known: Mark) -> bool:
     return (mark := mark_now(file, known)) is not None and mark.sha256 == known.sha256
 
 
-class Held:
-    """Safe across threads."""
-
-    def __init__(self, stream: IO[bytes], mark: Mark, path: Path | None) -> None:
-        self._stream, self._lock = stream, threading.Lock()
-        self.size, self.mark = stream.seek(0, 2), mark
-        self.path = path  # None if the bytes were fetched, or came through a pipe
-
-    def read(self, start: int, length: int) -> bytes:
-        with self._lock, _reading():
-            self._stream.seek(start)
-            return self._stream.read(length)
-
-
 @contextmanager
-def held(job: Job) -> Iterator[Held]:
-    """Raises InputError."""
+def opened_input(job: Job) -> Iterator[tuple[Input, Mark]]:
+    """What comes from a bucket or through a pipe is copied first. Raises InputError and OutputError."""
     if isinstance(job.path, Path):
-        with _reading():
+        with explaining_read_errors():
             status = job.path.stat()
         if stat.S_ISREG(status.st_mode):
             check_size(status.st_size)
-            with _reading():
+            with explaining_read_errors():
                 stamp = stamp_of(job.path)
-                mark, stream = Mark(digest_of(blocks_of(job.path)), stamp), job.path.open("rb")
-            # Names such as /dev/stdin and /dev/fd/3 mean something else in another process.
-            is_own = job.path.absolute().parts[1:2] in (("dev",), ("proc",))
-            with stream:
-                yield Held(stream, mark, None if is_own else job.path)
+                mark = Mark(digest_of(blocks_of(job.path)), stamp)
+            yield Input(job.name, status.st_size, job.path), mark
             return
     with tempfile.SpooledTemporaryFile(BLOCK_BYTES) as copy:
         digest = digest_of(_copied(_arriving(job.path), copy))
-        yield Held(copy, Mark(digest, job.path.stamp if isinstance(job.path, RemoteFile) else ""), None)
-
-
-def source_of(job: Job) -> Path | bytes:
-    """For reading in this process. Raises InputError."""
-    try:
-        return job.path if isinstance(job.path, Path) else b"".join(_arriving(job.path))
-    except InputError as error:
-        raise InputError(f"{job.name}: {error}") from error
+        yield (
+            Input(job.name, copy.tell(), copy),
+            Mark(digest, job.path.stamp if isinstance(job.path, RemoteFile) else ""),
+        )
 
 
 def _arriving(file: Path | RemoteFile | None) -> Iterator[bytes]:
@@ -111,7 +89,7 @@ def _arriving(file: Path | RemoteFile | None) -> Iterator[bytes]:
         check_size(file.size)
         yield from file.blocks()
     else:
-        with _reading():
+        with explaining_read_errors():
             yield from blocks_of(file) if file else iter(lambda: sys.stdin.buffer.read(BLOCK_BYTES), b"")
 
 
@@ -123,11 +101,3 @@ def _copied(blocks: Iterable[bytes], copy: IO[bytes]) -> Iterator[bytes]:
         except OSError as error:
             raise OutputError(f"a temporary file cannot be written: {cause_of(error)}") from error
         yield block
-
-
-@contextmanager
-def _reading() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"cannot be read: {cause_of(error)}") from error

@@ -4,12 +4,19 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from leanpage.batch.resume.inputs import Mark
-from leanpage.cost.database import Database
+from leanpage.document.model import Status
+from leanpage.executors.packing import pack, unpack_stored
+from leanpage.executors.stores import SavedPage
+from leanpage.vlm.cost.database import Database, StoreError
+
+if TYPE_CHECKING:
+    from leanpage.vlm.questions import Reply
 
 STARTED, DONE, PARTIAL, FAILED = "started", "done", "partial", "failed"
 BATCH_BYTES = 1 << 20
@@ -84,8 +91,10 @@ class Manifest:
         """Returns the file's id. What was saved for another content or reading is dropped."""
         key = command, _storable(output)
         with self._database.writing() as connection:
-            old = connection.execute("SELECT id, reading FROM files WHERE command = ? AND output = ?", key).fetchone()
-            if old and (fresh or old[1] != reading):
+            query = "SELECT id, reading, sha256, options FROM files WHERE command = ? AND output = ?"
+            old = connection.execute(query, key).fetchone()
+            # Version 0.1.0 made its `reading` in another way. The same content and options imply the same reading.
+            if old and (fresh or (old[1] != reading and old[2:] != (mark.sha256, options))):
                 _drop_saved(connection, old[0])
             row = connection.execute(
                 """INSERT INTO files (command, output, source, sha256, stamp, options, reading, status)
@@ -162,3 +171,29 @@ def _drop_saved(connection: sqlite3.Connection, file: int) -> None:
 
 def _storable(name: str) -> str:
     return name.encode("utf-8", "backslashreplace").decode()
+
+
+class ManifestStore:
+    """One file's part of a manifest, as a `PageStore`."""
+
+    def __init__(self, manifest: Manifest, file: int) -> None:
+        self._manifest, self._file = manifest, file
+
+    def good_pages(self) -> set[int]:
+        """Those of an earlier run that need not be read again."""
+        rows = self._manifest.all_pages(self._file)
+        return {number for number, status, data in rows if status in (Status.OK, Status.BLANK) and unpack_stored(data)}
+
+    def save_page(self, page: SavedPage) -> None:
+        self._manifest.save_page(self._file, page.number, page.status, page.packed())
+
+    def pages(self, after: int) -> list[SavedPage]:
+        rows = self._manifest.pages(self._file, after)
+        return [SavedPage(number, Status(status), data) for number, status, data in rows]
+
+    def save_reply(self, key: str, reply: "Reply") -> None:
+        with suppress(StoreError):  # saving the page will fail too, and end the run
+            self._manifest.save_reply(self._file, key, pack(reply))
+
+    def reply(self, key: str) -> "Reply | None":
+        return unpack_stored(data) if (data := self._manifest.reply(self._file, key)) else None

@@ -12,7 +12,7 @@ from leanpage.extraction.concepts import Concept
 from leanpage.extraction.embedded.statement import CERTAIN, Fact, Statement, date_fact
 
 UNCHECKED = 0.95  # names, countries and the sex have no check digit
-MENDED = 0.75  # one digit cannot prove a mended number: one wrong guess in ten passes too
+CORRECTED = 0.75  # one digit cannot prove a mended number: one wrong guess in ten passes too
 MAX_YEARS_VALID = 50
 MAX_MISCOUNT = 3  # signs too many on a line
 _TO_DIGITS = str.maketrans("OQDILZSGB", "000112568")
@@ -171,7 +171,7 @@ class _Zone:
         swaps = {
             text[:at] + _LOOK_ALIKES[sign] + text[at + 1 :] for at, sign in enumerate(text) if sign in _LOOK_ALIKES
         }
-        for candidates, confidence in (({text}, CERTAIN), (swaps | {text.replace("O", "0")}, MENDED)):
+        for candidates, confidence in (({text}, CERTAIN), (swaps | {text.replace("O", "0")}, CORRECTED)):
             holding = [candidate for candidate in candidates if self._holds(candidate, span)]
             if len(holding) == 1 and holding[0].strip("<"):
                 return Fact(holding[0].replace("<", " ").strip(), text.rstrip("<"), confidence)

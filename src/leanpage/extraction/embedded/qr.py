@@ -40,7 +40,7 @@ def _pictures(page: Page, pixels: PagePixels) -> Iterator[tuple[Pixels, Box]]:
         yield whole, Box(0, 0, page.width, page.height)
         return
     for block in page.blocks:
-        if block.image and block.image.data:
+        if block.image and block.image.data and block.box:
             try:
                 image = Image.open(io.BytesIO(block.image.data), formats=("PNG", "JPEG"))
                 if image.width * image.height <= MAX_FIGURE_PIXELS:

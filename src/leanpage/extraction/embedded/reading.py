@@ -9,7 +9,7 @@ from leanpage.extraction.check_digits import is_iban
 from leanpage.extraction.concepts import Concept
 from leanpage.extraction.embedded import chinese_papers, identity, qr_payloads
 from leanpage.extraction.embedded.filling import finding_of, item_findings
-from leanpage.extraction.embedded.mrz import MENDED
+from leanpage.extraction.embedded.mrz import CORRECTED
 from leanpage.extraction.embedded.printed import Print
 from leanpage.extraction.embedded.qr import PagePixels, read_codes
 from leanpage.extraction.embedded.statement import CERTAIN, Fact, Statement
@@ -84,7 +84,7 @@ class _Form:
 
     def _placed(self, path: Path, statement: Statement, concept: Concept) -> Fact:
         fact = statement.facts[concept]
-        if statement.reader == "mrz" and fact.confidence == MENDED and self._print.placed(concept, fact):
+        if statement.reader == "mrz" and fact.confidence == CORRECTED and self._print.placed(concept, fact):
             return replace(fact, confidence=CERTAIN)  # the card prints it a second time
         if statement.reader not in ("xml", "qr"):  # it was read from the page
             return fact

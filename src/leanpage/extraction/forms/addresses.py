@@ -44,6 +44,6 @@ def _with_value(entry: Entry, value: str) -> Entry:
 
 
 def _is_town_under(street: Entry, other: Entry) -> bool:
-    reach, gap = NEXT_BOX * street.sheet.em, other.box.top - street.box.bottom
-    is_next = other.sheet is street.sheet and -reach / 4 < gap < reach and abs(other.box.left - street.box.left) < reach
+    reach, gap = NEXT_BOX * street.form.em, other.box.top - street.box.bottom
+    is_next = other.form is street.form and -reach / 4 < gap < reach and abs(other.box.left - street.box.left) < reach
     return is_next and isinstance(other.value, str) and bool(other.value) and bool(_terms(other.label) & _TOWN)

@@ -11,7 +11,7 @@ from statistics import median
 from leanpage.document.geometry import Box
 from leanpage.document.model import Reader
 from leanpage.extraction.forms.entries import Caption, Entry
-from leanpage.extraction.forms.sheet import TICK, Piece, Sheet
+from leanpage.extraction.forms.form_page import TICK, FormPage, Piece
 from leanpage.extraction.text import on_page
 
 LARGER, LARGER_BY_OCR = 1.14, 1.3  # a value's print, against its caption's; OCR only guesses sizes
@@ -30,16 +30,16 @@ _PRICE = re.compile(r"\d[.,]\d\d\b")
 Row = list[Piece]
 
 
-def box_entries(sheet: Sheet) -> tuple[list[Entry], bool]:
+def box_entries(form: FormPage) -> tuple[list[Entry], bool]:
     """The page's boxes, and whether they are numbered."""
-    starts = [one for one in sheet.pieces if one.has_words and one is one.paragraph[0] and not _PRICE.search(one.text)]
-    numbered = _numbered(starts, sheet)
+    starts = [one for one in form.pieces if one.has_words and one is one.paragraph[0] and not _PRICE.search(one.text)]
+    numbered = _numbered(starts, form)
     is_scan = any(piece.phrase.line.reader is Reader.OCR for piece in starts[:1])
     larger = LARGER_BY_OCR if is_scan and not numbered else LARGER
-    models = list(numbered) or [piece for piece in starts if _is_over_larger(piece, larger, sheet)]
+    models = list(numbered) or [piece for piece in starts if _is_over_larger(piece, larger, form)]
     if len(models) < MIN_BOXES:
         return [], False
-    entries = _Boxes(sheet, starts, numbered, median(map(_size, models)), larger).entries()
+    entries = _Boxes(form, starts, numbered, median(map(_size, models)), larger).entries()
     filled = sum(bool(entry.value) for entry in entries)
     if numbered:  # so is a list in running text
         labels = {piece.caption for piece in numbered}
@@ -49,15 +49,15 @@ def box_entries(sheet: Sheet) -> tuple[list[Entry], bool]:
     return (entries, bool(numbered)) if is_form else ([], False)
 
 
-def _numbered(starts: list[Piece], sheet: Sheet) -> dict[Piece, Piece]:
+def _numbered(starts: list[Piece], form: FormPage) -> dict[Piece, Piece]:
     """Captions with the pieces that hold their numbers, if these count up and are not those of priced items."""
     found = {}
     for piece in starts:
-        before = sheet.index.touching(
+        before = form.index.touching(
             piece.box._replace(left=piece.box.left - 2.5 * piece.size).grown(0, -piece.size / 3)
         )
         holder = next((one for one in before if _NUMBER.match(one.text) and (one is piece or not one.has_words)), None)
-        after = sheet.index.touching(piece.box._replace(right=sheet.page.width).grown(0, -piece.size / 3))
+        after = form.index.touching(piece.box._replace(right=form.page.width).grown(0, -piece.size / 3))
         if holder and not any(_PRICE.search(one.text) and one.size < LARGER * piece.size for one in after):
             found[piece] = holder
     em = median(map(_size, found)) if found else 0
@@ -74,18 +74,18 @@ def _head(caption: Piece) -> Box:
     return Box.around(piece.box for piece in caption.paragraph)
 
 
-def _is_over_larger(caption: Piece, larger: float, sheet: Sheet) -> bool:
+def _is_over_larger(caption: Piece, larger: float, form: FormPage) -> bool:
     box, size = _head(caption), _size(caption)
-    under = sheet.index.touching(box._replace(top=box.bottom, bottom=box.bottom + MAX_DEPTH * size))
+    under = form.index.touching(box._replace(top=box.bottom, bottom=box.bottom + MAX_DEPTH * size))
     first = min((one for one in under if one.box.center_y > box.bottom), key=lambda one: one.box.top, default=None)
     return bool(first and first.size > larger * size)
 
 
 class _Boxes:
     def __init__(
-        self, sheet: Sheet, starts: list[Piece], numbered: dict[Piece, Piece], em: float, larger: float
+        self, form: FormPage, starts: list[Piece], numbered: dict[Piece, Piece], em: float, larger: float
     ) -> None:
-        self._sheet, self._numbered, self._em, self._large = sheet, numbered, em, larger * em
+        self._form, self._numbered, self._em, self._large = form, numbered, em, larger * em
         self._captions = [piece for piece in starts if abs(_size(piece) / em - 1) < SAME_PRINT]
         self._small = set(self._captions)
         self._taken = {*numbered, *numbered.values()}
@@ -100,7 +100,7 @@ class _Boxes:
         area = self._area(head)
         inside = [
             piece
-            for piece in self._sheet.index.touching(area)
+            for piece in self._form.index.touching(area)
             if area.holds_center(piece.box) and piece.box.left > area.left and piece not in self._values
         ]
         lines = self._lines([self._attached(row, head) for row in _rows(inside)], head, self._is_in_grid(caption))
@@ -110,8 +110,8 @@ class _Boxes:
         box = Box.around(piece.box for piece in pieces) if pieces else head
         faintest = min(pieces or [caption], key=lambda piece: piece.phrase.line.confidence or 1.0)
         evidence = faintest.phrase.evidence(0, 1, 1.0 if faintest.size > self._large else IN_SAME_PRINT)
-        evidence = replace(evidence, box=on_page(self._sheet.page, box), text=value.replace("\n", " "))
-        entry = Entry(self._sheet, head._replace(bottom=box.bottom), [Caption(caption.caption)], value, evidence)
+        evidence = replace(evidence, box=on_page(self._form.page, box), text=value.replace("\n", " "))
+        entry = Entry(self._form, head._replace(bottom=box.bottom), [Caption(caption.caption)], value, evidence)
         # One box without a number among numbered ones is as sure, but other small print that is empty is no box.
         is_empty = caption in self._numbered and self._holds_only(caption, area._replace(top=head.top))
         entry.is_fixed = bool(self._numbered) and (bool(value) or is_empty)
@@ -119,25 +119,25 @@ class _Boxes:
 
     def _holds_only(self, caption: Piece, area: Box) -> bool:
         own = {*caption.paragraph, self._numbered[caption]}
-        others = (one for one in self._sheet.index.touching(area) if one not in own and area.holds_center(one.box))
+        others = (one for one in self._form.index.touching(area) if one not in own and area.holds_center(one.box))
         has_inline_value = re.search(r"[:：]\s*\w|\d$", caption.caption)
         return not has_inline_value and not any(re.search(r"\w", one.text) for one in others)
 
     def _is_in_grid(self, caption: Piece) -> bool:
         """Numbered, or on the row under a filled box of a numbered form."""
         above = Box(0, caption.box.top - 1.5 * self._em, caption.box.right, caption.box.top)
-        follows = any(piece in self._values for piece in self._sheet.index.touching(above))
+        follows = any(piece in self._values for piece in self._form.index.touching(above))
         return caption in self._numbered or (bool(self._numbered) and follows)
 
     def _area(self, head: Box) -> Box:
         """It ends where the next caption on the right begins, and the next numbered one below."""
         em = self._em
         area = Box(head.left - 4 * em, head.bottom, head.left + MAX_WIDTH * em, head.bottom + 3 * MAX_DEPTH * em)
-        around = self._sheet.index.touching(area._replace(top=head.top - MAX_DEPTH * em, bottom=head.bottom + 2 * em))
+        around = self._form.index.touching(area._replace(top=head.top - MAX_DEPTH * em, bottom=head.bottom + 2 * em))
         others = (one.box for one in around if one in self._small and one not in self._values)
         beside = [box.left - em for box in others if box.left > head.right - em and box.top < head.bottom]
         area = area._replace(right=min([area.right, *beside]))
-        under = (one.box for one in self._sheet.index.touching(area) if one in self._numbered)
+        under = (one.box for one in self._form.index.touching(area) if one in self._numbered)
         tops = [box.top for box in under if box.center_y > head.bottom and box.overlap_x(head) > em]
         return area._replace(bottom=min([area.bottom, *tops]))
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from leanpage.document.geometry import Box
 from leanpage.extraction.findings import Evidence
-from leanpage.extraction.forms.sheet import Sheet
+from leanpage.extraction.forms.form_page import FormPage
 
 CONTEXT_EMS = 12  # how far above an entry its section's heading may stand
 CONTEXT_PIECES = 14
@@ -18,7 +18,7 @@ class Caption(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Entry:
-    sheet: Sheet
+    form: FormPage
     box: Box  # on the straightened page
     captions: list[Caption]
     value: str | bool  # lines are parted by line feeds
@@ -34,9 +34,9 @@ class Entry:
 
     def context(self) -> list[Caption]:
         """The print above it, which says whose name or which country is meant. Nearer counts for more."""
-        em, box = self.sheet.em, self.box
+        em, box = self.form.em, self.box
         area = Box(0, box.top - CONTEXT_EMS * em, box.right, box.center_y)
-        pieces = [piece for piece in self.sheet.index.touching(area) if piece.has_words]
+        pieces = [piece for piece in self.form.index.touching(area) if piece.has_words]
         distances = [((box.top - one.box.top + max(box.left - one.box.right, 0) / 6) / em, one) for one in pieces]
         distances.sort(key=lambda pair: pair[0])
         near = [Caption(piece.text, 1 - max(ems, 0) / (3 * CONTEXT_EMS)) for ems, piece in distances[:CONTEXT_PIECES]]

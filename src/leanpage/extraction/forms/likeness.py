@@ -4,7 +4,6 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import chain
 from os.path import commonprefix
@@ -12,6 +11,7 @@ from typing import NamedTuple
 
 import regex
 
+from leanpage.document.text import similarity
 from leanpage.extraction.forms.entries import Caption, Entry
 from leanpage.extraction.meaning.terms import folded, terms_in
 
@@ -61,7 +61,7 @@ def _alike(one: Word, other: Word) -> float:
         return 0.0
     shared = len(commonprefix([short, long]))  # noqa: RUF071 - these are words
     is_stem = shared == len(short) or (shared > 5 and shared > len(short) - 2)
-    is_misspelt = len(short) > 5 and len(long) - len(short) < 3 and SequenceMatcher(None, short, long).ratio() > 0.8
+    is_misspelt = len(short) > 5 and len(long) - len(short) < 3 and similarity(short, long) > 0.8
     return NEARLY if is_stem or is_misspelt else 0.0
 
 

@@ -11,8 +11,8 @@ from leanpage.extraction.forms.addresses import with_addresses_whole
 from leanpage.extraction.forms.answers import answer_of, can_answer, is_yes_or_no
 from leanpage.extraction.forms.boxes import box_entries
 from leanpage.extraction.forms.entries import Entry
+from leanpage.extraction.forms.form_page import FormPage
 from leanpage.extraction.forms.likeness import Matcher
-from leanpage.extraction.forms.sheet import Sheet
 from leanpage.extraction.forms.ticks import tick_entries
 from leanpage.extraction.forms.widgets import text_entries
 from leanpage.extraction.meaning import meaning_of
@@ -39,17 +39,17 @@ class _Match(NamedTuple):
 
 
 def read_widgets(texts: list[PageText], wanted: list[Wanted], conventions: Conventions) -> Findings:
-    sheets = [Sheet(text) for text in texts if text.page.widgets]
-    entries = [entry for sheet in sheets for entry in (*text_entries(sheet), *tick_entries(sheet))]
+    forms = [FormPage(text) for text in texts if text.page.widgets]
+    entries = [entry for form in forms for entry in (*text_entries(form), *tick_entries(form))]
     return _read([entry for entry in entries if entry.evidence.reader == "widget"], wanted, conventions)
 
 
 def read_form_fields(texts: list[PageText], wanted: list[Wanted], conventions: Conventions) -> Findings:
     """What is printed or written on the pages. Widgets are data in the file: see `read_widgets`."""
-    sheets = [Sheet(text) for text in texts]
-    entries = [entry for sheet in sheets for entry in tick_entries(sheet)]
-    is_typed_in = any(widget.value for sheet in sheets for widget in sheet.page.widgets)
-    boxed = [] if is_typed_in else [box_entries(sheet) for sheet in sheets]
+    forms = [FormPage(text) for text in texts]
+    entries = [entry for form in forms for entry in tick_entries(form)]
+    is_typed_in = any(widget.value for form in forms for widget in form.page.widgets)
+    boxed = [] if is_typed_in else [box_entries(form) for form in forms]
     labels = {entry.label for entry in entries}
     entries += (entry for some, _ in boxed for entry in some if entry.value or entry.label not in labels)
     found = _read([entry for entry in entries if entry.evidence.reader != "widget"], wanted, conventions)

@@ -7,40 +7,40 @@ from dataclasses import replace
 from leanpage.document.geometry import Box
 from leanpage.document.spatial import Groups
 from leanpage.extraction.forms.entries import Caption, Entry
-from leanpage.extraction.forms.sheet import Piece, Sheet, Slot
+from leanpage.extraction.forms.form_page import FormPage, Piece, Slot
 from leanpage.extraction.forms.widgets import FAR, with_widget
 
 BESIDE, STACKED, NEXT_OPTION = 2.5, 2.0, 14.0  # ems
 
 
-def tick_entries(sheet: Sheet) -> list[Entry]:
+def tick_entries(form: FormPage) -> list[Entry]:
     """One for each checkbox, and one for each choice."""
-    slots = [slot for slot in sheet.slots if isinstance(slot.value, bool)]
-    labels = _labels(slots, sheet)
+    slots = [slot for slot in form.slots if isinstance(slot.value, bool)]
+    labels = _labels(slots, form)
     entries = []
-    for group in _groups(slots, labels, sheet):
-        question = _question(group, labels, sheet)
+    for group in _groups(slots, labels, form):
+        question = _question(group, labels, form)
         is_choice = len(group) > 1
-        options = [_option(slot, labels[slot], question, is_choice, sheet) for slot in group]
+        options = [_option(slot, labels[slot], question, is_choice, form) for slot in group]
         entries += options
         if is_choice:
             entries.append(_choice(group, options, question))
     return entries
 
 
-def _labels(slots: list[Slot], sheet: Sheet) -> dict[Slot, Piece | None]:
+def _labels(slots: list[Slot], form: FormPage) -> dict[Slot, Piece | None]:
     """A label follows its box, unless the last box of the row has none after it."""
     labels: dict[Slot, Piece | None] = {}
     precedes: set[Piece] = set()
     for slot in sorted(slots, key=lambda slot: -slot.box.left):
-        right = sheet.right_of(slot.box, BESIDE)
+        right = form.right_of(slot.box, BESIDE)
         if right and right not in precedes and not re.match(r"[$€£¥]", right.text):
             labels[slot] = right
-        elif left := sheet.left_of(slot.box, BESIDE * 2):
+        elif left := form.left_of(slot.box, BESIDE * 2):
             labels[slot] = left
             precedes.add(left)
         else:
-            labels[slot] = sheet.above(slot.box.grown(sheet.em, 0), STACKED) or sheet.left_of(slot.box, FAR)
+            labels[slot] = form.above(slot.box.grown(form.em, 0), STACKED) or form.left_of(slot.box, FAR)
     return labels
 
 
@@ -48,7 +48,7 @@ def _extent(slot: Slot, label: Piece | None) -> Box:
     return Box.around((slot.box, label.box)) if label and label.box.overlap_y(slot.box) > 0 else slot.box
 
 
-def _groups(slots: list[Slot], labels: dict[Slot, Piece | None], sheet: Sheet) -> list[list[Slot]]:
+def _groups(slots: list[Slot], labels: dict[Slot, Piece | None], form: FormPage) -> list[list[Slot]]:
     """Those that share a name, that follow each other in a row, or that stand in a column under one question."""
     groups, numbers, named = Groups(len(slots)), {slot: number for number, slot in enumerate(slots)}, dict[str, int]()
     all_labels = set(labels.values())
@@ -56,13 +56,13 @@ def _groups(slots: list[Slot], labels: dict[Slot, Piece | None], sheet: Sheet) -
         if slot.widget and slot.widget.name:
             groups.join(number, named.setdefault(re.sub(r"\[\d+\]$", "", slot.widget.name), number))
         extent = _extent(slot, labels[slot])
-        before = sheet.left_of(extent, FAR)
-        if before and before not in all_labels and not _is_beside_too(before, extent, sheet):
+        before = form.left_of(extent, FAR)
+        if before and before not in all_labels and not _is_beside_too(before, extent, form):
             continue  # it has a question of its own
-        row = extent._replace(left=extent.left - 2 * NEXT_OPTION * sheet.em).grown(0, -extent.height / 3)
-        column = Box(slot.box.left, slot.box.top - STACKED * sheet.em, slot.box.right, slot.box.top)
+        row = extent._replace(left=extent.left - 2 * NEXT_OPTION * form.em).grown(0, -extent.height / 3)
+        column = Box(slot.box.left, slot.box.top - STACKED * form.em, slot.box.right, slot.box.top)
         for area in (row, column):
-            others = [other for other in sheet.slot_index.touching(area) if other in numbers and other is not slot]
+            others = [other for other in form.slot_index.touching(area) if other in numbers and other is not slot]
             if others:
                 nearest = max(others, key=lambda other: other.box.left if area is row else other.box.top)
                 label = labels[nearest]
@@ -75,28 +75,28 @@ def _groups(slots: list[Slot], labels: dict[Slot, Piece | None], sheet: Sheet) -
     return list(members.values())
 
 
-def _is_beside_too(piece: Piece, extent: Box, sheet: Sheet) -> bool:
+def _is_beside_too(piece: Piece, extent: Box, form: FormPage) -> bool:
     """Whether the words are a later line of a question that began beside an earlier option."""
     return piece is not piece.paragraph[0] and any(
         isinstance(slot.value, bool) and slot.box.center_y < extent.top
-        for slot in sheet.slot_index.touching(extent._replace(top=piece.paragraph[0].box.center_y))
+        for slot in form.slot_index.touching(extent._replace(top=piece.paragraph[0].box.center_y))
     )
 
 
-def _question(group: list[Slot], labels: dict[Slot, Piece | None], sheet: Sheet) -> str:
+def _question(group: list[Slot], labels: dict[Slot, Piece | None], form: FormPage) -> str:
     extents = [_extent(slot, labels[slot]) for slot in group]
     top = min(extent.center_y for extent in extents)
-    first = min((extent for extent in extents if extent.center_y < top + sheet.em / 2), key=lambda box: box.left)
-    piece = sheet.left_of(first, FAR) or sheet.above(first.grown(sheet.em, 0), STACKED)
+    first = min((extent for extent in extents if extent.center_y < top + form.em / 2), key=lambda box: box.left)
+    piece = form.left_of(first, FAR) or form.above(first.grown(form.em, 0), STACKED)
     return piece.caption if piece and piece not in {labels[slot] for slot in group} else ""
 
 
-def _option(slot: Slot, label: Piece | None, question: str, is_choice: bool, sheet: Sheet) -> Entry:
+def _option(slot: Slot, label: Piece | None, question: str, is_choice: bool, form: FormPage) -> Entry:
     captions = [Caption(label.caption)] if label else []
     widget = slot.widget
     if widget and widget.option and not widget.option.isdecimal() and (is_choice and not label):
         captions.append(Caption(widget.option))
-    entry = Entry(sheet, slot.box, captions, slot.value, slot.evidence, groups=(question,), is_fixed=True)
+    entry = Entry(form, slot.box, captions, slot.value, slot.evidence, groups=(question,), is_fixed=True)
     return with_widget(entry, widget)
 
 
@@ -105,7 +105,7 @@ def _choice(group: list[Slot], options: list[Entry], question: str) -> Entry:
     box = Box.around(slot.box for slot in group)
     value = "\n".join(option.label for option in ticked)
     evidence = replace((ticked or options)[0].evidence, text=" ".join(f"[x] {option.label}" for option in ticked))
-    choice = Entry(options[0].sheet, box, [Caption(question)] if question else [], value, evidence, options=options)
+    choice = Entry(options[0].form, box, [Caption(question)] if question else [], value, evidence, options=options)
     choice.is_fixed = True
     names = {slot.widget and re.sub(r"\[\d+\]$", "", slot.widget.name) for slot in group}
     if len(names) > 1 or not (widget := group[0].widget):

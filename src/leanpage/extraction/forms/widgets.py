@@ -6,7 +6,7 @@ from dataclasses import replace
 from leanpage.document.geometry import Box
 from leanpage.document.model import Widget
 from leanpage.extraction.forms.entries import Caption, Entry
-from leanpage.extraction.forms.sheet import Piece, Sheet, Slot
+from leanpage.extraction.forms.form_page import FormPage, Piece, Slot
 
 NEAR, FAR, STACKED = 4.0, 30.0, 1.2  # ems from a caption: beside a field, in a column of its own, and over or under it
 COMB_GAP = 2.5  # ems between the parts of one number
@@ -19,23 +19,23 @@ _NUMBERED = re.compile(
 Neighbours = dict[Slot, Piece | None]
 
 
-def text_entries(sheet: Sheet) -> list[Entry]:
-    slots = _joined_combs([slot for slot in sheet.slots if isinstance(slot.value, str)], sheet)
-    beside = {slot: sheet.left_of(_first_line(slot.box, sheet), NEAR) for slot in slots}
-    above = {slot: sheet.above(slot.box, STACKED) for slot in slots}
-    under = {slot: sheet.below(slot.box, STACKED) for slot in slots}
+def text_entries(form: FormPage) -> list[Entry]:
+    slots = _joined_combs([slot for slot in form.slots if isinstance(slot.value, str)], form)
+    beside = {slot: form.left_of(_first_line(slot.box, form), NEAR) for slot in slots}
+    above = {slot: form.above(slot.box, STACKED) for slot in slots}
+    under = {slot: form.below(slot.box, STACKED) for slot in slots}
     for slot in _captioned_below(slots, beside, above, under):
         above[slot] = None
     taken = {*beside.values(), *(piece for slot, piece in above.items() if not beside[slot])}
-    after = {slot: sheet.right_of(slot.box, 1.5) for slot in slots}
+    after = {slot: form.right_of(slot.box, 1.5) for slot in slots}
     running_on = {piece for piece in after.values() if piece and not piece.text[0].isupper()}
-    of_ticks = {sheet.right_of(slot.box, 2.5) for slot in sheet.slots if isinstance(slot.value, bool)} - {None}
+    of_ticks = {form.right_of(slot.box, 2.5) for slot in form.slots if isinstance(slot.value, bool)} - {None}
     entries = []
     for slot in slots:
         left, top, below, right = beside[slot], above[slot], under[slot], after[slot]
         if left in of_ticks and not slot.value:  # "[ ] Other: ____" is first of all a tick
             left = None
-        far = None if left or beside[slot] else sheet.left_of(_first_line(slot.box, sheet), FAR)
+        far = None if left or beside[slot] else form.left_of(_first_line(slot.box, form), FAR)
         places = (
             (left, 1.0),
             (top, 0.6 if left else 1.0),
@@ -49,14 +49,14 @@ def text_entries(sheet: Sheet) -> list[Entry]:
         ]
         if right and right.has_words:
             captions.append(Caption(_clauses(right)[0], 0.85 if right in running_on else 0.5))
-        entry = Entry(sheet, slot.box, captions, str(slot.value).strip(), slot.evidence)
-        entry.is_fixed = bool(entry.value) or not _is_written_over(slot.box, sheet)
+        entry = Entry(form, slot.box, captions, str(slot.value).strip(), slot.evidence)
+        entry.is_fixed = bool(entry.value) or not _is_written_over(slot.box, form)
         entries.append(with_widget(entry, slot.widget))
     return entries
 
 
-def _is_written_over(box: Box, sheet: Sheet) -> bool:
-    over = (piece for piece in sheet.index.touching(box) if piece.box.share_inside(box) > 0.6)
+def _is_written_over(box: Box, form: FormPage) -> bool:
+    over = (piece for piece in form.index.touching(box) if piece.box.share_inside(box) > 0.6)
     return any(sign.isalnum() for piece in over for sign in piece.text)
 
 
@@ -94,16 +94,16 @@ def with_widget(entry: Entry, widget: Widget | None) -> Entry:
     return replace(entry, captions=captions, names=(widget.name, name), groups=(*entry.groups, *groups))
 
 
-def _first_line(box: Box, sheet: Sheet) -> Box:
-    return box._replace(bottom=min(box.bottom, box.top + 2.5 * sheet.em))
+def _first_line(box: Box, form: FormPage) -> Box:
+    return box._replace(bottom=min(box.bottom, box.top + 2.5 * form.em))
 
 
-def _joined_combs(slots: list[Slot], sheet: Sheet) -> list[Slot]:
+def _joined_combs(slots: list[Slot], form: FormPage) -> list[Slot]:
     """A number or a date is often split over several fields, with a dash or a slash printed between them."""
     joined: list[Slot] = []
     last = None
     for slot in sorted(slots, key=lambda slot: (round(slot.box.top / 2), slot.box.left)):
-        if last and (between := _separator(last, slot, sheet)) is not None:
+        if last and (between := _separator(last, slot, form)) is not None:
             first = joined.pop()
             value = f"{first.value}{between}{slot.value}" if first.value or slot.value else ""
             stored = Box.around(box for box in (first.evidence.box, slot.evidence.box) if box)
@@ -115,12 +115,12 @@ def _joined_combs(slots: list[Slot], sheet: Sheet) -> list[Slot]:
     return joined
 
 
-def _separator(one: Slot, other: Slot, sheet: Sheet) -> str | None:
+def _separator(one: Slot, other: Slot, form: FormPage) -> str | None:
     gap = Box(one.box.right, one.box.center_y, other.box.left, one.box.center_y)
-    if abs(one.box.center_y - other.box.center_y) > sheet.em / 4 or not -1 < gap.width < COMB_GAP * sheet.em:
+    if abs(one.box.center_y - other.box.center_y) > form.em / 4 or not -1 < gap.width < COMB_GAP * form.em:
         return None
-    between = "".join(piece.text for piece in sheet.index.touching(gap))
+    between = "".join(piece.text for piece in form.index.touching(gap))
     if between in ("-", "–", "—", "/", "."):
         return between if between in "/." else "-"
-    is_comb = all(slot.box.width < 2.2 * sheet.em and len(str(slot.value)) < 2 for slot in (one, other))
+    is_comb = all(slot.box.width < 2.2 * form.em and len(str(slot.value)) < 2 for slot in (one, other))
     return "" if is_comb and not between else None

@@ -1,7 +1,6 @@
 """Which column each member of a schema's item asks for, by the words of both."""
 
-from difflib import SequenceMatcher
-
+from leanpage.document.text import similarity
 from leanpage.extraction.fields import Field, Type, Wanted
 from leanpage.extraction.items.headers import Column
 from leanpage.extraction.items.words import terms_of
@@ -75,4 +74,4 @@ def _alike(one: str, other: str) -> float:
     if len(short) >= 3 and long.startswith(short):
         return _ALIKE_SPELLING
     is_comparable = len(short) >= 4 and len(long) - len(short) <= 3 and one[0] == other[0]
-    return _ALIKE_SPELLING if is_comparable and SequenceMatcher(None, one, other).ratio() >= _ALIKE_SPELLING else 0.0
+    return _ALIKE_SPELLING if is_comparable and similarity(one, other) >= _ALIKE_SPELLING else 0.0

@@ -138,9 +138,9 @@ def is_wordy(text: str) -> bool:
 
 def _rows(text: PageText) -> Iterator[Row]:
     page = text.page
-    furniture = [straightened(page, block.box) for block in page.blocks if block.is_furniture]
+    furniture = [straightened(page, block.box) for block in page.blocks if block.is_furniture and block.box]
     bands = [
-        ((number, place), [straightened(page, cell.box) for cell in cells if cell.row_span == 1])
+        ((number, place), [straightened(page, cell.box) for cell in cells if cell.row_span == 1 and cell.box])
         for number, block in enumerate(page.blocks)
         if block.table
         for place, cells in enumerate(block.table.by_row())

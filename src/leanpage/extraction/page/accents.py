@@ -4,7 +4,7 @@ import unicodedata
 
 import regex
 
-from leanpage.extraction.page.survey import Survey
+from leanpage.extraction.page.index import DocumentIndex
 
 _ACCENTED_WORD = regex.compile(r"\b\p{Latin}*?[\p{Latin}--[A-Za-zºª]]\p{Latin}*", regex.V1)
 _ENGLISH = regex.compile(
@@ -18,11 +18,11 @@ _CURRENCIES = frozenset("USD GBP AUD INR PKR BDT LKR MYR SGD IDR THB HKD AED SAR
 _SPECK = regex.compile(r"(?<=[A-Za-z])[\u0300\u0301\u0304\u0307](?!(?<=[eE]\u0301)\b)")
 
 
-def stray_accents(survey: Survey) -> dict[str, str]:
+def stray_accents(index: DocumentIndex) -> dict[str, str]:
     """The words that have one, each with its plain spelling. An accent that was read twice is real."""
-    if survey.conventions.currency not in {None, *_CURRENCIES}:
+    if index.conventions.currency not in {None, *_CURRENCIES}:
         return {}
-    text = "\n".join(cell.text for cell in survey.cells if cell.is_scanned)
+    text = "\n".join(cell.text for cell in index.cells if cell.is_scanned)
     words = _ACCENTED_WORD.findall(text)
     if len(words) > _MOST_STRAYS or len({word.lower() for word in _ENGLISH.findall(text)}) < _LEAST_ENGLISH:
         return {}

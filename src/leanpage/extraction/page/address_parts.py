@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import regex
 
+from leanpage.extraction.page.cells import Span
 from leanpage.extraction.page.choosing import Guess
-from leanpage.extraction.page.mending import mended
 from leanpage.extraction.page.names import address_likeness, is_country, postcode_in
-from leanpage.extraction.page.sheet import Span
+from leanpage.extraction.page.ocr_errors import corrected
 
 PARTS = frozenset(("street", "city", "region", "postcode", "country"))
 _PIECE = regex.compile(r"(?:(?! [-–] )[^,·•●|]|,(?= ?\d{1,4}\w?(?:$|,| [-–] )))+")  # "Av. Brasil, 1500" is one
@@ -18,7 +18,7 @@ _PROVINCE_AFTER = regex.compile(r" \((\p{Lu}{2})\)$")
 def part_guesses(address: Guess, part: str) -> Iterator[Guess]:
     pieces = [line.part(*match.span()).trimmed("-–") for line in address.spans for match in _PIECE.finditer(line.text)]
     if spans := [span for span in _parts([piece for piece in pieces if piece.text]).get(part, ()) if span.text]:
-        yield Guess(", ".join(map(mended, spans)), tuple(spans), 0.85 * address.score)
+        yield Guess(", ".join(map(corrected, spans)), tuple(spans), 0.85 * address.score)
 
 
 def _parts(pieces: list[Span]) -> dict[str, list[Span]]:

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import regex
 
+from leanpage.extraction.page.cells import Cell, Span
 from leanpage.extraction.page.choosing import Guess
-from leanpage.extraction.page.mending import mended
 from leanpage.extraction.page.names import (
     LEGAL_FORM,
     REGISTRATION,
@@ -17,7 +17,7 @@ from leanpage.extraction.page.names import (
     is_country,
     small_words,
 )
-from leanpage.extraction.page.sheet import Cell, Span
+from leanpage.extraction.page.ocr_errors import corrected
 
 _MOST_LINES = 6
 _MOST_SKIPPED = 6  # lines between a name and its address
@@ -122,5 +122,5 @@ def _is_tail(line: Span, last: Span, is_closed: bool) -> bool:
 
 
 def _joined(spans: Sequence[Span]) -> str:
-    text = ", ".join(mended(span) for span in spans)
+    text = ", ".join(corrected(span) for span in spans)
     return regex.sub(r"(?<=\p{Han}), (?=\p{Han}|\d+\p{Han})", "", regex.sub(r" ?[·•●|] ?", ", ", text))

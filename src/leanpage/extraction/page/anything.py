@@ -8,15 +8,15 @@ import regex
 
 from leanpage.extraction.fields import Field, Type
 from leanpage.extraction.page import shapes
+from leanpage.extraction.page.cells import Span
 from leanpage.extraction.page.choices import choice_guesses
 from leanpage.extraction.page.choosing import Guess
+from leanpage.extraction.page.index import Candidate, DocumentIndex, is_prose, shaped_in
 from leanpage.extraction.page.labels import Side
 from leanpage.extraction.page.pairs import pairs_for
 from leanpage.extraction.page.query import Query
 from leanpage.extraction.page.sections import ROLES
 from leanpage.extraction.page.sentences import sentence_guesses, with_spelt_numbers
-from leanpage.extraction.page.sheet import Span
-from leanpage.extraction.page.survey import Candidate, Survey, is_prose, shaped_in
 from leanpage.extraction.page.texts import text_guesses
 
 _SUREST = 0.95
@@ -24,27 +24,27 @@ _YEAR_HEAD = regex.compile(r"(?:.{0,16}[\p{L} ./])?((?:19|20)\d\d)\D{0,8}")
 _TALLEST_TABLE = 60  # rows
 
 
-def guesses_for(field: Field, query: Query, survey: Survey) -> Iterator[Guess]:
+def guesses_for(field: Field, query: Query, index: DocumentIndex) -> Iterator[Guess]:
     if field.type is Type.DATE:
-        yield from _typed(query, survey, survey.dates)
-        yield from sentence_guesses(query, survey, survey.dates_in)
+        yield from _typed(query, index, index.dates)
+        yield from sentence_guesses(query, index, index.dates_in)
     elif field.type in (Type.NUMBER, Type.INTEGER):
         guesses = [
-            *_typed(query, survey, survey.numbers),
-            *sentence_guesses(query, survey, lambda cell: with_spelt_numbers(cell, survey.numbers_in(cell))),
+            *_typed(query, index, index.numbers),
+            *sentence_guesses(query, index, lambda cell: with_spelt_numbers(cell, index.numbers_in(cell))),
         ]
         is_count = field.type is Type.INTEGER
         yield from (
             one.scored(one.score * 0.6) if is_count and one.value.as_tuple().exponent else one for one in guesses
         )
     elif field.choices:
-        yield from choice_guesses(field, query, survey)
+        yield from choice_guesses(field, query, index)
     elif shape := shape_of(field, query):
-        yield from _shaped(shape, query, survey)
+        yield from _shaped(shape, query, index)
     else:
-        yield from text_guesses(query, survey)
+        yield from text_guesses(query, index)
         if "date" in query.head:  # wanted as text, and so as it is printed
-            dates = guesses_for(replace(field, type=Type.DATE), query, survey)
+            dates = guesses_for(replace(field, type=Type.DATE), query, index)
             yield from (Guess(date.spans[0].text, date.spans, date.score) for date in dates)
 
 
@@ -68,20 +68,20 @@ def _unanchored(pattern: str) -> regex.Pattern[str] | None:
     return None if pattern in (inner, f"^{inner}") or takes_words else shape
 
 
-def _typed(query: Query, survey: Survey, candidates: list[Candidate]) -> Iterator[Guess]:
-    kin = survey.kin(query.names)
+def _typed(query: Query, index: DocumentIndex, candidates: list[Candidate]) -> Iterator[Guess]:
+    kin = index.kin(query.names)
     for candidate in candidates:
         is_related = candidate.implied or any(not kin.isdisjoint(label.names) for label in candidate.labels)
-        if not is_related or not (score := _by_labels(query, survey, candidate)):
+        if not is_related or not (score := _by_labels(query, index, candidate)):
             continue
         if candidate.is_percentage and "rate" not in query.names:
             score *= 0.8
         yield Guess.of(candidate, _SUREST * score * (0.8 if is_prose(candidate.span.cell) else 1))
 
 
-def _by_labels(query: Query, survey: Survey, candidate: Candidate) -> float:
+def _by_labels(query: Query, index: DocumentIndex, candidate: Candidate) -> float:
     implied = candidate.implied_terms
-    around = [*survey.roles_of(candidate.span.cell), *survey.subjects, *(term.name for term in implied)]
+    around = [*index.roles_of(candidate.span.cell), *index.subjects, *(term.name for term in implied)]
     own = implied if candidate.implied else []
     before, above = candidate.label(Side.BEFORE), candidate.label(Side.ABOVE)
     score = above.weight * query.fit([*above.terms, *own], around) if above else 0.0
@@ -108,19 +108,19 @@ def _year_over(value: Span) -> str | None:
     return None
 
 
-def _shaped(shape: regex.Pattern[str], query: Query, survey: Survey) -> Iterator[Guess]:
+def _shaped(shape: regex.Pattern[str], query: Query, index: DocumentIndex) -> Iterator[Guess]:
     """An email address needs no label if it is the only one, and anyone's will do."""
-    candidates = survey.shaped(shape)
+    candidates = index.shaped(shape)
     own = [name for name, its in shapes.BY_TERM.items() if its is shape and name != "fax"]
     is_telling = shape not in (shapes.PHONE, shapes.BIC, shapes.TIME)
     is_anyones = not query.weighty & ROLES - {"contact"}
     is_only = len({candidate.value for candidate in candidates}) == 1
-    yield from _typed(query, survey, candidates)
-    yield from sentence_guesses(query, survey, lambda cell: list(shaped_in(cell.whole, shape)))
-    for pair in pairs_for(query, survey):
+    yield from _typed(query, index, candidates)
+    yield from sentence_guesses(query, index, lambda cell: list(shaped_in(cell.whole, shape)))
+    for pair in pairs_for(query, index):
         yield from (Guess.of(one, pair.score) for one in list(shaped_in(pair.value, shape))[:1])
     for order, candidate in enumerate(candidates if is_telling else ()):
-        roles = survey.roles_of(candidate.span.cell)
+        roles = index.roles_of(candidate.span.cell)
         if own and roles & query.names:
             yield Guess.of(candidate, 0.88)
         elif is_anyones and (own or (is_only and _is_distinctive(candidate.span.text))):

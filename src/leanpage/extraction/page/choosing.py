@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from leanpage.extraction.meaning.terms import folded
-from leanpage.extraction.page.sheet import Span
-from leanpage.extraction.page.survey import Candidate
+from leanpage.extraction.page.cells import Span
+from leanpage.extraction.page.index import Candidate
 
 LEAST = 0.42  # a guess that scores less is more often wrong than right
 _ECHO = 0.03  # for each of up to two more places that give the same value

@@ -6,10 +6,10 @@ from statistics import median
 
 import regex
 
+from leanpage.extraction.page.cells import Cell, Span
 from leanpage.extraction.page.choosing import Guess
+from leanpage.extraction.page.index import DocumentIndex
 from leanpage.extraction.page.names import LEGAL_FORM
-from leanpage.extraction.page.sheet import Cell, Span
-from leanpage.extraction.page.survey import Survey
 
 _PERSON = regex.compile(r"\p{Lu}[\p{L}.'’-]*(?: (?:(?:van|von|de|der|da|di|del) )*\p{Lu}[\p{L}.'’-]*){1,3}")
 _INSTITUTION = regex.compile(
@@ -23,24 +23,24 @@ _CLOSING = regex.compile(
 _SIGNATURE_HEIGHT = 7  # ems
 
 
-def signer_guesses(survey: Survey) -> Iterator[Guess]:
+def signer_guesses(index: DocumentIndex) -> Iterator[Guess]:
     """The person under a letter's closing words."""
-    for closing in (cell for cell in survey.cells if _CLOSING.fullmatch(cell.text)):
+    for closing in (cell for cell in index.cells if _CLOSING.fullmatch(cell.text)):
         for lower in islice(closing.downwards(_SIGNATURE_HEIGHT), 2):
             if (people := _people(lower)) and not LEGAL_FORM.search(lower.text):
                 yield Guess(people[0].text, (people[0],), 0.75)
                 break
 
 
-def title_guesses(survey: Survey) -> Iterator[Guess]:
-    if lines := _title(survey):
-        usual = median(cell.size for cell in survey.pages[0])
+def title_guesses(index: DocumentIndex) -> Iterator[Guess]:
+    if lines := _title(index):
+        usual = median(cell.size for cell in index.pages[0])
         score = 0.85 if lines[0].size > 1.3 * usual else 0.65
         yield Guess(" ".join(cell.text for cell in lines), tuple(cell.whole for cell in lines), score)
 
 
-def authors(survey: Survey) -> list[Guess]:
-    lines = _title(survey)
+def authors(index: DocumentIndex) -> list[Guess]:
+    lines = _title(index)
     if not lines:
         return []
     last, found = lines[-1], list[Span]()
@@ -62,8 +62,8 @@ def _people(cell: Cell) -> list[Span]:
     return [span for span in spans if not all(term.is_known for term in span.terms)]
 
 
-def _title(survey: Survey) -> list[Cell]:
-    cells = survey.pages[0] if survey.pages else []
+def _title(index: DocumentIndex) -> list[Cell]:
+    cells = index.pages[0] if index.pages else []
     upper = [
         cell
         for cell in cells

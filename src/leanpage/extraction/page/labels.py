@@ -9,7 +9,7 @@ import regex
 
 from leanpage.extraction.meaning.terms import Term
 from leanpage.extraction.normal import Conventions, currencies_in
-from leanpage.extraction.page.sheet import Cell, Span
+from leanpage.extraction.page.cells import Cell, Span
 
 _LABEL_GAP = 2.5  # ems; the words of one label may stand so far apart
 _TALLEST_COLUMN = 12  # rows between a value and its column's head

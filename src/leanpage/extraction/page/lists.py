@@ -8,14 +8,14 @@ import regex
 from leanpage.extraction.fields import Field, Type
 from leanpage.extraction.page import shapes
 from leanpage.extraction.page.anything import guesses_for, shape_of
+from leanpage.extraction.page.cells import Cell, Span
 from leanpage.extraction.page.choices import choice_in
 from leanpage.extraction.page.choosing import LEAST, Guess, ranked
 from leanpage.extraction.page.front import authors
+from leanpage.extraction.page.index import DocumentIndex
 from leanpage.extraction.page.pairs import Pair, is_label, lines_of, pairs_for
 from leanpage.extraction.page.query import Query
 from leanpage.extraction.page.sentences import parties_defined
-from leanpage.extraction.page.sheet import Cell, Span
-from leanpage.extraction.page.survey import Survey
 
 _BULLET = regex.compile(r"(?:[-–•●▪◦*·]|\(?(?:\d{1,2}|[a-z])[.)]) +")
 _ITEM = regex.compile(r"(?:\([^()]*\)|[^,;·•、，；]|(?<=\d),(?=\d))+")
@@ -24,40 +24,40 @@ _LAST_AND = regex.compile(r" (?:and|und|et|y|&) ")
 _MOST_ITEMS = 200  # under one label
 
 
-def items_for(item: Field, query: Query, survey: Survey) -> list[Guess]:
+def items_for(item: Field, query: Query, index: DocumentIndex) -> list[Guess]:
     if (shape := shape_of(item, query)) and item.type is Type.TEXT:
-        guesses = ranked(guesses_for(item, query, survey))
+        guesses = ranked(guesses_for(item, query, index))
         if shape not in (shapes.PHONE, shapes.BIC) and not any(guess.score > 0.7 for guess in guesses[1:]):
-            guesses = ranked(Guess.of(one, 0.8) for one in survey.shaped(shape))
+            guesses = ranked(Guess.of(one, 0.8) for one in index.shaped(shape))
         return _in_order([guess for guess in guesses if guess.score >= LEAST])
-    pair = max(pairs_for(query, survey), key=lambda pair: pair.score, default=None)
-    if pair and pair.score >= LEAST and (items := list(_listed(pair, item, survey))):
+    pair = max(pairs_for(query, index), key=lambda pair: pair.score, default=None)
+    if pair and pair.score >= LEAST and (items := list(_listed(pair, item, index))):
         return items
     if "author" in query.names:
-        return authors(survey)
+        return authors(index)
     if query.head & {"parti", "party"}:
-        return list(parties_defined(survey))
+        return list(parties_defined(index))
     if item.type is Type.DATE and query.weighty <= {"date", "document"}:
-        return _in_order(ranked(Guess.of(date, 0.8) for date in survey.dates))
+        return _in_order(ranked(Guess.of(date, 0.8) for date in index.dates))
     if item.type is Type.TEXT:
         return []
-    return _in_order([guess for guess in ranked(guesses_for(item, query, survey)) if guess.score >= 0.6])
+    return _in_order([guess for guess in ranked(guesses_for(item, query, index)) if guess.score >= 0.6])
 
 
 def _in_order(guesses: list[Guess]) -> list[Guess]:
     return sorted(guesses, key=lambda guess: (guess.spans[0].cell.place, guess.spans[0].start))
 
 
-def _listed(pair: Pair, item: Field, survey: Survey) -> Iterator[Guess]:
+def _listed(pair: Pair, item: Field, index: DocumentIndex) -> Iterator[Guess]:
     score = 0.9 * pair.score
     if item.type is not Type.TEXT:
-        find = survey.dates_in if item.type is Type.DATE else survey.numbers_in
+        find = index.dates_in if item.type is Type.DATE else index.numbers_in
         for line in _lines(pair):
             inside = (one for one in find(line.cell) if line.start <= one.span.start < line.end)
             yield from (Guess.of(one, score) for one in inside)
         return
     for span in _entries(pair):
-        value = choice_in(span, item, survey) if item.choices else span.text
+        value = choice_in(span, item, index) if item.choices else span.text
         if value is not None:
             yield Guess(value, (span,), score)
 

@@ -7,7 +7,7 @@ import regex
 from leanpage.extraction.meaning.terms import folded
 from leanpage.extraction.normal import Conventions, dates_in
 from leanpage.extraction.page import shapes
-from leanpage.extraction.page.sheet import Span
+from leanpage.extraction.page.cells import Span
 
 _FORMS = """
     ltd limited llc llp lp plc inc incorporated corp corporation co company pty pte pvt sdn bhd berhad s/b plt gmbh mbh

@@ -6,8 +6,8 @@ from functools import lru_cache
 from leanpage.extraction.concepts import Concept
 from leanpage.extraction.meaning.senses import Sense, sense_of
 from leanpage.extraction.meaning.terms import Term
+from leanpage.extraction.page.index import Candidate, known
 from leanpage.extraction.page.labels import strangers_in
-from leanpage.extraction.page.survey import Candidate, known
 
 _PLAIN, _VAGUE = 0.95, 0.85
 _STRANGER, _STRANGER_IF_VAGUE = 0.85, 0.5  # for each word that the glossary lacks

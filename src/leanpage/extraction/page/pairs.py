@@ -7,12 +7,12 @@ from itertools import pairwise
 import regex
 
 from leanpage.extraction.meaning.terms import Term, is_unspaced
+from leanpage.extraction.page.cells import Cell, Span
 from leanpage.extraction.page.choosing import Guess
+from leanpage.extraction.page.index import DocumentIndex, is_prose, runs_on
 from leanpage.extraction.page.labels import strangers_in
 from leanpage.extraction.page.names import address_likeness
 from leanpage.extraction.page.query import Query
-from leanpage.extraction.page.sheet import Cell, Span
-from leanpage.extraction.page.survey import Survey, is_prose, runs_on
 
 _COLON = regex.compile(r"(?<!\d(?=:\d))[:：](?!//)|\.{4,}|_{3,}|…{2,}")
 _BRACKETS = regex.compile(r"\([^()]{0,80}\)|（[^（）]{0,40}）")
@@ -34,10 +34,10 @@ class Pair:
     score: float
 
 
-def pairs_for(query: Query, survey: Survey) -> Iterator[Pair]:
-    for cell in survey.cells_with(survey.kin(query.names)):
+def pairs_for(query: Query, index: DocumentIndex) -> Iterator[Pair]:
+    for cell in index.cells_with(index.kin(query.names)):
         for label, rest, weight in _labels_in(cell):
-            if (fit := weight * _fit(query, label, survey)) < 0.3:
+            if (fit := weight * _fit(query, label, index)) < 0.3:
                 continue
             if rest.text:
                 values = [(rest, 1.0)]
@@ -46,30 +46,30 @@ def pairs_for(query: Query, survey: Survey) -> Iterator[Pair]:
             yield from (Pair(label, value, fit * its) for value, its in values if not _BLANK.fullmatch(value.text))
 
 
-def without_namesakes(guesses: Iterable[Guess], query: Query, survey: Survey) -> Iterator[Guess]:
+def without_namesakes(guesses: Iterable[Guess], query: Query, index: DocumentIndex) -> Iterator[Guess]:
     """Where the field's label is left blank, the same label further on is someone else's."""
     blanks: dict[str, Cell] = {}
-    for cell in survey.cells_with(survey.kin(query.names)):
+    for cell in index.cells_with(index.kin(query.names)):
         label = cell.whole.trimmed()
         is_bare = label.following.text.strip(" _") in (":", "：")
-        if is_bare and _fit(query, label, survey) > _SAME_LABEL and not _beside(label):
+        if is_bare and _fit(query, label, index) > _SAME_LABEL and not _beside(label):
             blanks.setdefault(label.text, cell)
     for guess in guesses:
         first = guess.spans[0]
         lead = first.preceding if first.start or not first.cell.before else first.cell.before.whole
         blank = blanks.get(lead.trimmed().text)
-        is_asked_for = bool(survey.roles_of(first.cell) & query.names)
+        is_asked_for = bool(index.roles_of(first.cell) & query.names)
         if not blank or first.cell.place < blank.place or is_asked_for:
             yield guess
 
 
-def _fit(query: Query, label: Span, survey: Survey) -> float:
+def _fit(query: Query, label: Span, index: DocumentIndex) -> float:
     """A label may be printed in two languages, or with an explanation in brackets."""
     asides = [label.part(*match.span()) for match in _BRACKETS.finditer(label.text)]
     terms = label.terms
     readings = [terms, [term for term in terms if not any(one.start <= term.start < one.end for one in asides)]]
     readings += [label.part(*match.span()).terms for match in regex.finditer(r"[^/]+", label.text) if "/" in label.text]
-    roles = survey.roles_of(label.cell) | survey.subjects
+    roles = index.roles_of(label.cell) | index.subjects
     return max(
         query.fit(one, roles) * (1 if one is terms else 0.93) if len(one) <= _LONGEST_LABEL else 0.0 for one in readings
     )

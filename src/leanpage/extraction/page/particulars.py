@@ -9,13 +9,13 @@ from leanpage.extraction.check_digits import is_iban, vat_number_holds
 from leanpage.extraction.concepts import Concept
 from leanpage.extraction.normal import currencies_in
 from leanpage.extraction.page import shapes
+from leanpage.extraction.page.cells import Span
 from leanpage.extraction.page.choosing import LEAST, Guess
+from leanpage.extraction.page.index import Candidate, DocumentIndex, is_prose, known
 from leanpage.extraction.page.labels import Side
 from leanpage.extraction.page.names import address_likeness
 from leanpage.extraction.page.naming import labelled
 from leanpage.extraction.page.parties import NOT_SELLERS
-from leanpage.extraction.page.sheet import Span
-from leanpage.extraction.page.survey import Candidate, Survey, is_prose, known
 
 _PAPERS = frozenset(("invoice", "receipt", "bill"))
 _MONEY = regex.compile(r"\d+[.,]\d\d")
@@ -40,10 +40,10 @@ _LONGEST_OPENING = 150  # characters of a contract's first sentence before its d
 _HIGHEST_RATE = 40  # per cent
 
 
-def number_guesses(survey: Survey, concept: Concept, asked: frozenset[str]) -> Iterator[Guess]:
+def number_guesses(index: DocumentIndex, concept: Concept, asked: frozenset[str]) -> Iterator[Guess]:
     """`asked` has the field's own terms: a paper may have both an invoice number and a receipt number."""
-    dates = {(date.span.cell, date.span.start) for date in survey.dates if not date.span.text.isdecimal()}
-    for code in survey.shaped(shapes.CODE):
+    dates = {(date.span.cell, date.span.start) for date in index.dates if not date.span.text.isdecimal()}
+    for code in index.shaped(shapes.CODE):
         span, cell = code.span, code.span.cell
         if (cell, span.start) in dates or _DECIMAL.fullmatch(span.text) or span.following.text.startswith((":", "%")):
             continue
@@ -52,13 +52,13 @@ def number_guesses(survey: Survey, concept: Concept, asked: frozenset[str]) -> I
         if span.preceding.text.endswith("(") or any(term[1:] == (span.start, span.end, True) for term in span.terms):
             continue
         score = max(labelled(code, concept), 0.0 if _is_numbered(code) else labelled(code, concept, "number"))
-        if concept is Concept.CUSTOMER_NUMBER and "buyer" in survey.roles_of(cell):
+        if concept is Concept.CUSTOMER_NUMBER and "buyer" in index.roles_of(cell):
             score = max(score, 0.8 * labelled(code, Concept.DOCUMENT_NUMBER) * _is_bare(code))
         elif concept is Concept.DOCUMENT_NUMBER:
-            score *= _as_document_number(code, survey, asked & _PAPERS or frozenset(["invoice"]))
+            score *= _as_document_number(code, index, asked & _PAPERS or frozenset(["invoice"]))
         if score and not (len(span.text) < 3 and is_prose(cell)):
             whole = _with_groups(span)
-            yield Guess(whole.text, (whole,), score * _by_page(span, survey) * (0.75 if len(span.text) < 3 else 1))
+            yield Guess(whole.text, (whole,), score * _by_page(span, index) * (0.75 if len(span.text) < 3 else 1))
 
 
 def _is_numbered(code: Candidate) -> bool:
@@ -69,9 +69,9 @@ def _is_bare(code: Candidate) -> bool:
     return any(label.names == {"number"} for label in code.labels)
 
 
-def _as_document_number(code: Candidate, survey: Survey, papers: frozenset[str]) -> float:
+def _as_document_number(code: Candidate, index: DocumentIndex, papers: frozenset[str]) -> float:
     names = frozenset().union(*(label.names for label in code.labels if label.weight > 0.9))
-    if not survey.is_bill and not names & {"number", "id", "reference"}:
+    if not index.is_bill and not names & {"number", "id", "reference"}:
         return 0.0
     if names & (papers | {"passport"}):
         return 1.0
@@ -79,9 +79,9 @@ def _as_document_number(code: Candidate, survey: Survey, papers: frozenset[str])
         return 0.88
     # A bare "No." may be a house's, an item's or a party's.
     rest = code.span.following.text
-    if not survey.is_bill and (len(code.span.text) < 5 or code.span.cell.row_number > _HEAD_ROWS):
+    if not index.is_bill and (len(code.span.text) < 5 or code.span.cell.row_number > _HEAD_ROWS):
         return 0.0
-    if survey.roles_of(code.span.cell) or regex.match(r"[,&]| ?\p{L}{2}[^:\d]*$| \p{L}+ \p{L}", rest):
+    if index.roles_of(code.span.cell) or regex.match(r"[,&]| ?\p{L}{2}[^:\d]*$| \p{L}+ \p{L}", rest):
         return 0.3
     if all(label.side is Side.ABOVE or label.weight < 0.9 for label in code.labels):
         return 0.45 if len(code.span.text) < 4 or len(code.span.cell.row) > 3 else 0.7
@@ -104,17 +104,17 @@ def _with_groups(span: Span) -> Span:
     return Span(span.cell, start, end)
 
 
-def date_guesses(survey: Survey, concept: Concept) -> Iterator[Guess]:
-    days = len({date.value for date in survey.dates})
-    for order, date in enumerate(survey.dates):
+def date_guesses(index: DocumentIndex, concept: Concept) -> Iterator[Guess]:
+    days = len({date.value for date in index.dates})
+    for order, date in enumerate(index.dates):
         score = labelled(date, concept, "date") * (0.5 if date.implied else 1)
         if concept is Concept.ISSUE_DATE:
-            score = max(score, _as_issue_date(date, days, survey.is_bill)) - 0.01 * min(order, 4)
+            score = max(score, _as_issue_date(date, days, index.is_bill)) - 0.01 * min(order, 4)
         elif concept is Concept.DUE_DATE:
             score = max(score, _as_due_date(date))
         elif concept is Concept.EXPIRY_DATE and date.implied == "end":
             score = 1.7 * score
-        yield Guess.of(date, score * (_by_page(date.span, survey) if concept is Concept.ISSUE_DATE else 1))
+        yield Guess.of(date, score * (_by_page(date.span, index) if concept is Concept.ISSUE_DATE else 1))
 
 
 def _as_issue_date(date: Candidate, days: int, is_bill: bool) -> float:
@@ -150,11 +150,11 @@ def _as_due_date(date: Candidate) -> float:
     return 0.78 if is_due or _LIMIT.search(lead.text[-20:]) else 0.0
 
 
-def currency_guesses(survey: Survey, total: Guess | None) -> Iterator[Guess]:
+def currency_guesses(index: DocumentIndex, total: Guess | None) -> Iterator[Guess]:
     found = [
         Candidate(Span(cell, one.start, one.end), one.value, one.alternatives)
-        for cell in survey.cells
-        for one in currencies_in(cell.text, survey.conventions)
+        for cell in index.cells
+        for one in currencies_in(cell.text, index.conventions)
     ]
     counts = Counter(one.value for one in found)
     for one in found:
@@ -164,14 +164,14 @@ def currency_guesses(survey: Survey, total: Guess | None) -> Iterator[Guess]:
             score = max(score, 0.8) + 0.1
         elif counts[one.value] == 1 and not any(regex.search(r"\d", other.text) for other in cell.row):
             score -= 0.1
-        if not survey.is_bill and not regex.search(r"\d", cell.text[max(one.span.start - 2, 0) : one.span.end + 2]):
+        if not index.is_bill and not regex.search(r"\d", cell.text[max(one.span.start - 2, 0) : one.span.end + 2]):
             score = 0.0
         yield Guess.of(one, max(score, 1.15 * labelled(one, Concept.CURRENCY)))
 
 
-def rate_guesses(survey: Survey) -> list[Guess]:
+def rate_guesses(index: DocumentIndex) -> list[Guess]:
     guesses = []
-    for number in survey.numbers:
+    for number in index.numbers:
         if not 0 <= number.value <= _HIGHEST_RATE:
             continue
         score = labelled(number, Concept.TAX_RATE, "rate" if number.is_percentage else None)
@@ -183,50 +183,50 @@ def rate_guesses(survey: Survey) -> list[Guess]:
     return [guess.scored(0.6 * guess.score) for guess in guesses] if has_several else guesses
 
 
-def time_guesses(survey: Survey) -> Iterator[Guess]:
-    dated = {date.span.cell.place[:2] for date in survey.dates}
-    for order, time in enumerate(survey.shaped(shapes.TIME)):
+def time_guesses(index: DocumentIndex) -> Iterator[Guess]:
+    dated = {date.span.cell.place[:2] for date in index.dates}
+    for order, time in enumerate(index.shaped(shapes.TIME)):
         is_range = len(shapes.TIME.findall(time.span.cell.text)) > 1
         unlabelled = 0.85 if time.span.cell.place[:2] in dated else 0.3 if is_range else 0.55
         yield Guess.of(time, max(labelled(time, Concept.TIME), unlabelled) - 0.01 * min(order, 4))
 
 
-def iban_guesses(survey: Survey) -> Iterator[Guess]:
-    for order, iban in enumerate(survey.shaped(shapes.IBAN)):
+def iban_guesses(index: DocumentIndex) -> Iterator[Guess]:
+    for order, iban in enumerate(index.shaped(shapes.IBAN)):
         spans, lower = (iban.span,), iban.span.cell.below(0.9)
         if not is_iban(iban.value) and lower and is_iban(iban.value + lower.text):
             yield Guess((iban.value + lower.text).replace(" ", ""), (*spans, lower.whole), 0.95)
             continue
         score = 0.97 if is_iban(iban.value) else 0.7 * labelled(iban, Concept.IBAN)
-        is_buyers = "buyer" in survey.roles_of(iban.span.cell)
+        is_buyers = "buyer" in index.roles_of(iban.span.cell)
         yield Guess(iban.value.replace(" ", ""), spans, score - 0.3 * is_buyers - 0.01 * min(order, 4))
 
 
-def bic_guesses(survey: Survey) -> Iterator[Guess]:
-    for bic in survey.shaped(shapes.BIC):
+def bic_guesses(index: DocumentIndex) -> Iterator[Guess]:
+    for bic in index.shaped(shapes.BIC):
         if not any(term.is_known for term in bic.span.terms):
             yield Guess(bic.value.replace(" ", ""), (bic.span,), labelled(bic, Concept.BIC))
 
 
-def tax_id_guesses(survey: Survey, concept: Concept) -> Iterator[Guess]:
-    for order, code in enumerate(survey.shaped(shapes.TAX_ID)):
+def tax_id_guesses(index: DocumentIndex, concept: Concept) -> Iterator[Guess]:
+    for order, code in enumerate(index.shaped(shapes.TAX_ID)):
         if _MONEY.fullmatch(code.value[-5:]) and not code.value[0].isalpha():
             continue
         anyones = labelled(code, Concept.SELLER_TAX_ID, "id")
         holds = vat_number_holds(code.value)
         anyones = max(anyones, 0.7 if holds else 0.0)
         buyers = labelled(code, Concept.BUYER_TAX_ID, "id")
-        if survey.roles_of(code.span.cell) & {"buyer", "recipient", "delivery"}:
+        if index.roles_of(code.span.cell) & {"buyer", "recipient", "delivery"}:
             anyones, buyers = 0.0, max(anyones, buyers)
         score = buyers if concept is Concept.BUYER_TAX_ID else 0.0 if buyers else anyones
         # A VAT number goes before a national tax number.
         yield Guess.of(code, score and score + (0.0 if holds is None else 0.1) - 0.01 * min(order, 4))
 
 
-def contact_guesses(survey: Survey, concept: Concept) -> Iterator[Guess]:
+def contact_guesses(index: DocumentIndex, concept: Concept) -> Iterator[Guess]:
     is_email = concept is Concept.SELLER_EMAIL
-    for order, one in enumerate(survey.shaped(shapes.EMAIL if is_email else shapes.PHONE)):
-        if survey.roles_of(one.span.cell) & NOT_SELLERS:
+    for order, one in enumerate(index.shaped(shapes.EMAIL if is_email else shapes.PHONE)):
+        if index.roles_of(one.span.cell) & NOT_SELLERS:
             continue
         is_alone = one.span == one.span.cell.whole and not one.label(Side.BEFORE) and _DIALLED.match(one.value)
         is_international = one.value.startswith("+") and not any("fax" in label.names for label in one.labels)
@@ -234,5 +234,5 @@ def contact_guesses(survey: Survey, concept: Concept) -> Iterator[Guess]:
         yield Guess.of(one, score - 0.01 * min(order, 4))
 
 
-def _by_page(span: Span, survey: Survey) -> float:
-    return 1.0 if span.cell.page is survey.cells[0].page else _LATER_PAGE
+def _by_page(span: Span, index: DocumentIndex) -> float:
+    return 1.0 if span.cell.page is index.cells[0].page else _LATER_PAGE

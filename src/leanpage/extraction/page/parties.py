@@ -8,8 +8,9 @@ import regex
 from leanpage.extraction.meaning.terms import folded
 from leanpage.extraction.page import shapes
 from leanpage.extraction.page.addresses import address_from
+from leanpage.extraction.page.cells import Cell, Span
 from leanpage.extraction.page.choosing import Guess, ranked
-from leanpage.extraction.page.mending import mended
+from leanpage.extraction.page.index import DocumentIndex, known
 from leanpage.extraction.page.names import (
     LEGAL_FORM,
     LONGEST_LINE,
@@ -20,10 +21,9 @@ from leanpage.extraction.page.names import (
     has_postcode,
     small_words,
 )
+from leanpage.extraction.page.ocr_errors import corrected
 from leanpage.extraction.page.pairs import is_label
 from leanpage.extraction.page.sections import Section
-from leanpage.extraction.page.sheet import Cell, Span
-from leanpage.extraction.page.survey import Survey, known
 
 SELLERS, BUYERS = frozenset(("seller", "sender")), frozenset(("buyer", "recipient"))
 NOT_SELLERS = BUYERS | {"delivery", "patient", "guest", "passenger", "tenant", "insured", "student", "applicant"}
@@ -45,26 +45,26 @@ def has_sellers_mark(cell: Cell) -> bool:
     return is_labelled or any(shape.search(cell.text) for shape in (shapes.EMAIL, shapes.URL))
 
 
-def buyer_guesses(survey: Survey, seller: Guess | None) -> list[Guess]:
-    guesses = list(named_as(survey, BUYERS))
-    if guesses or not survey.cells:
+def buyer_guesses(index: DocumentIndex, seller: Guess | None) -> list[Guess]:
+    guesses = list(named_as(index, BUYERS))
+    if guesses or not index.cells:
         return guesses
     sellers = name_key(seller.value) if seller else ""
-    for cell in survey.pages[0]:
+    for cell in index.pages[0]:
         if honoured := HONOURED.search(cell.text):
             name = Span(cell, 0, honoured.start()) if honoured.start() else cell.before and cell.before.whole
             guesses += [Guess(name.text, (name,), 0.9 - 0.05 * len(guesses))] if name else []
-        elif seller and cell.box.top < 0.45 * cell.page.height and heads_address(cell) and not survey.roles_of(cell):
+        elif seller and cell.box.top < 0.45 * cell.page.height and heads_address(cell) and not index.roles_of(cell):
             name, key = cell.whole.trimmed(), name_key(cell.text)
             if sellers not in key and key not in sellers and cell not in islice(seller.spans[0].cell.downwards(1), 6):
                 is_branch = any(map(has_sellers_mark, islice(cell.downwards(1), 4)))
-                guesses.append(Guess(mended(name), (name,), 0.74 - 0.05 * len(guesses) - 0.2 * is_branch))
+                guesses.append(Guess(corrected(name), (name,), 0.74 - 0.05 * len(guesses) - 0.2 * is_branch))
     return guesses
 
 
-def address_guesses(survey: Survey, names: list[Guess], roles: frozenset[str]) -> Iterator[Guess]:
+def address_guesses(index: DocumentIndex, names: list[Guess], roles: frozenset[str]) -> Iterator[Guess]:
     """Under the party's heading or its name."""
-    for section in survey.sections:
+    for section in index.sections:
         if section.roles & roles and (address := address_in(section)):
             yield address
     order = ranked(names)[:3]
@@ -74,8 +74,8 @@ def address_guesses(survey: Survey, names: list[Guess], roles: frozenset[str]) -
             score = min(name.score + 0.3, 0.92) * (0.65 if rank else 1) if name.score > 0.4 else 0.0
             if address := address_from(rest if address_likeness(rest) else same.spans[-1].part(0, 0), score):
                 yield address if same.spans == name.spans else address.scored(0.95 * address.score)
-    if roles == SELLERS and survey.is_bill and not any(section.roles & roles for section in survey.sections):
-        cells = [cell for cell in survey.pages[0] if not survey.roles_of(cell) & NOT_SELLERS]
+    if roles == SELLERS and index.is_bill and not any(section.roles & roles for section in index.sections):
+        cells = [cell for cell in index.pages[0] if not index.roles_of(cell) & NOT_SELLERS]
         for cell in [cell for cell in cells if cell.terms[:1] and cell.terms[0].name == "address"][:1]:
             if (value := value_after(cell)) and address_likeness(value):
                 yield from filter(None, [address_from(value, 0.8, may_skip=False)])
@@ -118,8 +118,8 @@ def _is_aside(cell: Cell, heading: Cell) -> bool:
     return not is_next and cell.box.overlap_x(heading.box) <= 0
 
 
-def named_as(survey: Survey, roles: frozenset[str]) -> Iterator[Guess]:
-    sections = [section for section in survey.sections if section.roles & roles]
+def named_as(index: DocumentIndex, roles: frozenset[str]) -> Iterator[Guess]:
+    sections = [section for section in index.sections if section.roles & roles]
     for order, section in enumerate(sections):
         if guess := name_in(section):
             yield guess.scored(guess.score - 0.1 * min(order, 3))
@@ -143,7 +143,7 @@ def as_name(span: Span, score: float) -> Guess | None:
         return None
     if letters < 2 or sum(map(str.isdecimal, name.text)) > letters or _is_wording(name) or is_label_of_code:
         return None
-    return Guess(mended(name), (name,), score)
+    return Guess(corrected(name), (name,), score)
 
 
 def _is_wording(span: Span) -> bool:

@@ -20,14 +20,14 @@ from leanpage.extraction.page import particulars, parties
 from leanpage.extraction.page.accents import stray_accents, without_strays
 from leanpage.extraction.page.address_parts import PARTS, part_guesses
 from leanpage.extraction.page.anything import guesses_for
+from leanpage.extraction.page.cells import evidence_of
 from leanpage.extraction.page.choosing import LEAST, Guess, choose
+from leanpage.extraction.page.index import DocumentIndex
 from leanpage.extraction.page.lists import items_for
-from leanpage.extraction.page.mending import is_garbled
+from leanpage.extraction.page.ocr_errors import is_garbled
 from leanpage.extraction.page.pairs import without_namesakes
 from leanpage.extraction.page.query import Query, Wording, query_of
 from leanpage.extraction.page.sellers import seller_guesses
-from leanpage.extraction.page.sheet import evidence_of
-from leanpage.extraction.page.survey import Survey
 from leanpage.extraction.page.totals import totals_of
 from leanpage.extraction.text import PageText
 
@@ -59,14 +59,14 @@ _PARTIES = (Concept.SELLER_NAME, Concept.SELLER_ADDRESS, Concept.BUYER_NAME, Con
 def read_page_fields(texts: list[PageText], wanted: list[Wanted], conventions: Conventions) -> Findings:
     """Scalars and arrays of scalars. Booleans and arrays of objects are left to other readers."""
     queries = [(one, query_of(one)) for one in wanted if _is_readable(one.field.item or one.field)]
-    survey = Survey(texts, conventions, {name for _, query in queries for name in query.owner})
-    reader, findings = _Reader(survey), Findings()
+    index = DocumentIndex(texts, conventions, {name for _, query in queries for name in query.owner})
+    reader, findings = _Reader(index), Findings()
     for one, query in queries:
         try:
             if one.field.item:
-                items = _fitted(items_for(one.field.item, query, survey), one.field.item, conventions)
-                for index, guess in enumerate(items):
-                    _record(findings, (*one.path, index), guess)
+                items = _fitted(items_for(one.field.item, query, index), one.field.item, conventions)
+                for number, guess in enumerate(items):
+                    _record(findings, (*one.path, number), guess)
             else:
                 _decide(findings, one.path, reader.guesses(one, query))
                 if meaning_of(one) in _PARTIES:
@@ -85,20 +85,20 @@ def _has_any(guesses: list[Guess]) -> bool:
 
 
 class _Reader:
-    def __init__(self, survey: Survey) -> None:
-        self.survey = survey
+    def __init__(self, index: DocumentIndex) -> None:
+        self.index = index
 
     def guesses(self, wanted: Wanted, query: Query) -> list[Guess]:
-        field, survey, concept = wanted.field, self.survey, meaning_of(wanted)
+        field, index, concept = wanted.field, self.index, meaning_of(wanted)
         if concept in _LABELS:
             usual = Wording(frozenset(_LABELS[concept].split()), True)
             query = replace(query, wordings=(*query.wordings, usual))
         by_concept = self._of_concept(concept, query) if concept and concept not in _LABELS else None
         if by_concept is None:
-            labelled = without_namesakes(guesses_for(field, query, survey), query, survey)
-            guesses = _fitted(labelled, field, survey.conventions)
-            return guesses if _has_any(guesses) else _fitted(self._of_address(wanted, query), field, survey.conventions)
-        guesses = _fitted(by_concept, field, survey.conventions)
+            labelled = without_namesakes(guesses_for(field, query, index), query, index)
+            guesses = _fitted(labelled, field, index.conventions)
+            return guesses if _has_any(guesses) else _fitted(self._of_address(wanted, query), field, index.conventions)
+        guesses = _fitted(by_concept, field, index.conventions)
         if _has_any(guesses) or concept in (
             Concept.CURRENCY,
             Concept.INVOICE_CODE,
@@ -106,7 +106,7 @@ class _Reader:
         ):
             return guesses
         # The schema may use the very words of a label that the concept's rules do not know.
-        own = _fitted(guesses_for(field, query, survey), field, survey.conventions)
+        own = _fitted(guesses_for(field, query, index), field, index.conventions)
         return [guess.scored(0.8 * guess.score) for guess in own if guess.score > 0.75 and self._may_be(guess, concept)]
 
     def _of_address(self, wanted: Wanted, query: Query) -> Iterable[Guess]:
@@ -120,40 +120,40 @@ class _Reader:
         return self._unspecked(part_guesses(address, min(parts))) if address else ()
 
     def _may_be(self, guess: Guess, concept: Concept | None) -> bool:
-        roles = self.survey.roles_of(guess.spans[0].cell)
+        roles = self.index.roles_of(guess.spans[0].cell)
         return not (str(concept).startswith("seller") and roles & parties.NOT_SELLERS)
 
     def _of_concept(self, concept: Concept, query: Query) -> Iterable[Guess] | None:
-        survey = self.survey
+        index = self.index
         if concept in AMOUNTS:
             return self._totals[concept]
         if concept in DATES:
-            return particulars.date_guesses(survey, concept)
+            return particulars.date_guesses(index, concept)
         if concept in _NUMBERS:
-            return particulars.number_guesses(survey, concept, query.names)
+            return particulars.number_guesses(index, concept, query.names)
         match concept:
             case Concept.CURRENCY:
-                return particulars.currency_guesses(survey, choose(self._totals[Concept.GRAND_TOTAL])[0])
+                return particulars.currency_guesses(index, choose(self._totals[Concept.GRAND_TOTAL])[0])
             case Concept.TAX_RATE:
-                return particulars.rate_guesses(survey)
+                return particulars.rate_guesses(index)
             case Concept.TIME:
-                return particulars.time_guesses(survey)
+                return particulars.time_guesses(index)
             case Concept.IBAN:
-                return particulars.iban_guesses(survey)
+                return particulars.iban_guesses(index)
             case Concept.BIC:
-                return particulars.bic_guesses(survey)
+                return particulars.bic_guesses(index)
             case Concept.SELLER_TAX_ID | Concept.BUYER_TAX_ID:
-                return particulars.tax_id_guesses(survey, concept)
+                return particulars.tax_id_guesses(index, concept)
             case Concept.SELLER_EMAIL | Concept.SELLER_PHONE:
-                return particulars.contact_guesses(survey, concept)
+                return particulars.contact_guesses(index, concept)
             case Concept.SELLER_NAME:
                 return self._sellers
             case Concept.BUYER_NAME:
                 return self._buyers
             case Concept.SELLER_ADDRESS:
-                return self._unspecked(parties.address_guesses(survey, self._sellers, parties.SELLERS))
+                return self._unspecked(parties.address_guesses(index, self._sellers, parties.SELLERS))
             case Concept.BUYER_ADDRESS:
-                return self._unspecked(parties.address_guesses(survey, self._buyers, parties.BUYERS))
+                return self._unspecked(parties.address_guesses(index, self._buyers, parties.BUYERS))
         return None
 
     def _unspecked(self, addresses: Iterable[Guess]) -> list[Guess]:
@@ -162,19 +162,19 @@ class _Reader:
 
     @cached_property
     def _strays(self) -> dict[str, str]:
-        return stray_accents(self.survey)
+        return stray_accents(self.index)
 
     @cached_property
     def _totals(self) -> dict[Concept, list[Guess]]:
-        return totals_of(self.survey)
+        return totals_of(self.index)
 
     @cached_property
     def _sellers(self) -> list[Guess]:
-        return seller_guesses(self.survey)
+        return seller_guesses(self.index)
 
     @cached_property
     def _buyers(self) -> list[Guess]:
-        return parties.buyer_guesses(self.survey, choose(self._sellers)[0])
+        return parties.buyer_guesses(self.index, choose(self._sellers)[0])
 
 
 def _fitted(guesses: Iterable[Guess], field: Field, conventions: Conventions) -> list[Guess]:

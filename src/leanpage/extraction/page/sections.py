@@ -8,7 +8,7 @@ import regex
 
 from leanpage.document.geometry import Box
 from leanpage.extraction.meaning.terms import is_unspaced, terms_in
-from leanpage.extraction.page.sheet import Cell, Span
+from leanpage.extraction.page.cells import Cell, Span
 
 ROLES = frozenset(
     """

@@ -8,8 +8,9 @@ import regex
 
 from leanpage.extraction.meaning.terms import is_unspaced
 from leanpage.extraction.page import shapes
+from leanpage.extraction.page.cells import Cell, Span
 from leanpage.extraction.page.choosing import Guess
-from leanpage.extraction.page.mending import mended
+from leanpage.extraction.page.index import DocumentIndex, is_prose
 from leanpage.extraction.page.names import (
     LEGAL_FORM,
     REGISTRATION,
@@ -18,6 +19,7 @@ from leanpage.extraction.page.names import (
     has_postcode,
     is_country,
 )
+from leanpage.extraction.page.ocr_errors import corrected
 from leanpage.extraction.page.pairs import is_label
 from leanpage.extraction.page.parties import (
     BUYERS,
@@ -34,8 +36,6 @@ from leanpage.extraction.page.parties import (
     named_as,
     value_after,
 )
-from leanpage.extraction.page.sheet import Cell, Span
-from leanpage.extraction.page.survey import Survey, is_prose
 
 _CREDIT = regex.compile(r"(?i)\b(?:owned|operated|managed|run) by\b:? ?")
 _NOT_THE_SELLER = regex.compile(r"(?i)\b(?:powered|formerly|licensee|software by|c/o|attn)\b|©|\(c\)")
@@ -46,23 +46,23 @@ _LETTER_WIDTH = 45  # ems; a till roll is narrower
 _LIKELY = 0.5
 
 
-def seller_guesses(survey: Survey, is_expected: bool = False) -> list[Guess]:
+def seller_guesses(index: DocumentIndex, is_expected: bool = False) -> list[Guess]:
     """`is_expected` if the document, though no bill, is of a kind that its issuer's name heads."""
-    guesses = list(named_as(survey, SELLERS))
-    if not survey.cells:
+    guesses = list(named_as(index, SELLERS))
+    if not index.cells:
         return guesses
-    buyers = {name_key(guess.value) for guess in named_as(survey, BUYERS)}
-    ends = [*survey.pages[0], *(survey.pages[-1] if len(survey.pages) > 1 else ())]
-    names = [name for cell in ends if not survey.roles_of(cell) & NOT_SELLERS and (name := _name_in(cell))]
-    guesses += _by_label(ends, survey) if not guesses else []
-    counts, domains = Counter(name_key(name.text) for name in names), _domains(survey)
+    buyers = {name_key(guess.value) for guess in named_as(index, BUYERS)}
+    ends = [*index.pages[0], *(index.pages[-1] if len(index.pages) > 1 else ())]
+    names = [name for cell in ends if not index.roles_of(cell) & NOT_SELLERS and (name := _name_in(cell))]
+    guesses += _by_label(ends, index) if not guesses else []
+    counts, domains = Counter(name_key(name.text) for name in names), _domains(index)
     ceiling = 0.65 if guesses else 1.5
     is_first = True
     for name in names:
         key = name_key(name.text)
-        if key in buyers or not (score := _as_seller(name, survey)):
+        if key in buyers or not (score := _as_seller(name, index)):
             continue
-        if not (survey.is_bill or _is_letterhead(name) or (is_expected and name.cell.row_number < 2)):
+        if not (index.is_bill or _is_letterhead(name) or (is_expected and name.cell.row_number < 2)):
             continue
         has_domain = any(domain in key or (len(key) > 4 and key in domain) for domain in domains)
         score += 0.08 * min(counts[key] - 1, 2) + 0.15 * has_domain
@@ -71,22 +71,22 @@ def seller_guesses(survey: Survey, is_expected: bool = False) -> list[Guess]:
         elif is_first and score > 0.4:
             is_first, score = False, score + 0.08
         score += 0.5 * max(score - _LIKELY, 0)  # cues that agree are worth more than their sum
-        guesses.append(Guess(mended(name), (name,), min(score, ceiling)))
+        guesses.append(Guess(corrected(name), (name,), min(score, ceiling)))
     return guesses
 
 
-def _domains(survey: Survey) -> list[str]:
+def _domains(index: DocumentIndex) -> list[str]:
     """Of the web and email addresses, without their endings."""
-    found = [one for shape in (shapes.EMAIL, shapes.URL) for one in survey.shaped(shape)[:10]]
-    own = [one.value for one in found if not survey.roles_of(one.span.cell) & NOT_SELLERS]
+    found = [one for shape in (shapes.EMAIL, shapes.URL) for one in index.shaped(shape)[:10]]
+    own = [one.value for one in found if not index.roles_of(one.span.cell) & NOT_SELLERS]
     keys = [name_key(regex.sub(r"(?i)^(?:.*@|https?://)?(?:www\.)?|\..*", "", address)) for address in own]
     return [key for key in keys if len(key) > 3]
 
 
-def _by_label(cells: list[Cell], survey: Survey) -> Iterator[Guess]:
+def _by_label(cells: list[Cell], index: DocumentIndex) -> Iterator[Guess]:
     """After "Shop name:"."""
     for cell in cells:
-        is_named = label_of(cell) == {"shop", "name"} and not survey.roles_of(cell) & NOT_SELLERS
+        is_named = label_of(cell) == {"shop", "name"} and not index.roles_of(cell) & NOT_SELLERS
         if is_named and (value := value_after(cell)):
             yield from filter(None, [as_name(value, 0.88)])
 
@@ -113,11 +113,11 @@ def _is_only_form(text: str) -> bool:
     return count > 0 and sum(map(str.isalpha, rest)) < 2
 
 
-def _as_seller(name: Span, survey: Survey) -> float:
+def _as_seller(name: Span, index: DocumentIndex) -> float:
     cell, text = name.cell, name.text
     has_form = bool(LEGAL_FORM.search(text))
-    is_at_head = cell.page is survey.cells[0].page and cell.row_number < HEAD_ROWS
-    if not has_form and not (is_at_head and _may_be_bare_name(name, survey)):
+    is_at_head = cell.page is index.cells[0].page and cell.row_number < HEAD_ROWS
+    if not has_form and not (is_at_head and _may_be_bare_name(name, index)):
         return 0.0
     score = 0.55 if has_form else 0.34 if TRADE.search(text) else 0.28
     score += 0.12 - 0.008 * cell.row_number if is_at_head else 0.0
@@ -132,9 +132,9 @@ def _as_seller(name: Span, survey: Survey) -> float:
     return score
 
 
-def _may_be_bare_name(name: Span, survey: Survey) -> bool:
+def _may_be_bare_name(name: Span, index: DocumentIndex) -> bool:
     cell, text = name.cell, name.text
-    if _GREETING.search(text) or (is_prose(cell) and name == cell.whole) or survey.dates_in(cell) or is_label(cell):
+    if _GREETING.search(text) or (is_prose(cell) and name == cell.whole) or index.dates_in(cell) or is_label(cell):
         return False
     if "#" in text or any(shapes.MONEY.search(one.text) for one in cell.row) or is_country(text):
         return False

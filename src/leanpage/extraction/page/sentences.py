@@ -6,10 +6,10 @@ from decimal import Decimal
 import regex
 
 from leanpage.extraction.page import shapes
+from leanpage.extraction.page.cells import Cell, Span
 from leanpage.extraction.page.choosing import Guess
+from leanpage.extraction.page.index import Candidate, DocumentIndex
 from leanpage.extraction.page.query import Query
-from leanpage.extraction.page.sheet import Cell, Span
-from leanpage.extraction.page.survey import Candidate, Survey
 
 _BEST = 0.76  # a sentence can mislead in more ways than a label, so its values are always marked for review
 _REACH = 14  # terms before a value
@@ -48,26 +48,26 @@ _SPELT = {word: number for words in _COUNTING for number, word in enumerate(word
 _SPELT_NUMBER = regex.compile(r"(?i)(?<![\w-])\L<words> ", words=list(_SPELT))
 
 
-def sentence_guesses(query: Query, survey: Survey, find: Callable[[Cell], list[Candidate]]) -> Iterator[Guess]:
+def sentence_guesses(query: Query, index: DocumentIndex, find: Callable[[Cell], list[Candidate]]) -> Iterator[Guess]:
     """For values that `find` knows by their type."""
-    for passage in _passages(query, survey):
+    for passage in _passages(query, index):
         candidates = find(passage)
         for at, candidate in enumerate(candidates):
             # Words before an earlier value are more likely about that one.
             earlier = at - 1 - (candidate.implied == "end")
             start = candidates[earlier].span.end if earlier >= 0 else 0
             end = candidates[at + 1].span.start if at + 1 < len(candidates) else len(passage.text)
-            yield Guess.of(candidate, _BEST * _fit(query, candidate, start, end, survey) ** 1.5)
+            yield Guess.of(candidate, _BEST * _fit(query, candidate, start, end, index) ** 1.5)
 
 
-def _fit(query: Query, candidate: Candidate, start: int, end: int, survey: Survey) -> float:
+def _fit(query: Query, candidate: Candidate, start: int, end: int, index: DocumentIndex) -> float:
     """The nearer the field's words stand, the better. Other values end at `start` and begin at `end`."""
     span, passage, own = candidate.span, candidate.span.cell, candidate.implied_terms
     sentence = _sentence(span)
     end = min(end, sentence.end)
     before = Span(passage, max(start, sentence.start), span.start).terms
     after = Span(passage, span.end, end).terms
-    around = survey.subjects | {term.name for term in sentence.terms} & (query.owner | _SUBJECTS)
+    around = index.subjects | {term.name for term in sentence.terms} & (query.owner | _SUBJECTS)
     windows = (
         (1.0, before[-3:]),
         (0.95, before[-6:] + after[:1]),
@@ -81,11 +81,11 @@ def _fit(query: Query, candidate: Candidate, start: int, end: int, survey: Surve
     return max(fits)
 
 
-def name_guesses(query: Query, survey: Survey) -> Iterator[Guess]:
+def name_guesses(query: Query, index: DocumentIndex) -> Iterator[Guess]:
     """For names and codes."""
     wants_code = bool(query.names & {"number", "reference"})
-    kin = survey.kin(query.weighty)
-    for passage in _passages(query, survey):
+    kin = index.kin(query.weighty)
+    for passage in _passages(query, index):
         for defined in () if wants_code else _DEFINITION.finditer(passage.text):
             if (fit := query.fit(_defined(passage, defined).terms)) and (party := _party_before(passage, defined)):
                 yield Guess(party.text, (party,), 0.85 * fit)
@@ -107,10 +107,10 @@ def name_guesses(query: Query, survey: Survey) -> Iterator[Guess]:
                 yield Guess(span.text, (span,), (_BEST if wants_code else 0.66 if is_adjacent else 0.55) * fit**2)
 
 
-def _passages(query: Query, survey: Survey) -> list[Cell]:
-    kin = survey.kin(query.weighty)
+def _passages(query: Query, index: DocumentIndex) -> list[Cell]:
+    kin = index.kin(query.weighty)
     return [
-        passage for passage in survey.passages if not kin.isdisjoint(passage.names) or query.names & {"start", "end"}
+        passage for passage in index.passages if not kin.isdisjoint(passage.names) or query.names & {"start", "end"}
     ]
 
 
@@ -139,9 +139,9 @@ def _party_before(passage: Cell, defined: regex.Match[str]) -> Span | None:
     return Span(passage, *names[0 if is_first else -1].span())
 
 
-def parties_defined(survey: Survey) -> Iterator[Guess]:
+def parties_defined(index: DocumentIndex) -> Iterator[Guess]:
     """Those that a contract's opening introduces."""
-    for passage in survey.passages[:6]:
+    for passage in index.passages[:6]:
         for defined in _DEFINITION.finditer(passage.text):
             is_introduced = _PARTY_START.search(passage.text, max(defined.start() - 300, 0), defined.start())
             is_thing = _defined(passage, defined).terms[-1:] and _defined(passage, defined).terms[-1].name in _THINGS

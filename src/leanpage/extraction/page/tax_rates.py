@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from leanpage.extraction.page.choosing import Guess
-from leanpage.extraction.page.survey import Candidate
+from leanpage.extraction.page.index import Candidate
 
 HIGHEST_RATE = Decimal("0.35")
 _SUMMED = 0.78  # under review, since the page does not print it

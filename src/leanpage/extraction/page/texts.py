@@ -7,8 +7,10 @@ import regex
 from leanpage.extraction.meaning.terms import is_unspaced
 from leanpage.extraction.page import shapes
 from leanpage.extraction.page.addresses import address_from
+from leanpage.extraction.page.cells import Span
 from leanpage.extraction.page.choosing import Guess, choose
 from leanpage.extraction.page.front import signer_guesses, title_guesses
+from leanpage.extraction.page.index import DocumentIndex
 from leanpage.extraction.page.names import small_words
 from leanpage.extraction.page.pairs import Pair, lines_of, pairs_for
 from leanpage.extraction.page.parties import BUYERS, address_guesses, address_in, buyer_guesses, name_in
@@ -16,8 +18,6 @@ from leanpage.extraction.page.query import Query
 from leanpage.extraction.page.sections import ROLES
 from leanpage.extraction.page.sellers import seller_guesses
 from leanpage.extraction.page.sentences import name_guesses
-from leanpage.extraction.page.sheet import Span
-from leanpage.extraction.page.survey import Survey
 
 _ISSUERS = frozenset(("employer", "bank", "insurer", "sender", "laboratory", "hospital", "hotel", "airline"))
 _SIGNERS = frozenset(("sign", "signer", "signatory", "signature", "signatur"))
@@ -26,37 +26,37 @@ _OF_A_TITLE = frozenset(("title", "document", "item", "paper", "report", "contra
 _FIGURES = regex.compile(r"(?:\p{Lu}{1,4} )?\S*\d\S*(?: (?:\S*\d\S*|\p{Lu}{1,3}\b|[-/]))*")
 
 
-def text_guesses(query: Query, survey: Survey) -> Iterator[Guess]:
+def text_guesses(query: Query, index: DocumentIndex) -> Iterator[Guess]:
     is_address = "address" in query.head
-    for pair in pairs_for(query, survey):
+    for pair in pairs_for(query, index):
         if is_address:  # a name may come first
             yield from filter(None, [address_from(pair.value, pair.score)])
             yield from filter(None, [address_from(pair.value, 0.9 * pair.score, may_skip=False)])
         else:
             yield _text_of(pair, query.head)
     whose = (query.head | query.owner) - {"name", "address", "company", "person"}
-    for section in survey.sections if whose else ():
+    for section in index.sections if whose else ():
         if whose <= section.roles:
             yield from filter(None, [address_in(section) if is_address else name_in(section)])
     if not is_address and "date" not in query.head:
-        yield from name_guesses(query, survey)
-        yield from _issuer(whose, survey)
+        yield from name_guesses(query, index)
+        yield from _issuer(whose, index)
     if whose == {"recipient"}:  # a letter's, in its window
-        names = buyer_guesses(survey, choose(seller_guesses(survey))[0])
-        found = address_guesses(survey, names, BUYERS) if is_address else names
+        names = buyer_guesses(index, choose(seller_guesses(index))[0])
+        found = address_guesses(index, names, BUYERS) if is_address else names
         yield from (one.scored(min(one.score, _IN_WINDOW)) for one in found)
     if len(whose) == 1 and whose <= _SIGNERS and not is_address:
-        yield from signer_guesses(survey)
+        yield from signer_guesses(index)
     if "title" in query.head and query.names <= _OF_A_TITLE:
-        yield from title_guesses(survey)
+        yield from title_guesses(index)
 
 
-def _issuer(whose: frozenset[str], survey: Survey) -> Iterator[Guess]:
+def _issuer(whose: frozenset[str], index: DocumentIndex) -> Iterator[Guess]:
     """An employer heads its payslips, and a bank its statements, as a seller does its bills."""
     if len(whose) != 1 or not whose <= _ISSUERS:
         return
-    issuer, _ = choose(seller_guesses(survey, is_expected=bool(survey.subjects or survey.kin(whose))))
-    if issuer and ("bank" not in whose or "bank" in issuer.spans[0].cell.names or "statement" in survey.subjects):
+    issuer, _ = choose(seller_guesses(index, is_expected=bool(index.subjects or index.kin(whose))))
+    if issuer and ("bank" not in whose or "bank" in issuer.spans[0].cell.names or "statement" in index.subjects):
         yield issuer.scored(min(issuer.score + 0.1, 0.6))
 
 

@@ -8,11 +8,11 @@ from itertools import combinations, product
 from leanpage.extraction.concepts import Concept
 from leanpage.extraction.meaning.terms import Term
 from leanpage.extraction.page import shapes
+from leanpage.extraction.page.cells import Cell
 from leanpage.extraction.page.choosing import Guess, choose
+from leanpage.extraction.page.index import Candidate, DocumentIndex, is_prose, known
 from leanpage.extraction.page.labels import Side, strangers_in
 from leanpage.extraction.page.naming import cached_sense
-from leanpage.extraction.page.sheet import Cell
-from leanpage.extraction.page.survey import Candidate, Survey, is_prose, known
 from leanpage.extraction.page.tax_rates import HIGHEST_RATE, summed_rates
 
 NET, TAX, GROSS, DUE = Concept.NET_TOTAL, Concept.TAX_TOTAL, Concept.GRAND_TOTAL, Concept.AMOUNT_DUE
@@ -41,8 +41,8 @@ class _Amount:
         return bool(self.row & _PAYMENTS) and not self.row & {"change", "due", "tax", "discount", "fee", "quantity"}
 
 
-def totals_of(survey: Survey) -> dict[Concept, list[Guess]]:
-    amounts = _amounts(survey)
+def totals_of(index: DocumentIndex) -> dict[Concept, list[Guess]]:
+    amounts = _amounts(index)
     _weigh_columns(amounts)
     _weigh_sizes(amounts)
     _weigh_sums(amounts)
@@ -66,15 +66,15 @@ def totals_of(survey: Survey) -> dict[Concept, list[Guess]]:
     return guesses
 
 
-def _amounts(survey: Survey) -> list[_Amount]:
-    numbers = [number for number in survey.numbers if not number.is_percentage and not _is_code(number)]
+def _amounts(index: DocumentIndex) -> list[_Amount]:
+    numbers = [number for number in index.numbers if not number.is_percentage and not _is_code(number)]
     with_cents = [number for number in numbers if _has_cents(number)]
     uses_cents = len(with_cents) >= 3
     in_row: defaultdict[tuple[int, int], list[Candidate]] = defaultdict(list)
     for number in with_cents if uses_cents else numbers:
         in_row[number.span.cell.place[:2]].append(number)
     values = {place: {one.value for one in row} for place, row in in_row.items()}
-    is_item = {place: _is_item(row) for place, row in {c.place[:2]: c.row for c in survey.cells}.items()}
+    is_item = {place: _is_item(row) for place, row in {c.place[:2]: c.row for c in index.cells}.items()}
     amounts = []
     for number in numbers:
         before, above = number.label(Side.BEFORE), number.label(Side.ABOVE)
@@ -86,7 +86,7 @@ def _amounts(survey: Survey) -> list[_Amount]:
             known(own.terms) if own else frozenset(),
             len(values.get(place, ())) < 2 or (is_own and number is row[-1]),
         )
-        is_money = _has_cents(number) or (not uses_cents and survey.is_bill and not is_prose(number.span.cell))
+        is_money = _has_cents(number) or (not uses_cents and index.is_bill and not is_prose(number.span.cell))
         _read_labels(amount, 1.0 if is_money else 0.5, is_item[place])
         amounts.append(amount)
     return amounts

@@ -23,8 +23,8 @@ class Schema:
     wanted: list[Wanted] = field(default_factory=list)
 
     def __getstate__(self) -> dict[str, Any]:
-        """For worker processes. The validator's class is made at run time, and cannot be pickled."""
-        return {name: value for name, value in vars(self).items() if name != "checker"}
+        """For worker processes. The validator's class is made at run time, and the user's may be known only here."""
+        return {name: value for name, value in vars(self).items() if name != "checker"} | {"model": None}
 
     @cached_property
     def checker(self) -> constraints.Schema:

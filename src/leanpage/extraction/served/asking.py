@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from leanpage.conversion.pictures import PagePictures
 from leanpage.document.model import Status, Usage
 from leanpage.errors import ModelError
 from leanpage.extraction.assembly import admitted
@@ -17,21 +16,24 @@ from leanpage.extraction.served.answers import read_answer
 from leanpage.extraction.served.question import asked_part, form_for
 from leanpage.extraction.served.weighing import kept_empty, pages_to_show, weighed
 from leanpage.extraction.text import PageText
-from leanpage.inference.asking import Asker
-from leanpage.inference.meter import Place
-from leanpage.inference.questions import Brief, Question, Reply
 from leanpage.languages import language_of
-from leanpage.profiles.profile import Task
+from leanpage.pipeline.pictures import PagePictures
+from leanpage.vlm.meter import Place
+from leanpage.vlm.model import ModelClient
+from leanpage.vlm.profiles.profile import Task
+from leanpage.vlm.questions import Brief, Question, Reply
 
 _ITEM_SHARE = 0.7  # of a page's lines may be items of a list that the cheap reading did not find
 
 
-class Inquiry:
+class FieldQuery:
     """For one file."""
 
-    def __init__(self, model: Asker, schema: Schema, pictures: PagePictures, conventions: Conventions) -> None:
+    def __init__(
+        self, model: ModelClient, schema: Schema, file: str, pictures: PagePictures, conventions: Conventions
+    ) -> None:
         self._model, self._schema, self._pictures, self._conventions = model, schema, pictures, conventions
-        self.usage = Usage()
+        self._file, self.usage = file, Usage()
         self._problems: list[Problem] = []
 
     def completed(
@@ -81,7 +83,7 @@ class Inquiry:
 
     def _place(self, text: PageText) -> Place:
         language = language_of(" ".join(phrase.text for phrase in text.phrases))
-        return Place(self._pictures.name, text.page.number, language or "")
+        return Place(self._file, text.page.number, language or "")
 
 
 def _is_open(one: Wanted, answers: dict[int, Claim]) -> bool:

@@ -8,8 +8,8 @@ from typing import Any
 
 from leanpage.extraction.assembly import column_name
 from leanpage.extraction.fields import Field, Path, Type, Wanted
-from leanpage.inference.questions import Form
-from leanpage.profiles.profile import Profile
+from leanpage.vlm.profiles.profile import Profile
+from leanpage.vlm.questions import Form
 
 # Small models disregard a format that they are asked for, so they copy, and code normalises.
 INSTRUCTION = (

@@ -9,7 +9,7 @@ from leanpage.document.geometry import Box
 from leanpage.document.model import Kind
 from leanpage.layout.assembly import block_of
 from leanpage.layout.draft import Draft
-from leanpage.layout.lines import Line, runs_of
+from leanpage.layout.lines import Fragment, runs_of
 from leanpage.layout.maths.finding import NUMBER
 from leanpage.layout.maths.line import STACKED
 from leanpage.layout.patterns import is_caption, is_marker
@@ -18,7 +18,7 @@ PARAGRAPH_INDENT = 2.3
 ROW_GAP = 0.75  # between the rows of one display; two displays are further apart
 
 
-def is_display(lines: Sequence[Line], at: int, column: Box, leading: float) -> bool:
+def is_display(lines: Sequence[Fragment], at: int, column: Box, leading: float) -> bool:
     line = lines[at]
     formulas = [word for word in line.words if word.formula]
     if not formulas or is_caption(line.text) or (is_marker(line.words[0].text) and not NUMBER.match(line.text)):
@@ -34,7 +34,7 @@ def is_display(lines: Sequence[Line], at: int, column: Box, leading: float) -> b
     return is_centred or not any(_shares_paragraph(line, other, leading) for other in lines[max(0, at - 1) : at + 2])
 
 
-def _shares_paragraph(line: Line, other: Line, leading: float) -> bool:
+def _shares_paragraph(line: Fragment, other: Fragment, leading: float) -> bool:
     is_text = sum(not word.formula for word in other.words) > 2
     aligned = abs(other.box.left - line.box.left) < PARAGRAPH_INDENT * line.size
     return (
@@ -42,7 +42,7 @@ def _shares_paragraph(line: Line, other: Line, leading: float) -> bool:
     )
 
 
-def display_drafts(lines: Sequence[Line]) -> list[Draft]:
+def display_drafts(lines: Sequence[Fragment]) -> list[Draft]:
     """Lines that follow closely are the rows of one formula, unless each has its own number."""
     rows = [_row(line) for line in lines]
 
@@ -57,7 +57,7 @@ def display_drafts(lines: Sequence[Line]) -> list[Draft]:
     return [_draft(run) for run in runs_of(rows, is_break)]
 
 
-def _row(line: Line) -> Formula:
+def _row(line: Fragment) -> Formula:
     words, number = list(line.words), None
     for end in (-1, 0):
         if not number and not words[end].formula and NUMBER.fullmatch(words[end].text):

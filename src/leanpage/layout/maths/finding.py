@@ -260,8 +260,8 @@ def _with_numbers(words: list[Word]) -> list[Word]:
         last = kept[-1] if kept else None
         if last and last.formula and not last.formula.number and NUMBER.fullmatch(word.text):
             ends_line = not following or following.box.left < word.box.left or following.box.overlap_y(word.box) < 0
-            is_level = word.box.overlap_y(last.formula.box.grown(0, 0.7 * word.size)) > 0
-            if ends_line and is_level and word.box.left - last.box.right > 0.9 * word.size:
+            is_beside = word.box.overlap_y(last.formula.box.grown(0, 0.7 * word.size)) > 0
+            if ends_line and is_beside and word.box.left - last.box.right > 0.9 * word.size:
                 last.formula.number = word.text
                 continue
         kept.append(word)

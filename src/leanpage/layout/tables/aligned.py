@@ -6,7 +6,7 @@ from statistics import median
 
 from leanpage.document.bidi import reads_from_right
 from leanpage.document.geometry import Box
-from leanpage.layout.lines import Line
+from leanpage.layout.lines import Fragment
 from leanpage.layout.patterns import is_caption, is_numeric, runs_on
 from leanpage.layout.tables import plausibility
 from leanpage.layout.tables.boxed import holds_articles
@@ -106,7 +106,7 @@ def _with_headings(rows: Sequence[Row], start: int, limit: int, channels: list[S
 
 
 def _table(rows: Sequence[Row], rules: Rules, em: float) -> Grid | None:
-    lines: list[Line] = [line for row in rows for line in row]
+    lines: list[Fragment] = [line for row in rows for line in row]
     if sum(len(row) > 1 for row in rows) < 2:
         return None
     grid = read_grid([word for line in lines for word in line.words], rules, Box.around(line.box for line in lines))

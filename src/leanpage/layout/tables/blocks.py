@@ -4,7 +4,7 @@ from leanpage.document.bidi import reads_from_right
 from leanpage.document.content import Word
 from leanpage.document.model import Block, Cell, Kind, MarkStyle, Table
 from leanpage.layout.assembly import Assembler, block_of
-from leanpage.layout.lines import Line, rows_of
+from leanpage.layout.lines import Fragment, rows_of
 from leanpage.layout.tables.grid import Grid
 
 
@@ -26,10 +26,10 @@ def table_block(grid: Grid, assembler: Assembler) -> Block:
     return block
 
 
-def _lines_of(phrases: list[Line]) -> list[list[Word]]:
+def _lines_of(phrases: list[Fragment]) -> list[list[Word]]:
     words = [word for phrase in phrases for word in phrase.words]
     if words and all(word.turns == 1 for word in words):  # lines that run downwards follow one another from the right
         return [
             [word] for word in sorted(words, key=lambda word: (-round(word.box.center_x / word.size), word.box.top))
         ]
-    return [Line.joining(row).words for row in rows_of(phrases)]
+    return [Fragment.joining(row).words for row in rows_of(phrases)]

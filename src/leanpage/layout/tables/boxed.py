@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 
 from leanpage.document.content import Word
 from leanpage.document.geometry import Box
-from leanpage.layout.lines import Line, fragments_of, rows_of
+from leanpage.layout.lines import Fragment, fragments_of, rows_of
 from leanpage.layout.tables.grid import Grid
 from leanpage.layout.tables.rules import Rule, Rules
 
@@ -19,13 +19,13 @@ MAX_CELL_LINES = 30
 @dataclass(slots=True, eq=False)
 class Form:
     box: Box
-    boxes: list[list[Line]]  # the lines in each box, in reading order
+    boxes: list[list[Fragment]]  # the lines in each box, in reading order
 
 
 def is_irregular(grid: Grid, rules: Rules) -> bool:
     """In a table most cells keep to one column. A form's boxes end wherever they please."""
     box = grid.box
-    inner = [rule for rule in rules.within(box).plumb if grid.xs[0] < rule.at < grid.xs[-1] and rule.at in grid.xs]
+    inner = [rule for rule in rules.within(box).vertical if grid.xs[0] < rule.at < grid.xs[-1] and rule.at in grid.xs]
     heights = {
         x: sum(rule.covers(box.top, box.bottom) for rule in inner if rule.at == x) for x in {rule.at for rule in inner}
     }
@@ -47,11 +47,13 @@ def holds_articles(grid: Grid) -> bool:
 
 
 def regular_parts(box: Box, rules: Rules, em: float) -> list[Box]:
-    """Stretches of a mesh in which the same plumb rules run on, such as an invoice's items inside its frame."""
-    cuts = sorted({box.top, box.bottom, *(rule.at for rule in rules.level if rule.end - rule.start > 0.9 * box.width)})
+    """Stretches of a mesh in which the same vertical rules run on, such as an invoice's items inside its frame."""
+    cuts = sorted(
+        {box.top, box.bottom, *(rule.at for rule in rules.horizontal if rule.end - rule.start > 0.9 * box.width)}
+    )
 
     def columns(band: tuple[float, float]) -> tuple[int, ...]:
-        inner = (rule for rule in rules.plumb if box.left + em < rule.at < box.right - em)
+        inner = (rule for rule in rules.vertical if box.left + em < rule.at < box.right - em)
         return tuple(round(rule.at / em) for rule in inner if rule.covers(*band) > 0.8 * (band[1] - band[0]))
 
     runs = [(key, list(run)) for key, run in groupby(pairwise(cuts), columns)]
@@ -59,16 +61,16 @@ def regular_parts(box: Box, rules: Rules, em: float) -> list[Box]:
 
 
 def read_form(words: Sequence[Word], rules: Rules, em: float) -> Form:
-    level = [rule for rule in rules.level if rule.end - rule.start > 3 * em]
-    plumb = [rule for rule in rules.plumb if rule.end - rule.start > 1.5 * em]
-    by_corner: defaultdict[tuple[float, float], list[Line]] = defaultdict(list)
-    for line in fragments_of(words, em, plumb):
+    horizontal = [rule for rule in rules.horizontal if rule.end - rule.start > 3 * em]
+    vertical = [rule for rule in rules.vertical if rule.end - rule.start > 1.5 * em]
+    by_corner: defaultdict[tuple[float, float], list[Fragment]] = defaultdict(list)
+    for line in fragments_of(words, em, vertical):
         x, y = line.box.center_x, line.box.center_y
-        left = _last_before(plumb, x, y)
+        left = _last_before(vertical, x, y)
         # The line that a value is written on does not close a box: only one that starts at its side does.
-        closing = [rule for rule in level if rule.start < max(left, line.box.left - 6 * em) + em or left < 0]
+        closing = [rule for rule in horizontal if rule.start < max(left, line.box.left - 6 * em) + em or left < 0]
         by_corner[round(_last_before(closing, y, x) / em), left].append(line)
-    boxes: list[list[Line]] = []
+    boxes: list[list[Fragment]] = []
     last_top = None
     for (top, _), lines in sorted(by_corner.items()):
         # A number written one digit to a box stays together.
@@ -77,7 +79,9 @@ def read_form(words: Sequence[Word], rules: Rules, em: float) -> Form:
         else:
             boxes.append(lines)
         last_top = top
-    return Form(Box.around(word.box for word in words), [[Line.joining(row) for row in rows_of(box)] for box in boxes])
+    return Form(
+        Box.around(word.box for word in words), [[Fragment.joining(row) for row in rows_of(box)] for box in boxes]
+    )
 
 
 def _last_before(rules: Sequence[Rule], place: float, along: float) -> float:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from leanpage.document.content import Word
 from leanpage.document.geometry import Box
 from leanpage.document.text import starts_caseless
-from leanpage.layout.lines import Line, usual_size
+from leanpage.layout.lines import Fragment, usual_size
 from leanpage.layout.patterns import is_numeric, runs_on
 from leanpage.layout.tables.phrases import cut_at_borders, phrase_rows, white_borders
 from leanpage.layout.tables.rows import (
@@ -42,7 +42,7 @@ class GridCell:
     column: int
     rows: int = 1
     columns: int = 1
-    phrases: list[Line] = field(default_factory=list)
+    phrases: list[Fragment] = field(default_factory=list)
 
     @property
     def text(self) -> str:
@@ -81,18 +81,20 @@ def read_grid(words: list[Word], rules: Rules, box: Box) -> Grid | None:
     em = usual_size(words)
     box = Box.around([box, *(word.box for word in words)])
     rules = rules.within(box.grown(0.3 * em))
-    printed = phrase_rows(words, rules.plumb)
+    printed = phrase_rows(words, rules.vertical)
     if not printed:
         return None
     phrases = [phrase for row in printed for phrase in row]
-    ruled = _ruled_borders(rules.plumb, box.left, box.right, [phrase.box.center_x for phrase in phrases], 1.5 * em, em)
+    ruled = _ruled_borders(
+        rules.vertical, box.left, box.right, [phrase.box.center_x for phrase in phrases], 1.5 * em, em
+    )
     white = white_borders(printed, em, [border.at for border in ruled])
     columns = sorted([*ruled, *map(Border, white)], key=lambda border: border.at)
     if not columns:
         return None
     lines = [PrintLine.of(cut_at_borders(row, white), [border.at for border in columns]) for row in printed]
     middles = [line.box.center_y for line in lines]
-    bands = _ruled_borders(rules.level, box.top, box.bottom, middles, (1.0 if ruled else 1000) * em, em)
+    bands = _ruled_borders(rules.horizontal, box.top, box.bottom, middles, (1.0 if ruled else 1000) * em, em)
     xs = [box.left, *(border.at for border in columns), box.right]
     rows, borders, header = _rows(lines, bands, xs, bool(ruled))
     if len(rows) * len(xs) > MAX_CELLS:

@@ -9,7 +9,7 @@ import numpy as np
 
 from leanpage.document.content import Word
 from leanpage.document.text import visual_length
-from leanpage.layout.lines import Line, rows_of, runs_of
+from leanpage.layout.lines import Fragment, rows_of, runs_of
 from leanpage.layout.patterns import BULLETS, LEADER, is_checkbox, is_marker, is_numeric
 from leanpage.layout.tables.rules import Rule
 
@@ -17,14 +17,14 @@ PHRASE_GAP, NUMBER_GAP = 0.68, 0.42
 _PREFIXES = frozenset(["$", "€", "£", "¥", "(", "<", ">", *BULLETS])
 _SUFFIXES = frozenset(["%", ")", "%)", "*", "**", "***", "€"])
 
-Row = list[Line]  # the phrases on one line of print
+Row = list[Fragment]  # the phrases on one line of print
 
 
-def phrase_rows(words: Sequence[Word], plumb: Sequence[Rule]) -> list[Row]:
-    places = [rule.at for rule in plumb]
+def phrase_rows(words: Sequence[Word], vertical: Sequence[Rule]) -> list[Row]:
+    places = [rule.at for rule in vertical]
 
     def parted(before: Word, word: Word, alone: bool) -> bool:
-        between = plumb[bisect_left(places, before.box.center_x) : bisect_right(places, word.box.center_x)]
+        between = vertical[bisect_left(places, before.box.center_x) : bisect_right(places, word.box.center_x)]
         slack = 0.5 * word.size
         for at, start, end in between:
             if start <= word.box.center_y <= end and before.box.right - slack < at < word.box.left + slack:
@@ -47,7 +47,7 @@ def phrase_rows(words: Sequence[Word], plumb: Sequence[Rule]) -> list[Row]:
             phrases[-1].append(word)
         phrases = [kept for phrase in phrases if (kept := _without_spaced_leader(phrase))]
         if phrases:
-            rows.append([Line(phrase) for phrase in phrases])
+            rows.append([Fragment(phrase) for phrase in phrases])
     return rows
 
 
@@ -85,7 +85,7 @@ def cut_at_borders(row: Row, borders: Sequence[float]) -> Row:
     cut: Row = []
     for phrase in row:
         spans = has_border(phrase.box.left + phrase.size, phrase.box.right - phrase.size)
-        cut += map(Line, runs_of(phrase.words, is_cut)) if spans else [phrase]
+        cut += map(Fragment, runs_of(phrase.words, is_cut)) if spans else [phrase]
     return cut
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from leanpage.document.geometry import Box
-from leanpage.layout.lines import Line
+from leanpage.layout.lines import Fragment
 from leanpage.layout.patterns import BULLETS, is_numeric, runs_on
 from leanpage.layout.tables.phrases import Row
 
@@ -19,9 +19,9 @@ _JOINING_WORDS = frozenset({"and", "or", "of", "the", "for", "in", "to", "with",
 class PrintLine:
     """One line of print, with the columns that each of its phrases covers."""
 
-    phrases: list[tuple[Line, int, int]]  # first and last column
+    phrases: list[tuple[Fragment, int, int]]  # first and last column
     box: Box
-    cells: dict[int, Line]  # by first column
+    cells: dict[int, Fragment]  # by first column
     numeric: set[int]  # columns, but for the first, that hold a figure
 
     @staticmethod
@@ -78,7 +78,7 @@ def _heads_groups(line: PrintLine, below: Sequence[PrintLine], columns: int) -> 
     headings = [phrase for phrase, first, _ in line.phrases if first]
     others = [phrase.box for later in below for phrase, _, _ in later.phrases]
 
-    def lines_up(phrase: Line) -> bool:
+    def lines_up(phrase: Fragment) -> bool:
         left, right, middle = phrase.box.left, phrase.box.right, phrase.box.center_x
         return any(
             min(abs(box.left - left), abs(box.right - right), abs(box.center_x - middle)) < 0.3 * phrase.size
@@ -160,7 +160,7 @@ def _continues(row: list[PrintLine], line: PrintLine, widths: Sequence[float], s
     return not line.numeric and all(wraps.values()) and any(len(last[column].words) > 1 for column in wraps)
 
 
-def _wraps(above: Line, phrase: Line, width: float) -> bool:
+def _wraps(above: Fragment, phrase: Fragment, width: float) -> bool:
     if above.text.endswith(":") or above.style.bold != phrase.style.bold or is_numeric(above.text):
         return False
     if (above.text[-1] in "-,/" and len(above.text) > 1) or above.words[-1].text in _JOINING_WORDS:

@@ -1,4 +1,4 @@
-"""A page's lines and shading, reduced to level and plumb rules."""
+"""A page's lines and shading, reduced to horizontal and vertical rules."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -18,7 +18,7 @@ MAX_FILLS = 20_000  # more are a picture made of tiles
 
 
 class Rule(NamedTuple):
-    at: float  # y of a level rule, x of a plumb one
+    at: float  # y of a horizontal rule, x of a vertical one
     start: float
     end: float
 
@@ -28,35 +28,35 @@ class Rule(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Rules:
-    level: list[Rule]  # sorted by position
-    plumb: list[Rule]
+    horizontal: list[Rule]  # sorted by position
+    vertical: list[Rule]
 
     def within(self, box: Box) -> "Rules":
         return Rules(
-            [rule for rule in self.level if box.top <= rule.at <= box.bottom and rule.covers(box.left, box.right)],
-            [rule for rule in self.plumb if box.left <= rule.at <= box.right and rule.covers(box.top, box.bottom)],
+            [rule for rule in self.horizontal if box.top <= rule.at <= box.bottom and rule.covers(box.left, box.right)],
+            [rule for rule in self.vertical if box.left <= rule.at <= box.right and rule.covers(box.top, box.bottom)],
         )
 
     def boxes(self) -> list[Box]:
-        level = [Box(start, at, end, at) for at, start, end in self.level]
-        return level + [Box(at, start, at, end) for at, start, end in self.plumb]
+        horizontal = [Box(start, at, end, at) for at, start, end in self.horizontal]
+        return horizontal + [Box(at, start, at, end) for at, start, end in self.vertical]
 
 
 def rules_of(graphics: Graphics, words: Sequence[Word], em: float) -> Rules:
-    level = [Rule(box.center_y, box.left, box.right) for box in graphics.rules if box.width >= box.height]
-    plumb = [Rule(box.center_x, box.top, box.bottom) for box in graphics.rules if box.width < box.height]
-    level += (Rule(word.box.center_y, word.box.left, word.box.right) for word in words if is_typed_rule(word.text))
+    horizontal = [Rule(box.center_y, box.left, box.right) for box in graphics.rules if box.width >= box.height]
+    vertical = [Rule(box.center_x, box.top, box.bottom) for box in graphics.rules if box.width < box.height]
+    horizontal += (Rule(word.box.center_y, word.box.left, word.box.right) for word in words if is_typed_rule(word.text))
     for boxes in _shading(graphics.fills, em).values():
-        level += _outer_edges([(box.top, box.bottom, box.left, box.right) for box in boxes], em)
-        plumb += _outer_edges([(box.left, box.right, box.top, box.bottom) for box in boxes], em)
-    level = [rule for rule in _merged(level, em) if rule.end - rule.start > 0.9 * em]
-    plumb = [rule for rule in _merged(plumb, em) if rule.end - rule.start > 0.8 * em]
-    if level:
-        heights = {round(rule.at / em) + step for rule in level for step in (-1, 0, 1)}
+        horizontal += _outer_edges([(box.top, box.bottom, box.left, box.right) for box in boxes], em)
+        vertical += _outer_edges([(box.left, box.right, box.top, box.bottom) for box in boxes], em)
+    horizontal = [rule for rule in _merged(horizontal, em) if rule.end - rule.start > 0.9 * em]
+    vertical = [rule for rule in _merged(vertical, em) if rule.end - rule.start > 0.8 * em]
+    if horizontal:
+        heights = {round(rule.at / em) + step for rule in horizontal for step in (-1, 0, 1)}
         near = (word for word in words if round(word.box.bottom / em) in heights and not is_typed_rule(word.text))
         index = BoxIndex(((word.box, word) for word in near), band=2 * em)
-        level = [rule for rule in level if not _is_underline(rule, index, em)]
-    return Rules(level, plumb)
+        horizontal = [rule for rule in horizontal if not _is_underline(rule, index, em)]
+    return Rules(horizontal, vertical)
 
 
 def _shading(fills: list[Fill], em: float) -> dict[Color, list[Box]]:

@@ -1,4 +1,4 @@
-"""Finds tables between level rules that have the same two ends."""
+"""Finds tables between horizontal rules that have the same two ends."""
 
 from itertools import groupby, pairwise
 
@@ -7,24 +7,24 @@ from leanpage.layout.tables import plausibility
 from leanpage.layout.tables.boxed import holds_articles
 from leanpage.layout.tables.grid import Grid
 from leanpage.layout.tables.rules import Rule
-from leanpage.layout.tables.survey import SAME_END, Survey
+from leanpage.layout.tables.search import SAME_END, TableSearch
 
 MIN_WIDTH = 7.0
 OVERHANG = 4.0
 
 
-def find_stacks(survey: Survey) -> None:
-    for stack in _stacks(survey.rules.level, survey.em):
+def find_stacks(search: TableSearch) -> None:
+    for stack in _stacks(search.rules.horizontal, search.em):
         bands = [Box(min(a.start, b.start), a.at, max(a.end, b.end), b.at) for a, b in pairwise(stack)]
-        for is_tabular, run in groupby(bands, survey.is_table_band):
+        for is_tabular, run in groupby(bands, search.is_table_band):
             if is_tabular:
-                _try_bands(survey, list(run))
+                _try_bands(search, list(run))
 
 
-def _stacks(level: list[Rule], em: float) -> list[list[Rule]]:
+def _stacks(horizontal: list[Rule], em: float) -> list[list[Rule]]:
     """Widest first. A rule may be broken between columns."""
     whole: list[Rule] = []
-    for rule in sorted(level, key=lambda rule: (round(rule.at / (0.2 * em)), rule.start)):
+    for rule in sorted(horizontal, key=lambda rule: (round(rule.at / (0.2 * em)), rule.start)):
         if whole and abs(rule.at - whole[-1].at) < 0.2 * em and 0 <= rule.start - whole[-1].end < 0.7 * em:
             whole[-1] = whole[-1]._replace(end=rule.end)
         else:
@@ -38,33 +38,33 @@ def _stacks(level: list[Rule], em: float) -> list[list[Rule]]:
     return sorted(stacks, key=lambda stack: stack[0].start - stack[0].end)
 
 
-def _try_bands(survey: Survey, bands: list[Box]) -> None:
-    while bands and len(rows := survey.rows_in(bands[-1])) < 3 and all(len(row) == 1 for row in rows):
+def _try_bands(search: TableSearch, bands: list[Box]) -> None:
+    while bands and len(rows := search.rows_in(bands[-1])) < 3 and all(len(row) == 1 for row in rows):
         bands.pop()
-    while bands and not survey.rows_in(bands[0]):
+    while bands and not search.rows_in(bands[0]):
         bands.pop(0)
-    if bands and (grid := survey.read(_widened(survey, Box.around(bands)))):
-        grid = survey.grown(grid)
-        if _is_table(survey, grid, len(bands)):
-            survey.accept(grid)
+    if bands and (grid := search.read(_widened(search, Box.around(bands)))):
+        grid = search.grown(grid)
+        if _is_table(search, grid, len(bands)):
+            search.accept(grid)
 
 
-def _widened(survey: Survey, box: Box) -> Box:
+def _widened(search: TableSearch, box: Box) -> Box:
     """Faint rules are found short. Take in what sticks out at a side, unless it goes on into another column."""
-    near, far = box.grown(OVERHANG * survey.em, survey.em), box.grown(2 * OVERHANG * survey.em, 0)
+    near, far = box.grown(OVERHANG * search.em, search.em), box.grown(2 * OVERHANG * search.em, 0)
     for side in (far._replace(right=box.left), far._replace(left=box.right)):
-        beyond = [word.box for word in survey.words_in(side) if not word.turns]
+        beyond = [word.box for word in search.words_in(side) if not word.turns]
         if all(word.share_inside(near) > 0.99 for word in beyond):
             box = Box.around([box, *beyond])
     return box
 
 
-def _is_table(survey: Survey, grid: Grid, bands: int) -> bool:
-    if not plausibility.has_rows_and_columns(grid, 2 if bands > 1 else 3) or survey.text_share(grid.box) < 0.03:
+def _is_table(search: TableSearch, grid: Grid, bands: int) -> bool:
+    if not plausibility.has_rows_and_columns(grid, 2 if bands > 1 else 3) or search.text_share(grid.box) < 0.03:
         return False
     if plausibility.is_contents(grid) or plausibility.is_formula(grid) or (bands < 3 and plausibility.is_list(grid)):
         return False
     few_rules = bands < 3 or (len(grid.ys) > 4 * bands and plausibility.numeric_share(grid) < 0.2)
-    if holds_articles(grid) or (few_rules and survey.is_column_text(grid)):
+    if holds_articles(grid) or (few_rules and search.is_column_text(grid)):
         return False
-    return not (survey.cuts_lines(grid) or survey.is_legend(grid.box))
+    return not (search.cuts_lines(grid) or search.is_legend(grid.box))

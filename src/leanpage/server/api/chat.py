@@ -13,9 +13,10 @@ from PIL import Image, TiffImagePlugin
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
-from leanpage.errors import InputError, ModelError, PageError
+from leanpage.errors import InputError, ModelError
+from leanpage.executors.inputs import Input
 from leanpage.server.api import gateway
-from leanpage.server.api.chat_shapes import ChatBody, Enclosing, Envelope
+from leanpage.server.api.chat_shapes import ChatBody, Envelope, MediaPart
 from leanpage.server.api.common import (
     KEEP_ALIVE,
     KEEP_ALIVE_SECONDS,
@@ -28,11 +29,9 @@ from leanpage.server.api.common import (
     usage_headers,
 )
 from leanpage.server.api.orders import JSON
-from leanpage.server.inputs import Input
 from leanpage.server.refusals import RefusalError, json_response, refusal_for
 from leanpage.server.tasks import CONVERT, EXTRACT, Order, Task
-from leanpage.sources.opening import open_source
-from leanpage.sources.pictures import PicturePage
+from leanpage.server.worker_tasks import DecodePicture
 
 router = APIRouter(prefix="/v1", tags=["OpenAI and Mistral"])
 MODES = {"leanpage": None, "leanpage-fast": "fast", "leanpage-auto": "auto", "leanpage-full": "full"}
@@ -72,7 +71,7 @@ async def complete_chat(caller: Caller) -> Response:
     body = await caller.body(ChatBody)
     if body.model not in MODES:
         return await gateway.relay(caller, body, MODES)
-    parts = next(filter(None, (message.enclosures() for message in reversed(body.messages))), None)
+    parts = next(filter(None, (message.media_files() for message in reversed(body.messages))), None)
     if not parts:
         raise RefusalError(400, "invalid_value", "leanpage reads documents: add an image_url or file part", "messages")
     task = await run_in_threadpool(caller.service.task, caller.owner, _order(body))
@@ -97,10 +96,10 @@ def _order(body: ChatBody) -> Order:
     return Order(CONVERT, options)
 
 
-def _read(caller: Caller, task: Task, body: ChatBody, parts: Sequence[Enclosing]) -> _Answer:
+def _read(caller: Caller, task: Task, body: ChatBody, parts: Sequence[MediaPart]) -> _Answer:
     inputs = (part.opened(caller.service.inputs, caller.owner) for part in parts)
     is_json = body.response_format is not None and body.response_format.type != "text"
-    results = [task.run(_as_pages(inputs))] if is_json and len(parts) > 1 else list(map(task.run, inputs))
+    results = [task.run(_as_pages(task, inputs))] if is_json and len(parts) > 1 else list(map(task.run, inputs))
     documents = [result.document for result in results if result.document]
     is_partial = any(result.is_partial for result in results)
     extra: dict[str, Any] = {
@@ -116,18 +115,15 @@ def _read(caller: Caller, task: Task, body: ChatBody, parts: Sequence[Enclosing]
     return _Answer(content, is_partial, extra)
 
 
-def _as_pages(inputs: Iterable[Input]) -> Input:
+def _as_pages(task: Task, inputs: Iterable[Input]) -> Input:
     """Clients send a document's pages as several pictures. A TIFF makes one document of them again."""
     file = io.BytesIO()
     with TiffImagePlugin.AppendingTiffWriter(file) as tiff:
         for given in inputs:
-            try:
-                with open_source(given.read(), None) as source, source.page(1) as page:
-                    if not isinstance(page, PicturePage) or source.page_count > 1:
-                        raise InputError("one answer in JSON is for one file, or for several pictures of a page each")
-                    Image.fromarray(page.pixels).save(tiff, "TIFF", compression="tiff_adobe_deflate")
-            except PageError as error:
-                raise InputError(str(error)) from None
+            with task.open(given) as conversion:
+                if (pixels := conversion.run(DecodePicture(conversion.file))) is None:
+                    raise InputError("one answer in JSON is for one file, or for several pictures of a page each")
+            Image.fromarray(pixels).save(tiff, "TIFF", compression="tiff_adobe_deflate")
             tiff.newFrame()
     return Input("pictures", len(file.getvalue()), io.BytesIO(file.getvalue()))
 

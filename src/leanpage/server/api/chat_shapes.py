@@ -8,8 +8,9 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from leanpage.document.model import Usage
+from leanpage.executors.inputs import Input
 from leanpage.server.api.common import event
-from leanpage.server.inputs import Input, Inputs
+from leanpage.server.inputs import Inputs
 from leanpage.server.refusals import RefusalError
 
 DONE = b"data: [DONE]\n\n"
@@ -76,7 +77,7 @@ class DocumentPart(BaseModel):
         return inputs.at_url(owner, self.document_url, self.document_name)
 
 
-Enclosing = ImagePart | FilePart | DocumentPart
+MediaPart = ImagePart | FilePart | DocumentPart
 Part = Annotated[TextPart | RefusalPart | ImagePart | FilePart | DocumentPart, Field(discriminator="type")]
 
 
@@ -84,9 +85,9 @@ class Message(_Open):
     role: str
     content: list[Part] | str | None = None
 
-    def enclosures(self) -> list[Enclosing]:
+    def media_files(self) -> list[MediaPart]:
         return (
-            [part for part in self.content or () if isinstance(part, Enclosing)]
+            [part for part in self.content or () if isinstance(part, MediaPart)]
             if isinstance(self.content, list)
             else []
         )

@@ -15,8 +15,8 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
+from leanpage.cancellation import Cancellation
 from leanpage.document.model import Usage
-from leanpage.engines.cancellation import Cancellation
 from leanpage.server.queueing import WorkQueue
 from leanpage.server.refusals import invalid
 from leanpage.server.results import Download, attachment

@@ -1,4 +1,4 @@
-"""Chat requests for the upstream's models, which pass through `inference` as our own calls do."""
+"""Chat requests for the upstream's models, which pass through `vlm` as our own calls do."""
 
 import asyncio
 import math
@@ -9,17 +9,20 @@ from typing import Any
 
 from starlette.responses import Response
 
-from leanpage.cost import BudgetExhaustedError, Spend
-from leanpage.engines.cancellation import Cancellation
+from leanpage.cancellation import Cancellation
 from leanpage.errors import ModelError
-from leanpage.inference import backends
-from leanpage.inference.asking import Model
-from leanpage.inference.enclosures import Enclosure
-from leanpage.inference.meter import total
-from leanpage.inference.relaying import STEPS, ChatAnswer, ChatRequest, Relaying, UpstreamError
-from leanpage.server.api.chat_shapes import ChatBody, Enclosing, Envelope, ImagePart, ImageUrl, Message, Part
+from leanpage.executors.inputs import input_of
+from leanpage.options import Options
+from leanpage.server.api.chat_shapes import ChatBody, Envelope, ImagePart, ImageUrl, MediaPart, Message, Part
 from leanpage.server.api.common import Caller, EventStream, Waiting, amount, event, usage_headers
 from leanpage.server.refusals import RefusalError, json_response, refusal_for
+from leanpage.vlm import backends
+from leanpage.vlm.calls import UpstreamError
+from leanpage.vlm.cost import BudgetExhaustedError, Spend
+from leanpage.vlm.media import MediaFile
+from leanpage.vlm.meter import total
+from leanpage.vlm.model import Model
+from leanpage.vlm.relaying import STEPS, ChatAnswer, ChatRequest, RelayedCall
 
 SKIP_HEADER = "X-Leanpage-Skip"
 _NAMES_SHOWN = 12
@@ -69,7 +72,7 @@ async def relay(caller: Caller, body: ChatBody, own_names: Iterable[str]) -> Res
             with suppress(RuntimeError):  # the loop has closed
                 loop.call_soon_threadsafe(deliver, piece)
 
-    passage, envelope = _Passage(caller, body, emit, own_names), Envelope(body)
+    passage, envelope = _GatewayRequest(caller, body, emit, own_names), Envelope(body)
     with Waiting(caller.service.gateway.submit(caller.owner, passage.run), passage.model.cancellation) as waiting:
         waiting.result.add_done_callback(lambda _: pieces.put_nowait(None))
         await caller.wait(waiting.result, has_begun)  # so that a refusal has its own status, also for a stream
@@ -81,7 +84,7 @@ async def relay(caller: Caller, body: ChatBody, own_names: Iterable[str]) -> Res
     return json_response(envelope.whole(answer.choice, answer.usage, _extra(answer)), 200, headers)
 
 
-class _Passage:
+class _GatewayRequest:
     """One request's way through, in a thread of the gateway's queue."""
 
     def __init__(self, caller: Caller, body: ChatBody, emit: Callable[[Piece], None], own_names: Iterable[str]) -> None:
@@ -90,37 +93,40 @@ class _Passage:
         if not of_key.served:
             raise unknown_model(body.model, own_names)
         self.model: Model = of_key.within(of_key.meter.within(()), Cancellation())
-        self._relaying: Relaying | None = None
+        self._call: RelayedCall | None = None
 
     def run(self) -> ChatAnswer:
         metrics = self._caller.service.metrics
         try:
-            relaying = self._relaying = Relaying(self.model, self._request(), self._emit)
-            if answer := relaying.recall():
+            call = self._call = RelayedCall(self.model, self._request(), self._emit)
+            if answer := call.recall():
                 return answer
             with metrics.stages.labels("downscale").time():
-                relaying.prepare()
-            answer = relaying.ask()
+                call.prepare(self._count_pages)
+            answer = call.ask()
         except BudgetExhaustedError as error:
             raise RefusalError(429, "insufficient_quota", str(error), headers={"x-should-retry": "false"}) from None
         except UpstreamError as error:
             raise _passed_on(error) from None
         except ModelError as error:
             raise RefusalError(502, "upstream_error", f"the upstream cannot be used: {error}") from None
-        metrics.count_saving("downscaling", relaying.saved_by_downscaling)
+        metrics.count_saving("downscaling", call.saved_by_downscaling)
         return answer
 
     def headers(self) -> dict[str, str]:
-        relaying = self._relaying
-        assert relaying
-        saved = self.model.meter.tariff.usage(
-            total([relaying.saved_by_cache or Spend(), relaying.saved_by_downscaling])
-        )
+        call = self._call
+        assert call
+        saved = self.model.meter.tariff.usage(total([call.saved or Spend(), call.saved_by_downscaling]))
         return {
-            "X-Leanpage-Cache": "hit" if relaying.saved_by_cache else "miss" if relaying.caches else "off",
+            "X-Leanpage-Cache": "hit" if call.saved else "miss" if call.key else "off",
             "X-Leanpage-Saved-Tokens": str(saved.input_tokens + saved.output_tokens),
             **({"X-Leanpage-Saved-Cost": amount(saved)} if saved.currency else {}),
         }
+
+    def _count_pages(self, pdf: bytes) -> int:
+        converter, cancellation = self._caller.service.converter, self.model.cancellation
+        with converter.open(input_of(pdf, "a PDF"), None, cancellation=cancellation, options=Options()) as conversion:
+            return len(conversion.info().numbers)
 
     def _request(self) -> ChatRequest:
         body, served = self._body, self.model.served
@@ -140,11 +146,11 @@ class _Passage:
 
     def _part(self, part: Part) -> Any:
         """Every URL is resolved here: the upstream would fetch any, or read its own files."""
-        if not isinstance(part, Enclosing):
+        if not isinstance(part, MediaPart):
             return part.model_dump()
         given = part.opened(self._caller.service.inputs, self._caller.owner)
         detail = part.image_url.detail if isinstance(part, ImagePart) and isinstance(part.image_url, ImageUrl) else None
-        return Enclosure(given.read(), given.name, detail)
+        return MediaFile(given.read(), given.name, detail)
 
     def _skips(self) -> frozenset[str]:
         headers = self._caller.request.headers

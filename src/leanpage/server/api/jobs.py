@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Header, Path, Query
@@ -11,10 +11,10 @@ from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
-from leanpage.conversion.document import Document
-from leanpage.conversion.figures import packed
-from leanpage.conversion.pictures import PagePictures
+from leanpage.api.document import Document
 from leanpage.document.model import Page, Status, Usage
+from leanpage.executors.inputs import Input
+from leanpage.options import Options
 from leanpage.server.api.common import KEEP_ALIVE, KEEP_ALIVE_SECONDS, Caller, EventStream, gives, sent
 from leanpage.server.api.files import Deletion
 from leanpage.server.api.orders import JSON, JobOrder, Named, described, order_of, received
@@ -23,6 +23,7 @@ from leanpage.server.refusals import RefusalError
 from leanpage.server.results import MEDIA_TYPES, Download, Format, rendered, stem_of
 from leanpage.server.store import DONE, Job
 from leanpage.server.tasks import CONVERT, ESTIMATE, EXTRACT
+from leanpage.server.worker_tasks import DrawPage
 
 router = APIRouter(prefix="/v1/jobs", tags=["Jobs"])
 PAGES_A_READ = 16
@@ -135,9 +136,10 @@ async def get_page_picture(
         page = Page(number, view["width"], view["height"], Status(view["status"]), rotation=view["rotation"])
         if not page.width:
             raise RefusalError(409, "page_failed", f"the page failed: {view['reason']}")
-        password = service.jobs.passwords.get(job.id, service.accounts.options.password)
-        with closing(PagePictures(service.store.path(job.id), password)) as pictures:
-            image = packed(pictures.upright(page, pixels / max(page.width, page.height)))
+        password = service.jobs.passwords.get(job.id, service.converter.options.reading.password)
+        given = Input(job.name, job.size, service.store.path(job.id))
+        with service.converter.open(given, None, options=Options().updated(password=password)) as conversion:
+            image = conversion.run(DrawPage(conversion.file, page, pixels))
         return Response(image.data, media_type=image.media_type)
 
     return await caller.run(service.results, work)

@@ -11,12 +11,12 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
 from leanpage.errors import InputError
+from leanpage.executors.inputs import Input
 from leanpage.server.api.chat import MODES
 from leanpage.server.api.chat_shapes import DocumentPart, FilePart, ImagePart, ResponseFormat
 from leanpage.server.api.common import Caller, takes, usage_headers
 from leanpage.server.api.ocr_pages import OcrOptions, Pages
 from leanpage.server.api.orders import JSON
-from leanpage.server.inputs import Input
 from leanpage.server.refusals import json_response
 from leanpage.server.tasks import CONVERT, EXTRACT, Order, Task
 

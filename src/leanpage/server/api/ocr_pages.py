@@ -9,11 +9,12 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from leanpage.document.geometry import Box
 from leanpage.document.model import Block, Image, Kind, Page
-from leanpage.render.html import table_html
-from leanpage.render.markdown import block_markdown, to_markdown
-from leanpage.render.passages import passages_of
 from leanpage.server.results import data_url
+from leanpage.writers.html import table_html
+from leanpage.writers.markdown import block_markdown, to_markdown
+from leanpage.writers.passages import passages_of
 
 DPI = 200  # at which a PDF's points are given as pixels
 _CORNERS = ("top_left_x", "top_left_y", "bottom_right_x", "bottom_right_y")
@@ -71,7 +72,8 @@ class Pages:
 
     def _placed(self, block: Block, scale: float, parts: dict[str, list[Any]]) -> Block:
         """Adds it to the parts, and returns what stands for it in the Markdown."""
-        options, corners = self._options, dict(zip(_CORNERS, (round(edge * scale) for edge in block.box), strict=True))
+        options, box = self._options, block.box or Box(0, 0, 0, 0)  # Mistral's clients need corners
+        corners = dict(zip(_CORNERS, (round(edge * scale) for edge in box), strict=True))
         entry: dict[str, Any] = {"type": _TYPES.get(block.kind, block.kind), **corners, "content": block.text}
         parts["blocks"].append(entry)
         if options.confidence_scores_granularity == "block":
@@ -84,7 +86,7 @@ class Pages:
                 return Block(Kind.FIGURE, "", block.box, block.reader, image=Image("", path=name))
         if block.kind is not Kind.FIGURE:
             return block
-        is_small = min(block.box.width, block.box.height) * scale < (options.image_min_size or 0)
+        is_small = min(box.width, box.height) * scale < (options.image_min_size or 0)
         if not block.image or not block.image.data or is_small or self._figures == options.image_limit:
             entry["type"] = "text"  # an image's block must name its image
             return replace(block, image=None)

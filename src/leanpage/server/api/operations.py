@@ -8,11 +8,11 @@ from fastapi import APIRouter
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.responses import Response
 
-from leanpage.cost import open_ledger, report_data
-from leanpage.cost.summary import summarise
 from leanpage.extraction.schema import preset_names
-from leanpage.home import data_folder
+from leanpage.options.home import data_folder
 from leanpage.server.api.common import Caller, gives
+from leanpage.vlm.cost import open_ledger, report_data
+from leanpage.vlm.cost.summary import summarise
 
 router = APIRouter(tags=["Operations"])
 VERSION = version("leanpage")
@@ -33,12 +33,12 @@ def metrics(caller: Caller) -> Response:
 @router.get("/v1/info")
 async def info(caller: Caller) -> dict[str, Any]:
     """The key's name, the server's defaults and its limits."""
-    settings, options = caller.service.settings, caller.service.accounts.options
+    settings, options = caller.service.settings, caller.service.converter.options
     return {
         "version": VERSION,
         "key": caller.owner or None,
-        "mode": options.mode,
-        "is_gateway": bool(options.endpoint),
+        "mode": options.reading.mode,
+        "is_gateway": bool(options.vlm.endpoint),
         "presets": preset_names(),
         "max_upload_bytes": settings.max_upload_bytes,
         "keep_hours": settings.keep_hours,

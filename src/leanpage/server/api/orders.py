@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, WithJsonSchema
 from starlette.datastructures import UploadFile
 
+from leanpage.executors.inputs import Input
 from leanpage.server.api.common import Caller, takes
-from leanpage.server.inputs import Input
 from leanpage.server.refusals import RefusalError, invalid
 from leanpage.server.results import Format
 from leanpage.server.tasks import EXTRACT, Order

@@ -1,6 +1,5 @@
 """The XML that an electronic invoice carries inside its PDF."""
 
-import codecs
 import ctypes
 import re
 from typing import Any
@@ -9,6 +8,7 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from leanpage.document.model import Attachment
+from leanpage.textfiles import decode
 
 MAX_BYTES = 32 << 20  # XRechnung may hold whole files of its own
 MAX_FILES = 8  # of those named .xml
@@ -44,16 +44,9 @@ def _data(file: Any) -> bytes:
 
 
 def _decoded(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    try:  # what is valid UTF-8 is UTF-8, whatever it declares
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        declared = _DECLARED_ENCODING.match(data)
-    try:
-        return data.decode(declared[1].decode() if declared else "cp1252")
-    except (LookupError, ValueError):
-        return data.decode("cp1252", "replace")
+    """What is valid UTF-8 is UTF-8, whatever it declares."""
+    declared = _DECLARED_ENCODING.match(data)
+    return decode(data, declared[1].decode() if declared else None, "cp1252", errors="replace")
 
 
 def _is_invoice(text: str) -> bool:

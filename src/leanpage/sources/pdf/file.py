@@ -7,16 +7,15 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 import numpy as np
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from leanpage.document.content import Glyph, Graphics, OutlineEntry, Word
+from leanpage.document.content import Glyph, OutlineEntry, Word
 from leanpage.document.geometry import Affine, Box
-from leanpage.document.model import Attachment, Widget
+from leanpage.document.model import Attachment, Status
 from leanpage.document.pixels import Pixels
 from leanpage.document.spatial import BoxIndex
 from leanpage.errors import InputError, PageError, PasswordError
@@ -25,8 +24,8 @@ from leanpage.sources.pdf.annotations import read_annotations
 from leanpage.sources.pdf.attachments import invoice_attachments
 from leanpage.sources.pdf.characters import Characters, read_characters
 from leanpage.sources.pdf.clusters import clusters_of
-from leanpage.sources.pdf.glyphs import Speller
-from leanpage.sources.pdf.graphics import PlacedImage, read_painting
+from leanpage.sources.pdf.glyphs import GlyphReader
+from leanpage.sources.pdf.graphics import read_artwork
 from leanpage.sources.pdf.line_ends import note_line_ends
 from leanpage.sources.pdf.overprints import repeats_in_line, without_overprints
 from leanpage.sources.pdf.shaped import shaped_words
@@ -34,6 +33,7 @@ from leanpage.sources.pdf.spans import SHAPED, TextObjects, take_text_objects
 from leanpage.sources.pdf.vertical import stand_columns_up
 from leanpage.sources.pdf.visibility import hidden_words
 from leanpage.sources.pdf.words import LayerWord, Placed, build_words, place_characters
+from leanpage.sources.protocol import Layer, PagedFile, SourcePage
 
 _TAIL_BYTES = 65536  # some writers pad the file after its end marker
 _FLATE_STREAM = re.compile(rb"/Filter\s*\[?\s*/FlateDecode(?:(?!endobj).){0,400}?stream\r?\n", re.S)
@@ -43,23 +43,10 @@ _MAX_INFLATED = 1 << 24
 logging.getLogger(pdfium.PdfDocument.__module__).addFilter(lambda record: "XFA support" not in record.getMessage())
 
 
-@dataclass(slots=True)
-class Layer:
-    """All that a page states about itself, before any of it is trusted."""
-
-    visible: list[LayerWord]
-    hidden: list[Word]
-    fields: list[Word]
-    filled: list[Box]  # the whole of each field that gave words
-    widgets: list[Widget]
-    graphics: Graphics
-    images: list[PlacedImage]
-    stamps: list[Box]
-    outlines: list[tuple[Box, int]]
-
-
-class PdfPage:
+class PdfPage(SourcePage):
     """A page turned so that most of its text stands upright. Units are points."""
+
+    unit, figure_scale = "pt", 2.0
 
     def __init__(self, document: Any, index: int) -> None:
         self._document, self._index = document, index
@@ -77,17 +64,16 @@ class PdfPage:
         self.box = Box(0, 0, height, width) if turns % 2 else Box(0, 0, width, height)
         frame = Affine(1, 0, 0, -1, -bounds.left, bounds.top).then(Affine.quarter_turns(turns, width, height))
         words: list[LayerWord] = []
-        self._speller = None
+        self._glyph_reader = None
         if characters.texts:
             placed = place_characters(characters, frame, turns)
             words = _words_of(characters, placed, objects, frame)
             words = [entry for entry in words if self.box.holds_center(entry.word.box)]
-            self._speller = Speller(characters, placed, frame, words)
+            self._glyph_reader = GlyphReader(characters, placed, frame, words)
         self.layer = self._read_layer(words, frame)
 
     def glyphs(self, word: Word) -> list[Glyph]:
-        """Empty unless the word stands as the text layer gave it."""
-        return self._speller.glyphs(word) if self._speller else []
+        return self._glyph_reader.glyphs(word) if self._glyph_reader else []
 
     def render(self, area: Box, scale: float) -> Pixels:
         """Draw part of the page, with its form fields, at `scale` pixels per point."""
@@ -109,7 +95,7 @@ class PdfPage:
         return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB))
 
     def damage(self) -> str | None:
-        """Why a page that shows nothing is not truly blank. PDFium passes over broken data in silence."""
+        """PDFium passes over broken data in silence."""
         with native.LOCK:
             for image in self.layer.images:
                 if not (bitmap := native.image_bitmap(image.handle)):
@@ -150,7 +136,7 @@ class PdfPage:
         return characters, objects
 
     def _read_layer(self, words: list[LayerWord], frame: Affine) -> Layer:
-        painting = read_painting(native.address(self._page.raw), frame, self.box)
+        painting = read_artwork(native.address(self._page.raw), frame, self.box)
         annotations = read_annotations(self._document, self._page, self._document.formenv, frame)
         hidden = hidden_words(words, painting, self.render)
         if annotations.links:
@@ -183,22 +169,22 @@ def _words_of(characters: Characters, placed: Placed, objects: TextObjects | Non
     return words
 
 
-class PdfFile:
+class PdfFile(PagedFile):
     def __init__(self, stream: BinaryIO, password: str | None) -> None:
         stream.seek(max(0, stream.seek(0, io.SEEK_END) - _TAIL_BYTES))
         tail = stream.read()
         end = tail.rfind(b"%%EOF")
-        self.cut_short = end < 0 or b" obj" in tail[end:]
+        self._is_cut_short = end < 0 or b" obj" in tail[end:]
         stream.seek(0)
         with native.LOCK:
             try:
                 self._document = pdfium.PdfDocument(stream, password=password)
             except pdfium.PdfiumError as error:
                 raise self._explain(error.err_code, password) from error
-            self.page_count: int = len(self._document)
+            self.page_count = len(self._document)
             if raw.FPDF_GetFormType(self._document) != raw.FORMTYPE_NONE:
                 self._start_forms()
-            self.is_dynamic_form: bool = raw.FPDF_GetFormType(self._document) == raw.FORMTYPE_XFA_FULL
+            self._is_dynamic_form: bool = raw.FPDF_GetFormType(self._document) == raw.FORMTYPE_XFA_FULL
 
     @contextmanager
     def page(self, number: int) -> Iterator[PdfPage]:
@@ -230,6 +216,15 @@ class PdfFile:
         with native.LOCK:
             return invoice_attachments(self._document)
 
+    def fault(self, status: Status) -> tuple[Status, str] | None:
+        if self._is_cut_short and status is Status.BLANK:
+            return Status.FAILED, "the PDF is cut short, and nothing is left of this page"
+        if self._is_cut_short and status is Status.OK:
+            return Status.DEGRADED, "the PDF is cut short, so some content may be missing"
+        if self._is_dynamic_form:
+            return Status.DEGRADED, "this is the cover of an XFA form; print the form to a PDF first"
+        return None
+
     def close(self) -> None:
         with native.LOCK:
             self._document.close()
@@ -246,4 +241,4 @@ class PdfFile:
             return InputError("the PDF is locked by a scheme other than a password, which leanpage cannot open")
         if code == raw.FPDF_ERR_SUCCESS:
             return InputError("the PDF has no pages")
-        return InputError("the PDF is cut short" if self.cut_short else "the PDF is damaged")
+        return InputError("the PDF is cut short" if self._is_cut_short else "the PDF is damaged")

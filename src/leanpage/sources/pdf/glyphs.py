@@ -32,7 +32,7 @@ _UNNAMED_ITALICS = {0x0F: "ϵ", 0x60: "ℓ", 0x7B: "ı", 0x7C: "ȷ", 0x7E: "\u20
 _PIECES = dict(zip(map(chr, range(0xF8EB, 0xF8FF)), "⎛⎜⎝⎡⎢⎣⎧⎨⎩⎪⎮⎞⎟⎠⎤⎥⎦⎫⎬⎭", strict=True))
 
 
-class Speller:
+class GlyphReader:
     """Valid while its page is open."""
 
     def __init__(self, characters: Characters, placed: Placed, frame: Affine, words: Sequence[LayerWord]) -> None:

@@ -35,7 +35,7 @@ class Cover(NamedTuple):
 
 
 @dataclass(slots=True)
-class Painting:
+class PageArtwork:
     graphics: Graphics = field(default_factory=Graphics)
     images: list[PlacedImage] = field(default_factory=list)
     outlines: list[tuple[Box, int]] = field(default_factory=list)  # shapes that may be letters, with their segments
@@ -45,8 +45,8 @@ class Painting:
     object_count: int = 0
 
 
-def read_painting(page: int, frame: Affine, page_box: Box) -> Painting:
-    painting = Painting()
+def read_artwork(page: int, frame: Affine, page_box: Box) -> PageArtwork:
+    painting = PageArtwork()
     pending = [
         (native.page_object(page, index), frame, page_box, False) for index in range(native.page_object_count(page))
     ]
@@ -85,7 +85,7 @@ def _clip_of(handle: int, to_page: Affine, outer: Box) -> Box:
     return to_page.box(own).clipped(outer) if own else outer
 
 
-def _add_image(painting: Painting, handle: int, whole: Box, box: Box) -> None:
+def _add_image(painting: PageArtwork, handle: int, whole: Box, box: Box) -> None:
     width, height = native.pixel_size(handle)
     if min(box.width, box.height) <= MAX_RULE_THICKNESS and min(width, height) <= 4:  # a stretched dot
         painting.graphics.rules.append(box)
@@ -94,7 +94,7 @@ def _add_image(painting: Painting, handle: int, whole: Box, box: Box) -> None:
     painting.images.append(PlacedImage(box, math.sqrt(width * height / whole.area), handle))
 
 
-def _add_path(painting: Painting, handle: int, to_page: Affine, box: Box, clip: Box) -> None:
+def _add_path(painting: PageArtwork, handle: int, to_page: Affine, box: Box, clip: Box) -> None:
     filled, stroked = native.draw_mode(handle)
     color, opacity = native.paint(handle)
     filled = filled and opacity > 0

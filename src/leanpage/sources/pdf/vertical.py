@@ -11,7 +11,7 @@ from leanpage.document.text import SQUARE
 from leanpage.sources.pdf.characters import Characters
 from leanpage.sources.pdf.words import Placed
 
-MIN_RUN = 4  # characters under one another, on a page that is otherwise level
+MIN_RUN = 4  # characters under one another, on a page that is otherwise horizontal
 MIN_STEP, MAX_STEP, MAX_DRIFT = 0.4, 1.45, 0.35
 _VERTICAL_FORM = re.compile("[\ufe10-\ufe19\ufe30-\ufe48]")
 _FULL_WIDTH = 0xFEE0  # from an ASCII sign to its wide form
@@ -43,11 +43,11 @@ def stand_columns_up(characters: Characters, placed: Placed) -> None:
     placed.boxes[vertical] = np.stack([xs - half, ys - half, xs + half, ys + half], axis=1)[vertical]
     placed.angle[vertical] = math.pi / 2
     for place in np.flatnonzero(vertical).tolist():
-        texts[place] = _VERTICAL_FORM.sub(_level_form, texts[place])
+        texts[place] = _VERTICAL_FORM.sub(_horizontal_form, texts[place])
 
 
 def _set_across(vertical: Flags, in_row: Flags, xs: Values, ys: Values, placed: Placed) -> Flags:
-    """A short number may stand level within a column."""
+    """A short number may stand horizontal within a column."""
     found = np.zeros(len(vertical), bool)
     edges = np.flatnonzero(np.diff(np.r_[False, in_row & ~vertical, False]))
     for start, end in edges.reshape(-1, 2).tolist():
@@ -60,6 +60,6 @@ def _set_across(vertical: Flags, in_row: Flags, xs: Values, ys: Values, placed: 
     return found
 
 
-def _level_form(match: re.Match[str]) -> str:
+def _horizontal_form(match: re.Match[str]) -> str:
     sign = unicodedata.normalize("NFKC", match[0])
     return "…" if sign == "..." else chr(ord(sign) + _FULL_WIDTH) if len(sign) == 1 and sign.isascii() else sign

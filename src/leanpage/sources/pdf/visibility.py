@@ -13,7 +13,7 @@ from leanpage.document.geometry import Box
 from leanpage.document.pixels import Pixels
 from leanpage.document.spatial import BoxIndex
 from leanpage.sources.pdf import native
-from leanpage.sources.pdf.graphics import Cover, Painting
+from leanpage.sources.pdf.graphics import Cover, PageArtwork
 from leanpage.sources.pdf.words import LayerWord
 
 MIN_SIZE = 1.2  # points; smaller print cannot be read
@@ -23,7 +23,9 @@ WHITE = (255, 255, 255)
 TEST_SCALE = 1.0  # pixels per point
 
 
-def hidden_words(words: list[LayerWord], painting: Painting, render: Callable[[Box, float], Pixels]) -> set[LayerWord]:
+def hidden_words(
+    words: list[LayerWord], painting: PageArtwork, render: Callable[[Box, float], Pixels]
+) -> set[LayerWord]:
     hidden = {entry for entry in words if entry.invisible or entry.word.size < MIN_SIZE}
     covers = BoxIndex(((cover.box, cover) for cover in painting.covers), band=24) if painting.covers else None
     doubtful = [entry for entry in words if entry not in hidden and _is_doubtful(entry, painting, covers)]
@@ -50,7 +52,7 @@ def hidden_words(words: list[LayerWord], painting: Painting, render: Callable[[B
     return hidden
 
 
-def _is_doubtful(entry: LayerWord, painting: Painting, covers: BoxIndex[Cover] | None) -> bool:
+def _is_doubtful(entry: LayerWord, painting: PageArtwork, covers: BoxIndex[Cover] | None) -> bool:
     word = entry.word
     clip = painting.text_clips.get(entry.handle)
     if clip and not clip.holds_center(word.box):

@@ -26,7 +26,7 @@ DROP_CAP = 1.9  # a change of size that no word has
 SCRIPT_SIZE, RAISED, LOWERED = 0.88, 0.17, 0.08
 MAX_TRACKING = 0.65  # the widest gap between the letters of a spaced-out word
 LETTER_WIDTH = 0.55
-LEVEL = math.radians(12)
+MAX_TILT = math.radians(12)
 
 _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2e9f\u2ef3\u2f00-\u2fd5]+")
 _ACCENTS = dict(
@@ -91,9 +91,9 @@ def build_words(characters: Characters, placed: Placed, taken: NDArray[np.bool_]
 
 
 def word_box(corners: list[float], size: float, baseline: float, angle: float) -> Box:
-    """Level words are one em high: fonts state their own heights too loosely to compare."""
+    """Horizontal words are one em high: fonts state their own heights too loosely to compare."""
     left, top, right, bottom = corners
-    if abs(angle) < LEVEL:
+    if abs(angle) < MAX_TILT:
         top = baseline - ASCENT * size if abs(angle) < 0.01 else (top + bottom - size) / 2
         bottom = top + size
     return Box(left, top, right, bottom)

@@ -89,7 +89,7 @@ class StringReader:
         undoubled = any(_UNDOUBLED.match(escape[1] or "") for escape in _ESCAPE.finditer(raw))
         is_path = undoubled and bool(_WINDOWS_PATH.match(raw))
 
-        def mend(match: re.Match[str]) -> str:
+        def repair(match: re.Match[str]) -> str:
             if (is_path and match[0][1:].isalpha()) or (undoubled and _COMMAND.match(raw, match.start())):
                 faults.add("a lone backslash")
                 return "\\" + match[0]
@@ -100,7 +100,7 @@ class StringReader:
                 faults.add("a lone backslash" if match[1] else "a raw line break or control character")
             return json.dumps(match[0])[1:-1] if match.lastindex else match[0]
 
-        value: str = json.loads(f'"{_ESCAPE.sub(mend, raw)}"')
+        value: str = json.loads(f'"{_ESCAPE.sub(repair, raw)}"')
         for fault in sorted(faults):
             report(fault)
         return value

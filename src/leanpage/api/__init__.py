@@ -1,0 +1,1 @@
+"""The `Converter` that every door calls, and the results that users hold."""

@@ -1,0 +1,110 @@
+"""Hands a run's files to one converter, a few at a time."""
+
+import gc
+import math
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing, suppress
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from leanpage.api.converter import InternalConverter, Post
+from leanpage.batch.discovery import Job
+from leanpage.batch.files import FileRun
+from leanpage.batch.progress import Outcome, Progress, Watcher
+from leanpage.batch.resume.inputs import opened_input
+from leanpage.batch.resume.resuming import Resumption
+from leanpage.cancellation import Cancellation
+from leanpage.errors import LeanpageError, OutputError, naming
+from leanpage.executors.pool import Workload
+from leanpage.options import Options
+
+if TYPE_CHECKING:
+    from leanpage.api.estimates import Estimate
+
+BYTES_A_PAGE = 50_000  # for a guess before any file is open
+PATIENCE_SECONDS = 30.0  # after which the user learns that no worker has started
+_OF_MANY_PAGES = (".pdf", ".tif", ".tiff")
+
+
+def convert_jobs(
+    jobs: Mapping[int, Job],
+    options: Options,
+    resumption: Resumption,
+    progress: Progress,
+    watcher: Watcher,
+    take: Callable[[int, Outcome], None],
+) -> None:
+    with _converter_for(list(jobs.values()), options) as converter:
+        model = None if options.reading.mode == "fast" else converter.resources.model()
+        watcher.begin()
+        _prepare(reads_with_model=bool(model) and resumption.command.requirements.model_reading)
+        executor, warn_at = converter.resources.executor(), time.monotonic() + PATIENCE_SECONDS
+
+        def run(number: int, cancellation: Cancellation, post: Post) -> tuple[int, Outcome]:
+            file = FileRun(converter, model, resumption, progress, jobs[number])
+            return number, file.outcome(cancellation, partial(post, watcher.page))
+
+        def tick() -> None:
+            nonlocal warn_at
+            progress.usage = model.meter.used if model else progress.usage
+            watcher.tick()
+            if time.monotonic() > warn_at and not (executor.is_local or executor.is_ready):
+                watcher.say("no worker has started yet; waiting for a free CPU on the cluster")
+                warn_at = math.inf
+            with suppress(OutputError):  # a later copy may get through, and the last one reports its failure
+                resumption.destination.share_manifest()
+
+        works = (partial(run, number) for number in jobs)
+        with closing(converter.side_by_side(works, in_order=False, on_tick=tick)) as outcomes:
+            for number, outcome in outcomes:
+                take(number, outcome)
+        for problem in model.meter.problems() if model else ():
+            watcher.say(problem)
+    try:
+        resumption.destination.share_manifest(now=True)
+    except OutputError as error:
+        watcher.say(str(error))
+
+
+def estimate_jobs(jobs: Sequence[Job], options: Options) -> "list[Estimate | LeanpageError]":
+    """In their order. Raises UsageError and ModelError."""
+    with _converter_for(jobs, options) as converter:
+        _prepare(reads_with_model=True)
+        converter.resources.executor()  # now, while there is no other thread, so that its workers can be forked
+        estimator = converter.resources.estimator()
+
+        def run(job: Job, cancellation: Cancellation, _post: Post) -> "Estimate | LeanpageError":
+            try:
+                with opened_input(job) as (input_, _), converter.open(input_, None, cancellation=cancellation) as file:
+                    return file.estimate(estimator)
+            except LeanpageError as error:
+                return naming(job.name, error)
+
+        return list(converter.side_by_side((partial(run, job) for job in jobs), in_order=True))
+
+
+def _converter_for(jobs: Sequence[Job], options: Options) -> InternalConverter:
+    return InternalConverter(options, "processes", Workload(len(jobs), _guess_at_pages(jobs), may_fork=True))
+
+
+def _prepare(reads_with_model: bool) -> None:
+    """What is loaded before a fork is loaded once. These are settings of the whole process, unfit for the library."""
+    import_module("leanpage.sources.pdf.file")
+    if reads_with_model:
+        import_module("leanpage.pipeline.model_reader")
+    gc.freeze()
+    sys.setswitchinterval(0.0005)  # the threads that pass messages need the interpreter briefly, and at once
+
+
+def _guess_at_pages(jobs: Sequence[Job]) -> int:
+    path = jobs[0].path if len(jobs) == 1 else None
+    if not isinstance(path, Path) or path.suffix.lower() not in _OF_MANY_PAGES:
+        return len(jobs)
+    try:
+        return 1 + path.stat().st_size // BYTES_A_PAGE
+    except OSError:
+        return 1

@@ -1,0 +1,149 @@
+"""The files that a run writes for each input. Light to import: a finished job needs only the settings."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+from leanpage.document.model import Page, Status
+from leanpage.executors.host import FileHost
+from leanpage.executors.outputs import Assembly, Requirements
+from leanpage.executors.packing import spooled
+from leanpage.executors.protocol import Channel
+from leanpage.writers.figures import linked_figures, overlay_name
+from leanpage.writers.registry import writer_named
+
+MAX_LISTED_PAGES = 12
+FLUSH_BYTES = 1 << 20
+
+Put = Callable[[str, Iterable[bytes]], None]  # a file, by what follows the stem
+
+
+class Command(Protocol):
+    """What `convert` or `extract` makes of a document."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def endings(self) -> Iterable[str]:
+        """Of the files that it writes for each input."""
+
+    @property
+    def requirements(self) -> Requirements: ...
+
+    def settings(self) -> dict[str, Any]:
+        """Beyond the options, as JSON. When they change, the outputs are made again."""
+
+    def write(self, assembly: Assembly, stem: str | None, put: Put) -> list[str]:
+        """In a worker. `stem` is None if the one result goes to a stream.
+
+        Returns the problems beyond those of the pages. They make the result partial.
+        """
+
+
+@dataclass(frozen=True, slots=True)
+class Convert:
+    """It holds a few pages at a time, however long the document."""
+
+    formats: tuple[str, ...]
+    overlay: bool = False
+
+    name = "convert"
+
+    @property
+    def endings(self) -> Iterable[str]:
+        return [writer_named(name).ending for name in self.formats]
+
+    @property
+    def requirements(self) -> Requirements:
+        writers = list(map(writer_named, self.formats))
+        lines, languages = any(one.needs_lines for one in writers), any(one.needs_languages for one in writers)
+        return Requirements(lines, languages, spools=True)
+
+    def settings(self) -> dict[str, Any]:
+        return {"to": sorted(self.formats), "overlay": self.overlay}
+
+    def write(self, assembly: Assembly, stem: str | None, put: Put) -> list[str]:
+        """Figures come first, so that no finished file links to one that is missing."""
+
+        def with_figures_put(page: Page) -> Page:
+            for name, data in () if stem is None else linked_figures(page, stem):
+                put(name, [data])
+            return page
+
+        pages = spooled(map(with_figures_put, assembly.pages))
+        if self.overlay and assembly.pictures:
+            from leanpage.writers.overlay import draw_overlay
+
+            for page in (page for page in pages if page.status is not Status.FAILED):
+                put(overlay_name(page.number), [draw_overlay(assembly.pictures.fitted(page), page)])
+        for writer in map(writer_named, self.formats):
+            put(writer.ending, writer.write(assembly.document, pages))
+        return []
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    """The files follow one another in one run of bytes, of which the host already has all but the tail."""
+
+    sizes: list[tuple[str, int]]  # by what follows the stem
+    tail: bytes
+    pages: int
+    notes: list[str]
+    problems: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class OutputFiles:
+    """A command's files as an `Output`."""
+
+    command: Command
+    stem: str | None
+
+    @property
+    def requirements(self) -> Requirements:
+        return self.command.requirements
+
+    def make(self, assembly: Assembly) -> Written:
+        files, tally = _Concatenation(assembly.channel), _Tally()
+        problems = self.command.write(replace(assembly, pages=tally.counted(assembly.pages)), self.stem, files.put)
+        return Written(
+            files.sizes, bytes(files.tail), tally.pages, assembly.document.notes, tally.problems() + problems
+        )
+
+
+class _Concatenation:
+    def __init__(self, channel: Channel) -> None:
+        self._channel, self._sent = channel, 0
+        self.sizes: list[tuple[str, int]] = []
+        self.tail = bytearray()
+
+    def put(self, name: str, parts: Iterable[bytes]) -> None:
+        start = self._sent + len(self.tail)
+        for part in parts:
+            self.tail += part
+            if len(self.tail) > FLUSH_BYTES:
+                self._channel.call(FileHost.write_output, self._sent, bytes(self.tail))
+                self._sent, self.tail = self._sent + len(self.tail), bytearray()
+        self.sizes.append((name, self._sent + len(self.tail) - start))
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self.pages = 0
+        self._troubled: defaultdict[tuple[Status, str | None], list[str]] = defaultdict(list)
+
+    def counted(self, pages: Iterable[Page]) -> Iterator[Page]:
+        for page in pages:
+            self.pages += 1
+            if page.status in (Status.DEGRADED, Status.FAILED):
+                self._troubled[page.status, page.reason].append(str(page.number))
+            yield page
+
+    def problems(self) -> list[str]:
+        return [
+            f"page{'s' * (len(numbers) > 1)} {', '.join(numbers[:MAX_LISTED_PAGES])}"
+            f"{' and more' * (len(numbers) > MAX_LISTED_PAGES)} {status}: {reason}"
+            for (status, reason), numbers in self._troubled.items()
+        ]

@@ -1,1 +1,0 @@
-"""The processes and actors that read pages, and what passes between them and the run."""

@@ -1,0 +1,176 @@
+"""What workers do for a file: open it, read or price each page, assemble the pages, and find fields."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Generic
+
+from leanpage.document.model import DocumentData, Page, Usage
+from leanpage.executors.context import TaskContext
+from leanpage.executors.host import FileHost
+from leanpage.executors.inputs import FileRef
+from leanpage.executors.open_files import content_of
+from leanpage.executors.outputs import Assembly, Output
+from leanpage.executors.packing import IN_MEMORY, spooled
+from leanpage.executors.protocol import Channel, R
+from leanpage.executors.stores import SavedPage
+from leanpage.layout.document import Buffer
+from leanpage.layout.draft import PageDraft
+from leanpage.pipeline.page import SecondReading, convert_page
+from leanpage.pipeline.pictures import PagePictures
+from leanpage.pipeline.whole_file import FileInfo, finished_pages, info_of, with_chosen_pages
+from leanpage.sources.opening import paged
+from leanpage.sources.protocol import FlowingFile
+
+if TYPE_CHECKING:
+    from leanpage.extraction.pipeline import FoundFields
+    from leanpage.extraction.schema import Schema
+    from leanpage.pipeline.model_reader import Forecasts
+    from leanpage.vlm.meter import Place
+    from leanpage.vlm.profiles.profile import Profile
+    from leanpage.vlm.questions import Forecast
+
+PAGES_A_TIMEOUT = 100  # that are assembled in the time that one page may take to read
+FLOWING_BYTES_A_PAGE = 100_000
+
+
+@dataclass(frozen=True, slots=True)
+class InspectFile:
+    file: FileRef
+    takes_saved: bool
+    timeouts = 1.0
+
+    def run(self, context: TaskContext) -> FileInfo:
+        with context.files.opened(self.file, context.channel, self.takes_saved) as opened:
+            return info_of(opened.file, self.file.options.pages)
+
+
+@dataclass(frozen=True, slots=True)
+class PageResult:
+    page: SavedPage
+    baseline: tuple[Place, Forecast] | None = None  # what sending it whole would have taken, for the ledger
+    forecasts: Forecasts | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ReadPage:
+    file: FileRef
+    number: int
+    with_lines: bool
+    with_model: bool
+    timeouts = 1.0
+
+    def run(self, context: TaskContext) -> PageResult:
+        if not self.with_model:
+            return PageResult(_read(self.file, self.number, context, None, self.with_lines))
+        from leanpage.pipeline.model_reader import ModelReader
+
+        reader = ModelReader(context, self.file.options.mode, self.file.name)
+        return PageResult(_read(self.file, self.number, context, reader, self.with_lines), reader.baseline)
+
+
+@dataclass(frozen=True, slots=True)
+class ForecastPage:
+    file: FileRef
+    number: int
+    profile: Profile
+    timeouts = 1.0
+
+    def run(self, context: TaskContext) -> PageResult:
+        from leanpage.pipeline.model_reader import Forecaster
+
+        forecaster = Forecaster(self.profile, self.file.options.mode)
+        return PageResult(_read(self.file, self.number, context, forecaster, False), forecasts=forecaster.forecasts)
+
+
+@dataclass(frozen=True, slots=True)
+class Assemble(Generic[R]):
+    file: FileRef
+    info: FileInfo
+    first: list[SavedPage]  # the others are fetched
+    output: Output[R]
+    include_headers_footers: bool
+    with_model: bool
+
+    @property
+    def timeouts(self) -> float:
+        return 1 + (len(self.info.numbers) or self.file.size // FLOWING_BYTES_A_PAGE) // PAGES_A_TIMEOUT
+
+    def run(self, context: TaskContext) -> R:
+        document, pages = self._paged(context) if self.info.is_paged else self._flowing(context)
+        document.include_headers_footers, model = self.include_headers_footers, context if self.with_model else None
+        with closing(pictures_of(self.file, context)) as pictures:
+            pages, shown = _with_usage_added(pages, document), pictures if self.info.is_paged else None
+            return self.output.make(Assembly(document, pages, shown, self.file.options, model, context.channel))
+
+    def _paged(self, context: TaskContext) -> tuple[DocumentData, Iterable[Page]]:
+        info, needs = self.info, self.output.requirements
+        drafts = _SavedDrafts(context.channel, self.first, len(info.numbers))
+        spools = needs.spools and len(drafts) > IN_MEMORY
+        buffer: Buffer = spooled if spools else list
+        languages = self.file.options.lang if needs.languages else None
+        document = DocumentData(self.file.name, [], notes=list(info.notes), attachments=info.attachments)
+        return document, finished_pages(drafts if spools else list(drafts), info, languages, buffer)
+
+    def _flowing(self, context: TaskContext) -> tuple[DocumentData, Iterable[Page]]:
+        with context.files.opened(self.file, context.channel, self.output.requirements.takes_saved) as opened:
+            assert isinstance(opened.file, FlowingFile)
+            document = with_chosen_pages(opened.file.document(self.file.name), self.file.options.pages)
+        return replace(document, pages=[], usage=Usage()), document.pages
+
+
+@dataclass(frozen=True, slots=True)
+class FindFields:
+    file: FileRef
+    document: DocumentData
+    schema: Schema
+    has_pictures: bool
+    with_model: bool
+
+    @property
+    def timeouts(self) -> float:
+        return 1 + len(self.document.pages) // PAGES_A_TIMEOUT
+
+    def run(self, context: TaskContext) -> FoundFields:
+        from leanpage.extraction.pipeline import find_fields
+
+        with closing(pictures_of(self.file, context)) as pictures:
+            shown, model = pictures if self.has_pictures else None, context if self.with_model else None
+            return find_fields(self.document, shown, self.schema, self.file.options, model)
+
+
+def pictures_of(file: FileRef, context: TaskContext) -> PagePictures:
+    return PagePictures(lambda: content_of(file, context.channel), file.options.password)
+
+
+def _read(
+    file: FileRef, number: int, context: TaskContext, second: SecondReading | None, with_lines: bool
+) -> SavedPage:
+    with context.files.opened(file, context.channel) as opened:
+        return SavedPage.of(convert_page(paged(opened.file), number, opened.reader, second, with_lines))
+
+
+def _with_usage_added(pages: Iterable[Page], document: DocumentData) -> Iterator[Page]:
+    for page in pages:
+        document.usage = sum((block.usage for block in page.blocks if block.usage), document.usage)
+        yield page
+
+
+class _SavedDrafts:
+    """Fetched from the host a few at a time, whenever they are gone through."""
+
+    def __init__(self, channel: Channel, first: list[SavedPage], count: int) -> None:
+        self._channel, self._first, self._count = channel, first, count
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[PageDraft]:
+        batch, left = self._first, self._count
+        while True:
+            yield from (page.draft() for page in batch)
+            if (left := left - len(batch)) <= 0:
+                return
+            batch = self._channel.call(FileHost.pages, batch[-1].number)

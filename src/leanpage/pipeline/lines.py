@@ -1,0 +1,48 @@
+"""A page's lines as they were printed, which its blocks no longer show."""
+
+from leanpage.document.bidi import has_leftward_letters, reading_runs, reads_from_right
+from leanpage.document.content import Graphics, PageContent, Word
+from leanpage.document.geometry import Affine, Box
+from leanpage.document.model import Line, Reader
+from leanpage.layout import lines as layout
+from leanpage.layout.checkboxes import with_marks_as_words
+from leanpage.layout.patterns import is_checkbox
+
+
+def printed_lines(content: PageContent, to_upright: Affine) -> list[Line]:
+    words = [word for word in content.words if not word.turns]
+    if not words:
+        return []
+    em = layout.usual_size(words)
+    fragments = layout.fragments_of(_with_drawn_checkboxes(words, content.graphics, em), em)
+    return [_line(fragment, to_upright) for row in layout.rows_of(fragments) for fragment in row]
+
+
+def _with_drawn_checkboxes(words: list[Word], graphics: Graphics, em: float) -> list[Word]:
+    if sum(max(rule.width, rule.height) < 2 * em for rule in graphics.rules) < 4:
+        return words
+    marked, rest = with_marks_as_words(words, graphics, em)
+    return marked if len(rest.rules) < len(graphics.rules) and any(is_checkbox(one.text) for one in marked) else words
+
+
+def _line(fragment: layout.Fragment, to_upright: Affine) -> Line:
+    box, words = fragment.box, fragment.words
+    text, sides = fragment.text, [(word.box.left, word.box.right) for word in words]
+    if has_leftward_letters(text):
+        parts = [word.text for word in words]
+        order = [number for run, _ in reading_runs(parts, reads_from_right(parts)) for number in run]
+        text = " ".join(parts[number] for number in order)
+        sides = [sides[n][::-1] if has_leftward_letters(parts[n]) else sides[n] for n in order]
+    edges = [round((x - box.left) / (box.width or 1), 3) for pair in sides for x in pair]
+    if text.count(" ") >= len(words):  # a word with spaces of its own
+        edges = [edges[0], edges[-1]]
+    confidences = [word.confidence for word in words if word.confidence is not None]
+    return Line(
+        text,
+        Box(*(round(float(edge), 2) for edge in to_upright.box(box))),
+        Reader.OCR if confidences else Reader.TEXT,
+        round(float(fragment.size), 2),
+        tuple(map(float, edges)),
+        round(float(min(confidences)), 3) if confidences else None,
+        all(word.font.bold for word in words),
+    )

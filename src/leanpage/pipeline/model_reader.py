@@ -1,0 +1,61 @@
+"""A page's second reading, by a model; or the forecast of what that would take."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from leanpage.errors import ModelError
+from leanpage.layout.draft import Draft
+from leanpage.pipeline.regions.asking import may_ask_twice, question_for, regions_of, with_regions_read
+from leanpage.pipeline.regions.open_page import OpenPage
+from leanpage.pipeline.regions.routing import ModelRegion, declined
+from leanpage.pipeline.regions.whole_page import page_forecast, read_whole
+from leanpage.vlm.counting import own_count
+from leanpage.vlm.meter import Place
+from leanpage.vlm.model import ModelClient
+from leanpage.vlm.profiles.profile import Profile
+from leanpage.vlm.questions import Forecast, forecast
+
+
+class ModelReader:
+    """Has the model read a page in part or whole."""
+
+    def __init__(self, model: ModelClient, mode: str, file: str) -> None:
+        self._model, self._is_whole, self._file = model, mode == "full", file
+        self.baseline: tuple[Place, Forecast] | None = None  # what the whole page would have taken, for the ledger
+
+    def __call__(self, page: OpenPage) -> list[Draft]:
+        place = Place(self._file, page.number, page.language())
+        with suppress(ModelError):  # with no server to say what it has, there is no saving to speak of
+            self.baseline = place, page_forecast(page, self._model.profile(), is_sent=self._is_whole)
+        return (read_whole if self._is_whole else with_regions_read)(page, self._model, place)
+
+
+@dataclass(slots=True)
+class Forecasts:
+    calls: list[Forecast] = field(default_factory=list)
+    second_calls: list[Forecast] = field(default_factory=list)  # that are made if a first answer loops or is cut off
+    whole_pages: list[Forecast] = field(default_factory=list)
+
+
+class Forecaster:
+    """Builds the questions that a `ModelReader` would ask, and asks none."""
+
+    def __init__(self, profile: Profile, mode: str) -> None:
+        self._profile, self._mode, self.forecasts = profile, mode, Forecasts()
+
+    def __call__(self, page: OpenPage) -> list[Draft]:
+        profile = self._profile
+
+        def asked(region: ModelRegion, roomy: bool) -> Forecast:
+            return forecast(profile, question_for(region, page, profile, roomy).brief, own_count(profile))
+
+        whole = page_forecast(page, profile, is_sent=self._mode == "full")
+        regions = [
+            region for region in (regions_of(page) if self._mode == "auto" else ()) if not declined(region, profile)
+        ]
+        self.forecasts = Forecasts(
+            [whole] if self._mode == "full" else [asked(region, roomy=False) for region in regions],
+            [asked(region, roomy=True) for region in regions if may_ask_twice(region)],
+            [whole],
+        )
+        return []

@@ -1,0 +1,96 @@
+"""One page in, one result out. Whatever goes wrong is recorded on the page."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+from leanpage.document.geometry import Affine, Box
+from leanpage.document.model import Block, Kind, Page, Reader, Status
+from leanpage.errors import PageError
+from leanpage.layout.draft import Draft, PageDraft
+from leanpage.layout.maths.finding import with_formulas
+from leanpage.layout.page import lay_out
+from leanpage.pipeline.figures import cut_figure
+from leanpage.pipeline.lines import printed_lines
+from leanpage.pipeline.reading import PageReader, PageReading
+from leanpage.pipeline.regions.open_page import OpenPage
+from leanpage.pipeline.regions.other_scripts import settle_scripts
+from leanpage.sources.protocol import PagedFile, SourcePage
+
+BLANK_CONTRAST = 48  # grey levels; show-through and paper grain stay below
+GLANCE_PIXELS = 400  # along the longer side
+
+SecondReading = Callable[[OpenPage], list[Draft]]  # by a model, in part or whole
+
+
+def convert_page(
+    file: PagedFile, number: int, reader: PageReader, second_reading: SecondReading | None, with_lines: bool
+) -> PageDraft:
+    try:
+        with file.page(number) as page:
+            draft = _draft(page, number, reader.read(page), second_reading, with_lines)
+        if fault := file.fault(draft.page.status):
+            draft.page.status, draft.page.reason = fault
+        return draft
+    except PageError as error:
+        reason = str(error)
+    except MemoryError:
+        reason = "there is not enough memory to read the page"
+    except Exception as error:  # a fault of ours on one page must not cost the user the others
+        reason = " ".join(f"internal error, please report it: {type(error).__name__}: {error}".split())
+    return failed_page(number, reason)
+
+
+def failed_page(number: int, reason: str) -> PageDraft:
+    return PageDraft(Page(number, 0, 0, Status.FAILED, reason=reason))
+
+
+def _draft(
+    page: SourcePage, number: int, reading: PageReading, second_reading: SecondReading | None, with_lines: bool
+) -> PageDraft:
+    content = reading.content
+    if not content.words and (damage := page.damage()):
+        raise PageError(damage)
+    if not page.is_only_pixels:
+        content = with_formulas(content, page.glyphs)
+    drafts, styles = lay_out(content)
+    if not content.words and not reading.problems:
+        if _looks_blank(page):
+            drafts = []
+        elif not drafts:
+            drafts = [Draft(Block(Kind.FIGURE, "", content.box, Reader.OCR))]
+    if second_reading and drafts:
+        drafts = second_reading(OpenPage(number, page, reading, drafts))
+    problems, notes = settle_scripts(drafts)
+    reading.problems, reading.notes = problems + reading.problems, reading.notes + notes
+    for draft in drafts:
+        draft.words, draft.formula = [], None
+    # Layout worked on the straightened page; boxes are given on the page as it lies, only stood upright.
+    upright = Affine.quarter_turns(reading.turns, page.box.width, page.box.height)
+    to_upright = reading.to_content.inverse().then(upright)
+    for block in (draft.block for draft in drafts):
+        if block.kind is Kind.FIGURE:
+            block.image = cut_figure(page, reading, block.page_box)
+        block.box = _placed(block.page_box, to_upright, content.box)
+        for cell in block.table.cells if block.table else ():
+            cell.box = _placed(cell.page_box, to_upright, content.box)
+    status = Status.DEGRADED if reading.problems else Status.OK if drafts else Status.BLANK
+    result = Page(number, round(content.width, 2), round(content.height, 2), status, notes=reading.notes)
+    result.reason = "; ".join(dict.fromkeys(reading.problems)) or None
+    result.unit = page.unit
+    result.skew = round(math.degrees(math.atan2(-to_upright.b, to_upright.a)), 3) or None
+    result.lines = printed_lines(reading.content, to_upright) if with_lines else []
+    result.widgets = [replace(one, box=_placed(one.box, upright, content.box)) for one in page.layer.widgets]
+    result.rotation = 90 * ((page.turns + reading.turns) % 4)
+    return PageDraft(result, drafts, styles)
+
+
+def _placed(box: Box, frame: Affine, page: Box) -> Box:
+    return Box(*(round(float(edge), 2) for edge in frame.box(box).clipped(page)))
+
+
+def _looks_blank(page: SourcePage) -> bool:
+    """No text was found. Is there anything else, the paper's edges and a few specks aside?"""
+    inner = page.box.grown(-0.04 * page.box.width, -0.04 * page.box.height)
+    shades = page.render(inner, GLANCE_PIXELS / max(inner.width, inner.height)).astype(int)
+    return bool((abs(shades - shades.mean(axis=(0, 1))).max(axis=2) > BLANK_CONTRAST).mean() < 0.002)

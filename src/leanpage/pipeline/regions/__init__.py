@@ -1,0 +1,1 @@
+"""The regions that need a model: which they are, how they are shown to it, and how its answers are checked."""

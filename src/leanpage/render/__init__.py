@@ -1,1 +1,0 @@
-"""A document's pages to Markdown, HTML, chunks and overlay pictures."""

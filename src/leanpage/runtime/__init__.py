@@ -1,0 +1,1 @@
+"""Loads, compiles and caches OpenVINO networks, for every package that runs one."""

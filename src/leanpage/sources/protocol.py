@@ -1,0 +1,107 @@
+"""What a format of input offers. It is light to import; each format loads its library only when a file is opened."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+
+from leanpage.document.content import Glyph, Graphics, OutlineEntry, Word
+from leanpage.document.geometry import Box
+from leanpage.document.model import Attachment, DocumentData, Status, Widget
+
+if TYPE_CHECKING:
+    from leanpage.document.pixels import Pixels
+    from leanpage.sources.pdf.graphics import PlacedImage
+    from leanpage.sources.pdf.words import LayerWord
+
+SAMPLE_BYTES = 4096
+
+
+class Sample(NamedTuple):
+    """The two ends of a file, by which its format is recognised."""
+
+    head: bytes
+    tail: bytes = b""  # empty where it would take another request to fetch
+
+
+@dataclass(frozen=True, slots=True)
+class SourceFormat:
+    name: str  # as a message shows it
+    suffixes: tuple[str, ...]  # in a folder, a file with one of these is reported if it does not open, and not skipped
+    recognises: Callable[[Sample], bool]
+    open: Callable[[BinaryIO, str | None], SourceFile]  # given the stream and the password; raises InputError
+
+
+@dataclass(slots=True)
+class Layer:
+    """All that a page states about itself, before any of it is trusted."""
+
+    visible: list[LayerWord] = field(default_factory=list)
+    hidden: list[Word] = field(default_factory=list)
+    fields: list[Word] = field(default_factory=list)
+    filled: list[Box] = field(default_factory=list)  # the whole of each field that gave words
+    widgets: list[Widget] = field(default_factory=list)
+    graphics: Graphics = field(default_factory=Graphics)
+    images: list[PlacedImage] = field(default_factory=list)
+    stamps: list[Box] = field(default_factory=list)
+    outlines: list[tuple[Box, int]] = field(default_factory=list)
+
+
+class SourcePage(ABC):
+    """A page of a paged file, while it is open."""
+
+    box: Box
+    unit: str  # of the box: "pt" or "px"
+    layer: Layer
+    is_only_pixels = False  # its layer is empty, and OCR reads all of it
+    turns = 0  # quarter turns clockwise by which it is given, from the way that a viewer shows it
+    figure_scale = 1.0  # pixels for each unit, at which its figures are cut out
+
+    @abstractmethod
+    def render(self, area: Box, scale: float) -> Pixels:
+        """Part of the page, at `scale` pixels for each unit."""
+
+    def glyphs(self, word: Word) -> list[Glyph]:
+        """Empty unless the word stands as the layer gave it."""
+        return []
+
+    def damage(self) -> str | None:
+        """Why a page that shows nothing is not truly blank."""
+        return None
+
+
+class SourceFile:
+    def close(self) -> None:
+        """The stream is closed by whoever opened it."""
+
+
+class PagedFile(SourceFile, ABC):
+    """Its pages are read one by one, in any order and by any thread: by their layer, by OCR and by a model."""
+
+    page_count: int
+    is_costly_to_keep = False  # it holds much memory once a page has been read, and has no further page to read
+
+    @abstractmethod
+    def page(self, number: int) -> AbstractContextManager[SourcePage]:
+        """`number` counts from 1. Raises PageError."""
+
+    def outline(self) -> list[OutlineEntry]:
+        return []
+
+    def attachments(self) -> list[Attachment]:
+        return []
+
+    def fault(self, status: Status) -> tuple[Status, str] | None:
+        """The status and reason that a fault of the whole file gives to a page that was read with `status`."""
+        return None
+
+
+class FlowingFile(SourceFile, ABC):
+    """It states its own blocks, so it needs no OCR and no layout. A block may have a `locator` and no box."""
+
+    @abstractmethod
+    def document(self, name: str) -> DocumentData:
+        """`name` is the file's, for the document's `source`. Raises InputError."""

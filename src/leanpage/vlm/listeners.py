@@ -1,0 +1,135 @@
+"""Watches an answer as it streams, stops it when it goes wrong, and reads it into pieces."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from leanpage.stream import Clean, Json, Pipeline, Reason, Result, Run, Status, Stop
+from leanpage.vlm.engines.protocol import Finish
+from leanpage.vlm.profiles.granite import runs_embedded
+from leanpage.vlm.profiles.profile import Piece, Profile, Task
+
+SILENCE_SECONDS = 120.0  # a slow CPU may spend a minute on the picture of another call in the batch
+_PRINTED_SHARE = 0.8  # of an answer's words; OCR may have misread the rest
+_MOST_WHITE_SPACE = 200  # characters in a row; a model that is held to a schema can emit nothing else for ever
+_CHUNKS_AFTER_THE_END = 8  # are heard out, since the server's own count of tokens comes last
+LOOPED, CUT_OFF = "it looped", "it was cut off"
+_FAULTS = {  # with the ledger's word for each
+    Reason.LOOP: (LOOPED, "loop"),
+    Reason.WHITE_SPACE: (LOOPED, "loop"),
+    Reason.LENGTH: (CUT_OFF, "cut"),
+    Reason.SILENCE: ("it stalled", "stalled"),
+    Reason.DEADLINE: ("it was too slow", "stalled"),
+}
+_REASONS = {Finish.LENGTH: Reason.LENGTH, Finish.LOOP: Reason.LOOP}
+# The whole answer is one short paragraph, in which a chat model says that it will not do the task.
+_REFUSAL = re.compile(
+    r"(?:(?:I['’]m |I am )?sorry|I apologi[sz]e|unfortunately)?[,. ]*(?:but )?"
+    r"I(?: can['’]t| cannot|(?:['’]m| am) (?:unable|not able) to) "
+    r"(?:help|assist|comply|do|provide|transcribe|read|see|view|process|extract)\b[^\n]{0,300}",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class ParsedAnswer:
+    outcome: str
+    pieces: list[Piece] = field(default_factory=list)
+    fault: str | None = None
+    value: Any = None
+
+
+class Listener:
+    """For one attempt. Its clocks start with the first sign of life, since waiting for a turn is no silence."""
+
+    def __init__(self, profile: Profile, task: Task, draft: str, deadline: float | None = None) -> None:
+        self._profile, self._task, self._draft = profile, task, draft
+        # Where the page itself repeats, so must the answer. The token limit still ends a true loop.
+        repeats = Pipeline(Stop(white_space=None)).read(draft).reason is Reason.LOOP
+        silence = SILENCE_SECONDS if runs_embedded(profile) else None  # the client times a server
+        stop = Stop(loops=not repeats, silence=silence, deadline=deadline)
+        self._pipeline = Pipeline(cleaning_for(profile), *([profile.structure] if profile.structure else []), stop)
+        self._run: Run | None = None
+        self._pieces: list[str] = []
+
+    @property
+    def text(self) -> str:
+        """As the model wrote it."""
+        return "".join(self._pieces)
+
+    def __call__(self, text: str) -> bool:
+        self._run = self._run or self._pipeline.start()
+        self._pieces.append(text)
+        self._run.feed(text)
+        return not self._run.stopped
+
+    def parsed(self, finish: Finish) -> ParsedAnswer:
+        run = self._run or self._pipeline.start()
+        run.finish(_REASONS.get(finish))
+        result = run.result
+        if result.status is not Status.WHOLE:
+            return _broken(result)
+        if refusal := self._profile.fault(result.value):
+            return ParsedAnswer("unusable", fault=refusal)
+        if _declines(self.text.strip(), self._draft):
+            return ParsedAnswer("unusable", fault="it declined the task")
+        pieces = self._profile.read(self._task, result.value)
+        return ParsedAnswer("ok", pieces) if pieces else ParsedAnswer("empty", fault="it was empty")
+
+
+class FormListener:
+    """For one attempt at an answer in JSON."""
+
+    def __init__(self, profile: Profile, blank: str, deadline: float | None = None) -> None:
+        # With --special, llama.cpp ends a schema's answer in an error. It counts as it goes, so none is lost.
+        self._patience = 0 if profile.chat.keeps_special_tokens else _CHUNKS_AFTER_THE_END
+        repeats = Pipeline(Stop()).read(blank).reason is Reason.LOOP  # as fields that are only numbered do
+        stop = Stop(loops=not repeats, white_space=_MOST_WHITE_SPACE, deadline=deadline)
+        self._pipeline = Pipeline(Clean(), Json(), stop)
+        self._run: Run | None = None
+        self.text, self._after_the_end = "", 0
+
+    def __call__(self, text: str) -> bool:
+        self._run = self._run or self._pipeline.start()
+        if self._run.stopped:
+            self._after_the_end += bool(text)
+        else:
+            self.text += text
+            self._run.feed(text)
+        has_closed = self._run.stopped and self._run.result.reason is Reason.CLOSED
+        return not self._run.stopped or (has_closed and self._after_the_end < self._patience)
+
+    def parsed(self, finish: Finish) -> ParsedAnswer:
+        run = self._run or self._pipeline.start()
+        run.finish(_REASONS.get(finish))
+        result = run.result
+        if result.status is Status.WHOLE and isinstance(result.value, dict | list):
+            return ParsedAnswer("ok", value=result.value)
+        if self.text.strip() and result.reason not in _FAULTS and not isinstance(result.value, dict | list):
+            return ParsedAnswer("unusable", fault="it was not JSON")
+        return replace(_broken(result), value=result.value)
+
+
+def _broken(result: Result) -> ParsedAnswer:
+    unfinished = ("it was unfinished", "cut") if result.text.strip() else ("it was empty", "empty")
+    fault, outcome = _FAULTS.get(result.reason, unfinished)
+    return ParsedAnswer(outcome, fault=fault)
+
+
+def _declines(answer: str, draft: str) -> bool:
+    """Not if the page itself says so."""
+    if not _REFUSAL.fullmatch(answer):
+        return False
+    said, printed = (set(re.findall(r"\w+", text.casefold())) for text in (answer, draft))
+    return len(said & printed) < _PRINTED_SHARE * len(said)
+
+
+def cleaning_for(profile: Profile) -> Clean:
+    """A model that answers in tags does not chat, so what reads like a preamble or a thought is the page's.
+
+    Fences are left to the profile's parser, which can tell a wrapper from a page that opens with code.
+    """
+    chats = profile.format not in ("doctags", "deepseek")
+    return Clean(
+        special_tokens=profile.format != "deepseek", thinking=chats, preambles=chats, fences=False, white_space=False
+    )

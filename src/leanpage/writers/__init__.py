@@ -1,0 +1,1 @@
+"""A document to bytes, in each format of output."""

@@ -1,0 +1,14 @@
+"""The document's stored form, which holds everything."""
+
+from collections.abc import Iterable
+
+from leanpage.document.model import DocumentData, Page
+from leanpage.document.storage import json_parts
+from leanpage.writers.protocol import Writer
+
+
+def _write(document: DocumentData, pages: Iterable[Page]) -> Iterable[bytes]:
+    return map(str.encode, json_parts(document, pages))
+
+
+WRITER = Writer("json", ".json", "application/json", _write, needs_lines=True)

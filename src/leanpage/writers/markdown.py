@@ -1,0 +1,142 @@
+"""Markdown, in GitHub's dialect. Whatever a page says stays text: it never becomes markup."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from html import escape
+from urllib.parse import quote
+
+from leanpage.document.bidi import reads_from_right
+from leanpage.document.content import TICKED, UNTICKED
+from leanpage.document.model import Block, DocumentData, Kind, Mark, MarkStyle, Page, Table
+from leanpage.writers.html import table_html, wrap_in_tag
+from leanpage.writers.inline import render_inline, safe_url
+from leanpage.writers.maths import display_markdown, inline_markdown
+from leanpage.writers.passages import Gap, Passage, passages_of
+from leanpage.writers.protocol import Writer
+
+_SPECIAL = re.compile(
+    r"[*`$~]"
+    r"|\\(?![^\W_]| )"  # a backslash only escapes punctuation
+    r"|(?<![^\W_])_|_(?![^\W_])"  # within a word, an underscore is plain
+    r"|<(?![ \d=])|<(?=[^ <]*@)"
+    r"|&(?=#?\w+;)"
+    r"|\](?=[(:])|\[(?=\^)"
+)
+_ENTITIES = {"<": "&lt;", "&": "&amp;"}
+_BLOCK_START = re.compile(r"#{1,6}(?= |$)|>|[-+](?= |$)|[-=|:][-=|: ]*$")
+_ORDERED_START = re.compile(r"(\d{1,9})([.)](?: |$))")
+
+
+def to_markdown(passages: Iterable[Passage]) -> str:
+    return "".join(markdown_parts(passages))
+
+
+def markdown_parts(passages: Iterable[Passage]) -> Iterator[str]:
+    last = ""
+    indents = [0]  # where the text of each open list item starts
+    for passage in passages:
+        in_list, gap = len(indents) > 1, "\n\n"
+        if isinstance(passage, Gap):
+            indents, text = [0], f"<!-- {re.sub('[<>]', ' ', str(passage))} -->"
+        elif passage.block.kind is Kind.LIST_ITEM:
+            del indents[passage.block.level or 1 :]
+            bullet, item = _list_item(passage.block)
+            # An ordered list can only interrupt its parent's text if it starts at 1.
+            opens_midway = bullet not in ("- ", "1. ") and len(indents) > 1 and not last.startswith(" " * indents[-1])
+            gap, text = "\n" if in_list and not opens_midway else gap, " " * indents[-1] + bullet + item
+            indents.append(indents[-1] + len(bullet))
+        elif text := block_markdown(passage.block):
+            indents = [0]
+        else:
+            continue
+        yield gap + text if last else text
+        last = text
+    if last:
+        yield "\n"
+
+
+def block_markdown(block: Block) -> str:
+    if block.table:
+        return table_markdown(block.table)
+    if block.kind is Kind.HEADING:
+        title = re.sub(r"(?<!\S)#+$", _escaped, _inline(block.text, block.marks))
+        return f"{'#' * min(max(block.level or 1, 1), 6)} {title}"
+    if block.kind is Kind.CODE:
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
+        return f"{fence}\n{block.text}\n{fence}"
+    if block.kind is Kind.FORMULA:
+        return display_markdown(block)
+    if block.kind is Kind.FIGURE:
+        link = [f"![]({quote(block.image.path)})"] if block.image and block.image.path else ["<!-- figure -->"]
+        labels = "\n".join(_paragraph(line, ()) for line in block.text.splitlines())
+        return "\n\n".join([*link, labels] if labels else link)
+    return _paragraph(block.text, block.marks)
+
+
+def table_markdown(table: Table) -> str:
+    if any(cell.row_span > 1 or cell.column_span > 1 for cell in table.cells):
+        return table_html(table, ' dir="rtl"' * reads_from_right([table.text()]), _wrap_in_html)
+    rows = [[_inline(cell.text, cell.marks).replace("|", r"\|") for cell in row] for row in table.by_row()]
+    rows.insert(1, ["---"] * table.columns)
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _list_item(block: Block) -> tuple[str, str]:
+    marker = block.marker or "•"
+    if marker == "•":
+        return "- ", _paragraph(block.text, block.marks)
+    if _ORDERED_START.fullmatch(marker):
+        return f"{marker} ", _paragraph(block.text, block.marks)
+    return "- ", f"{marker if marker in (TICKED, UNTICKED) else _escape(marker)} {_inline(block.text, block.marks)}"
+
+
+def _paragraph(text: str, marks: Sequence[Mark]) -> str:
+    line = _inline(text, marks).strip()
+    if match := _ORDERED_START.match(line):
+        return f"{match[1]}\\{line[match.end(1) :]}"
+    if _BLOCK_START.match(line):
+        return "&#61;" + line[1:] if line[0] == "=" else "\\" + line
+    return line
+
+
+def _inline(text: str, marks: Sequence[Mark]) -> str:
+    kept = [mark for mark in marks if _can_be_written(text, mark)]
+    return render_inline(text.replace("\n", " "), kept, _escape, _wrap)
+
+
+def _can_be_written(text: str, mark: Mark) -> bool:
+    before, after = text[max(mark.start - 1, 0) : mark.start], text[mark.end : mark.end + 1]
+    if mark.style is MarkStyle.LINK:  # a bracket would end its text early, and "!" would make it an image
+        return before != "!" and not re.search(r"[\[\]]", text[mark.start : mark.end])
+    # Inside a word, stars may be shown as stars.
+    return mark.style not in (MarkStyle.BOLD, MarkStyle.ITALIC) or not (before + after).strip()
+
+
+def _escape(text: str) -> str:
+    return _SPECIAL.sub(_escaped, text)
+
+
+def _escaped(match: re.Match[str]) -> str:
+    return _ENTITIES.get(match[0], "\\" + match[0])
+
+
+def _wrap_in_html(text: str, mark: Mark) -> str:
+    return escape(inline_markdown(text), quote=False) if mark.style is MarkStyle.MATH else wrap_in_tag(text, mark)
+
+
+def _wrap(text: str, mark: Mark) -> str:
+    if mark.style is MarkStyle.MATH:
+        return inline_markdown(text)
+    if mark.style is MarkStyle.LINK:
+        return f"[{text}]({safe_url(mark.url or '')})"
+    if mark.style in (MarkStyle.BOLD, MarkStyle.ITALIC):
+        stars = "**" if mark.style is MarkStyle.BOLD else "*"
+        return f"{stars}{text}{stars}" if any(map(str.isalnum, text)) else text
+    return wrap_in_tag(text, mark)
+
+
+def _write(document: DocumentData, pages: Iterable[Page]) -> Iterable[bytes]:
+    return map(str.encode, markdown_parts(passages_of(pages, document.include_headers_footers)))
+
+
+WRITER = Writer("md", ".md", "text/markdown; charset=utf-8", _write, needs_languages=False)
