@@ -201,7 +201,7 @@ def test_aconvert_leaves_the_loop_free_and_is_cancelled_with_its_task():
 
 def test_a_file_that_is_replaced_between_its_openings_is_refused():
     put("a.pdf", numbered(130))
-    with Converter(mode="fast") as converter, pytest.raises(leanpage.InputError, match="a.pdf: it changed while"):
+    with Converter(mode="fast") as converter, pytest.raises(leanpage.InputError, match=r"a\.pdf: it changed while"):
         converter.convert("a.pdf", progress=lambda _: Path(put("b.pdf", b"%PDF-1.4\n")).replace("a.pdf"))
 
 

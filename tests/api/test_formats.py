@@ -43,7 +43,7 @@ def test_a_text_that_mentions_the_header_is_no_pdf(text):
     ],
 )
 def test_a_pdf_with_something_around_its_header_is_still_one(change):
-    pdf = raw_pdf("BT /F1 12 Tf 72 500 Td (The mill is shut.) Tj ET")
+    pdf = raw_pdf(b"BT /F1 12 Tf 72 500 Td (The mill is shut.) Tj ET")
     assert change(pdf) != pdf and leanpage.convert(change(pdf), mode="fast").to_markdown() == "The mill is shut.\n"
 
 

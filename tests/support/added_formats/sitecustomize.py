@@ -1,4 +1,4 @@
-"""With this folder on PYTHONPATH, leanpage has one more source and one more writer, each added as a real one would be."""
+"""With this folder on PYTHONPATH, leanpage has one more source and one more writer, added as real ones are."""
 
 import gzip
 
