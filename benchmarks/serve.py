@@ -18,6 +18,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
+import psutil
+
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests/support"))
 
 from making import OTHER_PROSE, PROSE, Pdf, encoded
@@ -95,7 +97,7 @@ def of_process(client, name):
     return float(re.search(rf"^process_{name} (\S+)", client.get("/metrics").text, re.MULTILINE)[1])
 
 
-def wave(client, pipe, count):
+def wave(server, client, pipe, count):
     marks = [f"Parcel {next(NUMBERS)}" for _ in range(count)]
     files = [full_page(Pdf().text(72, 80, f"{mark} has arrived.")).data() for mark in marks]
     pipe.send(True)
@@ -106,12 +108,12 @@ def wave(client, pipe, count):
     seconds = time.perf_counter() - began
     pipe.send(True)
     health = pipe.recv()
-    resident = of_process(client, "resident_memory_bytes")
+    resident = sum(one.memory_info().rss for one in (server, *server.children()))
     shares = " | ".join(f"{1000 * health[round(share * (len(health) - 1))]:.0f}" for share in (0.5, 0.99, 1))
     return f"{count} | {answers.count(False)} | {seconds:.1f} | {resident / 2**20:.0f} | {shares}", all(answers)
 
 
-def load(client, waves):
+def load(server, client, waves):
     pipe, theirs = multiprocessing.Pipe()
     multiprocessing.get_context("spawn").Process(target=watch_health, args=(client.url, theirs), daemon=True).start()
     pipe.recv()
@@ -119,7 +121,7 @@ def load(client, waves):
     print("|---" * 8 + "|")
     rows = []
     for number in range(waves + 1):
-        rows.append(wave(client, pipe, 4 * CLIENTS if number else 0))
+        rows.append(wave(server, client, pipe, 4 * CLIENTS if number else 0))
         print(f"| {number or 'idle'} | {rows[-1][0]} |", flush=True)
     pipe.send(False)
     return all(is_whole for _, is_whole in rows)
@@ -171,8 +173,8 @@ def main():
     with tempfile.TemporaryDirectory() as home, ScriptedServer(script=slow_echo) as upstream:
         os.environ["LEANPAGE_HOME"] = home
         limits = ("--price-input", "0.10", "--price-output", "0.30", "--budget", "1000")
-        with command("--endpoint", upstream.url, *limits) as (_, client):
-            is_whole = load(client, arguments.waves)
+        with command("--endpoint", upstream.url, *limits) as (process, client):
+            is_whole = load(psutil.Process(process.pid), client, arguments.waves)
             overhead(client, upstream, arguments.pairs)
     raise SystemExit(0 if is_whole else "requests were lost")
 

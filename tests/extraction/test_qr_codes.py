@@ -1,4 +1,5 @@
 import pytest
+from batches import put, run
 from making import Pdf, encoded
 from making_files import qr_code, vat_invoice
 
@@ -86,7 +87,8 @@ def test_each_kind_of_code(payload, expected):
 def test_a_photo_and_a_saved_document_give_their_codes():
     pdf = page_with(EPC, "Thank you for your order.")
     photo = encoded(pdf.image(110).rotate(4, 3, fillcolor="white"), "JPEG", quality=60)
-    for source in (photo, leanpage.Document.from_json(pdf.convert().to_json())):
+    run(put("a.pdf", pdf.data()), "-o", "out", "--to", "json")  # which leaves the figure in a file of its own
+    for source in (photo, leanpage.Document.from_json(pdf.convert().to_json()), "out/a.json"):
         assert leanpage.extract(source, ["iban"]).data == {"iban": "DE89370400440532013000"}
 
 

@@ -190,7 +190,9 @@ def test_a_grid_that_is_no_better_is_refused(script, rows, objection):
 
 
 def words(text, confidence):
-    return [Word(word, Box(0, 0, 1, 1), 1, confidence=confidence.get(word, 0.99)) for word in text.split()]
+    return [
+        Word(word, Box(0, 0, 1, 1), 1, confidence=confidence.get(word, 0.99), is_scanned=True) for word in text.split()
+    ]
 
 
 def test_a_text_may_differ_in_a_digit_only_where_ocr_was_unsure():

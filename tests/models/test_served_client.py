@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from email.utils import formatdate
 
+import httpx2
 import numpy as np
 import pytest
 from scripted_server import Answer, ScriptedServer
@@ -329,6 +330,13 @@ def test_a_name_that_cannot_be_looked_up_is_an_error(monkeypatch, hangs):
     with pytest.raises(ModelError, match="did not list" if hangs else "cannot be looked up"):
         ask(engine_for("http://models.localhost"))
     over.set()
+
+
+def test_the_time_that_a_busy_machine_takes_to_load_the_client_is_not_held_against_the_server(serve, monkeypatch):
+    load = httpx2.HTTPTransport.__init__
+    monkeypatch.setattr(httpx2.HTTPTransport, "__init__", lambda *a, **k: time.sleep(2.5) or load(*a, **k))
+    monkeypatch.setattr(pool, "_PROBE_SECONDS", 2)
+    assert ask(engine_for(serve())).finish is Finish.END
 
 
 def test_a_dead_endpoint_is_probed_again(serve, monkeypatch):

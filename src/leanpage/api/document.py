@@ -7,6 +7,7 @@ from typing import Any, Self, TypeVar
 
 from leanpage.document.model import DocumentData
 from leanpage.errors import InputError, cause_of
+from leanpage.sources.saved import load_figures
 from leanpage.writers.chunks import MAX_CHARACTERS, chunks_of
 from leanpage.writers.html import html_parts
 from leanpage.writers.markdown import to_markdown
@@ -55,13 +56,7 @@ class Document(DocumentData):
             raise InputError(f"{path}: cannot be read: {cause_of(error)}") from error
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
-        folder = path.resolve().parent
-        for image in (block.image for page in document.pages for block in page.blocks):
-            if image and image.path and image.data is None:
-                file = (folder / image.path).resolve()
-                # A document from elsewhere must not pull the user's other files into its HTML.
-                if file.parent.parent == folder and file.parent.name.endswith("_files") and file.is_file():
-                    image.data = file.read_bytes()
+        load_figures(document, path)
         return document
 
     def _shows_furniture(self, asked: bool | None) -> bool:

@@ -1,1 +1,1 @@
-"""Many files: finding them, sharing their pages among workers, and writing their outputs so that a run can go on."""
+"""Many files: finding them, and writing their outputs so that a run can go on."""

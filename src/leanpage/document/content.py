@@ -88,6 +88,7 @@ class Word:
     has_math_font: bool = False  # in any of its characters
     formula: Formula | None = None  # it stands for a whole formula, and its box for that formula's main line
     recognition: Recognition | None = None
+    is_scanned: bool = False  # OCR read it, so its size, weight and edges are measured and not stated
 
     @property
     def baseline(self) -> float:

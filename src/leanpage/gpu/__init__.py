@@ -1,1 +1,1 @@
-"""What fits on a graphics card, and the command that starts it. Pure."""
+"""What fits on a graphics card, starting a model on it, and the checks of `leanpage doctor`."""

@@ -104,9 +104,9 @@ def _space_between(before: Word, word: Word) -> str:
     fields = Origin.FORM_FIELD in (before.origin, word.origin)
     edges = before.text[-1], word.text[0]
     if meet_at_wide_sign(*edges):  # their ink leaves most of their square empty
-        return "" if not fields and gap < (0.4 if word.confidence is None else 1.1) else " "
+        return "" if not fields and gap < (1.1 if word.is_scanned else 0.4) else " "
     # A text layer parts ideographs this close only for a printed space, but some print one after every character.
-    widest = 0.15 if word.confidence is None and len(before.text + word.text) > 3 else 0.4
+    widest = 0.15 if not word.is_scanned and len(before.text + word.text) > 3 else 0.4
     return "" if not fields and gap < widest and all(map(UNSPACED.match, edges)) else " "
 
 
@@ -131,7 +131,7 @@ def _marks(spans: list[tuple[Word, int, int]]) -> tuple[Mark, ...]:
     marks = _with_broken_formulas_joined(marks)
     # Weight measured from pixels is good enough to find headings, but not to emphasise single words.
     keys = {
-        MarkStyle.BOLD: [word.font.bold and word.confidence is None for word, _, _ in spans],
+        MarkStyle.BOLD: [word.font.bold and not word.is_scanned for word, _, _ in spans],
         MarkStyle.ITALIC: [word.font.italic and not word.font.math for word, _, _ in spans],
         MarkStyle.LINK: [word.link for word, _, _ in spans],
     }

@@ -45,7 +45,7 @@ def style_of(words: Iterable[Word]) -> Style:
         bold += length * font.bold
         italic += length * font.italic
         monospace += length * font.monospace
-        measured += length * (word.confidence is not None)
+        measured += length * word.is_scanned
     size, name, color = max(counts, key=counts.__getitem__)
     most = 0.85 * total
     return Style(size, name, bold > most, italic > most, monospace > most, color, 2 * measured > total)

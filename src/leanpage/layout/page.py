@@ -1,4 +1,13 @@
-"""One page's content to its blocks, in reading order."""
+"""One page's content to its blocks, in reading order.
+
+1. Ruled tables and forms: meshes of rules, then stacks of horizontal rules.
+2. Figures: pictures and clusters of artwork, with their labels.
+3. Margins: rows that may be headers or footers are set aside.
+4. Columns: the page is cut again and again at its tallest gutter, if the two sides read as columns and not as a table.
+5. In each column: tables that have only alignment, then paragraphs, list items, code, captions and footnotes.
+
+No word is lost or doubled. Only ruling is dropped: dotted leaders inside tables, and lines typed as dashes.
+"""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,4 +1,8 @@
-"""Tells handwriting from print, and gives it the even lines that layout expects of type."""
+"""Tells handwriting from print, and gives it the even lines that layout expects of type.
+
+A page is handwritten if its usual line is unsure and two copies of a letter differ in shape, which worn print's seldom
+do. Its words get one size and even spaces, so that layout finds no gutters or headings in them.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -98,7 +102,7 @@ def _words_of(reading: Reading, size: float, to_page: Affine, origin: Origin) ->
             y = frame.point(0, 0)[1] if is_horizontal else box.center_y
             box = Box(box.left, y - em / 2, box.right, y + em / 2)
         confidence = sum(reading.probabilities[start:end]) / (end - start)
-        yield Word(reading.text[start:end], box, em, origin=origin, confidence=confidence, turns=turns)
+        yield Word(reading.text[start:end], box, em, origin=origin, confidence=confidence, turns=turns, is_scanned=True)
 
 
 def _word_spans(text: str, places: list[float]) -> list[tuple[int, int]]:

@@ -72,7 +72,17 @@ def measure(reading: Reading, to_page: Affine, origin: Origin) -> MeasuredLine:
         confidence = sum(reading.probabilities[start:end]) / (end - start)
         font, color = Font(monospace=monospace), (full, full, full)
         measured.words.append(
-            Word(reading.text[start:end].replace(" ", ""), box, em, font, color, origin, confidence, turns)
+            Word(
+                reading.text[start:end].replace(" ", ""),
+                box,
+                em,
+                font,
+                color,
+                origin,
+                confidence,
+                turns,
+                is_scanned=True,
+            )
         )
         measured.strokes.append(_stroke(ink[int(small_top) : math.ceil(baseline), left:right]) * along * frame.scale)
     return measured
@@ -96,7 +106,18 @@ def measure_foreign(found: ForeignLine, pixels: Pixels, to_page: Affine, origin:
             y = frame.point(0, middle)[1] if is_horizontal else box.center_y
             box = Box(box.left, y - em / 2, box.right, y + em / 2)
         measured.words.append(
-            Word(word.text, box, em, Font(), (full,) * 3, origin, word.confidence, turns, recognition=found.recognition)
+            Word(
+                word.text,
+                box,
+                em,
+                Font(),
+                (full,) * 3,
+                origin,
+                word.confidence,
+                turns,
+                recognition=found.recognition,
+                is_scanned=True,
+            )
         )
         columns = slice(int(word.start * ink.shape[1]), math.ceil(word.end * ink.shape[1]))
         measured.strokes.append(_stroke(ink[STRIP_HEIGHT // 4 : -STRIP_HEIGHT // 4, columns]) * along * frame.scale)

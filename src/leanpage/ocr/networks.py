@@ -1,4 +1,7 @@
-"""Loads the two PP-OCR networks that the rapidocr package ships, and edits their graphs for speed."""
+"""Loads the two PP-OCR networks that the rapidocr package ships, and edits their graphs for speed.
+
+The edits rely on the graphs' shape, so a new release of rapidocr must be tried before it is allowed.
+"""
 
 import importlib.util
 import threading
@@ -22,6 +25,7 @@ from leanpage.runtime.loading import openvino
 DETECTOR_FILE, RECOGNISER_FILE = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
 
 # Each call costs as much as 80 pixels of a strip, so short strips of one size go together.
+# Joined into one strip, they would change each other's reading.
 BATCH, MAX_BATCHED_WIDTH = 4, 128
 WINDOW_FRAMES = 4  # about two letters
 

@@ -153,7 +153,9 @@ class Ocr:
         ]
         for stray, (text, confidence) in zip(strays, self.read_strips([stray.strip for stray in strays]), strict=True):
             if text.isdecimal() and confidence > MIN_STRAY_CONFIDENCE:
-                words.append(Word(text, stray.box, stray.box.height, origin=origin, confidence=confidence))
+                words.append(
+                    Word(text, stray.box, stray.box.height, origin=origin, confidence=confidence, is_scanned=True)
+                )
         return replace(scan, words=words + boxes, graphics=graphics)
 
     def read_strips(self, strips: Sequence[Pixels]) -> list[tuple[str, float]]:
@@ -187,7 +189,16 @@ def _leader_words(leaders: list[Leader], to_page: Affine, words: list[Word], ori
     for box, dots in leaders if words else ():
         line = to_page.box(box)
         top = line.center_y - 0.9 * ASCENT * size
-        found.append(Word("." * dots, Box(line.left, top, line.right, top + size), size, origin=origin, confidence=1.0))
+        found.append(
+            Word(
+                "." * dots,
+                Box(line.left, top, line.right, top + size),
+                size,
+                origin=origin,
+                confidence=1.0,
+                is_scanned=True,
+            )
+        )
     return found
 
 

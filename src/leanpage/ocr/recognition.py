@@ -23,6 +23,7 @@ UNSURE_CHARACTER = 0.7  # one such is also a reason
 SURE_LINE, FLAWLESS_LINE = 0.98, 0.997
 # Time grows with a strip's width, and with too few frames to a character the network drops letters.
 # So strips are stretched to suit the type: narrow faces are widened, and wide ones squeezed.
+# A fixed squeeze to 0.8 is faster, but drops letters from Times and Helvetica.
 GOOD_FRAMES, MIN_FRAMES = 1.95, 1.62
 HAND_FRAMES = 2.3  # a hand's letters are uneven, and the narrowest need their frames too
 FIRST_STRETCH, MIN_STRETCH, MAX_STRETCH = 0.95, 0.8, 1.8

@@ -1,7 +1,9 @@
 """Tells the script of a line from what the recogniser's inner layers saw of it.
 
 The recogniser's own confidence cannot: it is sure of the Latin letters that Cyrillic ones resemble, and of Greek or
-Vietnamese words without the letters that it lacks. `training/spotter.py` makes the weights.
+Vietnamese words without the letters that it lacks. It also knows text that is upside down.
+
+`training/spotter.py` makes the weights from drawn lines of CLDR's names. Run it again if the recogniser changes.
 """
 
 from dataclasses import dataclass

@@ -90,7 +90,9 @@ def _repaired(words: list[Word], page: SourcePage, ocr: Ocr) -> dict[Word, Word]
     repairs = {}
     for word, (text, confidence) in zip(holed, _read_again([[word] for word in holed], page, ocr), strict=True):
         if similarity(trust.MEANINGLESS.sub("", word.text), text) >= 0.5:
-            repairs[word] = replace(word, text=text, origin=Origin.GARBLED, confidence=confidence, scripts=())
+            repairs[word] = replace(
+                word, text=text, origin=Origin.GARBLED, confidence=confidence, scripts=(), is_scanned=True
+            )
     return {word: repairs.get(word, word) for word in words}
 
 

@@ -40,7 +40,7 @@ def _line(fragment: layout.Fragment, to_upright: Affine) -> Line:
     return Line(
         text,
         Box(*(round(float(edge), 2) for edge in to_upright.box(box))),
-        Reader.OCR if confidences else Reader.TEXT,
+        Reader.OCR if any(word.is_scanned for word in words) else Reader.TEXT,
         round(float(fragment.size), 2),
         tuple(map(float, edges)),
         round(float(min(confidences)), 3) if confidences else None,

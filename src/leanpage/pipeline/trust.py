@@ -1,4 +1,15 @@
-"""How far to believe a text layer, and where to look at pixels instead. Pure policy."""
+"""Which reader a part of a page can be trusted to. Pure policy, which `reading` and `fonts` carry out.
+
+- Visible text in a sound font is used as it is. Form fields and typed notes become words in their place.
+- Of a font with unmapped glyphs, unlikely letter frequencies or stray signs, OCR reads three samples. If it disagrees,
+  or the font's words break their script's spelling, the font's regions go to OCR. So does a word with a lost glyph.
+- Text that is covered, clipped or coloured like its ground is hidden if drawing it changes no pixel. It is kept word by
+  word where OCR sees the same, and else dropped with a note. Over a scan in a script that no recogniser has, it is
+  kept, and the page is degraded.
+- In a picture, or among many small outlines, OCR reads what typed text does not cover. Paragraphs and tables join the
+  page, and anything else is a figure with labels.
+- Pixels that make up the page are turned and deskewed, and typed text on them follows.
+"""
 
 import re
 import unicodedata

@@ -1,1 +1,1 @@
-"""`leanpage serve`: the pipeline behind HTTP."""
+"""`leanpage serve`: one converter behind HTTP."""

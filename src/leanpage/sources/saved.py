@@ -4,6 +4,7 @@ It is not in the registry, since only `extract` takes it: `convert` would take i
 """
 
 import re
+from pathlib import Path
 from typing import BinaryIO
 
 from leanpage.document import storage
@@ -19,7 +20,21 @@ class SavedFile(FlowingFile):
     def document(self, name: str) -> DocumentData:
         """It keeps the name of the file that it was read from."""
         self._stream.seek(0)
-        return storage.parse(self._stream.read())
+        document = storage.parse(self._stream.read())
+        if path := getattr(self._stream, "name", None):
+            load_figures(document, Path(path))  # they may show QR codes
+        return document
+
+
+def load_figures(document: DocumentData, path: Path) -> None:
+    """Those that still lie beside its JSON file."""
+    folder = path.resolve().parent
+    for image in (block.image for page in document.pages for block in page.blocks):
+        if image and image.path and image.data is None:
+            file = (folder / image.path).resolve()
+            # A document from elsewhere must not pull the user's other files into its HTML.
+            if file.parent.parent == folder and file.parent.name.endswith("_files") and file.is_file():
+                image.data = file.read_bytes()
 
 
 def looks_like_ours(head: bytes) -> bool:

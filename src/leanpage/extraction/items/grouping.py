@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
+from leanpage.document.model import Reader
 from leanpage.extraction.items.cells import Cell, Cells
 
 _LINE_PITCH = 1.55  # ems; lines of one cell are no further apart
@@ -83,7 +84,9 @@ def _sentence_start(rows: list[Cells], low: int, start: int) -> int:
 
 def _goes_on(row: Cells, anchor: Cells) -> bool:
     """In lower case, or in the small print that follows a name."""
-    sizes = [cell.piece.phrase.size for cell in row.cells if cell.is_name and cell.piece.phrase.line.confidence is None]
+    sizes = [
+        cell.piece.phrase.size for cell in row.cells if cell.is_name and cell.piece.phrase.line.reader is not Reader.OCR
+    ]
     figures = min((cell.piece.phrase.size for cell in anchor.cells if cell.is_figures), default=0.0)
     return _longest_text(row)[:1].islower() or max(sizes, default=_FAR) < _SMALL_PRINT * figures
 

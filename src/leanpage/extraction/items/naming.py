@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import regex
 
+from leanpage.document.model import Reader
 from leanpage.extraction.items.cells import Cell
 from leanpage.extraction.items.headers import Column
 from leanpage.extraction.items.listing import Item
@@ -55,7 +56,7 @@ def name_length(lines: list[list[Piece]], item: Item) -> int:
         would_not_fit = would_not_fit or last.box.width > _LONG_LINE * size or piece.text[0].islower()
         is_alike = piece.phrase.line.bold == first.phrase.line.bold and piece.phrase.size > _SMALLER * size
         is_near = piece.box.center_y - last.box.center_y < _LINE_PITCH * size
-        is_alike |= piece.phrase.line.confidence is not None  # OCR's sizes and weights vary from line to line
+        is_alike |= piece.phrase.line.reader is Reader.OCR  # OCR's sizes and weights vary from line to line
         if not (would_not_fit and is_alike and is_near) or _PARTICULAR.search(piece.text):
             break
         count += 1

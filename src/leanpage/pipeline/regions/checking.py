@@ -23,7 +23,7 @@ def formula_objection(answer: str, words: Sequence[Word]) -> str | None:
         return "its LaTeX is unfinished"
     known = Counter(_signs("".join(map(_shown, words))))
     said = Counter(_signs(latex.printed(answer)))
-    is_scanned = any(word.confidence is not None for word in words)
+    is_scanned = any(word.is_scanned for word in words)
     cheap = " ".join(word.formula.latex for word in words if word.formula)
     unnamed = len(_UNNAMED.findall(cheap))
     room = MISSED_IN_FORMULA * known.total() + 2 if is_scanned else unnamed

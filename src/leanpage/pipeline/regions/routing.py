@@ -38,7 +38,7 @@ class ModelRegion:
 
     @property
     def is_scanned(self) -> bool:
-        return any(word.confidence is not None for word in self.words)
+        return any(word.is_scanned for word in self.words)
 
     @property
     def em(self) -> float:

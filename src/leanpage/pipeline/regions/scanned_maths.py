@@ -123,4 +123,4 @@ def inline_runs(draft: Draft) -> Iterator[Run]:
 def _may_be_maths(word: Word) -> bool:
     prose = [found for found in _PROSE.findall(word.text) if found not in latex.FUNCTIONS]
     is_short_word = _SHORT_WORD.fullmatch(word.text) and word.text not in latex.FUNCTIONS
-    return word.confidence is not None and not word.recognition and not prose and not is_short_word
+    return word.is_scanned and not word.recognition and not prose and not is_short_word

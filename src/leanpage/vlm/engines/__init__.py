@@ -1,1 +1,1 @@
-"""Models that read a picture: what every engine offers, and the embedded one."""
+"""What runs a model: the embedded engine, and the client for servers."""

@@ -31,7 +31,7 @@ class Answer:
         self._has_closing_count = False  # one that came apart from the text, after all of it
 
     def read(self, chunks: Iterator[bytes], began: float, silence_seconds: float) -> None:
-        """Returns with `finish` set, or raises WireError."""
+        """Returns with `finish` set, or raises TransportError."""
         events, heard_at = ServerEvents(_LARGEST_EVENT_BYTES), began
         opening = b""
         for chunk in chunks:

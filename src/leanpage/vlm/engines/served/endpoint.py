@@ -53,7 +53,7 @@ class Endpoint:
 
 
 def discover(transport: Transport) -> tuple[str, list[ServedModel]]:
-    """The prefix of its routes, and its models, of which it may list none. Raises WireError."""
+    """The prefix of its routes, and its models, of which it may list none. Raises TransportError."""
     for prefix in ("",) if transport.address.shown.endswith("/v1") else ("", "/v1"):
         try:
             with transport.open(f"{prefix}/models", None, LISTING_SECONDS) as chunks:

@@ -133,7 +133,8 @@ class Pool:
                 late = Trouble(Fault.SILENT, f"it did not list its models within {_PROBE_SECONDS:g} s")
                 self._probe_failed(end, end.probed_at, late)
             elif end.probed_at is None and not end.is_up and end.health.rests_until <= now:
-                end.probed_at = now
+                end.transport.load()  # on a busy machine this takes seconds, which are not the server's
+                end.probed_at = now = time.monotonic()
                 threading.Thread(target=self._probe, args=(end, now), name="leanpage-probe", daemon=True).start()
         return now
 

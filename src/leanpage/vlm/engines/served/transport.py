@@ -30,6 +30,11 @@ class Transport:
     def __init__(self, address: Address) -> None:
         self.address = address
 
+    def load(self) -> None:
+        """Loads the HTTP library and the certificates, which `open` would otherwise do first."""
+        with suppress(TransportError):  # `open` raises it again
+            _ = self._transport
+
     @contextmanager
     def open(
         self,
@@ -38,7 +43,7 @@ class Transport:
         silence_seconds: float,
         cancellation: Cancellation | None = None,
     ) -> Iterator[Iterator[bytes]]:
-        """The body of a good answer. Leaving the block hangs up. Raises WireError."""
+        """The body of a good answer. Leaving the block hangs up. Raises TransportError."""
         import httpx2
 
         headers = {"User-Agent": "leanpage", "Connection": "close"}
