@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
-.PHONY: demo test format reference bench
+.PHONY: demo check test lint format reference bench
 
 demo: .venv/demo
 	$(BIN)/python examples/sample.py demo-output/input
@@ -10,12 +11,17 @@ demo: .venv/demo
 	$(BIN)/leanpage extract demo-output/input/invoice.pdf --fields invoice_number,date:date,total:number
 	@echo; echo "Every format, the figures and the overlays are in demo-output/."
 
-test: .venv/dev
+check: lint
+	$(PYTEST) -m "not slow"
+
+test: lint
+	$(PYTEST)
+
+lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 format: .venv/dev
 	$(BIN)/ruff format .

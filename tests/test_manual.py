@@ -14,6 +14,8 @@ from serving import serving
 
 from leanpage.cli import app
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parent.parent
 PAGES = {path: path.read_text("utf-8") for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
 # These need a server, a cluster, a download or minutes. Their flags are checked, and other tests run their like.

@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import pytest
 from batches import outputs, run
 from invoicing import FIELDS
 from paying import READ, hunyuan
@@ -50,6 +51,7 @@ def test_a_manifest():
     assert (record.status, record.pages, list(record.outputs)) == ("done", 1, ["invoice.md"])
 
 
+@pytest.mark.slow
 def test_a_run_that_was_killed_halfway_goes_on():
     """Two of its four pages had been paid for and saved."""
     restored("manifest-v1-unfinished.sql", path := Path("out/.leanpage/manifest.sqlite"))
@@ -71,6 +73,7 @@ def test_a_budgets_totals():
         assert totals.used(["tokens"]) == [1350]
 
 
+@pytest.mark.slow
 def test_a_servers_jobs():
     folder = restored("jobs-v1.sql", data_folder() / "server/1/jobs.sqlite").parent
     shutil.copytree(DATA / "jobs-v1", folder / "data")

@@ -22,6 +22,8 @@ from serving import serving, until
 import leanpage
 from leanpage import Converter
 
+pytestmark = pytest.mark.slow
+
 EXECUTORS = pytest.mark.parametrize("executor", [{}, {"workers": 1}], ids=["inline", "processes"])
 STALL = Answer("$$A=", fault="stall")
 
@@ -222,7 +224,6 @@ print(first)
 """
 
 
-@pytest.mark.slow
 def test_a_process_that_has_read_a_scan_can_fork_and_its_children_share_its_budget():
     put("scan.png", encoded(Pdf(size=(300, 100)).text(20, 50, "The mill is shut until May.", 16).image()))
     put("formula.pdf", ONE)

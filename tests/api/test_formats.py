@@ -16,6 +16,7 @@ MEMO = b"MEMO\nThe mill is shut.\nOak\t12\fIt opens in May."
 QUOTED = b"%PDF-1.4\n1 0 obj\n<< /Type /Catalog >>\nendobj\n%%EOF\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
     [
@@ -68,6 +69,7 @@ def test_the_command_takes_an_added_source_and_writer():
     assert leanpage.extract(saved, ["total:number"]).is_partial  # its text cannot be searched yet, and it says so
 
 
+@pytest.mark.slow
 def test_the_server_takes_an_added_source_and_writer(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", ADDED["PYTHONPATH"])
     with command("--mode", "fast", "--workers", "1") as (_, client):

@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +18,8 @@ from redis_server import eventually, free_port
 
 from leanpage.vlm.engines import hub
 from leanpage.vlm.engines.granite.model import GRANITE_DOCLING
+
+pytestmark = pytest.mark.slow
 
 
 def needs(module):
@@ -119,6 +123,10 @@ def test_a_cluster_holds_one_budget_and_survives_the_loss_of_a_node(bucket):
         eventually(lambda: not actors())
         run(*options, "-o", "here")
         assert objects(bucket, "out/") == outputs("here")
+
+        code = f"import leanpage; print(leanpage.convert('b.pdf', mode='fast', ray={cluster.address!r}).to_markdown())"
+        put("b.pdf", numbered(3))
+        assert b"Sheet 3" in subprocess.check_output([sys.executable, "-c", code], env=os.environ | VARIABLES)
 
         paid = sum(server.billed)
         assert run(*on_ray, "-o", "thrifty", "--budget-tokens", "3000", variables=VARIABLES).status == 3

@@ -25,6 +25,8 @@ from leanpage.batch.resume.inputs import ALWAYS_HASHED_BYTES, Mark, digest_of, i
 from leanpage.executors import packing
 from leanpage.options import resolve_options
 
+pytestmark = pytest.mark.slow
+
 MANIFEST = "out/.leanpage/manifest.sqlite"
 
 

@@ -23,6 +23,8 @@ from leanpage.executors import resources
 from leanpage.executors.packing import IN_MEMORY
 from leanpage.sources.opening import MAX_FILE_BYTES, MAX_PAGES
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("fork", ["yes", "no"])
 def test_workers_share_one_file_and_write_what_the_library_gives(fork):

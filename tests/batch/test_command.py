@@ -15,6 +15,8 @@ from reportlab.lib.pdfencrypt import StandardEncryption
 import leanpage
 from leanpage.batch.writing import write_atomically
 
+pytestmark = pytest.mark.slow
+
 GOOD = Pdf().prose(72, 200).page().prose(72, 200, OTHER_PROSE).data()
 SCAN = encoded(Pdf((400, 170)).prose(30, 45, width=340).image())
 

@@ -18,6 +18,7 @@ def outline(document):
     return [(block.level, block.text) for block in blocks(document, "heading")]
 
 
+@pytest.mark.slow
 def test_columns_are_read_one_after_the_other_between_what_spans_them(read):
     closing = (
         "Both reports were read aloud at the yearly meeting of the council and were accepted without a single change."
@@ -27,6 +28,7 @@ def test_columns_are_read_one_after_the_other_between_what_spans_them(read):
     assert texts(read(pdf)) == ["Notes on the river and its bridge", PROSE, OTHER_PROSE, closing]
 
 
+@pytest.mark.slow
 def test_an_indent_starts_a_paragraph(read):
     pdf = Pdf().lines(
         72, 200, ["The first paragraph runs on for more than one line of the page, and", "then it stops short."]
@@ -68,6 +70,7 @@ def test_heading_levels_hold_over_the_whole_document():
     assert outline(pdf.convert()) == [(1, "The valley"), (2, "Water"), (3, "Mills"), (2, "Stone")]
 
 
+@pytest.mark.slow
 def test_numbering_sets_the_level_where_the_type_is_the_same(read):
     pdf = Pdf()
     for number, title in enumerate(["1 Water", "1.1 Mills", "1.1.1 Wheels", "2 Stone"]):
@@ -94,6 +97,7 @@ def test_a_bold_lead_in_is_no_heading():
     assert outline(pdf.prose(72, 250).convert()) == []
 
 
+@pytest.mark.slow
 def test_lists_nest_and_their_items_wrap(read):
     pdf = Pdf().prose(72, 150)
     items = [
@@ -110,6 +114,7 @@ def test_lists_nest_and_their_items_wrap(read):
     )
 
 
+@pytest.mark.slow
 def test_drawn_checkboxes_are_read(read):
     pdf = Pdf().prose(72, 150).rectangle(72, 220, 82, 230).text(90, 229, "Bridge inspected")
     pdf.rule(73, 221, 81, 229).rule(73, 229, 81, 221).rectangle(72, 240, 82, 250).text(90, 249, "Stones replaced")
@@ -138,6 +143,7 @@ def test_a_typewritten_page_is_not_code():
     assert [block.kind for block in blocks(Pdf().prose(72, 150, font="Courier").convert())] == ["paragraph"]
 
 
+@pytest.mark.slow
 def test_footnotes_and_captions_are_labelled(read):
     pdf = (
         Pdf()
@@ -178,6 +184,7 @@ def test_a_contents_page_is_neither_a_table_nor_headings():
     assert pdf.convert().to_markdown() == "# Contents\n\nWater 3\n\nMills 9\n\nStone 14\n\nBridges 22\n\nIndex 31\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["report.pdf", "scan.jpg"])
 def test_the_demo_gives_its_structure(tmp_path, name):
     sample.write_report(tmp_path / "report.pdf")

@@ -75,6 +75,7 @@ HOLDERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("holder", HOLDERS)
 @settings(max_examples=400)
 @given(text=hostile_text)

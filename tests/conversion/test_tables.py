@@ -16,6 +16,7 @@ def only_table(document):
     return table
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", ["grid", "horizontal", "none"])
 def test_a_table_is_found_between_paragraphs(read, rules):
     document = read(Pdf().prose(72, 140).table(ROWS, rules=rules).prose(72, 320, OTHER_PROSE))
@@ -23,6 +24,7 @@ def test_a_table_is_found_between_paragraphs(read, rules):
     assert texts(document, "paragraph") == [PROSE, OTHER_PROSE]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", ["grid", "horizontal", "none"])
 def test_an_empty_cell_shifts_nothing(read, rules):
     rows = [*ROWS, ["Quinces", "", "7.75"], ["Cherries", "12", "9.00"]]
@@ -36,6 +38,7 @@ def test_a_table_in_one_column_leaves_the_other_alone(rules):
     assert (texts(document, "paragraph"), cells(only_table(document))) == ([f"{PROSE} {OTHER_PROSE}"], ROWS)
 
 
+@pytest.mark.slow
 def test_missing_rules_make_spanning_cells(read):
     pdf = Pdf().rectangle(72, 200, 372, 280).rule(172, 200, 172, 280).rule(272, 220, 272, 280)
     pdf.rule(172, 220, 372, 220).rule(72, 240, 372, 240).rule(72, 260, 372, 260)
@@ -59,6 +62,7 @@ def test_a_short_rule_shows_which_columns_a_heading_covers():
     assert (heading.column, heading.column_span) == (1, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ruled", [True, False])
 def test_a_wrapped_cell_stays_in_its_row(read, ruled):
     rows = [
@@ -76,6 +80,7 @@ def test_a_wrapped_cell_stays_in_its_row(read, ruled):
     assert cells(only_table(read(pdf))) == [rows[0], ["Oak planks for the floor of the mill", "12", "30.00"], *rows[3:]]
 
 
+@pytest.mark.slow
 def test_shaded_rows_make_a_table_without_rules(read):
     pdf = Pdf().rectangle(72, 200, 420, 220, fill=(0.75, 0.8, 0.9)).rectangle(72, 240, 420, 260, fill=(0.9, 0.9, 0.9))
     assert cells(only_table(read(pdf.table(ROWS, rules="none")))) == ROWS
@@ -99,6 +104,7 @@ def test_another_table_on_the_next_page_stays_apart():
     assert document.to_markdown().count("| --- | --- | --- |") == 2
 
 
+@pytest.mark.slow
 def test_a_framed_note_and_a_numbered_list_are_no_tables(read):
     pdf = Pdf().rectangle(66, 135, 530, 190).prose(72, 150)
     for number, text in enumerate(
@@ -120,6 +126,7 @@ def test_the_boxes_of_a_form_keep_each_value_with_its_label():
     assert " ".join(texts(pdf.convert(), "paragraph")) == " ".join(expected)
 
 
+@pytest.mark.slow
 def test_lone_digits_on_a_scan_are_all_found():
     rows = [
         ["Pier", "Loose", "Cracked"],

@@ -263,6 +263,7 @@ def test_redis_that_is_absent_or_refuses_fails_closed_without_the_password(redis
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="a process cannot be suspended")
+@pytest.mark.slow
 def test_redis_that_falls_silent_fails_closed(tmp_path, monkeypatch):
     with running_redis() as (url, server):
         monkeypatch.setattr(shared, "TIMEOUT_SECONDS", 0.1)

@@ -217,6 +217,7 @@ def test_a_damaged_ledger_is_not_reported_as_empty(folder):
     assert "ledger.sqlite: the ledger cannot be read: it is damaged" in result.stderr
 
 
+@pytest.mark.slow
 def test_many_groups_are_cut_short_in_text_and_streamed_as_data(folder):
     at(folder).record_pages(PageRecord(origin(file=f"{n:01000}"), spend(1, 1, "1")) for n in range(3000))
     assert "and 2,969 more" in run("--by", "file").stdout

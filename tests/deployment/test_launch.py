@@ -27,7 +27,7 @@ from leanpage.gpu.probing import LINES
 from leanpage.gpu.shapes import MIB, Card
 from leanpage.vlm.profiles.choosing import profile_for
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="these send POSIX signals")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="these send POSIX signals")]
 
 
 @pytest.mark.parametrize(("context", "kv_type"), list(itertools.product((2048, 4096, 8192), ("f16", "q8_0"))))

@@ -13,6 +13,8 @@ import leanpage
 from leanpage.cli import app
 from leanpage.evaluation.configurations import configurations_of
 
+pytestmark = pytest.mark.slow
+
 GERMAN = "Der Fluss entspringt in den Bergen und ist auf dem Weg zum Meer nicht breiter als die alte Straße."
 ROWS = [["Item", "Count", "Price"], ["Copper pipe", "12", "48.60"], ["Valve", "3", "17.25"]]
 PRICES = ("--price-input", "1", "--price-output", "2 EUR")

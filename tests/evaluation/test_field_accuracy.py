@@ -75,6 +75,7 @@ def test_types_are_inferred_from_all_records():
     }
 
 
+@pytest.mark.slow
 def test_field_accuracy_from_a_spreadsheet():
     for name, total in (("a", "12.50"), ("b", "99.00")):
         sample(name, Pdf().lines(72, 100, ["Invoice number: R-17", "Date: 2024-12-25", f"Total: {total}"]))

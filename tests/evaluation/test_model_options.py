@@ -1,5 +1,7 @@
 """`--weight-bits` and `--image-scale`, which `leanpage eval` compares."""
 
+import pickle
+
 import numpy as np
 import pytest
 from making import PROSE, Pdf
@@ -27,6 +29,7 @@ def weights():
     return Weights(folder / WEIGHTS_FILE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("bits", "least", "most"), [(16, 0, 1e-5), (8, 0.002, 0.02), (4, 0.03, 0.12)])
 def test_a_layer_is_as_exact_as_its_bits_allow(weights, bits, least, most):
     name, build = "model.text_model.layers.5.mlp.up_proj.weight", graphs._DecoderBuilder(weights, bits)
@@ -38,6 +41,7 @@ def test_a_layer_is_as_exact_as_its_bits_allow(weights, bits, least, most):
     assert least <= np.linalg.norm(layer([given])[0] - exact) / np.linalg.norm(exact) < most
 
 
+@pytest.mark.slow
 def test_the_option_reaches_the_decoder_and_the_caches_key(weights, monkeypatch):
     built = []
 
@@ -56,6 +60,13 @@ def test_the_option_reaches_the_decoder_and_the_caches_key(weights, monkeypatch)
 
 
 @pytest.mark.parametrize("profile", [GRANITE, *built_in().values()], ids=lambda profile: profile.name)
+def test_a_scaled_profile_is_the_same_in_a_worker(profile):
+    scaled = with_image_scale(profile, 0.5)
+    copy, page = pickle.loads(pickle.dumps(scaled)), (Task.PAGE, 595, 842, 0, False)
+    assert (copy.frame(*page), runs_embedded(copy)) == (scaled.frame(*page), profile is GRANITE)
+
+
+@pytest.mark.parametrize("profile", [GRANITE, *built_in().values()], ids=lambda profile: profile.name)
 def test_a_smaller_scale_gives_smaller_pictures(profile):
     half = with_image_scale(profile, 0.5)
     page, smaller = (one.frame(Task.PAGE, 595, 842, 0, False) for one in (profile, half))
@@ -65,6 +76,7 @@ def test_a_smaller_scale_gives_smaller_pictures(profile):
     assert runs_embedded(half) == (profile is GRANITE)
 
 
+@pytest.mark.slow
 def test_an_estimate_and_a_conversion_follow_the_scale():
     data = Pdf().prose(72, 200).data()
     assert leanpage.estimate(data, mode="full", image_scale=0.5).usage.input_tokens == 4 * 66 + 2 + 67 + 15

@@ -11,6 +11,8 @@ import leanpage
 from leanpage.options.home import data_folder
 from leanpage.vlm.cost import open_ledger
 
+pytestmark = pytest.mark.slow
+
 GOOD = invoice().data()
 WITH_A_GAP = [*FIELDS, "courier"]
 ITEMS = ["items[].description", "items[].quantity:integer"]

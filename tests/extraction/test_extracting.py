@@ -40,6 +40,7 @@ def test_each_value_has_its_evidence_and_costs_nothing():
     assert total["box"] == pytest.approx([485, 313, 515, 325], abs=4)
 
 
+@pytest.mark.slow
 def test_a_scan_that_lies_on_its_side():
     extraction = leanpage.extract(encoded(invoice().image(130).rotate(90, expand=True)), FIELDS)
     assert (extraction.data, extraction.evidence["/total"]["reader"]) == (DATA, "ocr")
@@ -104,6 +105,7 @@ def test_a_model_needs_a_server():
         leanpage.extract(GOOD, FIELDS, mode="full")
 
 
+@pytest.mark.slow
 def test_one_input_goes_to_standard_output():
     status, output, errors = run("-", "--fields", ",".join(FIELDS), stdin=GOOD)
     assert (status, json.loads(output)["data"], errors) == (0, DATA, "")
@@ -111,6 +113,7 @@ def test_one_input_goes_to_standard_output():
     assert (status, output) == (2, "") and "--schema" in errors
 
 
+@pytest.mark.slow
 def test_a_folder_gets_one_table_with_a_row_for_every_file():
     Path("in").mkdir()
     Path("in/发票.pdf").write_bytes(GOOD)

@@ -107,6 +107,7 @@ def questionnaire(kind):
     return form.tick(72, 260, "Send me the newsletter", False, kind).tick(72, 310, "I accept the terms", True, kind)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["widget", "drawn", "by hand"])
 def test_ticks(kind):
     form = questionnaire(kind)
@@ -142,6 +143,7 @@ def test_two_ticks_for_one_choice_are_a_problem():
     assert [problem["kind"] for problem in extraction.problems] == ["ambiguous"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_scan", [False, True])
 def test_numbered_boxes(is_scan):
     boxes = [

@@ -30,6 +30,7 @@ def read(lines, schema="id-card", printed=()):
     return leanpage.extract(card_with_zone(lines, printed).data(), schema)
 
 
+@pytest.mark.slow
 @ZONES
 def test_each_size_of_zone(lines, expected):
     extraction = read(lines)
@@ -37,17 +38,20 @@ def test_each_size_of_zone(lines, expected):
     assert {evidence["reader"] for evidence in extraction.evidence.values()} == {"mrz"}
 
 
+@pytest.mark.slow
 @ZONES
 def test_a_scanned_zone(lines, expected):
     scan = card_with_zone(lines, ["UTOPIA"]).image(150).rotate(1.5, 3, fillcolor="white")
     assert leanpage.extract(encoded(scan, "JPEG", quality=70), "id-card").data == expected
 
 
+@pytest.mark.slow
 def test_a_number_that_is_longer_than_its_place():
     extraction = read(LONG_NUMBER)
     assert (extraction.data["document_number"], extraction.problems) == ("D23145890734", [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "lines",
     [
@@ -63,6 +67,7 @@ def test_what_ocr_gets_wrong_is_mended(lines):
     assert (extraction.data, extraction.problems) == (PASSPORT, [])
 
 
+@pytest.mark.slow
 def test_a_mended_number_is_unsure_unless_the_card_also_prints_it():
     lines = [TD3[0], TD3[1].replace("L898902", "L8989O2")]
     extraction = read(lines)
@@ -70,6 +75,7 @@ def test_a_mended_number_is_unsure_unless_the_card_also_prints_it():
     assert read(lines, printed=["L898902C3"]).review == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("right", "wrong", "field"), [("L898", "L897", "document_number"), ("7408", "7508", "birth_date")]
 )
@@ -79,10 +85,12 @@ def test_a_value_that_fails_its_check_digit_is_not_given(right, wrong, field):
     assert {"path": f"/{field}", "kind": "check_digit"}.items() <= extraction.problems[0].items()
 
 
+@pytest.mark.slow
 def test_the_last_check_digit_counts():
     assert [problem["kind"] for problem in read([TD3[0], TD3[1][:-1] + "7"]).problems] == ["check_digit"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("choices", [["male", "female"], ["男", "女"]])
 def test_the_sex_takes_the_schemas_words(choices):
     assert read(TD3, {"type": "object", "properties": {"gender": {"enum": choices}}}).data == {"gender": choices[1]}

@@ -41,6 +41,7 @@ def page_with(payload, *lines):
     return Pdf().lines(72, 72, lines).picture(qr_code(payload), 72, 600, 222, 750)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("payload", "expected"),
     [
@@ -84,6 +85,7 @@ def test_each_kind_of_code(payload, expected):
         assert evidence["reader"] == "qr" and 72 < left < right < 222 and 600 < top < bottom < 750
 
 
+@pytest.mark.slow
 def test_a_photo_and_a_saved_document_give_their_codes():
     pdf = page_with(EPC, "Thank you for your order.")
     photo = encoded(pdf.image(110).rotate(4, 3, fillcolor="white"), "JPEG", quality=60)
@@ -92,12 +94,14 @@ def test_a_photo_and_a_saved_document_give_their_codes():
         assert leanpage.extract(source, ["iban"]).data == {"iban": "DE89370400440532013000"}
 
 
+@pytest.mark.slow
 def test_what_is_left_to_pay_is_not_the_total():
     pdf = page_with(EPC, "Total: 1,190.50 EUR", "Paid: 500.00 EUR", "Amount due: 690.50 EUR")
     extraction = leanpage.extract(pdf.data(), ["grand_total:number", "amount_due:number"])
     assert extraction.data == {"grand_total": 1190.5, "amount_due": 690.5}
 
 
+@pytest.mark.slow
 def test_pages_are_drawn_only_for_fields_that_a_code_can_give():
     document, drawn = page_with(EPC).page().text(72, 72, "Terms").convert(), []
     read_file_data(document, load_schema(["colour", "surname"]).wanted, Conventions(), drawn.append)
@@ -106,12 +110,14 @@ def test_pages_are_drawn_only_for_fields_that_a_code_can_give():
     assert drawn == [1, 2]
 
 
+@pytest.mark.slow
 def test_two_different_codes_are_a_problem():
     pdf = page_with(DIGITAL).page().picture(qr_code(DIGITAL.replace("6789", "0000")), 72, 72, 222, 222)
     (problem,) = leanpage.extract(pdf.data(), ["invoice_number"]).problems
     assert problem["kind"] == "ambiguous" and "25312000000123450000" in problem["message"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("code", "has_headings"), [(DIGITAL, True), (None, False)])
 def test_a_chinese_vat_invoice(code, has_headings):
     extraction = leanpage.extract(vat_invoice(code, has_headings).data(), "vat-invoice-cn")
@@ -120,6 +126,7 @@ def test_a_chinese_vat_invoice(code, has_headings):
     assert extraction.evidence["/grand_total"]["reader"] == ("qr" if code else "text")
 
 
+@pytest.mark.slow
 def test_a_vat_invoice_that_was_altered_disagrees_with_its_code():
     extraction = leanpage.extract(vat_invoice(DIGITAL.replace("0304", "0104")).data(), "vat-invoice-cn")
     assert [(problem["path"], problem["kind"]) for problem in extraction.problems] == [("/issue_date", "mismatch")]

@@ -25,9 +25,12 @@ from leanpage.vlm.engines.granite.planning import MOST_STEP_TOKENS, plan
 from leanpage.vlm.engines.granite.prompt import Detokenizer, Vocabulary, cut_tiles
 from leanpage.vlm.engines.protocol import Call, Finish, Request
 
+pytestmark = pytest.mark.slow
+
 ROWS = [["Item", "Count", "Price"], ["Copper pipe", "12", "48.60"], ["Valve", "3", "17.25"], ["Solder", "1", "9.99"]]
 TABLE_DRAFT = "<otsl>" + "".join("".join(f"<fcel>{cell}" for cell in row) + "<nl>" for row in ROWS) + "</otsl>"
-LINE = "The bridge was opened in 1921."
+# It fills its picture. Beside empty paper the model may go on and repeat it, depending on the CPU's arithmetic.
+SENTENCE = "The bridge was opened in the spring of 1921, and has carried the road to the harbour ever since."
 
 
 def request_for(pdf, tiles, prompt):
@@ -35,7 +38,7 @@ def request_for(pdf, tiles, prompt):
 
 
 TABLE = request_for(Pdf((310, 90)).table(ROWS, 5, (5, 105, 205, 305)), (2, 1), "Convert table to OTSL.")
-TEXT = request_for(Pdf((160, 80)).text(8, 44, LINE), (2, 1), "Convert this page to docling.")
+TEXT = request_for(Pdf((120, 60)).prose(6, 14, SENTENCE, 110, 10), (2, 1), "Convert this page to docling.")
 PARAGRAPH = request_for(Pdf((200, 100)).prose(8, 16, width=184), (2, 1), "Convert this page to docling.")
 FORMULA = request_for(Pdf((76, 22)).text(6, 15, "y = 3x + 7", font="Times-Italic"), (1, 1), "Convert formula to LaTeX.")
 
@@ -103,7 +106,7 @@ def test_a_table_is_read(plain):
 
 
 def test_text_and_formulas_are_read(plain):
-    assert without_tags(plain["text"].text) == LINE
+    assert without_tags(plain["text"].text) == SENTENCE
     assert without_tags(plain["paragraph"].text) == PROSE
     assert without_tags(plain["formula"].text).replace(" ", "") == "y=3x+7"
 

@@ -114,6 +114,7 @@ def test_a_bad_answer_is_refused_and_the_cheap_reading_stands(script, monkeypatc
     assert tokens(document.usage) == sum(engine.spent)
 
 
+@pytest.mark.slow
 def test_on_a_scan_a_looping_answer_is_asked_for_again_with_another_view(script):
     engine = script(looping, r"<formula>y = \frac { 3 x + 1 } { x ^ { 2 } + 5 }</formula>")
     [block] = blocks(displayed(*QUOTIENT).convert_scan(), "formula")
@@ -147,6 +148,7 @@ def test_a_blank_page_makes_no_call(script, mode):
     assert engine.requests == []
 
 
+@pytest.mark.slow
 def test_fast_mode_and_easy_pages_make_no_call(script):
     engine = script(GOOD)
     displayed(*MATRIX).convert(mode="fast")
@@ -228,6 +230,7 @@ def test_in_full_mode_a_loop_degrades_the_page(script):
     assert 0 < document.usage.output_tokens < 200
 
 
+@pytest.mark.slow
 def test_the_real_model_reads_a_scanned_formula():
     scan = encoded(displayed(*QUOTIENT).image(220).rotate(91, 3, expand=True, fillcolor="white"))
     [block] = blocks(leanpage.convert(scan), "formula")
@@ -235,6 +238,7 @@ def test_the_real_model_reads_a_scanned_formula():
     assert (block.text[:2], block.reader, block.usage.input_tokens) == ("y=", "model", 80)
 
 
+@pytest.mark.slow
 def test_the_real_model_reads_a_whole_page():
     document = Pdf((480, 110)).prose(15, 40).convert(mode="full")
     assert (texts(document), blocks(document)[0].reader) == ([PROSE], "model")
@@ -250,6 +254,7 @@ def command(*arguments, **variables):
 OFFLINE = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": "empty"}
 
 
+@pytest.mark.slow
 def test_offline_the_cheap_reading_stands_and_one_line_says_how_to_get_the_model():
     Path("a.pdf").write_bytes(displayed(*MATRIX).data())
     status, out, err = command("convert", "a.pdf", "--to", "json", **OFFLINE)
@@ -266,6 +271,7 @@ def test_a_document_that_needs_no_model_never_loads_it():
     assert not {"openvino", "tokenizers", "huggingface_hub", "leanpage.vlm.engines.granite.engine"} & set(loaded)
 
 
+@pytest.mark.slow
 def test_models_are_listed_with_licence_size_and_state():
     status, out, _ = command("models", **OFFLINE)
     assert (status, out.splitlines()[2].split()[1:]) == (0, ["522", "MB", "not", "downloaded", "Apache-2.0"])
@@ -276,6 +282,7 @@ def test_models_are_listed_with_licence_size_and_state():
     assert command("models", "pull", "other")[0] == 2
 
 
+@pytest.mark.slow
 def test_pulling_announces_the_size_and_leaves_the_model_ready():
     status, _, err = command("models", "pull", "granite-docling")
     assert (status, "522 MB" in err.splitlines()[0]) == (0, True)

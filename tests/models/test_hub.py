@@ -14,6 +14,8 @@ import pytest
 
 from leanpage.vlm.engines import hub
 
+pytestmark = pytest.mark.slow
+
 FILES = {"words.json": b'{"a": 1}', "weights.bin": bytes(range(256)) * 400, "unneeded.txt": b"spare"}
 MODEL = hub.HubModel("maker/model", ("words.json", "weights.bin"), 0)
 PULL = f"""

@@ -11,6 +11,8 @@ from leanpage.vlm.engines.protocol import Call, Finish, Request
 from leanpage.vlm.engines.served import ServedEngine, Server
 from leanpage.vlm.profiles.profile import Chat
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def engine(llama_url):

@@ -16,6 +16,8 @@ import leanpage
 from leanpage.options.home import data_folder
 from leanpage.vlm.cost import open_ledger
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("kind", ["vllm", "llama.cpp", "ollama", "openai"])
 def test_the_profile_is_chosen_by_the_servers_list_and_the_price_is_exact(kind):

@@ -20,6 +20,8 @@ from leanpage.vlm.engines.served import ServedEngine, Server, endpoint, health, 
 from leanpage.vlm.engines.served.faults import Fault, Trouble
 from leanpage.vlm.profiles.profile import Chat
 
+pytestmark = pytest.mark.slow
+
 KINDS = ["vllm", "llama.cpp", "ollama", "openai", "other"]
 KEY = "sk-live-0123456789abcdefXYZ"
 WHITE = np.full((64, 96, 3), 255, np.uint8)

@@ -16,6 +16,9 @@ from leanpage.vlm.engines.protocol import Completion, Finish
 from leanpage.vlm.meter import Meter, Place
 from leanpage.vlm.overrun import Overrun
 from leanpage.vlm.questions import Forecast
+from leanpage.vlm.settings import ModelSettings
+
+pytestmark = pytest.mark.slow
 
 TEXT = {"content": f"$${READ}$$"}
 DONE = b"data: [DONE]\n\n"
@@ -111,7 +114,7 @@ def test_a_run_of_useless_answers_is_remarked_on():
 
 
 def test_with_redis_down_a_free_call_is_still_written_in_the_ledger():
-    meter = Meter(resolve_options(redis_url=f"redis://127.0.0.1:{free_port()}").model_settings(), is_free=True)
+    meter = Meter(ModelSettings.of(resolve_options(redis_url=f"redis://127.0.0.1:{free_port()}")), is_free=True)
     ticket = meter.open(meter.origin(Place("a.pdf", 1, "latin"), "granite-docling"), Forecast(80, 10, 80, 50))
     meter.close(ticket, "ok", Completion(Finish.END, 80, 12))
     meter.release()

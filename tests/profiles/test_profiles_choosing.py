@@ -10,6 +10,7 @@ from leanpage.vlm.profiles.profile import Task
 from leanpage.vlm.profiles.user import user_profile
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("served", "name"),
     {

@@ -351,6 +351,7 @@ def parsed(name, task, answer):
     return profile.read(task, value)
 
 
+@pytest.mark.slow
 @every_format
 @given(st.sampled_from(Task), st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=40).map("".join))
 def test_any_text_gives_sound_pieces(name, task, answer):
@@ -374,6 +375,7 @@ def test_any_otsl_covers_the_grid_once_and_keeps_every_cell(tags):
     assert sum(piece.text.count("x") for piece in pieces) == sum(tag.endswith("x") for tag in tags)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "opening", "unit", "closing"),
     [

@@ -84,6 +84,7 @@ def test_a_long_receipt_leaves_room_for_the_answer(profile):
     assert profile.frame(Task.PAGE, 200, 6000, 0, False).tokens < profile.context_tokens / 2
 
 
+@pytest.mark.slow
 @every_profile
 @given(st.sampled_from(REGIONS), st.floats(1, 3000), st.floats(1, 300), st.floats(3, 60), st.booleans(), st.booleans())
 def test_any_region_fits_a_frame_that_is_not_resampled(profile, task, long, short, em, roomy, upright):
@@ -97,6 +98,7 @@ def test_any_region_fits_a_frame_that_is_not_resampled(profile, task, long, shor
         assert tuple(count * grid.patch for count in grid.patches(*frame.size)) == frame.size
 
 
+@pytest.mark.slow
 @every_profile
 @given(st.sampled_from(REGIONS), st.floats(1, 30), st.floats(1, 12), st.floats(3, 60))
 def test_a_usual_region_is_legible_and_larger_on_the_second_attempt(profile, task, width, height, em):

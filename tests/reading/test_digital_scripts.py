@@ -90,6 +90,7 @@ class Glyphs:
         return leanpage.convert(self.data(), mode="fast", include_headers_footers=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("font", "text"), SHAPED, ids=[f"{at}-{font}" for at, (font, _) in enumerate(SHAPED)])
 def test_shaped_text_comes_out_as_it_was_typed(typeset, font, text):
     document = typeset(text, font)
@@ -144,6 +145,7 @@ def test_syllables_without_stated_text_are_respelt(glyphs, text):
     assert texts(Glyphs().put(100, 300, glyphs).convert()) == [text]
 
 
+@pytest.mark.slow
 def test_a_font_that_maps_its_glyphs_wrongly_is_not_believed():
     page = Glyphs()
     for line in range(4):
@@ -154,6 +156,7 @@ def test_a_font_that_maps_its_glyphs_wrongly_is_not_believed():
     assert blocks(document) or document.pages[0].status == "degraded"
 
 
+@pytest.mark.slow
 def test_one_unnamed_glyph_in_a_word_degrades_the_page():
     page = Glyphs().put(100, 300, "แม่น้ำสายนี้ไหลจากภูเขา").put(100, 314, "ลงส\ufffdทะเล").convert().pages[0]
     assert (page.status, "garbled" in page.reason) == ("degraded", True)

@@ -15,6 +15,8 @@ from leanpage.document.content import Origin
 from leanpage.document.model import Kind
 from leanpage.ocr.reader import Ocr
 
+pytestmark = pytest.mark.slow
+
 FONT = Path(reportlab.__file__).parent / "fonts" / "VeraIt.ttf"
 TEXT = f"{PROSE} {OTHER_PROSE}"
 WIDTH, HEIGHT, PITCH = 1300, 1100, 64

@@ -86,6 +86,7 @@ def test_blocks_carry_their_language_into_json_and_html_and_a_short_one_takes_it
     assert '<p lang="de" ' in document.to_html()
 
 
+@pytest.mark.slow
 def test_the_ledger_holds_the_language_and_a_typed_page_reserves_little():
     with ScriptedServer("vllm", (GERMAN,), models={"ocr": "tencent/HunyuanOCR"}) as server:
         Pdf().prose(72, 150, GERMAN).convert(mode="full", endpoint=server.url)

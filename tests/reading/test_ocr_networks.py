@@ -13,6 +13,8 @@ from leanpage.ocr import classes, networks
 from leanpage.ocr.recognition import QUICK_HEIGHT, STRIP_HEIGHT, network_input
 from leanpage.runtime.cache import MOST_BUNDLES
 
+pytestmark = pytest.mark.slow
+
 CJK_FONT = Path("/usr/share/fonts/opentype/noto/NotoSansCJK-Regular.ttc")
 
 

@@ -13,6 +13,8 @@ from PIL import Image, ImageDraw, ImageOps
 import leanpage
 from leanpage.sources.opening import open_source
 
+pytestmark = pytest.mark.slow
+
 
 @cache
 def note(text=PROSE):
@@ -145,7 +147,8 @@ def test_a_very_large_picture_is_read_at_half_its_size(monkeypatch, mode, format
     with open_source(encoded(picture.convert(mode), format_), None) as file:
         for _ in range(2):
             with file.page(1) as page:
-                assert (page.pixels.shape, page.pixels[50, 50, 0], page.pixels[50, 150, 0]) == ((100, 200, 3), 0, 255)
+                pixels = page.render(page.box, 1)
+                assert (pixels.shape, pixels[50, 50, 0], pixels[50, 150, 0]) == ((100, 200, 3), 0, 255)
 
 
 def test_narrow_type_loses_no_letters():

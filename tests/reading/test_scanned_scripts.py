@@ -16,6 +16,8 @@ from leanpage.ocr import networks, tesseract, user_models
 from leanpage.ocr.detection import TextLine
 from leanpage.ocr.recognition import Reading
 
+pytestmark = pytest.mark.slow
+
 FONTS = Path("/usr/share/fonts/truetype/noto")
 ENGLISH = "The river rises in the northern hills and runs down to the sea."
 SAMPLES = {

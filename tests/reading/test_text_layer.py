@@ -52,6 +52,7 @@ def garbled(meaning):
     return leanpage.convert(raw_pdf(content.encode(), "/BaseFont /Helvetica /ToUnicode 6 0 R", "", [mapping.encode()]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "meaning",
     [
@@ -67,10 +68,12 @@ def test_only_the_garbled_font_goes_to_ocr(meaning):
     assert readings(garbled(meaning)) == [("Terms of the agreement follow.", "text"), (SENTENCE, "ocr")]
 
 
+@pytest.mark.slow
 def test_a_word_with_one_unmapped_glyph_is_read_again():
     assert texts(garbled(lambda code: 0xE000 if code == ord("v") else code))[1] == SENTENCE
 
 
+@pytest.mark.slow
 def test_unusual_but_true_text_stays_with_the_text_layer():
     codes = "XKQZ-7741 WVBJ-0093 GPMX-5518 ZZKW-2207"
     assert readings(Pdf().text(72, 300, codes).convert()) == [(codes, "text")]
@@ -80,17 +83,20 @@ def scan_of(text=PROSE):
     return Pdf().prose(72, 300, text, size=12).image()
 
 
+@pytest.mark.slow
 def test_a_scan_under_a_typed_footer_is_read():
     document = Pdf().picture(scan_of()).text(72, 810, "Received by the records office").convert()
     assert readings(document) == [(PROSE, "ocr"), ("Received by the records office", "text")]
 
 
+@pytest.mark.slow
 def test_a_sideways_scan_in_a_pdf_is_stood_upright():
     page = Pdf((842, 595)).picture(scan_of().rotate(90, expand=True), 0, 0, 842, 595).convert().pages[0]
     assert (page.blocks[0].text, page.width, page.rotation) == (PROSE, 595, 90)
     assert page.blocks[0].box[:2] == pytest.approx((72, 290), abs=4)
 
 
+@pytest.mark.slow
 def test_a_scan_cut_into_strips_is_read_whole():
     scan, pdf = scan_of(), Pdf()
     for number in range(40):
@@ -100,6 +106,7 @@ def test_a_scan_cut_into_strips_is_read_whole():
     assert texts(pdf.convert()) == [PROSE]
 
 
+@pytest.mark.slow
 def test_text_inside_a_picture_is_read_and_the_picture_kept():
     sign = Image.new("RGB", (600, 400), "khaki")
     ImageDraw.Draw(sign).ellipse((200, 160, 400, 360), "red")
@@ -109,6 +116,7 @@ def test_text_inside_a_picture_is_read_and_the_picture_kept():
     assert Image.open(io.BytesIO(blocks(document, "figure")[0].image.data)).getpixel((300, 260)) == (255, 0, 0)
 
 
+@pytest.mark.slow
 def test_a_table_pasted_as_a_picture_becomes_a_table():
     rows = [["Fruit", "Crates", "Price"], ["Apples", "120", "4.50"], ["Pears", "85", "5.25"], ["Plums", "40", "6.10"]]
     pasted = Pdf((370, 100)).table(rows, top=10, xs=(10, 150, 260, 360)).image()
@@ -116,16 +124,19 @@ def test_a_table_pasted_as_a_picture_becomes_a_table():
     assert (cells(table), table.reader) == (rows, "ocr")
 
 
+@pytest.mark.slow
 def test_text_typed_over_a_background_is_not_doubled():
     background = Image.linear_gradient("L").point(lambda shade: 200 + shade // 5)
     assert readings(Pdf().picture(background).prose(72, 300).convert()) == [(PROSE, "text")]
 
 
+@pytest.mark.slow
 def test_hidden_text_that_agrees_with_the_scan_is_kept_once():
     document = Pdf().picture(scan_of()).prose(72, 300, size=12, mode=3).convert()
     assert readings(document) == [(PROSE, "text")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hiding", ["invisible", "under the scan"])
 def test_hidden_text_that_contradicts_the_scan_is_dropped(hiding):
     shown, stated, pdf = "The total due is 1,250.00 euros", "The total due is 9,250.00 euros", Pdf()
@@ -233,6 +244,7 @@ def test_a_fault_on_one_page_costs_only_that_page(monkeypatch):
     assert "unforeseen" in document.pages[1].reason
 
 
+@pytest.mark.slow
 def test_threads_get_the_same_results():
     files = [Pdf().prose(72, 200).page().picture(scan_of(text)).data() for text in (PROSE, OTHER_PROSE)] * 4
     with ThreadPoolExecutor(8) as pool:
@@ -240,6 +252,7 @@ def test_threads_get_the_same_results():
     assert results == [[PROSE, PROSE], [PROSE, OTHER_PROSE]] * 4
 
 
+@pytest.mark.slow
 def test_a_field_over_a_scan_is_read_once():
     pdf = Pdf().picture(scan_of())
     pdf.canvas.acroForm.textfield(name="who", value="Valley Council", x=72, y=300, width=400, height=40, fontSize=28)

@@ -4,9 +4,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from making import Pdf
 from scripted_server import ScriptedServer
 from serving import data_url, serving
+
+pytestmark = pytest.mark.slow
 
 NOTE = Pdf().text(72, 200, "Total: 12.50").data()
 # Random ids and files would be turned away at the door, so most requests are given real ones.

@@ -19,6 +19,8 @@ import leanpage
 from leanpage.vlm import media
 from leanpage.vlm.legibility import legible_scale, measured_marks
 
+pytestmark = pytest.mark.slow
+
 ROUTE = "/v1/chat/completions"
 FINE_PRINT = "Interest of 8.75% is due after 30 days"
 

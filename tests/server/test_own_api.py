@@ -7,6 +7,7 @@ import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from invoicing import invoice
 from making import Pdf
 from PIL import Image
@@ -17,6 +18,8 @@ import leanpage
 from leanpage.options.home import data_folder
 from leanpage.server.jobs import MOST_STARTS
 from leanpage.server.store import RUNNING, Store
+
+pytestmark = pytest.mark.slow
 
 PHOTO = Image.radial_gradient("L").convert("RGB")
 MARKUP = "<script>alert(1)</script>"

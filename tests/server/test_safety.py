@@ -15,6 +15,8 @@ from leanpage import UsageError
 from leanpage.options.home import data_folder
 from leanpage.server.settings import resolve_settings
 
+pytestmark = pytest.mark.slow
+
 NOTE = Pdf().text(72, 200, "The key is under the mat.").data()
 KEYS = """
 [serve.keys.north]

@@ -16,6 +16,8 @@ from serving import data_url, file_part, image_part, numbered_pages, said, servi
 
 import leanpage
 
+pytestmark = pytest.mark.slow
+
 INVOICE = invoice().data()
 
 

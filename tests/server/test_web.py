@@ -19,6 +19,8 @@ from typesetting import MATRIX, displayed
 
 import leanpage
 
+pytestmark = pytest.mark.slow
+
 PRICES = {"price_input": "100", "price_output": "300 EUR"}
 MARKUP = "<img src=x onerror=window.ran=1>"
 FORMULA = r"$$A=\begin{pmatrix}1&7\\4&2\end{pmatrix}$$"

@@ -11,6 +11,8 @@ from serving import file_part, image_part, said, serving, until
 from leanpage.executors import pool
 from leanpage.sources.pictures.file import PictureFile
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_page_that_crashes_costs_only_that_page(monkeypatch):
     with_faults(monkeypatch, {2: "crash"})

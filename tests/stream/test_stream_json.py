@@ -32,6 +32,7 @@ def is_part_of(part, whole):
     return repr(part) == repr(whole)
 
 
+@pytest.mark.slow
 @given(st.lists(JSON_VALUES, max_size=3))
 def test_no_beginning_of_a_value_yields_anything_untrue(values):
     text = json.dumps({"all": values})

@@ -81,6 +81,7 @@ def through_response(pipeline, url, name):
     return pipeline.read(response, sse=True), client
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("adapter", [through_sdk, through_async_sdk, through_response])
 @pytest.mark.parametrize(
     ("name", "reason", "text"),
@@ -208,6 +209,7 @@ def filtered(answer, *arguments):
     return done.returncode, done.stdout.decode(), done.stderr.decode()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("answer", "status", "printed", "report"),
     [

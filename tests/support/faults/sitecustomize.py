@@ -25,7 +25,7 @@ def _faulty(file, number, *rest):
     fault = _FAULTS.get(str(number))
     if fault == "crash" or (fault == "crash once" and not Path("crashed").exists()):
         Path("crashed").touch()
-        os.kill(os.getpid(), signal.SIGSEGV)
+        signal.raise_signal(signal.SIGSEGV)  # in this thread, which could otherwise finish its page first
     if fault in ("hang", "swell"):
         _hoard.append(b"x" * 400_000_000 * (fault == "swell"))
         ctypes.PyDLL(None).sleep(600)  # as native code would, without letting go of the interpreter
