@@ -15,7 +15,7 @@ def pytest_collection_modifyitems(items):
     """A file's tests share a process, and so its fixtures. So do all that use llama-server, which is slow to start."""
     for item in items:
         item.add_marker(pytest.mark.xdist_group("llama" if "llama_url" in item.fixturenames else item.path.stem))
-        if {"llama_url", "redis_url"} & set(item.fixturenames) or item.name.endswith("[redis]"):
+        if {"llama_url", "redis_url"} & set(item.fixturenames) or "[redis" in item.name:
             item.add_marker(pytest.mark.slow)
 
 

@@ -185,14 +185,15 @@ class Converter:
     def _documents(
         self, sources: Iterable[Source], progress: OnProgress | None, cancel: threading.Event | None
     ) -> Iterator[Document | LeanpageError]:
-        def prepare(source: Source) -> Callable[[Cancellation, Post], Document | LeanpageError]:
+        def taken(source: Source) -> Input | LeanpageError:
             try:
-                input_ = input_of(source)  # now, since whoever yields a stream may close it before the next
+                return input_of(source)  # now, since whoever yields a stream may close it before the next
             except LeanpageError as error:
-                return partial(lambda error, *_: error, error)
-            return partial(attempt, input_)
+                return error
 
-        def attempt(input_: Input, cancellation: Cancellation, post: Post) -> Document | LeanpageError:
+        def attempt(input_: Input | LeanpageError, cancellation: Cancellation, post: Post) -> Document | LeanpageError:
+            if isinstance(input_, LeanpageError):
+                return input_
             try:
                 return self._document(input_, cancellation, progress and partial(post, progress))
             except LeanpageError as error:
@@ -200,7 +201,8 @@ class Converter:
                 return naming(input_.name, error)
 
         self._model()  # a fault in the options is no file's
-        yield from self._side_by_side(map(prepare, sources), in_order=True, cancel=cancel)
+        works = (partial(attempt, taken(source)) for source in sources)
+        yield from self._side_by_side(works, in_order=True, cancel=cancel)
 
     def _side_by_side(
         self,

@@ -28,7 +28,7 @@ def records_in(text: str, ending: str) -> list[Record]:
         elif isinstance(values, dict) and all(isinstance(value, dict | str) for value in values.values()):
             values = [{"file": name, "data": v if isinstance(v, dict) else {"text": v}} for name, v in values.items()]
     else:
-        return _sheet(text)
+        return _csv_records(text)
     return values if isinstance(values, list) and all(isinstance(value, dict) for value in values) else []
 
 
@@ -62,7 +62,7 @@ def _without(record: Record, column: str) -> Record:
     return {key: value for key, value in record.items() if key not in dropped}
 
 
-def _sheet(text: str) -> list[Record]:
+def _csv_records(text: str) -> list[Record]:
     """The header is the first row with a name over most columns. Titles above it and empty rows are passed over."""
     declared = re.match(r'"?sep=(.)"?\n', text)
     tables = [

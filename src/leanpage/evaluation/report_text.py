@@ -42,7 +42,7 @@ def title_of(evaluation: Evaluation) -> str:
 
 def by_configuration(trials: Sequence[Trial], metric: str) -> ReportTable:
     rows = [(trial.name + " (model did not answer)" * bool(trial.unanswered), trial, trial) for trial in trials]
-    return _sheet("By configuration", "Configuration", rows, metric, are_groups=True)
+    return _table("By configuration", "Configuration", rows, metric, are_groups=True)
 
 
 def by_language(trials: Sequence[Trial], metric: str) -> ReportTable:
@@ -52,7 +52,7 @@ def by_language(trials: Sequence[Trial], metric: str) -> ReportTable:
         for tag in groups[0]
         for trial, own in zip(trials, groups, strict=True)
     ]
-    return _sheet("By language", "Language", rows, metric, are_groups=True)
+    return _table("By language", "Language", rows, metric, are_groups=True)
 
 
 def by_file(trials: Sequence[Trial], metric: str, most: int | None = None) -> ReportTable:
@@ -67,14 +67,14 @@ def by_file(trials: Sequence[Trial], metric: str, most: int | None = None) -> Re
         for file, trial in files
     ]
     rest = f"{len(order) - len(shown):,} better files are not shown; --json and --html have all."
-    return _sheet("By file, worst first", "File", rows, metric, note=rest if len(shown) < len(order) else "")
+    return _table("By file, worst first", "File", rows, metric, note=rest if len(shown) < len(order) else "")
 
 
 def _named(name: str, trial: Trial, trials: Sequence[Trial]) -> str:
     return f"{name}, {trial.name}" if len(trials) > 1 else name
 
 
-def _sheet(
+def _table(
     title: str,
     what: str,
     rows: Sequence[tuple[str, Group, Trial]],

@@ -56,7 +56,7 @@ class TokenReport:
         counts = {"file": len(self.files), "page": whole.pages, "character": whole.characters.total()}
         yield ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items()) + "\n"
         for tokenizer in self.tokenizers:
-            yield from self._sheet(whole, tokenizer).as_text()
+            yield from self._table(whole, tokenizer).as_text()
             yield from (f"{line}\n" for line in self._billing(self._month(whole, tokenizer)))
         if self.price is EXAMPLE:
             yield (
@@ -97,7 +97,7 @@ class TokenReport:
         cost = _number(text_price(self.price, tokens))
         return {"tokens": tokens, "relative_to_english": relative and round(relative, 2), "cost": cost}
 
-    def _sheet(self, whole: Counts, tokenizer: Tokenizer) -> ReportTable:
+    def _table(self, whole: Counts, tokenizer: Tokenizer) -> ReportTable:
         def row(name: str, characters: int, tokens: int, relative: str) -> list[str]:
             cost = text_price(self.price, tokens)
             figures = f"{characters:,}", f"{tokens:,}", f"{tokens / characters:.2f}", relative

@@ -1,5 +1,6 @@
 """Runs tasks in threads of the caller's process. Nothing can time one out, and a crash in native code ends them all."""
 
+import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -14,6 +15,7 @@ from leanpage.executors.protocol import P, R, Task, as_ours
 # so more would only hold more pages in memory.
 THREADS = 4
 MOST_OPEN_PAGES = 32
+_TURNS: dict[int, threading.Semaphore] = {}  # shared by all converters of a process, but not with its forks
 
 
 class InlineExecutor:
@@ -24,7 +26,8 @@ class InlineExecutor:
         """`waiting` is how many tasks may wait for a model at once."""
         open_pages = min(max(THREADS, waiting), MOST_OPEN_PAGES)
         self.window = open_pages + 1
-        self._open, self._working = threading.Semaphore(open_pages), threading.Semaphore(THREADS)
+        self._open = threading.Semaphore(open_pages)
+        self._working = _TURNS.setdefault(os.getpid(), threading.Semaphore(THREADS))
         self._worker = WorkerState()
 
     def submit(self, task: Task[R], host: FileHost) -> Future[R]:

@@ -1,6 +1,6 @@
 """Every setting worth trying, from the best down. Each gives up one thing more than the one before.
 
-The ladder does not depend on the memory, so the first rung that fits can only rise with more of it.
+Their order does not depend on the memory, so the first that fits can only get better with more of it.
 """
 
 import math
@@ -32,7 +32,7 @@ class Constraints:
     concurrency: int | None = None
 
 
-NO_WISHES = Constraints()
+NO_CONSTRAINTS = Constraints()
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +87,7 @@ def candidates_for(
 
 
 def offloading(last: Candidate, shape: Shape) -> Iterator[Candidate]:
-    """Below llama.cpp's last rung. The encoder stays on the card longest, as it is the slowest part on a CPU."""
+    """Below llama.cpp's last candidate. The encoder stays on the card longest, as it is the slowest part on a CPU."""
     layers = shape.decoder.layers
     for encoder_on_gpu in (True, False):
         for count in range(layers - encoder_on_gpu, 0, -1):

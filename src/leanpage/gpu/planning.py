@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from leanpage.errors import UsageError
 from leanpage.gpu.candidates import (
-    NO_WISHES,
+    NO_CONSTRAINTS,
     USUAL_ANSWER,
     Candidate,
     Constraints,
@@ -42,7 +42,7 @@ class Plan:
     profile: Profile
     card: Card
     candidate: Candidate
-    constraints: Constraints = NO_WISHES
+    constraints: Constraints = NO_CONSTRAINTS
     obstacle: str = ""  # other than memory
     vllm_bytes: int = 0  # that vLLM is allowed
 
@@ -106,7 +106,7 @@ class Alternative:
 
 
 def plan_for(
-    shape: Shape, profile: Profile, card: Card, engine: Engine | None = None, constraints: Constraints = NO_WISHES
+    shape: Shape, profile: Profile, card: Card, engine: Engine | None = None, constraints: Constraints = NO_CONSTRAINTS
 ) -> Plan:
     """Raises UsageError."""
     engine = engine or (Engine.LLAMA_CPP if shape.is_gguf or not card.has(OLDEST_FOR_VLLM) else Engine.VLLM)
@@ -150,7 +150,7 @@ def stepped_down(plan: Plan, has_less: bool) -> Plan | None:
 def alternatives(plan: Plan) -> Iterator[Alternative]:
     """For a plan that does not fit. Each of these has been worked out, and runs."""
     shape, card = plan.shape, plan.card
-    if plan.constraints != NO_WISHES and (free := plan_for(shape, plan.profile, card, plan.setting.engine)).fits:
+    if plan.constraints != NO_CONSTRAINTS and (free := plan_for(shape, plan.profile, card, plan.setting.engine)).fits:
         yield Alternative("the same without the settings that you fixed", free)
     if shape.is_gguf or not shape.stored:
         on_llama = plan_for(shape, plan.profile, card, Engine.LLAMA_CPP)

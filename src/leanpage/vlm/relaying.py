@@ -30,7 +30,7 @@ _NOT_DECIDING = ("user", "metadata", "store", "safety_identifier")
 @dataclass(frozen=True, slots=True)
 class ChatRequest:
     model: ServedModel
-    messages: Sequence[Mapping[str, Any]]  # a list of content may hold enclosures
+    messages: Sequence[Mapping[str, Any]]  # a list of content may hold media files
     fields: Mapping[str, Any] = field(default_factory=dict)
     max_tokens: int | None = None
     skips: frozenset[str] = frozenset()

@@ -46,7 +46,7 @@ class ModelRegion:
 
 
 def route(drafts: Sequence[Draft], page: Box, handwritten: bool) -> list[ModelRegion]:
-    """No two needs are for the same text. A page without words has none."""
+    """No two regions hold the same text. A page without words has none."""
     regions = [
         ModelRegion(
             Task.FORMULA, "displayed maths on a scan", group.box, group.drafts, group.words, number=group.number
