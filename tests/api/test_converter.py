@@ -207,6 +207,20 @@ def test_a_file_that_is_replaced_between_its_openings_is_refused():
         converter.convert("a.pdf", progress=lambda _: Path(put("b.pdf", b"%PDF-1.4\n")).replace("a.pdf"))
 
 
+@pytest.mark.parametrize("executor", ["inline", "processes"])
+def test_a_program_may_end_with_its_iterators_open(executor):
+    put("one.pdf", numbered(1))
+    put("a.pdf", numbered(60))
+    code = f"""
+import leanpage
+converter = leanpage.Converter(executor="{executor}")
+documents, pages = converter.convert_all(["one.pdf", *["a.pdf"] * 9]), converter.iter_pages("a.pdf")
+print(next(pages).number, next(documents).source)
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "1 one.pdf\n", "")
+
+
 FORKS = """
 import multiprocessing, sys, leanpage
 converter = leanpage.Converter(endpoint=sys.argv[1], no_cache=True, budget_tokens=3000)

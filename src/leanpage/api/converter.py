@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
 from leanpage.api.conversion import Conversion, OnPage
 from leanpage.api.document import Document
-from leanpage.api.futures import Inbox, as_finished, in_thread
+from leanpage.api.futures import Inbox, as_finished, closed_at_exit, in_thread
 from leanpage.api.resources import Resources
 from leanpage.cancellation import Cancellation
 from leanpage.document.model import Page
@@ -85,30 +85,23 @@ class Converter:
 
     def convert_all(
         self, sources: Iterable[Source], *, progress: OnProgress | None = None, cancel: threading.Event | None = None
-    ) -> Iterator[Document | LeanpageError]:
+    ) -> Generator[Document | LeanpageError, None, None]:
         """Yields a Document or an error for each source, in order, while it works on the next few.
 
         `progress` is called in your thread. To stop, close the iterator, or set `cancel`, which raises CancelledError.
         """
         if isinstance(sources, str | bytes | bytearray | os.PathLike | io.IOBase):
             raise UsageError("convert_all takes several sources, such as a list; for one, call convert")
-        return self._documents(sources, progress, cancel)
+        return closed_at_exit(self._documents(sources, progress, cancel))
 
     def iter_pages(
         self, source: Source, *, progress: OnProgress | None = None, cancel: threading.Event | None = None
-    ) -> Iterator[Page]:
+    ) -> Generator[Page, None, None]:
         """Yields each page as soon as it is read, in order, and keeps none. It is stopped as `convert_all` is.
 
         A page is judged without those after it, so its heading levels, headers and footers may differ from `convert`'s.
         """
-        input_, cancellation = input_of(source), Cancellation()
-        with (
-            cancellation.following(cancel),
-            self._open(input_, self._model(), cancellation=cancellation, on_page=_reporting(progress, input_)) as file,
-        ):
-            for page in file.pages():
-                cancellation.check()
-                yield page
+        return closed_at_exit(self._pages(source, progress, cancel))
 
     def extract(self, source: Source | Document, schema: Any) -> Extraction:
         """Read the fields of a schema from a file, a Document or its saved JSON.
@@ -182,9 +175,21 @@ class Converter:
         document.notes += model.meter.problems() if model else ()
         return document
 
+    def _pages(
+        self, source: Source, progress: OnProgress | None, cancel: threading.Event | None
+    ) -> Generator[Page, None, None]:
+        input_, cancellation = input_of(source), Cancellation()
+        with (
+            cancellation.following(cancel),
+            self._open(input_, self._model(), cancellation=cancellation, on_page=_reporting(progress, input_)) as file,
+        ):
+            for page in file.pages():
+                cancellation.check()
+                yield page
+
     def _documents(
         self, sources: Iterable[Source], progress: OnProgress | None, cancel: threading.Event | None
-    ) -> Iterator[Document | LeanpageError]:
+    ) -> Generator[Document | LeanpageError, None, None]:
         def taken(source: Source) -> Input | LeanpageError:
             try:
                 return input_of(source)  # now, since whoever yields a stream may close it before the next

@@ -1,18 +1,22 @@
 """Keeps a bounded number of pages or files under way, and hands back their results in the caller's thread."""
 
+import atexit
 import threading
-from collections.abc import Callable, Iterable, Iterator
+import weakref
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from queue import Empty, SimpleQueue
-from typing import TypeVar
+from typing import Any, TypeVar
 
 TICK_SECONDS = 0.25
 
 T = TypeVar("T")
 R = TypeVar("R")
 Inbox = SimpleQueue[Callable[[], object]]  # what other threads want done in the caller's
+_GENERATORS: weakref.WeakSet[Generator[Any, None, None]] = weakref.WeakSet()
 
 
 def as_finished(
@@ -61,3 +65,16 @@ def in_thread(work: Callable[[], R]) -> Future[R]:
     future.set_running_or_notify_cancel()
     threading.Thread(target=run, name="leanpage-file", daemon=True).start()
     return future
+
+
+def closed_at_exit(generator: Generator[T, None, None]) -> Generator[T, None, None]:
+    """Python would close one that is left open only after it has frozen the threads for which it then waits."""
+    _GENERATORS.add(generator)
+    return generator
+
+
+@atexit.register
+def _close_generators() -> None:
+    for generator in list(_GENERATORS):
+        with suppress(ValueError):  # a daemon thread is inside it
+            generator.close()

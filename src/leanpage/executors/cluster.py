@@ -148,6 +148,9 @@ class _ActorConnection:
     def memory_bytes(self) -> int:
         return 0  # Ray watches each node's memory, and kills the actor that takes too much
 
+    def close(self) -> None:
+        pass
+
 
 def _imported() -> Any:
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"

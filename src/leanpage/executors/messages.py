@@ -99,6 +99,9 @@ class Connection(Protocol):
     def memory_bytes(self) -> int:
         """0 if that is not known."""
 
+    def close(self) -> None:
+        """Once neither thread uses it."""
+
 
 class Launcher(Protocol):
     """Where workers come from."""

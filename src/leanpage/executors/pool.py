@@ -149,13 +149,14 @@ class Pool:
             worker.outbox.put(CloseFile(host.id))
 
     def _send(self, worker: _Worker) -> None:
-        try:
-            while (message := worker.outbox.get()) is not None:
+        while (message := worker.outbox.get()) is not None:
+            try:
                 worker.connection.send(message)
-        except OSError:  # the receiver notices too
-            pass
-        except Exception as error:  # else the run would wait for ever
-            self._stop(f"internal error, please report it: {error!r}")
+            except OSError:  # the receiver notices too
+                pass
+            except Exception as error:  # else the run would wait for ever
+                self._stop(f"internal error, please report it: {error!r}")
+        worker.connection.close()
 
     def _receive(self, worker: _Worker) -> None:
         try:

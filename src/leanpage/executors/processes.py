@@ -131,6 +131,11 @@ class _Process:
     def memory_bytes(self) -> int:
         return resident_bytes(self._pid)
 
+    def close(self) -> None:
+        self._incoming.close()
+        with suppress(OSError):  # what was never sent
+            self._outgoing.close()
+
 
 def started() -> NoReturn:
     """Where a worker begins that was not forked."""
