@@ -22,7 +22,7 @@ from leanpage.cancellation import Cancellation
 from leanpage.document.model import Page
 from leanpage.errors import LeanpageError, UsageError, naming
 from leanpage.executors.inputs import Input, input_of
-from leanpage.executors.pool import Workload
+from leanpage.executors.protocol import Workload
 from leanpage.executors.stores import MemoryStore, PageStore, SavedPage
 from leanpage.options import Arguments, Options, resolve_options
 from leanpage.pipeline.whole_file import with_chosen_pages

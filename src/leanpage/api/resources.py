@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING
 from leanpage.cancellation import Cancellation
 from leanpage.errors import UsageError
 from leanpage.executors.choosing import start_executor
-from leanpage.executors.pool import Workload
-from leanpage.executors.protocol import Executor
+from leanpage.executors.protocol import Executor, Workload
 from leanpage.options import Options
 
 if TYPE_CHECKING:

@@ -19,7 +19,7 @@ from leanpage.batch.resume.inputs import opened_input
 from leanpage.batch.resume.resuming import Resumption
 from leanpage.cancellation import Cancellation
 from leanpage.errors import LeanpageError, OutputError, naming
-from leanpage.executors.pool import Workload
+from leanpage.executors.protocol import Workload
 from leanpage.options import Options
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from leanpage.batch.folders import STATE, Folder, opened_folder
 from leanpage.batch.resume.inputs import blocks_of
 from leanpage.batch.resume.manifest import Manifest
 from leanpage.batch.writing import check_writable, write_atomically
+from leanpage.database import DamagedError, StoreError
 from leanpage.errors import OutputError
-from leanpage.vlm.cost.database import DamagedError, StoreError
 
 MANIFEST = "manifest.sqlite"
 LEAST_SECONDS_BETWEEN_COPIES = 60.0

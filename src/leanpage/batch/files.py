@@ -14,13 +14,13 @@ from leanpage.batch.resume.inputs import Mark, is_unchanged, opened_input
 from leanpage.batch.resume.manifest import ManifestStore
 from leanpage.batch.resume.resuming import Resumption
 from leanpage.cancellation import Cancellation
+from leanpage.database import StoreError
 from leanpage.document.model import Status
 from leanpage.errors import CancelledError, ExitStatus, InputError, LeanpageError, OutputError, cause_of, naming
 from leanpage.executors.host import FileHost
 from leanpage.executors.inputs import CHANGED, Input
 from leanpage.executors.protocol import ExecutorError
 from leanpage.executors.stores import SavedPage
-from leanpage.vlm.cost.database import StoreError
 from leanpage.writers.figures import FOLDER_SUFFIX
 
 if TYPE_CHECKING:

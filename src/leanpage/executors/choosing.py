@@ -3,10 +3,7 @@
 from dataclasses import replace
 
 from leanpage.executors.inline import InlineExecutor
-from leanpage.executors.messages import Launcher, WorkerSetup
-from leanpage.executors.pool import Pool, Workload
-from leanpage.executors.processes import Processes
-from leanpage.executors.protocol import Executor
+from leanpage.executors.protocol import Executor, Workload
 from leanpage.options import Options
 from leanpage.runtime.loading import is_inherited
 
@@ -22,6 +19,10 @@ def start_executor(options: Options, default: str, workload: Workload) -> Execut
     )
     if kind == "inline" and not is_inherited():  # no network runs after such a fork, so a new process stands in
         return InlineExecutor(waiting)
+    from leanpage.executors.messages import Launcher, WorkerSetup
+    from leanpage.executors.pool import Pool
+    from leanpage.executors.processes import Processes
+
     timeout, embedded = execution.page_timeout or PAGE_TIMEOUT_SECONDS, None
     if (kind == "ray" or is_inherited()) and not options.vlm.endpoint and options.reading.mode != "fast":
         from leanpage.vlm.settings import ModelSettings

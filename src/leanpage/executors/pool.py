@@ -22,7 +22,7 @@ from leanpage.executors.messages import (
     Waiting,
     Working,
 )
-from leanpage.executors.protocol import ExecutorError, R, Task, WorkerLostError
+from leanpage.executors.protocol import ExecutorError, R, Task, WorkerLostError, Workload
 from leanpage.executors.scheduling import QueuedTask, Scheduler, WorkerLoad
 
 TICK_SECONDS = 0.2
@@ -31,16 +31,6 @@ CANCELLED_SECONDS = 5.0  # that a page may take although nobody waits for it any
 SPARE_IDLE_SECONDS = 60.0
 FAILED_STARTS = 3  # more than there are workers, in a row
 MOST_LOSSES = 8  # of a task, whoever was to blame
-
-
-@dataclass(frozen=True, slots=True)
-class Workload:
-    """What a pool is to expect."""
-
-    files: int = 1
-    pages: int = 1  # a guess, by which the first workers are started
-    may_fork: bool = False  # the pool is made in the main thread of a process that is leanpage's own
-    isolates_files: bool = False  # they come from different people
 
 
 @dataclass(slots=True, eq=False)

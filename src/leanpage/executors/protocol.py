@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, Protocol, TypeVar
 
 from leanpage.errors import InputError, InternalError, LeanpageError, OutputError, cause_of
@@ -25,6 +26,16 @@ class WorkerLostError(InputError):
 
 class ExecutorError(LeanpageError):
     """No task can be run any more."""
+
+
+@dataclass(frozen=True, slots=True)
+class Workload:
+    """What a pool is to expect."""
+
+    files: int = 1
+    pages: int = 1  # a guess, by which the first workers are started
+    may_fork: bool = False  # the pool is made in the main thread of a process that is leanpage's own
+    isolates_files: bool = False  # they come from different people
 
 
 class Task(Protocol[R_co]):

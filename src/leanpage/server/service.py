@@ -7,7 +7,7 @@ import time
 
 from leanpage.api.converter import InternalConverter
 from leanpage.errors import LeanpageError
-from leanpage.executors.pool import Workload
+from leanpage.executors.protocol import Workload
 from leanpage.options import Options
 from leanpage.options.home import data_folder
 from leanpage.server.inputs import Inputs

@@ -13,10 +13,10 @@ from typing import IO, Any
 
 from filelock import FileLock, Timeout
 
+from leanpage.database import Database
 from leanpage.document.model import Image
 from leanpage.errors import OutputError, cause_of
 from leanpage.server.refusals import RefusalError, not_found
-from leanpage.vlm.cost.database import Database
 
 QUEUED, RUNNING, DONE, FAILED, CANCELLED = "queued", "running", "done", "failed", "cancelled"
 _STRAY_SECONDS = 3600.0  # a file without a row may still be being written

@@ -5,17 +5,16 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
-from leanpage.document.content import Glyph, Graphics, OutlineEntry, Word
 from leanpage.document.geometry import Box
-from leanpage.document.model import Attachment, DocumentData, Status, Widget
+from leanpage.document.model import Attachment, DocumentData, Status
 
 if TYPE_CHECKING:
+    from leanpage.document.content import Glyph, OutlineEntry, Word
     from leanpage.document.pixels import Pixels
-    from leanpage.sources.pdf.graphics import PlacedImage
-    from leanpage.sources.pdf.words import LayerWord
+    from leanpage.sources.layer import Layer
 
 SAMPLE_BYTES = 4096
 
@@ -33,21 +32,6 @@ class SourceFormat:
     suffixes: tuple[str, ...]  # in a folder, a file with one of these is reported if it does not open, and not skipped
     recognises: Callable[[Sample], bool]
     open: Callable[[BinaryIO, str | None], SourceFile]  # given the stream and the password; raises InputError
-
-
-@dataclass(slots=True)
-class Layer:
-    """All that a page states about itself, before any of it is trusted."""
-
-    visible: list[LayerWord] = field(default_factory=list)
-    hidden: list[Word] = field(default_factory=list)
-    fields: list[Word] = field(default_factory=list)
-    filled: list[Box] = field(default_factory=list)  # the whole of each field that gave words
-    widgets: list[Widget] = field(default_factory=list)
-    graphics: Graphics = field(default_factory=Graphics)
-    images: list[PlacedImage] = field(default_factory=list)
-    stamps: list[Box] = field(default_factory=list)
-    outlines: list[tuple[Box, int]] = field(default_factory=list)
 
 
 class SourcePage(ABC):

@@ -7,7 +7,6 @@ import re
 from pathlib import Path
 from typing import BinaryIO
 
-from leanpage.document import storage
 from leanpage.document.model import DocumentData
 from leanpage.sources.protocol import FlowingFile, Sample, SourceFormat
 from leanpage.textfiles import decode
@@ -19,6 +18,8 @@ class SavedFile(FlowingFile):
 
     def document(self, name: str) -> DocumentData:
         """It keeps the name of the file that it was read from."""
+        from leanpage.document import storage
+
         self._stream.seek(0)
         document = storage.parse(self._stream.read())
         if path := getattr(self._stream, "name", None):

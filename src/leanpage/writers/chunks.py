@@ -11,7 +11,6 @@ from leanpage.document.model import DocumentData, Kind, Mark, MarkStyle, Page, T
 from leanpage.errors import UsageError
 from leanpage.writers.markdown import table_markdown, to_markdown
 from leanpage.writers.passages import Passage, Place, Text, around, passages_of
-from leanpage.writers.protocol import Writer
 
 SCHEMA_VERSION = 1
 MAX_CHARACTERS, MIN_CHARACTERS = 2000, 100
@@ -115,9 +114,6 @@ def _table_pieces(table: Table, places: list[Place], limit: int) -> Iterator[Pie
     yield piece(start, end)
 
 
-def _write(document: DocumentData, pages: Iterable[Page]) -> Iterable[bytes]:
+def write(document: DocumentData, pages: Iterable[Page]) -> Iterable[bytes]:
     chunks = chunks_of(passages_of(pages, document.include_headers_footers), document.source, MAX_CHARACTERS)
     return ((json.dumps(chunk, ensure_ascii=False) + "\n").encode() for chunk in chunks)
-
-
-WRITER = Writer("chunks", ".chunks.jsonl", "application/x-ndjson", _write)

@@ -14,7 +14,6 @@ from leanpage.document.model import Block, DocumentData, Image, Kind, Mark, Mark
 from leanpage.writers.inline import Wrap, render_inline, safe_url
 from leanpage.writers.maths import mathml
 from leanpage.writers.passages import Gap, Passage, Place, Text, passages_of
-from leanpage.writers.protocol import Writer
 
 _TAGS = {MarkStyle.BOLD: "strong", MarkStyle.ITALIC: "em", MarkStyle.SUPERSCRIPT: "sup", MarkStyle.SUBSCRIPT: "sub"}
 _HEAD = """<!DOCTYPE html>
@@ -161,8 +160,5 @@ def _item(item: Text) -> str:
     return f'<li class="marked"{_attributes(item)}><span class="marker">{shown}</span> {text}'
 
 
-def _write(document: DocumentData, pages: Iterable[Page]) -> Iterable[bytes]:
+def write(document: DocumentData, pages: Iterable[Page]) -> Iterable[bytes]:
     return map(str.encode, html_parts(pages, document.include_headers_footers, document.source))
-
-
-WRITER = Writer("html", ".html", "text/html; charset=utf-8", _write)

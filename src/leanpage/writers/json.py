@@ -4,11 +4,7 @@ from collections.abc import Iterable
 
 from leanpage.document.model import DocumentData, Page
 from leanpage.document.storage import json_parts
-from leanpage.writers.protocol import Writer
 
 
-def _write(document: DocumentData, pages: Iterable[Page]) -> Iterable[bytes]:
+def write(document: DocumentData, pages: Iterable[Page]) -> Iterable[bytes]:
     return map(str.encode, json_parts(document, pages))
-
-
-WRITER = Writer("json", ".json", "application/json", _write, needs_lines=True)

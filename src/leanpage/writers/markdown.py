@@ -12,7 +12,6 @@ from leanpage.writers.html import table_html, wrap_in_tag
 from leanpage.writers.inline import render_inline, safe_url
 from leanpage.writers.maths import display_markdown, inline_markdown
 from leanpage.writers.passages import Gap, Passage, passages_of
-from leanpage.writers.protocol import Writer
 
 _SPECIAL = re.compile(
     r"[*`$~]"
@@ -135,8 +134,5 @@ def _wrap(text: str, mark: Mark) -> str:
     return wrap_in_tag(text, mark)
 
 
-def _write(document: DocumentData, pages: Iterable[Page]) -> Iterable[bytes]:
+def write(document: DocumentData, pages: Iterable[Page]) -> Iterable[bytes]:
     return map(str.encode, markdown_parts(passages_of(pages, document.include_headers_footers)))
-
-
-WRITER = Writer("md", ".md", "text/markdown; charset=utf-8", _write, needs_languages=False)

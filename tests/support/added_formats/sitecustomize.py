@@ -6,7 +6,6 @@ from leanpage.document.model import Block, Cell, DocumentData, Kind, Page, Reade
 from leanpage.sources import registry as sources
 from leanpage.sources.protocol import FlowingFile, SourceFormat
 from leanpage.writers import registry as writers
-from leanpage.writers.protocol import Writer
 
 
 class Memo(FlowingFile):
@@ -33,4 +32,4 @@ def write(_document, pages):
 
 
 sources.FORMATS.append(SourceFormat("Memo", (".memo",), lambda sample: sample.head.startswith(b"MEMO\n"), Memo))
-writers.WRITERS.append(Writer("gz", ".txt.gz", "application/gzip", write, needs_languages=False))
+writers.WRITERS.append(writers.Writer("gz", ".txt.gz", "application/gzip", __name__, needs_languages=False))

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from leanpage.batch.resume.inputs import Mark
+from leanpage.database import Database, StoreError
 from leanpage.document.model import Status
 from leanpage.executors.packing import pack, unpack_stored
 from leanpage.executors.stores import SavedPage
-from leanpage.vlm.cost.database import Database, StoreError
 
 if TYPE_CHECKING:
     from leanpage.vlm.questions import Reply

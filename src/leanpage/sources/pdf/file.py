@@ -19,6 +19,7 @@ from leanpage.document.model import Attachment, Status
 from leanpage.document.pixels import Pixels
 from leanpage.document.spatial import BoxIndex
 from leanpage.errors import InputError, PageError, PasswordError
+from leanpage.sources.layer import Layer
 from leanpage.sources.pdf import native
 from leanpage.sources.pdf.annotations import read_annotations
 from leanpage.sources.pdf.attachments import invoice_attachments
@@ -33,7 +34,7 @@ from leanpage.sources.pdf.spans import SHAPED, TextObjects, take_text_objects
 from leanpage.sources.pdf.vertical import stand_columns_up
 from leanpage.sources.pdf.visibility import hidden_words
 from leanpage.sources.pdf.words import LayerWord, Placed, build_words, place_characters
-from leanpage.sources.protocol import Layer, PagedFile, SourcePage
+from leanpage.sources.protocol import PagedFile, SourcePage
 
 _TAIL_BYTES = 65536  # some writers pad the file after its end marker
 _FLATE_STREAM = re.compile(rb"/Filter\s*\[?\s*/FlateDecode(?:(?!endobj).){0,400}?stream\r?\n", re.S)

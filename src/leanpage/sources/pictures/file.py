@@ -13,7 +13,8 @@ from PIL import Image, ImageOps
 from leanpage.document.geometry import Box
 from leanpage.document.pixels import Pixels
 from leanpage.errors import InputError, PageError
-from leanpage.sources.protocol import Layer, PagedFile, SourcePage
+from leanpage.sources.layer import Layer
+from leanpage.sources.protocol import PagedFile, SourcePage
 
 MAX_PIXELS = 250_000_000  # A0 at 300 dpi has 140 million, and a phone's largest photo 200 million
 MOST_READ_PIXELS = 72_000_000  # A1 at 300 dpi; a larger picture is read at half its size

@@ -1,8 +1,8 @@
 """Prices, budgets, the ledger and the exact cache. Importing does no I/O; a file is created when first written."""
 
+from leanpage.database import StoreError
 from leanpage.vlm.cost.budget import Budget, BudgetExhaustedError, Exhausted, Limit, Reservation, Wait, open_budget
 from leanpage.vlm.cost.cache import Cache, CachedAnswer, key_of, open_cache
-from leanpage.vlm.cost.database import StoreError
 from leanpage.vlm.cost.ledger import (
     CACHED,
     OVER_BUDGET,

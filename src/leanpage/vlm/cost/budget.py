@@ -16,8 +16,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Literal
 
+from leanpage.database import StoreError
 from leanpage.errors import LeanpageError, UsageError
-from leanpage.vlm.cost.database import StoreError
 from leanpage.vlm.cost.prices import format_money, from_units, to_units
 from leanpage.vlm.cost.totals import CounterState, RedisTotals, SqliteTotals, Totals
 

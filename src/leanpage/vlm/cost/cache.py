@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from leanpage.database import StoreError
 from leanpage.vlm.cost.cache_stores import CacheStore, RedisCacheStore, SqliteCacheStore
-from leanpage.vlm.cost.database import StoreError
 
 VERSION = 1  # of keys and entries. A new one misses all that is older, which then ages out.
 MAX_BYTES = 256 * 2**20

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
 
-from leanpage.vlm.cost.database import DamagedError, Database, StoreError
+from leanpage.database import DamagedError, Database, StoreError
 from leanpage.vlm.cost.redis_connection import Redis
 
 OVERHEAD_BYTES = 256  # counted for each entry's key and indexes

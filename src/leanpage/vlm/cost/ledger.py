@@ -10,7 +10,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from leanpage.vlm.cost.database import PATIENCE_SECONDS, Database, StoreError
+from leanpage.database import PATIENCE_SECONDS, Database, StoreError
 from leanpage.vlm.cost.prices import PLACES, from_units, to_units
 from leanpage.vlm.cost.redis_connection import without_secrets
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
+from leanpage.database import StoreError
 from leanpage.errors import UsageError
-from leanpage.vlm.cost.database import StoreError
 
 PREFIX = "{leanpage}:"
 TIMEOUT_SECONDS = 3.0

@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from leanpage.vlm.cost.database import Database
+from leanpage.database import Database
 from leanpage.vlm.cost.redis_connection import PREFIX, Redis
 
 KEPT_SECONDS = 62 * 86400  # after the last change: longer than any month
