@@ -20,7 +20,7 @@ from leanpage.vlm.cost import (
     StoreError,
     Wait,
     open_budget,
-    shared,
+    redis_connection,
 )
 from leanpage.vlm.cost.prices import from_units
 from leanpage.vlm.cost.totals import RedisTotals, SqliteTotals
@@ -266,7 +266,7 @@ def test_redis_that_is_absent_or_refuses_fails_closed_without_the_password(redis
 @pytest.mark.slow
 def test_redis_that_falls_silent_fails_closed(tmp_path, monkeypatch):
     with running_redis() as (url, server):
-        monkeypatch.setattr(shared, "TIMEOUT_SECONDS", 0.1)
+        monkeypatch.setattr(redis_connection, "TIMEOUT_SECONDS", 0.1)
         server.send_signal(signal.SIGSTOP)
         with pytest.raises(StoreError, match="does not answer"):
             open_budget(tmp_path, "run", "USD", redis_url=url).reserve(1, FREE)

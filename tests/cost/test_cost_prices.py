@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leanpage.vlm.cost import Price, format_money, parse_amount
+from leanpage.options.money import parse_amount
+from leanpage.vlm.cost import Price, format_money
 from leanpage.vlm.cost.prices import from_units, to_units
 
 

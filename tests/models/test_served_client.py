@@ -16,7 +16,8 @@ from scripted_server import Answer, ScriptedServer
 
 from leanpage.errors import ModelError, UsageError
 from leanpage.vlm.engines.protocol import Call, Finish, Request
-from leanpage.vlm.engines.served import ServedEngine, Server, endpoint, health, normalised_endpoint, pool
+from leanpage.options.endpoints import normalised_endpoint
+from leanpage.vlm.engines.served import ServedEngine, Server, endpoint, health, pool
 from leanpage.vlm.engines.served.faults import Fault, Trouble
 from leanpage.vlm.profiles.profile import Chat
 
