@@ -47,7 +47,7 @@ def test_a_document_with_lines_and_widgets_loses_nothing_and_gives_the_same_extr
 
 def test_a_manifest():
     with closing(Manifest(restored("manifest-v1.sql", Path("manifest.sqlite")))) as manifest:
-        record = manifest.record("convert", "invoice")
+        [record] = manifest.records("convert", "invoice")
     assert (record.status, record.pages, list(record.outputs)) == ("done", 1, ["invoice.md"])
 
 

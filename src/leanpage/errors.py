@@ -1,5 +1,7 @@
 """Every error that leanpage raises on purpose, with the exit status it leads to."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import IntEnum
 from typing import TypeVar
 
@@ -69,3 +71,13 @@ def naming(file: str, error: E) -> E:
 def cause_of(error: OSError) -> str:
     """The system's reason, to end one of our messages with."""
     return (error.strerror or str(error)).lower()
+
+
+@contextmanager
+def writing_temporary() -> Iterator[None]:
+    """Around the use of a temporary file, whose folder may be full."""
+    try:
+        yield
+    except OSError as error:
+        cause = f"{cause_of(error)}; free some room, or set TMPDIR to another folder"
+        raise OutputError(f"a temporary file cannot be written: {cause}") from error

@@ -15,8 +15,8 @@ import pytest
 from scripted_server import Answer, ScriptedServer
 
 from leanpage.errors import ModelError, UsageError
-from leanpage.vlm.engines.protocol import Call, Finish, Request
 from leanpage.options.endpoints import normalised_endpoint
+from leanpage.vlm.engines.protocol import Call, Finish, Request
 from leanpage.vlm.engines.served import ServedEngine, Server, endpoint, health, pool
 from leanpage.vlm.engines.served.faults import Fault, Trouble
 from leanpage.vlm.profiles.profile import Chat

@@ -131,7 +131,7 @@ class Conversion:
         self, requirements: Requirements, done: Container[int], *, in_order: bool = False, saves: bool = False
     ) -> Iterator[PageResult]:
         model = self._model if requirements.model_reading else None
-        baselines: list[tuple[Place, Forecast]] = []
+        baselines: list[tuple[Place, Forecast, bool]] = []
 
         def task(number: int) -> tasks.ReadPage:
             return tasks.ReadPage(self.file, number, requirements.lines, model is not None)
@@ -143,7 +143,7 @@ class Conversion:
 
         self._stack.callback(record)
         for result in self._page_results(task, done, in_order=in_order, saves=saves):
-            baselines += [result.baseline] if result.baseline else []
+            baselines += [(*result.baseline, result.page.status is Status.OK)] if result.baseline else []
             if len(baselines) >= LEDGER_PAGES:
                 record()
             yield result

@@ -34,7 +34,7 @@ class Resources:
 
     def __init__(self, options: Options, default_executor: str, workload: Workload) -> None:
         self._options, self._default_executor, self._workload = options, default_executor, workload
-        self._run_id = uuid.uuid4().hex
+        self.run_id = uuid.uuid4().hex  # whose budget it spends; it may be set until the model is first needed
         self._by_process: dict[int, _Started] = {}
 
     @cached_property
@@ -64,7 +64,7 @@ class Resources:
         from leanpage.vlm.model import Model
 
         with (started := self._started).lock:
-            started.model = started.model or Model(self.settings, self._run_id)
+            started.model = started.model or Model(self.settings, self.run_id)
             return started.model
 
     def estimator(self) -> Estimator:

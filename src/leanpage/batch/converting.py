@@ -34,13 +34,16 @@ def convert_jobs(
     jobs: Mapping[int, Job],
     options: Options,
     resumption: Resumption,
+    is_resumed: bool,
     progress: Progress,
     watcher: Watcher,
     take: Callable[[int, Outcome], None],
-) -> None:
+) -> bool:
+    """Returns whether a budget refused a call."""
     with _converter_for(list(jobs.values()), options) as converter:
+        converter.resources.run_id = resumption.run
         model = None if options.reading.mode == "fast" else converter.resources.model()
-        watcher.begin()
+        watcher.begin(model.meter.resume() if model and is_resumed else None)
         _prepare(reads_with_model=bool(model) and resumption.command.requirements.model_reading)
         executor, warn_at = converter.resources.executor(), time.monotonic() + PATIENCE_SECONDS
 
@@ -64,10 +67,7 @@ def convert_jobs(
                 take(number, outcome)
         for problem in model.meter.problems() if model else ():
             watcher.say(problem)
-    try:
-        resumption.destination.share_manifest(now=True)
-    except OutputError as error:
-        watcher.say(str(error))
+        return bool(model and model.meter.has_refused)
 
 
 def estimate_jobs(jobs: Sequence[Job], options: Options) -> "list[Estimate | LeanpageError]":

@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
@@ -18,6 +18,7 @@ from leanpage.writers.figures import FOLDER_SUFFIX
 
 STDIN = "-"
 MAX_STEM_BYTES = 230  # most file systems allow 255, and outputs add an ending
+MOST_NAMED = 10  # of the files that are skipped
 _OUR_PICTURE = re.compile(r"_files/page-\d+-(?:figure-\d+|overlay)\.\w+$")
 
 
@@ -35,8 +36,26 @@ class Job:
 class Plan:
     jobs: list[Job] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
-    skipped: int = 0  # files in folders that are no documents
+    skipped: list[str] = field(default_factory=list)  # files in folders that are no documents
     folders: int = 0  # among the inputs
+
+    def remarks(self) -> list[str]:
+        """What the user is told before the run."""
+        return [*self.problems, *([_about_skipped(self.skipped)] if self.skipped else [])]
+
+
+def _about_skipped(names: Sequence[str]) -> str:
+    """If they are too many to name, each kind is counted, and the first of it named."""
+    start = f"skipped {len(names):,} file{'s' * (len(names) > 1)} of an unknown type: "
+    if len(names) <= MOST_NAMED:
+        return start + ", ".join(names)
+    kinds = defaultdict(list)
+    for name in names:
+        kinds[PurePath(name).suffix.lower()].append(name)
+    largest = sorted(kinds.values(), key=len, reverse=True)[:MOST_NAMED]
+    listed = [first + (f" and {len(more):,} more of its type" if more else "") for first, *more in largest]
+    rest = len(names) - sum(map(len, largest))
+    return start + ", ".join(listed) + (f", and {rest:,} of other types" if rest else "")
 
 
 def plan_jobs(inputs: Sequence[str], output: str | None, takes_saved: bool = False) -> Plan:
@@ -90,7 +109,7 @@ def _documents_at(root: Url, output: str | None, plan: Plan, takes_saved: bool) 
         if has_known_suffix(suffix) or is_saved or (not suffix and recognise(Sample(file.head()))):
             yield Job(file, PurePath(*parts))
         else:
-            plan.skipped += 1
+            plan.skipped.append(file.name)
 
 
 def _documents_in(root: Path, output: Path | None, plan: Plan, takes_saved: bool) -> Iterator[Path]:
@@ -110,7 +129,7 @@ def _documents_in(root: Path, output: Path | None, plan: Plan, takes_saved: bool
             if _is_document(file, takes_saved):
                 yield file
             else:
-                plan.skipped += 1
+                plan.skipped.append(name_of(file))
 
 
 def _holds_our_figures(folder: Path) -> bool:
@@ -133,28 +152,30 @@ def _is_document(path: Path, takes_saved: bool) -> bool:
     return bool(recognise(sample)) or (takes_saved and path.suffix.lower() == ".json" and looks_like_ours(sample.head))
 
 
+def comparable(name: PurePath | str) -> str:
+    """macOS and Windows do not tell such names apart."""
+    return unicodedata.normalize("NFC", PurePath(name).as_posix()).casefold()
+
+
 def _with_distinct_outputs(jobs: list[Job]) -> list[Job]:
     """Inputs that share a stem keep their endings in their outputs' names; if those match too, they are numbered."""
-
-    def key(path: PurePath) -> str:  # macOS and Windows do not tell these apart
-        return unicodedata.normalize("NFC", str(path)).casefold()
 
     def named(job: Job, name: str) -> PurePath:
         return job.output.parent / os.fsencode(name)[:MAX_STEM_BYTES].decode(
             "utf-8", "ignore" if len(os.fsencode(name)) > MAX_STEM_BYTES else "replace"
         )
 
-    stems = Counter(key(named(job, job.output.stem)) for job in jobs)
+    stems = Counter(comparable(named(job, job.output.stem)) for job in jobs)
     taken = {stem for stem, count in stems.items() if count == 1}
     distinct = []
     for job in jobs:
         output = named(job, job.output.stem)
-        if stems[key(output)] > 1:
+        if stems[comparable(output)] > 1:
             first, number = named(job, job.output.name), 1
             output = first
-            while key(output) in taken:
+            while comparable(output) in taken:
                 number += 1
                 output = first.with_name(f"{first.name}-{number}")
-            taken.add(key(output))
+            taken.add(comparable(output))
         distinct.append(Job(job.path, output))
     return distinct

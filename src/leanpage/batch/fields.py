@@ -3,12 +3,17 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+from leanpage.batch.destination import Destination
 from leanpage.batch.discovery import Job
-from leanpage.batch.folders import Folder
 from leanpage.batch.outputs import Put
+from leanpage.batch.ownership import Results, diverted
 from leanpage.batch.progress import Outcome
+from leanpage.batch.remote import Url, is_url, local_path
+from leanpage.batch.resume.inputs import NO_MARK, Identity
+from leanpage.batch.resume.resuming import places_of
 from leanpage.document.geometry import Box
 from leanpage.document.model import Page
 from leanpage.executors.outputs import CHEAP_READING, Assembly
@@ -21,6 +26,7 @@ from leanpage.pipeline.pictures import PagePictures
 from leanpage.writers.figures import overlay_name
 
 TABLE_NAME = "fields"
+_COMMAND = "table"  # in the manifest
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,9 +37,8 @@ class Extract:
     name = "extract"
     requirements = CHEAP_READING
 
-    @property
-    def endings(self) -> Iterable[str]:
-        return [".json"]
+    def other_stem(self, job: Job) -> str:
+        return f"{job.output.as_posix()}.fields"
 
     def settings(self) -> dict[str, Any]:
         return {"schema": self.schema.json, "overlay": self.overlay}
@@ -70,25 +75,43 @@ def _overlays(pages: Iterable[Page], pictures: PagePictures, extraction: Extract
 class Table:
     """Made from the JSON files when all are written, so that it takes no memory and holds earlier runs' files too."""
 
-    def __init__(self, folder: Folder, schema: Schema, jobs: Sequence[Job], outcomes: Sequence[Outcome]) -> None:
-        self._folder, self._schema, self._results = folder, schema, list(zip(jobs, outcomes, strict=True))
-        self.to_review = 0
+    def __init__(
+        self, destination: Destination, schema: Schema, jobs: Sequence[Job], outcomes: Sequence[Outcome]
+    ) -> None:
+        assert destination.folder
+        self._folder, self._manifest, self._schema = destination.folder, destination.manifest, schema
+        self._outcomes, self._jobs, self._to_review = outcomes, jobs, 0
 
     def lines(self, form: str) -> Iterator[bytes]:
         paths = [one.path for one in self._schema.wanted]
         return csv_lines(self._rows(), paths) if form == "csv" else json_lines(self._rows())
 
-    def write(self, form: str) -> str:
-        """Returns where it is."""
-        self._folder.write(name := f"{TABLE_NAME}.{form}", self.lines(form))
-        return self._folder.shown(name)
+    def write(self, forms: Iterable[str], inputs: Sequence[str]) -> list[str]:
+        """Returns what to tell the user. It replaces an earlier table only if the two share an input."""
+        folder, input_ = self._folder, self._identity(inputs)
+        files = {f".{form}": partial(self.lines, form) for form in forms}
+        records = [record for record in self._manifest.records(_COMMAND, TABLE_NAME) if record.input.is_at(input_)]
+        file = records[0].id if records else self._manifest.add(_COMMAND, TABLE_NAME, input_)
+        self._manifest.move(file, input_)
+        results = Results(folder, self._manifest, _COMMAND)
+        stem = results.stem_for(input_, TABLE_NAME, TABLE_NAME, files)
+        written, notes = results.write(file, input_, stem, files)
+        counts = [f"{folder.shown(name)}: {self._to_review} of {len(self._jobs)} rows to review" for name in written]
+        return diverted(folder, TABLE_NAME, stem) + notes + counts
+
+    def _identity(self, inputs: Sequence[str]) -> Identity:
+        """It lies wherever one of its inputs does, so that the table of `bills/*.pdf` may grow."""
+        places: list[str] = []
+        for given in inputs:
+            places += [Url(given).shown] if is_url(given) else places_of(local_path(given).absolute(), self._folder)
+        return Identity("", tuple(dict.fromkeys(places)), NO_MARK)
 
     def _rows(self) -> Iterator[Row]:
-        self.to_review = 0
-        for job, outcome in self._results:
-            saved = self._saved(job) if outcome.pages else {"data": None, "review": outcome.messages}
-            self.to_review += bool(saved["review"])
+        self._to_review = 0
+        for job, outcome in zip(self._jobs, self._outcomes, strict=True):
+            saved = self._saved(outcome) if outcome.pages else {"data": None, "review": outcome.messages}
+            self._to_review += bool(saved["review"])
             yield Row(job.name, saved["data"], saved["review"] or ())
 
-    def _saved(self, job: Job) -> dict[str, list[str] | None]:
-        return dict(json.loads(b"".join(self._folder.read(f"{job.output.as_posix()}.json"))))
+    def _saved(self, outcome: Outcome) -> dict[str, list[str] | None]:
+        return dict(json.loads(b"".join(self._folder.read(f"{outcome.stem}.json"))))

@@ -1,23 +1,27 @@
 """Takes one of a run's files through the converter, from its bytes to its outputs and its row in the manifest."""
 
 import errno
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from leanpage.api.conversion import Conversion
 from leanpage.api.converter import InternalConverter
 from leanpage.batch.discovery import Job
-from leanpage.batch.outputs import OutputFiles, Written
+from leanpage.batch.folders import Folder
+from leanpage.batch.outputs import Made, OutputFiles
+from leanpage.batch.ownership import Files, diverted
 from leanpage.batch.progress import Outcome, Progress
 from leanpage.batch.resume import manifest as states
 from leanpage.batch.resume.inputs import Mark, is_unchanged, opened_input
-from leanpage.batch.resume.manifest import ManifestStore
+from leanpage.batch.resume.manifest import Record
 from leanpage.batch.resume.resuming import Resumption
+from leanpage.batch.resume.store import ManifestStore
 from leanpage.cancellation import Cancellation
 from leanpage.database import StoreError
 from leanpage.document.model import Status
-from leanpage.errors import CancelledError, ExitStatus, InputError, LeanpageError, OutputError, cause_of, naming
-from leanpage.executors.host import FileHost
+from leanpage.errors import CancelledError, ExitStatus, InputError, LeanpageError, OutputError, naming
 from leanpage.executors.inputs import CHANGED, Input
 from leanpage.executors.protocol import ExecutorError
 from leanpage.executors.stores import SavedPage
@@ -62,10 +66,9 @@ class FileRun:
     def _make(
         self, input_: Input, mark: Mark, cancellation: Cancellation, on_page: Callable[[str, int, Status], None]
     ) -> Outcome:
-        job, command, folder = self._job, self._resumption.command, self._destination.folder
-        if folder and any(folder.is_place_of(job.output.as_posix() + end, job.path) for end in command.endings):
-            raise OutputError(f"{job.name}: its output would replace it; choose another folder")
-        self._file = file = self._resumption.begin(job, mark)
+        job, command = self._job, self._resumption.command
+        file, before = self._resumption.begin(job, mark)
+        self._file = file
         store = ManifestStore(self._manifest, file)
 
         def page_saved(page: SavedPage, _count: int) -> None:
@@ -83,39 +86,51 @@ class FileRun:
                 if isinstance(input_.data, Path) and not is_unchanged(input_.data, mark):
                     self._manifest.drop_saved(file)
                     raise InputError(CHANGED)
-            made = conversion.assemble(OutputFiles(command, job.output.name if folder else None))
-            outputs = self._write(made, conversion.host)
-        messages = [f"{job.name}: {message}" for message in (*made.notes, *made.problems)]
-        self._manifest.end(file, states.PARTIAL if made.problems else states.DONE, made.pages, outputs, messages)
-        return Outcome(job.name, ExitStatus.PARTIAL if made.problems else ExitStatus.OK, made.pages, messages)
-
-    def _write(self, made: Written, host: FileHost) -> dict[str, Mark]:
-        folder, base, start, marks = self._destination.folder, self._job.output.as_posix(), 0, {}
-        try:
-            host.write_output(sum(size for _, size in made.sizes) - len(made.tail), made.tail)
-        except OSError as error:
-            raise OutputError(f"a temporary file cannot be written: {cause_of(error)}") from error
-        for ending, size in made.sizes:
-            if folder:
-                marks[base + ending] = folder.write(base + ending, host.output(start, size))
+            if self._destination.folder:
+                made, stem, outputs, notes = self._write(conversion, file, mark, before)
             else:
-                for block in host.output(start, size):
+                (made, files), stem, outputs, notes = self._assembled(conversion, None), "", {}, []
+                for block in (block for content in files.values() for block in content()):
                     self._destination.write(block)
-            start += size
-        self._remove_stale(marks)
-        return marks
+        messages = [f"{job.name}: {message}" for message in (*made.notes, *notes, *made.problems)]
+        self._manifest.end(file, states.PARTIAL if made.problems else states.DONE, made.pages, outputs, messages)
+        status = ExitStatus.PARTIAL if made.problems else ExitStatus.OK
+        return Outcome(job.name, status, made.pages, messages, stem=stem)
 
-    def _remove_stale(self, written: Iterable[str]) -> None:
-        """Figures that a changed file no longer has, unless an older output that stays may still show them."""
-        folder, record = self._destination.folder, self._resumption.record(self._job)
-        stale = {name: mark for name, mark in record.outputs.items() if name not in written} if record else {}
-        figures = f"{self._job.output.as_posix()}{FOLDER_SUFFIX}/page-"
-        if folder and all(name.startswith(figures) for name in stale):
-            for name, mark in stale.items():
-                if "/" not in name.removeprefix(figures).replace("\\", "/") and folder.holds(name, mark):
-                    folder.remove(name)
+    def _assembled(self, conversion: Conversion, stem: str | None) -> tuple[Made, Files]:
+        made = conversion.assemble(OutputFiles(self._resumption.command, stem and stem.rpartition("/")[2]))
+        conversion.host.write_output(sum(size for _, size in made.sizes) - len(made.tail), made.tail)
+        start, files = 0, {}
+        for ending, size in made.sizes:
+            files[ending], start = partial(conversion.host.output, start, size), start + size
+        return made, files
+
+    def _write(
+        self, conversion: Conversion, file: int, mark: Mark, before: Record | None
+    ) -> tuple[Made, str, dict[str, Mark], list[str]]:
+        """Returns also the stem that the files got, their marks, and what the user must know of it."""
+        job, folder, results = self._job, self._destination.folder, self._resumption.results
+        assert folder and results
+        wanted, input_ = job.output.as_posix(), self._resumption.identity(job, mark)
+        made, files = self._assembled(conversion, likely := before.stem if before else wanted)
+        stem = results.stem_for(input_, wanted, self._resumption.command.other_stem(job), files)
+        if stem != likely and any(ending.startswith(FOLDER_SUFFIX) for ending in files):  # links hold the stem
+            made, files = self._assembled(conversion, stem)
+        marks, notes = results.write(file, input_, stem, files)
+        stale = {name: mark for name, mark in before.outputs.items() if name not in marks} if before else {}
+        _remove_figures(folder, stem, stale)
+        return made, stem, marks, diverted(folder, wanted, stem) + notes
 
     def _count(self, pages: int, reused: int) -> None:
         if not self._is_counted:
             self._progress.count_file(pages, reused)
         self._is_counted = True
+
+
+def _remove_figures(folder: Folder, stem: str, stale: Mapping[str, Mark]) -> None:
+    """Those that a changed file no longer has, unless an older output that stays may still show them."""
+    figures = f"{stem}{FOLDER_SUFFIX}/page-"
+    if all(name.startswith(figures) for name in stale):
+        for name, mark in stale.items():
+            if "/" not in name.removeprefix(figures).replace("\\", "/") and folder.holds(name, mark):
+                folder.remove(name)

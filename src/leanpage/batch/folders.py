@@ -1,6 +1,7 @@
 """The output folder, on a disk or behind a URL. Names are below it, and written with slashes."""
 
 import hashlib
+import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 from leanpage.batch import remote
-from leanpage.batch.remote import RemoteFile, Url, explained
+from leanpage.batch.remote import Url, explained
 from leanpage.batch.resume import inputs
 from leanpage.batch.resume.inputs import Mark
 from leanpage.batch.writing import check_writable, write_atomically
@@ -35,7 +36,10 @@ class Folder(Protocol):
 
     def remove(self, name: str) -> None: ...
 
-    def is_place_of(self, name: str, file: Path | RemoteFile | None) -> bool: ...
+    def has(self, name: str) -> bool: ...
+
+    def way_to(self, path: Path) -> str:
+        """To a file on this machine. It stays the same when both are moved together."""
 
 
 def opened_folder(given: str) -> Folder:
@@ -47,7 +51,7 @@ class _LocalFolder:
 
     def __init__(self, root: Path) -> None:
         check_writable(root)
-        self._root, self.state = root, root / STATE
+        self._root, self._real, self.state = root, root.resolve(), root / STATE
 
     def shown(self, name: str) -> str:
         return str(self._root / name)
@@ -70,11 +74,11 @@ class _LocalFolder:
         with suppress(OSError):
             (self._root / name).unlink()
 
-    def is_place_of(self, name: str, file: Path | RemoteFile | None) -> bool:
-        try:
-            return isinstance(file, Path) and (self._root / name).samefile(file)
-        except OSError:
-            return False
+    def has(self, name: str) -> bool:
+        return os.path.lexists(self._root / name)
+
+    def way_to(self, path: Path) -> str:
+        return os.path.relpath(path, self._real) if path.drive == self._real.drive else str(path)
 
 
 class _RemoteFolder:
@@ -122,9 +126,13 @@ class _RemoteFolder:
     def remove(self, name: str) -> None:
         with suppress(LeanpageError), explained(OutputError, name):
             self._url.system.rm_file(self._path(name))
+            del self._stamps[name]
 
-    def is_place_of(self, name: str, file: Path | RemoteFile | None) -> bool:
-        return isinstance(file, RemoteFile) and file.name == self.shown(name)
+    def has(self, name: str) -> bool:
+        return name in self._stamps
+
+    def way_to(self, path: Path) -> str:
+        return str(path)
 
     def _path(self, name: str) -> str:
         return f"{self._url.path}/{name}"

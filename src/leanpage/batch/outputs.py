@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 from typing import Any, Protocol
 
+from leanpage.batch.discovery import Job
 from leanpage.document.model import Page, Status
 from leanpage.executors.host import FileHost
 from leanpage.executors.outputs import Assembly, Requirements
@@ -14,6 +16,7 @@ from leanpage.writers.figures import linked_figures, overlay_name
 from leanpage.writers.registry import writer_named
 
 MAX_LISTED_PAGES = 12
+LONGEST_SUFFIX = 5
 FLUSH_BYTES = 1 << 20
 
 Put = Callable[[str, Iterable[bytes]], None]  # a file, by what follows the stem
@@ -26,11 +29,10 @@ class Command(Protocol):
     def name(self) -> str: ...
 
     @property
-    def endings(self) -> Iterable[str]:
-        """Of the files that it writes for each input."""
-
-    @property
     def requirements(self) -> Requirements: ...
+
+    def other_stem(self, job: Job) -> str:
+        """For the outputs, if their own is taken."""
 
     def settings(self) -> dict[str, Any]:
         """Beyond the options, as JSON. When they change, the outputs are made again."""
@@ -52,14 +54,13 @@ class Convert:
     name = "convert"
 
     @property
-    def endings(self) -> Iterable[str]:
-        return [writer_named(name).ending for name in self.formats]
-
-    @property
     def requirements(self) -> Requirements:
         writers = list(map(writer_named, self.formats))
         lines, languages = any(one.needs_lines for one in writers), any(one.needs_languages for one in writers)
         return Requirements(lines, languages, spools=True)
+
+    def other_stem(self, job: Job) -> str:
+        return job.output.as_posix() + PurePath(job.name).suffix[:LONGEST_SUFFIX]
 
     def settings(self) -> dict[str, Any]:
         return {"to": sorted(self.formats), "overlay": self.overlay}
@@ -84,7 +85,7 @@ class Convert:
 
 
 @dataclass(frozen=True, slots=True)
-class Written:
+class Made:
     """The files follow one another in one run of bytes, of which the host already has all but the tail."""
 
     sizes: list[tuple[str, int]]  # by what follows the stem
@@ -105,12 +106,10 @@ class OutputFiles:
     def requirements(self) -> Requirements:
         return self.command.requirements
 
-    def make(self, assembly: Assembly) -> Written:
+    def make(self, assembly: Assembly) -> Made:
         files, tally = _Concatenation(assembly.channel), _Tally()
         problems = self.command.write(replace(assembly, pages=tally.counted(assembly.pages)), self.stem, files.put)
-        return Written(
-            files.sizes, bytes(files.tail), tally.pages, assembly.document.notes, tally.problems() + problems
-        )
+        return Made(files.sizes, bytes(files.tail), tally.pages, assembly.document.notes, tally.problems() + problems)
 
 
 class _Concatenation:

@@ -3,10 +3,13 @@
 import threading
 import time
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from leanpage.document.model import Usage
 from leanpage.errors import ExitStatus
+
+if TYPE_CHECKING:
+    from leanpage.vlm.cost import Spend
 
 
 @dataclass(slots=True)
@@ -18,6 +21,7 @@ class Outcome:
     pages: int = 0
     messages: list[str] = field(default_factory=list)  # each is one line that names the file
     was_done: bool = False  # by an earlier run
+    stem: str = ""  # of its outputs, below the folder
 
 
 class Progress:
@@ -71,8 +75,8 @@ class Watcher(Protocol):
 
     def say(self, message: str) -> None: ...
 
-    def begin(self) -> None:
-        """There is work to do, and the options are sound."""
+    def begin(self, earlier: "Spend | None") -> None:
+        """There is work to do, and the options are sound. A run that is resumed has spent something `earlier`."""
 
     def page(self, file: str, number: int, status: str) -> None:
         """It has been read and saved."""

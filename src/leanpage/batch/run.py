@@ -7,7 +7,7 @@ from leanpage.batch.discovery import Job
 from leanpage.batch.outputs import Command
 from leanpage.batch.progress import Outcome, Progress, Watcher
 from leanpage.batch.resume.resuming import Resumption
-from leanpage.errors import ExitStatus
+from leanpage.errors import ExitStatus, OutputError
 from leanpage.options import Options
 
 
@@ -21,7 +21,7 @@ def run_jobs(
     watcher: Watcher,
 ) -> list[Outcome]:
     """An outcome for each job, in their order. Call it from the main thread."""
-    resumption, outcomes = Resumption(destination, options, command, force, progress), dict[int, Outcome]()
+    resumption, outcomes = Resumption(destination, jobs, options, command, force, progress), dict[int, Outcome]()
 
     def take(number: int, outcome: Outcome) -> None:
         outcomes[number] = outcome
@@ -33,11 +33,18 @@ def run_jobs(
         if outcome := resumption.if_done(job):
             take(number, outcome)
             watcher.tick()
-    if left := {number: job for number, job in enumerate(jobs) if number not in outcomes}:
+    left = {number: job for number, job in enumerate(jobs) if number not in outcomes}
+    is_resumed, is_over_budget = resumption.begin_run(left.values()), False
+    if left:
         # Only now are the heavy libraries loaded, which would be most of a finished job's time.
         from leanpage.batch.converting import convert_jobs
 
-        convert_jobs(left, options, resumption, progress, watcher, take)
+        is_over_budget = convert_jobs(left, options, resumption, is_resumed, progress, watcher, take)
+    resumption.end_run(is_over_budget=is_over_budget)
+    try:
+        destination.share_manifest(now=bool(left))
+    except OutputError as error:
+        watcher.say(str(error))
     return [outcomes[number] for number in range(len(jobs))]
 
 

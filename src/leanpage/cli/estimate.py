@@ -55,8 +55,8 @@ def _estimates(inputs: list[str], options: "Options") -> "tuple[list[Estimate], 
 
     plan = plan_jobs(inputs, None)
     results = estimate_jobs(plan.jobs, options)
-    for problem in plan.problems:
-        say(problem)
+    for remark in plan.remarks():
+        say(remark)
     for result in results:
         if isinstance(result, LeanpageError):
             say(str(result))

@@ -8,7 +8,7 @@ import typer
 
 from leanpage.cli import flags
 from leanpage.cli.console import write_result
-from leanpage.errors import ExitStatus, UsageError
+from leanpage.errors import ExitStatus, UsageError, writing_temporary
 
 if TYPE_CHECKING:
     from leanpage.extraction.schema import Schema
@@ -67,17 +67,18 @@ def _run(
         needs = "--overlay needs" if overlay else "two tables need" if tables else "several files need --to csv or"
         raise UsageError(f"{needs} an output folder; add -o DIR")
     with ExitStack() as stack:
-        folder = output or (stack.enter_context(tempfile.TemporaryDirectory()) if tables else None)
+        with writing_temporary():
+            folder = output or (stack.enter_context(tempfile.TemporaryDirectory()) if tables else None)
         running = stack.enter_context(Running(plan, options, folder, "read"))
         outcomes = running.make(Extract(schema, overlay), force)
-        if running.folder and plan.jobs:
-            table = Table(running.folder, schema, plan.jobs, outcomes)
-            for form in tables:
-                if output:
-                    running.say(f"{table.write(form)}: {table.to_review} of {len(outcomes)} rows to review")
-                else:
-                    for line in table.lines(form):
-                        write_result(line)
+        if tables and plan.jobs:
+            table = Table(running.destination, schema, plan.jobs, outcomes)
+            if output:
+                for remark in table.write(tables, inputs):
+                    running.say(remark)
+            else:
+                for line in table.lines(tables[0]):
+                    write_result(line)
     return exit_status(plan, outcomes)
 
 

@@ -28,7 +28,7 @@ Output = Annotated[
     str | None, typer.Option("--output", "-o", metavar="DIR", help="Write here, mirroring the inputs. May be a URL.")
 ]
 SchemaFile = Annotated[str | None, _text("FILE", "JSON Schema, or invoice, receipt, id-card or vat-invoice-cn.")]
-FieldList = Annotated[str | None, _text("a,b:date,c:number", "The fields, in place of a schema; or a .txt of them.")]
+FieldList = Annotated[str | None, _text("a,b:date,c:number", "The fields, in place of a schema; or a .txt or .csv.")]
 To = Annotated[str | None, _text(",".join(writer_names()), "Formats to write. Default: md.")]
 Mode = Annotated[str | None, _text("fast|auto|full", "A model reads nothing, the hard regions (default), or all.")]
 Pages = Annotated[str | None, _text("1-5,9", "Pages to read, counted from 1.")]

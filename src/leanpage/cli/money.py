@@ -7,6 +7,7 @@ from leanpage.document.model import Usage
 
 if TYPE_CHECKING:
     from leanpage.options import Options
+    from leanpage.vlm.cost import Spend
 
 
 def money(amount: Decimal | float, currency: str | None, exact: bool = False) -> str:
@@ -41,3 +42,16 @@ def terms(options: "Options") -> str:
         currency = price.currency if price else limit.currency
         limits += [f"{money(limit.money, currency, exact=True)} a {limit.period}"] if limit.money is not None else []
     return f"price: {', '.join(rates) or ('free' if price else 'not set')}; budget: {', '.join(limits) or 'none'}"
+
+
+def what_is_left(options: "Options", earlier: "Spend") -> str:
+    """Of the budget of a run that is resumed."""
+    from leanpage.vlm.settings import limits_of, price_of
+
+    price, limit = price_of(options.cost), next(one for one in limits_of(options.cost) if one.period == "run")
+    said = f"resuming a run that has spent {earlier.tokens:,} tokens"
+    said += f" for {money(earlier.cost, price.currency)}" if price and earlier.cost else ""
+    left = [f"{max(limit.tokens - earlier.tokens, 0):,} tokens"] if limit.tokens is not None else []
+    if price and limit.money is not None:
+        left.append(money(max(limit.money - earlier.cost, Decimal(0)), price.currency))
+    return said + (f"; of its budget, {' and '.join(left)} are left" if left else "")

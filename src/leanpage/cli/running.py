@@ -1,7 +1,7 @@
 """Runs a plan for `convert` or `extract`, and tells the user how it goes."""
 
 from contextlib import ExitStack
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from leanpage.batch.destination import opened_destination
 from leanpage.batch.discovery import Plan
@@ -9,10 +9,13 @@ from leanpage.batch.outputs import Command
 from leanpage.batch.progress import Outcome, Progress
 from leanpage.batch.run import overall_status, run_jobs
 from leanpage.cli.console import write_result
-from leanpage.cli.money import spent, terms
+from leanpage.cli.money import spent, terms, what_is_left
 from leanpage.cli.progress import display_for
 from leanpage.errors import ExitStatus
 from leanpage.options import Options
+
+if TYPE_CHECKING:
+    from leanpage.vlm.cost import Spend
 
 
 class Running:
@@ -28,8 +31,8 @@ class Running:
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            self._destination = stack.enter_context(opened_destination(self._output, self._write, self.say))
-            self.folder, self._stack = self._destination.folder, stack.pop_all()
+            self.destination = stack.enter_context(opened_destination(self._output, self._write, self.say))
+            self._stack = stack.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -38,10 +41,10 @@ class Running:
     def make(self, command: Command, force: bool) -> list[Outcome]:
         """An outcome for each job, in their order."""
         plan = self._plan
-        for problem in plan.problems:
-            self.say(problem)
+        for remark in plan.remarks():
+            self.say(remark)
         try:
-            outcomes = run_jobs(plan.jobs, self._options, command, self._destination, force, self._progress, self)
+            outcomes = run_jobs(plan.jobs, self._options, command, self.destination, force, self._progress, self)
         except BaseException:
             self._display.close(self._outcomes, None)
             raise
@@ -49,10 +52,12 @@ class Running:
         self._display.close(outcomes, self._summary(outcomes) if is_worth_saying else None)
         return outcomes
 
-    def begin(self) -> None:
+    def begin(self, earlier: "Spend | None") -> None:
         self._pays = bool(self._options.requests_at_once)
         if self._pays:
             self.say(terms(self._options))
+        if earlier and earlier.tokens:
+            self.say(what_is_left(self._options, earlier))
 
     def file(self, outcome: Outcome) -> None:
         self._outcomes.append(outcome)
@@ -71,7 +76,7 @@ class Running:
         if reused := self._progress.pages_reused:
             parts.append(f"{reused} of the pages were done before, and --force would redo them")
         if self._plan.skipped:
-            parts.append(f"skipped {self._plan.skipped} that are not documents")
+            parts.append(f"skipped {len(self._plan.skipped)} that are not documents")
         failed = sum(not one.pages for one in outcomes)
         partly = sum(one.status is ExitStatus.PARTIAL for one in outcomes)
         troubles = [f"{count} {what}" for count, what in ((failed, "failed"), (partly, "partly read")) if count]

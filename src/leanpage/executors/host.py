@@ -10,7 +10,7 @@ from contextlib import suppress
 from tempfile import SpooledTemporaryFile
 from typing import TYPE_CHECKING, Concatenate
 
-from leanpage.errors import CancelledError
+from leanpage.errors import CancelledError, writing_temporary
 from leanpage.executors.inputs import Input
 from leanpage.executors.protocol import P, R
 from leanpage.executors.stores import PageStore, SavedPage
@@ -85,9 +85,10 @@ class FileHost:
 
     def write_output(self, start: int, data: bytes) -> None:
         """By place, so that a task which is run again overwrites its first attempt."""
-        with self._changed:
+        with self._changed, writing_temporary():
             self._output.seek(start)
             self._output.write(data)
+            self._output.flush()
 
     def profile(self) -> Profile:
         return self._model.profile()
@@ -97,7 +98,7 @@ class FileHost:
         keys = [_key(question, place, position) for position, question in enumerate(questions)]
         # A page whose worker died is asked about again while its first call may still be under way.
         with self._asking.setdefault(place.page, threading.Lock()):
-            replies = list(map(self._store.reply, keys))
+            replies = [_if_sound(self._store.reply(key), one) for key, one in zip(keys, questions, strict=True)]
             missing = [position for position, reply in enumerate(replies) if reply is None]
             fresh = self._model.ask([questions[position] for position in missing], place) if missing else []
             for position, reply in zip(missing, fresh, strict=True):
@@ -145,6 +146,13 @@ class FileHost:
     def _model(self) -> Model:
         assert self._run_model, "a task asks only if it was told that there is a model"
         return self._run_model
+
+
+def _if_sound(reply: Reply | None, question: Question) -> Reply | None:
+    """Version 0.1.0 saved unrelated answers too."""
+    from leanpage.vlm.listeners import objection_to
+
+    return None if reply and objection_to(reply.pieces, question.brief) else reply
 
 
 def _key(question: Question, place: Place, position: int) -> str:

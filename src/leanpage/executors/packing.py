@@ -18,6 +18,8 @@ from importlib import import_module
 from itertools import chain, islice
 from typing import Any, Generic, TypeVar
 
+from leanpage.errors import writing_temporary
+
 IN_MEMORY = 32  # pages; a longer document is kept in a temporary file
 _CHECKSUM_BYTES = 4
 _OURS = ("leanpage.document.", "leanpage.layout.", "leanpage.vlm.profiles.", "leanpage.vlm.questions")
@@ -91,9 +93,18 @@ def spooled(items: Iterable[T]) -> Iterable[T]:
 
 class _Spool(Generic[T]):
     def __init__(self, items: Iterable[T]) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115 - it has no name, and goes with the spool
+        with writing_temporary():
+            # It has no name, and goes with the spool. Without a buffer, closing it cannot fail.
+            self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
-        self._sizes = [self._file.write(pickle.dumps(item, 5)) for item in items]
+        self._sizes = [self._written(pickle.dumps(item, 5)) for item in items]
+
+    def _written(self, data: bytes) -> int:
+        done = 0
+        with writing_temporary():
+            while done < len(data):
+                done += self._file.write(data[done:])
+        return done
 
     def __iter__(self) -> Iterator[T]:
         start = 0

@@ -27,7 +27,7 @@ class Finding:
 @dataclass(frozen=True, slots=True)
 class Problem:
     path: Path
-    kind: str  # ambiguous, mismatch, check_digit, not_on_page, invalid, missing, unsure, page or source
+    kind: str  # ambiguous, mismatch, check_digit, not_on_page, invalid, missing, unsure, credit_note, page or source
     message: str  # one line, which does not repeat the path
 
 

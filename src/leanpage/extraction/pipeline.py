@@ -8,7 +8,8 @@ from leanpage.document.pixels import Pixels
 from leanpage.errors import UsageError
 from leanpage.extraction.assembly import admitted, assembled
 from leanpage.extraction.checks import cross_checked
-from leanpage.extraction.embedded import read_file_data
+from leanpage.extraction.credit_notes import with_credit_signs
+from leanpage.extraction.embedded import invoices_in, read_file_data, without_debited
 from leanpage.extraction.findings import Findings, Problem
 from leanpage.extraction.forms import read_form_fields
 from leanpage.extraction.items import read_items
@@ -83,7 +84,10 @@ def find_fields(
         usage = query.usage
     elif model:
         problems.append(Problem((), "model", "the model was not asked: a saved document has no pictures to show"))
-    findings = cross_checked(findings, wanted, texts, conventions)
+    invoices = list(invoices_in(document))
+    findings = without_debited(findings, wanted, invoices)
+    findings, of_credit = with_credit_signs(findings, wanted, texts, any(one.is_credit_note for one in invoices[:1]))
+    findings, problems = cross_checked(findings, wanted, texts, conventions), problems + of_credit
     return FoundFields(document.source, Findings(findings.values, problems + findings.problems), usage)
 
 

@@ -1,6 +1,5 @@
 """The checks of `leanpage doctor`."""
 
-import os
 import platform
 import tempfile
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from leanpage.errors import LeanpageError, ModelError, cause_of
+from leanpage.executors.resources import MODEL_BYTES, WORKER_BYTES, default_workers, usable_cores, usable_memory
 from leanpage.gpu.candidates import USUAL_ANSWER
 from leanpage.gpu.cards import installed_cards
 from leanpage.gpu.probing import Probe, read_picture, try_schema
@@ -40,7 +40,15 @@ class Check:
 
 
 def checks(options: Options) -> Iterator[Check]:
-    yield from (_cpu(), _folders(), *_models(), _tesseract(options), *_cards(), _redis(options.cost.redis_url))
+    yield from (
+        _cpu(),
+        _memory(options),
+        _folders(),
+        *_models(),
+        _tesseract(options),
+        *_cards(),
+        _redis(options.cost.redis_url),
+    )
     if options.vlm.endpoint:
         # Each on its own, as one that works would hide another that does not.
         for url in options.vlm.endpoint:
@@ -55,7 +63,7 @@ def _cpu() -> Check:
     from leanpage.runtime.loading import has_bf16
 
     features = [name for name, number in _TELLING_FEATURES.items() if cv2.checkHardwareSupport(number)]
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = usable_cores()
     try:
         detail = f"{cores} cores, {platform.machine()}, {', '.join([*features, 'bf16' if has_bf16() else 'no bf16'])}"
     except (ImportError, RuntimeError) as error:
@@ -63,6 +71,15 @@ def _cpu() -> Check:
     if not features:
         return Check("CPU", Verdict.WARN, f"{detail}; without AVX2, OCR and the embedded model are slow")
     return Check("CPU", Verdict.OK, detail)
+
+
+def _memory(options: Options) -> Check:
+    memory, embeds_model = usable_memory(), options.reading.mode != "fast" and not options.vlm.endpoint
+    workers = default_workers(usable_cores(), memory, embeds_model)
+    detail = f"{memory / GIB:.1f} GiB can be used; {workers} worker{'s' * (workers > 1)} by default"
+    if memory < (needed := WORKER_BYTES + MODEL_BYTES * embeds_model):
+        return Check("memory", Verdict.WARN, f"{detail}; scans may need {needed / GIB:.1f} GiB")
+    return Check("memory", Verdict.OK, detail)
 
 
 def _folders() -> Check:

@@ -49,8 +49,10 @@ def _draft(
     page: SourcePage, number: int, reading: PageReading, second_reading: SecondReading | None, with_lines: bool
 ) -> PageDraft:
     content = reading.content
-    if not content.words and (damage := page.damage()):
-        raise PageError(damage)
+    if damage := page.damage(is_wordless=not content.words):
+        if not content.words:
+            raise PageError(damage)
+        reading.problems.append(f"{damage}, so some text may be missing or wrong")
     if not page.is_only_pixels:
         content = with_formulas(content, page.glyphs)
     drafts, styles = lay_out(content)

@@ -29,7 +29,7 @@ def info_of(file: SourceFile, selection: PageSelection | None) -> FileInfo:
     numbers, notes = _chosen_pages(selection, file.page_count)
     if len(numbers) > MAX_PAGES:
         raise InputError(f"it has {len(numbers):,} pages, and the limit is {MAX_PAGES:,}; take a part with --pages")
-    return FileInfo(True, numbers, notes, file.outline(), file.attachments())
+    return FileInfo(True, numbers, [*notes, *file.notes], file.outline(), file.attachments())
 
 
 def finished_pages(drafts: Pages, info: FileInfo, languages: Sequence[str] | None, buffer: Buffer) -> Iterator[Page]:

@@ -27,6 +27,7 @@ class Key:
     name: str
     secret: str = field(repr=False)
     limits: tuple[Limit, ...]
+    sees_all_spending: bool = False  # in /metrics
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,13 +115,16 @@ def _key(name: str, table: dict[str, Any]) -> Key:
     where, variable = f"{_WHERE}.keys.{name}", table.pop("key_env", KEY_VARIABLE if name == DEFAULT_KEY else None)
     if not re.fullmatch(r"[\w.-]{1,64}", name):
         raise UsageError(f"{where}: a key's name is letters, digits, dots and dashes")
+    if not isinstance(sees_all := table.pop("sees_all_spending", False), bool):
+        raise UsageError(f"{where}.sees_all_spending: it must be true or false")
     if unknown := table.keys() - _BUDGETS:
-        raise UsageError(f"{where}.{min(unknown)}: no such setting; there are key_env, {', '.join(sorted(_BUDGETS))}")
+        known = ", ".join(("key_env", "sees_all_spending", *sorted(_BUDGETS)))
+        raise UsageError(f"{where}.{min(unknown)}: no such setting; there are {known}")
     # The variable's name is not repeated, since the secret may have been written in its place.
     if not isinstance(variable, str) or not (secret := os.environ.get(variable, "").strip()):
         raise UsageError(f"{where}: key_env must name a variable that is set to the key")
     try:
-        return Key(name, secret, limits_of(with_options(Options(), table).cost))
+        return Key(name, secret, limits_of(with_options(Options(), table).cost), sees_all)
     except UsageError as error:
         raise UsageError(f"{where}.{error}") from None
 

@@ -88,9 +88,12 @@ class Store:
         """Only for an id that came from the store."""
         return self.folder / "data" / id_ / part
 
-    def add_file(self, owner: str, name: str, size: int, purpose: str, data: IO[bytes]) -> StoredFile:
-        now = time.time()
-        file = StoredFile(_new_id("file"), owner, name, size, purpose, _new_id("key"), now, now + self._keep_seconds)
+    def add_file(
+        self, owner: str, name: str, size: int, purpose: str, data: IO[bytes], seconds: int | None = None
+    ) -> StoredFile:
+        """It is kept for so many seconds, if that is less than the server keeps any."""
+        now, kept = time.time(), min(seconds or self._keep_seconds, self._keep_seconds)
+        file = StoredFile(_new_id("file"), owner, name, size, purpose, _new_id("key"), now, now + kept)
         self._add("files", file, data)
         return file
 

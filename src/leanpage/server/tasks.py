@@ -19,7 +19,7 @@ from leanpage.executors.stores import SavedPage
 from leanpage.extraction.result import Extraction
 from leanpage.extraction.schema import Schema, preset, schema_of, schema_of_fields
 from leanpage.options import Options, with_options
-from leanpage.server.metrics import Metrics
+from leanpage.server.metrics import Metrics, Spending
 from leanpage.server.settings import Key
 from leanpage.vlm.cost import Limit, Spend
 from leanpage.vlm.meter import total
@@ -70,8 +70,11 @@ class Accounts:
         """Raises UsageError."""
         self.converter, options = converter, converter.options
         self._whole = converter.resources.model()
-        self.metrics = Metrics(self._whole.meter.tariff.price.currency)
-        shared = self._whole.within(self._whole.meter.within((), watcher=self.metrics.count_call))
+        currency = self._whole.meter.tariff.price.currency
+        self.metrics, self._of_all = Metrics(), Spending(currency)
+        self._of_keys = {key.name: Spending(currency) for key in keys if not key.sees_all_spending}
+        meter = self._whole.meter.within((), watcher=self.metrics.time_call)
+        shared = self._whole.within(meter.within((), watcher=self._of_all.count_call))
         self._models = {} if keys else {"": shared}
         for key in keys:
             try:
@@ -79,7 +82,9 @@ class Accounts:
                     self.scoped(key.limits, f"key:{key.name}"),
                     f"{options.cost.tag}/{key.name}".removeprefix("/"),
                 )
-                self._models[key.name] = shared.within(shared.meter.within(limits, tag), cache_scope=f" key:{key.name}")
+                watcher = own.count_call if (own := self._of_keys.get(key.name)) else None
+                meter = shared.meter.within(limits, tag, watcher)
+                self._models[key.name] = shared.within(meter, cache_scope=f" key:{key.name}")
             except UsageError as error:
                 raise UsageError(f"the key {key.name}: {error}") from None
 
@@ -87,6 +92,10 @@ class Accounts:
         if owner not in self._models:  # a job from before a restart
             raise UsageError("the key that asked for this is no longer in use")
         return self._models[owner]
+
+    def spendings_of(self, owner: str) -> list[Spending]:
+        """Those in which its calls count. It is shown the first."""
+        return [self._of_keys[owner], self._of_all] if owner in self._of_keys else [self._of_all]
 
     def scoped(self, limits: tuple[Limit, ...], scope: str) -> list[Limit]:
         if not self._whole.meter.tariff.is_known and any(limit.money for limit in limits):

@@ -52,8 +52,8 @@ class SourcePage(ABC):
         """Empty unless the word stands as the layer gave it."""
         return []
 
-    def damage(self) -> str | None:
-        """Why a page that shows nothing is not truly blank."""
+    def damage(self, is_wordless: bool) -> str | None:
+        """Why the page may show less than it should. One on which no word was found is looked at more closely."""
         return None
 
 
@@ -66,6 +66,7 @@ class PagedFile(SourceFile, ABC):
     """Its pages are read one by one, in any order and by any thread: by their layer, by OCR and by a model."""
 
     page_count: int
+    notes: tuple[str, ...] = ()  # for the user, about what of the file is no page
     is_costly_to_keep = False  # it holds much memory once a page has been read, and has no further page to read
 
     @abstractmethod

@@ -9,8 +9,13 @@ from typing import Any
 from leanpage.errors import UsageError
 from leanpage.stream.result import Reason
 
-_FINISHES = {"length": Reason.LENGTH, "repetition": Reason.LOOP, "content_filter": Reason.BROKEN}
-_FINISHES |= {"abort": Reason.BROKEN, "error": Reason.BROKEN}
+# Servers have words of their own. One that is not known here may stand for a filter or a limit, so it is no whole end.
+_FINISHES = {
+    **dict.fromkeys(("stop", "eos", "eos_token", "end", "end_turn", "stop_sequence", "complete"), Reason.END),
+    **dict.fromkeys(("tool_calls", "tool_call", "tool_use", "function_call"), Reason.END),
+    **dict.fromkeys(("length", "model_length", "max_tokens", "model_context_window_exceeded"), Reason.LENGTH),
+    "repetition": Reason.LOOP,
+}
 _LINE_END = re.compile(rb"\r\n?|\n")
 
 
@@ -42,8 +47,17 @@ def read_chunk(chunk: Any) -> Delta:
     thought = _get(delta, "reasoning_content") or _get(delta, "reasoning") or ""
     if not isinstance(text, str):
         raise UsageError(f"a chunk's content is text, not {type(text).__name__}")
-    reason, remark = (_FINISHES.get(str(finish), Reason.END), f"finish reason {finish}") if finish else (None, "")
+    reason, remark = (reason_for(finish), f"finish reason {finish}") if finish else (None, "")
     return Delta(text, str(thought), reason, remark, usage, timings=_get(chunk, "timings"), choice=choice)
+
+
+def reason_for(finish_reason: object) -> Reason:
+    return _FINISHES.get(str(finish_reason).lower(), Reason.BROKEN)
+
+
+def is_withheld(finish_reason: object) -> bool:
+    """The server chose to end the answer, as a filter does, so that asking again is of no use."""
+    return reason_for(finish_reason) is Reason.BROKEN and str(finish_reason).lower() not in ("abort", "error")
 
 
 def _get(holder: Any, name: str) -> Any:

@@ -193,7 +193,7 @@ class Run:
         guards += [WhiteSpaceGuard(stop.white_space)] if stop.white_space else []
         if stop.loops:
             nests, brackets = self._answer.parser.nests, isinstance(structure, Json)
-            self._loops = LoopGuard(nests, brackets) if structure else HoldingLoopGuard()
+            self._loops = LoopGuard(nests, brackets) if structure else HoldingLoopGuard(stop.hold_counting)
             guards.append(self._loops)
         for guard in guards if self._stopwatch else ():
             self._stopwatch.watch("stop", guard, "feed", "finish")  # type: ignore[union-attr]

@@ -88,6 +88,7 @@ class Stop:
     deadline: float | None = None  # seconds from the start
     silence: float | None = None  # seconds without text
     max_size: int = MAX_SIZE
+    hold_counting: bool = True  # plain text that repeats but for a counter waits until it is known to be no loop
 
     def __post_init__(self) -> None:
         _listify(self, "strings")

@@ -79,5 +79,5 @@ class _QuestionCall(PaidCall):
         if form := self._brief.form:
             self._listener = FormListener(self._profile, form.blank, deadline)
         else:
-            self._listener = Listener(self._profile, self._brief.task, self._request.draft, deadline)
+            self._listener = Listener(self._profile, self._brief, self._request.draft, deadline)
         return self._listener

@@ -85,24 +85,17 @@ def listing(settings: ModelSettings, engine: "ServedEngine", cache: Cache | None
 
 def served_backend(settings: ModelSettings, engine: "ServedEngine", models: Sequence["ServedModel"]) -> Backend:
     """Raises ModelError if it is unclear which of the server's models is meant."""
-    from leanpage.vlm.profiles.choosing import built_in, profile_for
-
-    def profile_of(model: "ServedModel") -> Profile | None:
-        return profile_for(model.id, settings.profiles) or profile_for(model.root or "", settings.profiles)
+    from leanpage.vlm.profiles.choosing import built_in, profile_of_served, with_least_thinking
 
     named = named_profile(settings)
-    is_profile_name = settings.model and settings.model.casefold() in map(
-        str.casefold, (*built_in(), *settings.profiles)
-    )
-    wanted = named.model if named and is_profile_name else settings.model
-    listed = next((model for model in models if model.id == (wanted or settings.model)), None)
-    if not listed and not wanted:
-        known = [model for model in models if (found := profile_of(model)) and (not named or found.name == named.name)]
-        listed = _the_one(known or models, settings) if models else None
-    elif not listed and len(models) == 1 and models[0].server in ("vLLM", "llama.cpp") and named:
-        listed = models[0]  # a hub id that the server knows by another name
-    model_id = listed.id if listed else wanted or settings.model or _UNNAMED
-    profile = named or (listed and profile_of(listed)) or built_in()["generic"]
+    model_id, listed = _chosen(settings, named, models)
+    served = listed and profile_of_served(listed.id, listed.root, settings.profiles)
+    # A name that the server lists is its name for the model, even if a profile has it too.
+    is_served_name = listed and listed.id == settings.model and listed.root not in (None, listed.id)
+    is_built_in = named is None or named.name not in settings.profiles
+    is_kin = named and served and named.name.partition("-")[0] == served.name.partition("-")[0]
+    profile = (served if is_served_name and is_built_in and is_kin else named or served) or built_in()["generic"]
+    profile = with_least_thinking(profile, model_id)
     if context := listed.context_tokens if listed else None:
         profile = replace(profile, context_tokens=context)
     identity = f"{model_id} {listed.root if listed else ''}"
@@ -110,6 +103,31 @@ def served_backend(settings: ModelSettings, engine: "ServedEngine", models: Sequ
         identity += " ".join(sorted(map(shown_endpoint, settings.endpoints)))
     profile = with_image_scale(profile, settings.image_scale)
     return Backend(profile, engine.client_for(model_id, profile.chat), model_id, identity, context)
+
+
+def _chosen(
+    settings: ModelSettings, named: Profile | None, models: Sequence["ServedModel"]
+) -> "tuple[str, ServedModel | None]":
+    """The id to send, and its entry if the server lists it."""
+    from leanpage.vlm.profiles.catalogue import OPENAI_RULES
+    from leanpage.vlm.profiles.choosing import built_in, profile_of_served
+
+    def fits(model: "ServedModel") -> bool:
+        found = profile_of_served(model.id, model.root, settings.profiles)
+        return bool(found and (not named or found.name == named.name))
+
+    given = settings.model
+    is_profile_name = given and given.casefold() in map(str.casefold, (*built_in(), *settings.profiles))
+    wanted = named.model if named and is_profile_name else given
+    listed = next((model for model in models if model.id == (wanted or given)), None)
+    server = models[0].server if models else None
+    # A hosted service answers to more names than it lists: Azure lists models, and routes by a deployment's name.
+    is_hosted = server == "Azure" or (given in OPENAI_RULES and server in ("OpenAI", "unknown"))
+    if not listed and not wanted and models and not (given and is_hosted):
+        listed = _the_one(list(filter(fits, models)) or models, settings)
+    elif not listed and len(models) == 1 and server in ("vLLM", "llama.cpp") and named:
+        listed = models[0]  # a hub id that the server knows by another name
+    return listed.id if listed else wanted or given or _UNNAMED, listed
 
 
 def served_profile(settings: ModelSettings, named: Profile | None) -> Profile:
@@ -121,7 +139,9 @@ def served_profile(settings: ModelSettings, named: Profile | None) -> Profile:
         if named is None:
             hint = "" if "--model" in str(error) else "; with a profile as --model, an estimate needs no server"
             raise ModelError(f"{error}{hint}") from None
-        return with_image_scale(named, settings.image_scale)
+        from leanpage.vlm.profiles.choosing import with_least_thinking
+
+        return with_image_scale(with_least_thinking(named, named.model or settings.model or ""), settings.image_scale)
 
 
 def relayed_model(settings: ModelSettings, engine: "ServedEngine", name: str) -> "ServedModel | None":
@@ -141,9 +161,9 @@ def relayed_model(settings: ModelSettings, engine: "ServedEngine", name: str) ->
 
 def relayed_profile(settings: ModelSettings, model: "ServedModel") -> Profile:
     """For its way of counting tokens. `--model` names it where the model's own name does not."""
-    from leanpage.vlm.profiles.choosing import built_in, profile_for
+    from leanpage.vlm.profiles.choosing import built_in, profile_of_served
 
-    own = profile_for(model.id, settings.profiles) or profile_for(model.root or "", settings.profiles)
+    own = profile_of_served(model.id, model.root, settings.profiles)
     profile = own or named_profile(settings) or built_in()["generic"]
     return replace(profile, context_tokens=model.context_tokens or profile.context_tokens)
 

@@ -1,16 +1,18 @@
 """Watches an answer as it streams, stops it when it goes wrong, and reads it into pieces."""
 
-import re
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from leanpage.stream import Clean, Json, Pipeline, Reason, Result, Run, Status, Stop
 from leanpage.vlm.engines.protocol import Finish
+from leanpage.vlm.likeness import DECLINED, UNRELATED, declines
 from leanpage.vlm.profiles.granite import runs_embedded
-from leanpage.vlm.profiles.profile import Piece, Profile, Task
+from leanpage.vlm.profiles.profile import Piece, Profile
+from leanpage.vlm.questions import Brief
 
 SILENCE_SECONDS = 120.0  # a slow CPU may spend a minute on the picture of another call in the batch
-_PRINTED_SHARE = 0.8  # of an answer's words; OCR may have misread the rest
 _MOST_WHITE_SPACE = 200  # characters in a row; a model that is held to a schema can emit nothing else for ever
 _CHUNKS_AFTER_THE_END = 8  # are heard out, since the server's own count of tokens comes last
 LOOPED, CUT_OFF = "it looped", "it was cut off"
@@ -18,17 +20,11 @@ _FAULTS = {  # with the ledger's word for each
     Reason.LOOP: (LOOPED, "loop"),
     Reason.WHITE_SPACE: (LOOPED, "loop"),
     Reason.LENGTH: (CUT_OFF, "cut"),
+    Reason.BROKEN: ("the server ended it early, as a content filter does", "cut"),
     Reason.SILENCE: ("it stalled", "stalled"),
     Reason.DEADLINE: ("it was too slow", "stalled"),
 }
-_REASONS = {Finish.LENGTH: Reason.LENGTH, Finish.LOOP: Reason.LOOP}
-# The whole answer is one short paragraph, in which a chat model says that it will not do the task.
-_REFUSAL = re.compile(
-    r"(?:(?:I['’]m |I am )?sorry|I apologi[sz]e|unfortunately)?[,. ]*(?:but )?"
-    r"I(?: can['’]t| cannot|(?:['’]m| am) (?:unable|not able) to) "
-    r"(?:help|assist|comply|do|provide|transcribe|read|see|view|process|extract)\b[^\n]{0,300}",
-    re.IGNORECASE,
-)
+_REASONS = {Finish.LENGTH: Reason.LENGTH, Finish.LOOP: Reason.LOOP, Finish.WITHHELD: Reason.BROKEN}
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,8 +38,8 @@ class ParsedAnswer:
 class Listener:
     """For one attempt. Its clocks start with the first sign of life, since waiting for a turn is no silence."""
 
-    def __init__(self, profile: Profile, task: Task, draft: str, deadline: float | None = None) -> None:
-        self._profile, self._task, self._draft = profile, task, draft
+    def __init__(self, profile: Profile, brief: Brief, draft: str, deadline: float | None = None) -> None:
+        self._profile, self._brief = profile, brief
         # Where the page itself repeats, so must the answer. The token limit still ends a true loop.
         repeats = Pipeline(Stop(white_space=None)).read(draft).reason is Reason.LOOP
         silence = SILENCE_SECONDS if runs_embedded(profile) else None  # the client times a server
@@ -71,10 +67,18 @@ class Listener:
             return _broken(result)
         if refusal := self._profile.fault(result.value):
             return ParsedAnswer("unusable", fault=refusal)
-        if _declines(self.text.strip(), self._draft):
-            return ParsedAnswer("unusable", fault="it declined the task")
-        pieces = self._profile.read(self._task, result.value)
+        pieces = self._profile.read(self._brief.task, result.value)
+        if objection := objection_to(pieces, self._brief, self.text):
+            return ParsedAnswer("unusable", fault=objection)
         return ParsedAnswer("ok", pieces) if pieces else ParsedAnswer("empty", fault="it was empty")
+
+
+def objection_to(pieces: Sequence[Piece], brief: Brief, raw: str = "") -> str | None:
+    """Why a whole answer is no reading of its picture. A refusal may be wrapped in the model's markup, or lack it."""
+    printed = " ".join(piece.text for piece in brief.guess)
+    if any(declines(text, printed) for text in (raw, " ".join(piece.text for piece in pieces))):
+        return DECLINED
+    return brief.reference.objection(pieces) if brief.reference and pieces else None
 
 
 class FormListener:
@@ -87,7 +91,7 @@ class FormListener:
         stop = Stop(loops=not repeats, white_space=_MOST_WHITE_SPACE, deadline=deadline)
         self._pipeline = Pipeline(Clean(), Json(), stop)
         self._run: Run | None = None
-        self.text, self._after_the_end = "", 0
+        self.text, self._after_the_end, self._names = "", 0, set(json.loads(blank))
 
     def __call__(self, text: str) -> bool:
         self._run = self._run or self._pipeline.start()
@@ -104,7 +108,8 @@ class FormListener:
         run.finish(_REASONS.get(finish))
         result = run.result
         if result.status is Status.WHOLE and isinstance(result.value, dict | list):
-            return ParsedAnswer("ok", value=result.value)
+            is_other = isinstance(result.value, dict) and result.value and self._names.isdisjoint(result.value)
+            return ParsedAnswer("unusable", fault=UNRELATED) if is_other else ParsedAnswer("ok", value=result.value)
         if self.text.strip() and result.reason not in _FAULTS and not isinstance(result.value, dict | list):
             return ParsedAnswer("unusable", fault="it was not JSON")
         return replace(_broken(result), value=result.value)
@@ -114,14 +119,6 @@ def _broken(result: Result) -> ParsedAnswer:
     unfinished = ("it was unfinished", "cut") if result.text.strip() else ("it was empty", "empty")
     fault, outcome = _FAULTS.get(result.reason, unfinished)
     return ParsedAnswer(outcome, fault=fault)
-
-
-def _declines(answer: str, draft: str) -> bool:
-    """Not if the page itself says so."""
-    if not _REFUSAL.fullmatch(answer):
-        return False
-    said, printed = (set(re.findall(r"\w+", text.casefold())) for text in (answer, draft))
-    return len(said & printed) < _PRINTED_SHARE * len(said)
 
 
 def cleaning_for(profile: Profile) -> Clean:

@@ -15,13 +15,15 @@ from leanpage.document.model import Usage
 from leanpage.options.home import cache_folder, data_folder
 from leanpage.vlm import cost
 from leanpage.vlm.cost import Exhausted, Origin, PageRecord, Price, Reservation, Spend, StoreError, Wait
-from leanpage.vlm.engines.protocol import Completion
+from leanpage.vlm.engines.protocol import Completion, Finish
 from leanpage.vlm.overrun import Overrun
 from leanpage.vlm.questions import Forecast
 from leanpage.vlm.settings import ModelSettings
 
 SLOWEST_TOKENS_A_SECOND = 5  # with the time-out, this bounds a call that is priced by the hour
 REST_SECONDS = 60.0
+LEAST_SHARE_BILLED = 0.02  # of the input expected; the known ways of counting a picture differ by less
+_COUNTS_NOTHING = "the server reports no usage, or one that cannot be true"
 _COUNTS_MORE = (
     "the server counted more tokens for a call than its worst case; "
     "name its model with --model, or give its image_tokens in a profile"
@@ -43,6 +45,7 @@ class Ticket:
     """Leave to make one attempt."""
 
     forecast: Forecast
+    worst: Spend
     reservation: Reservation | None
     row: int | None
 
@@ -92,6 +95,8 @@ class Meter:
         self._answers: list[str] = []  # their outcomes
         self._overrun = Overrun(is_wary=self.is_limited)
         self.used, self._adding = Usage(), threading.Lock()  # by the whole run so far
+        self.has_refused = False  # any of its calls, for want of budget
+        self._uncounted = threading.Event()
         self._watchers: tuple[Watcher, ...] = (self._add,)
 
     def within(self, limits: Iterable[cost.Limit], tag: str | None = None, watcher: Watcher | None = None) -> "Meter":
@@ -157,7 +162,7 @@ class Meter:
             if answer:
                 self._of_budget.after_call(partial(self._budget.settle, answer, 0, Decimal(0)))
             raise
-        return Ticket(forecast, answer, row)
+        return Ticket(forecast, worst, answer, row)
 
     def close(self, ticket: Ticket, outcome: str, completion: Completion | None, *, was_sent: bool = False) -> Spend:
         """Without a completion, the attempt is free unless it `was_sent`."""
@@ -165,12 +170,7 @@ class Meter:
         if completion and not completion.failure and not self._is_free:
             self._answers.append(outcome)
         if completion and (completion.failure is None or completion.failure.may_be_billed):
-            read = forecast.input_tokens if completion.input_tokens is None else completion.input_tokens
-            tokens = read, completion.output_tokens
-            spend, is_estimated = (
-                Spend(*tokens, self.tariff.price.of(*tokens, completion.seconds)),
-                not completion.reported,
-            )
+            spend, is_estimated = self._charge(ticket, completion)
         elif was_sent and not completion:
             spend, is_estimated = self.tariff.expected(forecast), True
         seconds, endpoint = (completion.seconds, completion.endpoint) if completion else (0.0, None)
@@ -182,6 +182,24 @@ class Meter:
         self._overrun.leave(forecast, completion)  # only now, so that the next call finds this one's true count charged
         self._tell(outcome, spend, Spend(), seconds)
         return spend
+
+    def _charge(self, ticket: Ticket, completion: Completion) -> tuple[Spend, bool]:
+        """And whether it is estimated. Under a budget, a count that is missing or impossible is taken as reserved."""
+        read, written, is_reported = completion.input_tokens or 0, completion.output_tokens, completion.reported
+        if not self._is_free and read < LEAST_SHARE_BILLED * ticket.forecast.input_tokens:
+            read, is_reported = ticket.worst.input_tokens if self.is_limited else ticket.forecast.input_tokens, False
+        if self.is_limited and not is_reported:
+            written = max(written, ticket.worst.output_tokens)
+            if completion.finish is Finish.END:
+                self._uncounted.set()
+        return Spend(read, written, self.tariff.price.of(read, written, completion.seconds)), not is_reported
+
+    def resume(self) -> Spend:
+        """What the ledger has of this run from before it was broken off."""
+        bills = self._of_ledger.if_possible(lambda: self._ledger.bills(self._run_id))
+        spent, largest = bills or (Spend(), Spend())
+        self._overrun.recall(largest.input_tokens, largest.output_tokens)
+        return spent
 
     def cached(self, key: str) -> cost.CachedAnswer | None:
         return self.cache.get(key) if self.cache else None
@@ -201,8 +219,9 @@ class Meter:
         for watcher in self._watchers:
             watcher(outcome, spend, saved, seconds)
 
-    def _add(self, _outcome: str, spend: Spend, saved: Spend, _seconds: float) -> None:
+    def _add(self, outcome: str, spend: Spend, saved: Spend, _seconds: float) -> None:
         with self._adding:
+            self.has_refused |= outcome == cost.OVER_BUDGET
             self.used += replace(self.tariff.usage(spend), cached_tokens=saved.tokens)
 
     def record_pages(self, pages: Iterable[PageRecord]) -> None:
@@ -215,6 +234,7 @@ class Meter:
             "the budget could not be kept up to date": self._of_budget.problem,
             "the cache was not used": self.cache and self.cache.problem,
             "the budget may have been passed": self.is_limited and self._overrun.has_occurred and _COUNTS_MORE,
+            "calls were charged at their worst case": self.is_limited and self._uncounted.is_set() and _COUNTS_NOTHING,
             "most of the model's answers were of no use": _mostly_useless(self._answers),
         }
         return [f"{what}: {why}" for what, why in troubles.items() if why]

@@ -60,11 +60,11 @@ class Model:
         """Raises ModelError, as `backend` does."""
         return self.backend().profile
 
-    def record_pages(self, pages: Sequence[tuple[Place, Forecast]]) -> None:
-        """With what each would have taken if it had been sent whole."""
-        meter = self.meter
+    def record_pages(self, pages: Sequence[tuple[Place, Forecast, bool]]) -> None:
+        """With what each would have taken if it had been sent whole, and whether it was done."""
+        meter, name = self.meter, self.backend().name
         meter.record_pages(
-            [PageRecord(meter.origin(place, self.backend().name), meter.tariff.expected(full)) for place, full in pages]
+            [PageRecord(meter.origin(place, name), meter.tariff.expected(full), done) for place, full, done in pages]
         )
 
     def ask(self, questions: Sequence[Question], place: Place) -> list[Reply]:

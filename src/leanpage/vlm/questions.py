@@ -8,6 +8,7 @@ from typing import Any
 
 from leanpage.document.model import Usage
 from leanpage.document.pixels import Pixels
+from leanpage.vlm.likeness import Reference
 from leanpage.vlm.profiles.granite import runs_embedded
 from leanpage.vlm.profiles.profile import SPARE_PROMPT_TOKENS, Frame, Piece, Profile, Task
 
@@ -38,6 +39,7 @@ class Brief:
     growth: float = 1.0  # how much longer than the guess the answer is known to be, as LaTeX is than OCR's text
     is_partial: bool = True  # of a page: it may hold much that the guess lacks, in figures or illegible text
     form: Form | None = None
+    reference: Reference | None = None  # that a transcript must resemble
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,5 +95,6 @@ def _of_a_form(profile: Profile, brief: Brief, form: Form) -> Forecast:
 def _capped(profile: Profile, wished: Forecast) -> Forecast:
     """With no room left, one token is still asked for, and the server's refusal names the cause."""
     room = profile.context_tokens - wished.input_tokens - 16
-    most = max(min(wished.most_output_tokens, profile.most_answer_tokens, room), 1)
+    most = min(wished.most_output_tokens, profile.most_answer_tokens) + profile.chat.thinking_tokens
+    most = max(min(most, room), 1)
     return replace(wished, output_tokens=min(wished.output_tokens, most), most_output_tokens=most)

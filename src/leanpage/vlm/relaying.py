@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from leanpage.document.model import Usage
+from leanpage.stream import Stop
 from leanpage.vlm import backends
 from leanpage.vlm.calls import CallLoop, PaidCall
 from leanpage.vlm.cost import CachedAnswer, Spend, key_of
@@ -17,7 +18,7 @@ from leanpage.vlm.meter import Place, total
 from leanpage.vlm.model import Model
 from leanpage.vlm.profiles.profile import SPARE_PROMPT_TOKENS
 from leanpage.vlm.questions import Forecast
-from leanpage.vlm.transcript import Transcript
+from leanpage.vlm.transcript import Transcript, is_refusal
 
 STEPS = ("downscale", "cache", "guard", "clean")  # that a client may skip
 LEDGER_FILE, LEDGER_TASK = "gateway", "chat"
@@ -34,6 +35,7 @@ class ChatRequest:
     fields: Mapping[str, Any] = field(default_factory=dict)
     max_tokens: int | None = None
     skips: frozenset[str] = frozenset()
+    is_streamed: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +88,7 @@ class RelayedCall(PaidCall):
 
     def take_cached(self, answer: CachedAnswer) -> bool:
         self._choice = json.loads(answer.text)
-        return True
+        return not is_refusal(self._choice)  # version 0.1.0 cached those too
 
     def take(self, finish: Finish) -> str:
         outcome = self._transcript.end(finish)
@@ -140,7 +142,10 @@ class RelayedCall(PaidCall):
         clean = cleaning_for(self._profile)
         clean = replace(clean, fences=is_wrapped, preambles=clean.preambles and is_wrapped)
         cleans = "clean" not in skips and not fields.get("logprobs")  # those are of the text as it was written
-        return Transcript(clean if cleans else None, "guard" not in skips, deadline, self._emit)
+        # Whoever watches a stream would rather have some lines of a counting loop than wait for each numbered list.
+        stop = Stop(deadline=deadline, hold_counting=not self._request.is_streamed)
+        stop = replace(stop, loops=False, white_space=None) if "guard" in skips else stop
+        return Transcript(clean if cleans else None, stop, self._emit)
 
     def _cache_key(self) -> str:
         request = self._request

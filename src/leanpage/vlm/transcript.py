@@ -5,6 +5,7 @@ from typing import Any
 
 from leanpage.stream import Clean, Pipeline, Reason, Run, Stop, Text
 from leanpage.vlm.engines.protocol import Finish
+from leanpage.vlm.likeness import declines
 
 _STOPS = {Reason.LOOP: "loop", Reason.WHITE_SPACE: "loop", Reason.DEADLINE: "stalled", Reason.TOO_LARGE: "cut"}
 _REASONS = {Finish.LENGTH: Reason.LENGTH, Finish.LOOP: Reason.LOOP}
@@ -15,10 +16,7 @@ _GROWING = ("content", "arguments", "refusal", "reasoning", "reasoning_content")
 class Transcript:
     """For one attempt."""
 
-    def __init__(
-        self, clean: Clean | None, guards: bool, deadline: float | None, emit: Callable[[dict[str, Any]], None]
-    ) -> None:
-        stop = Stop(deadline=deadline) if guards else Stop(loops=False, white_space=None, deadline=deadline)
+    def __init__(self, clean: Clean | None, stop: Stop, emit: Callable[[dict[str, Any]], None]) -> None:
         self._pipeline, self._emit = Pipeline(*([clean] if clean else []), stop), emit
         self._run: Run | None = None
         self._pieces: list[dict[str, Any]] = []
@@ -41,12 +39,14 @@ class Transcript:
         run = self._run or self._pipeline.start()
         self._pass_on(run.finish(_REASONS.get(finish)))
         self.stopped = _STOPS.get(run.result.reason)
-        if self.stopped or finish is not Finish.END:
+        if finish is Finish.WITHHELD and not self.stopped:
+            self._finish_reason, self.outcome = "content_filter", "unusable"
+        elif self.stopped or finish is not Finish.END:
             self._finish_reason, self.outcome = "length", self.stopped or "cut"
         else:
-            self.outcome = "unusable" if self._finish_reason == "content_filter" else "ok" if self._pieces else "empty"
-        if self._finish_reason not in (*_WHOLE, "length", "content_filter"):
-            self._finish_reason = "stop"  # servers have words of their own, such as "eos"
+            # Servers have words of their own, such as "eos".
+            self._finish_reason = self._finish_reason if self._finish_reason in _WHOLE else "stop"
+            self.outcome = "unusable" if is_refusal(self.choice()) else "ok" if self._pieces else "empty"
         return self.outcome
 
     def choice(self) -> dict[str, Any]:
@@ -71,6 +71,11 @@ class Transcript:
     def _add(self, piece: dict[str, Any]) -> None:
         self._pieces.append(piece)
         self._emit(piece)
+
+
+def is_refusal(choice: Mapping[str, Any]) -> bool:
+    message = choice["message"]
+    return bool(message.get("refusal")) or declines(message["content"] or "")
 
 
 def _joined(pieces: Iterable[Mapping[str, Any]]) -> dict[str, Any]:

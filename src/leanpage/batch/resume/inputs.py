@@ -5,13 +5,13 @@ import stat
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from leanpage.batch.discovery import Job
 from leanpage.batch.remote import RemoteFile
-from leanpage.errors import InputError, OutputError, cause_of
+from leanpage.errors import InputError, writing_temporary
 from leanpage.executors.inputs import Input
 from leanpage.sources.opening import check_size, explaining_read_errors
 
@@ -24,6 +24,24 @@ class Mark(NamedTuple):
 
     sha256: str
     stamp: str  # while it stays the same, the hash is trusted; empty if there is none to trust
+
+
+NO_MARK = Mark("", "")
+
+
+class Identity(NamedTuple):
+    """Tells one input from another."""
+
+    name: str  # as it was given
+    places: tuple[str, ...]  # the ways to its file; version 0.1.0 kept none
+    mark: Mark
+
+    def is_at(self, now: "Identity") -> bool:
+        return not set(self.places).isdisjoint(now.places) if self.places else self.name == now.name
+
+    def is_same(self, now: "Identity") -> bool:
+        """It may have been changed, or moved, but not both."""
+        return self.is_at(now) or (self.mark != NO_MARK and self.mark.sha256 == now.mark.sha256)
 
 
 def stamp_of(path: Path) -> str:
@@ -76,12 +94,16 @@ def opened_input(job: Job) -> Iterator[tuple[Input, Mark]]:
                 mark = Mark(digest_of(blocks_of(job.path)), stamp)
             yield Input(job.name, status.st_size, job.path), mark
             return
-    with tempfile.SpooledTemporaryFile(BLOCK_BYTES) as copy:
+    copy = tempfile.SpooledTemporaryFile(BLOCK_BYTES)  # noqa: SIM115
+    try:
         digest = digest_of(_copied(_arriving(job.path), copy))
         yield (
             Input(job.name, copy.tell(), copy),
             Mark(digest, job.path.stamp if isinstance(job.path, RemoteFile) else ""),
         )
+    finally:
+        with suppress(OSError):  # what a full disk left in its buffer
+            copy.close()
 
 
 def _arriving(file: Path | RemoteFile | None) -> Iterator[bytes]:
@@ -96,8 +118,7 @@ def _arriving(file: Path | RemoteFile | None) -> Iterator[bytes]:
 def _copied(blocks: Iterable[bytes], copy: IO[bytes]) -> Iterator[bytes]:
     for block in blocks:
         check_size(copy.tell() + len(block))
-        try:
+        with writing_temporary():
             copy.write(block)
-        except OSError as error:
-            raise OutputError(f"a temporary file cannot be written: {cause_of(error)}") from error
+            copy.flush()
         yield block

@@ -1,22 +1,15 @@
-"""What earlier runs into a folder have done: each file's content, options and status, and the pages of open ones."""
+"""What earlier runs into a folder have done: each input's options, status and outputs, and the pages of open ones."""
 
 import hashlib
 import json
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from leanpage.batch.resume.inputs import Mark
-from leanpage.database import Database, StoreError
-from leanpage.document.model import Status
-from leanpage.executors.packing import pack, unpack_stored
-from leanpage.executors.stores import SavedPage
-
-if TYPE_CHECKING:
-    from leanpage.vlm.questions import Reply
+from leanpage.batch.resume.inputs import Identity, Mark
+from leanpage.database import Database
 
 STARTED, DONE, PARTIAL, FAILED = "started", "done", "partial", "failed"
 BATCH_BYTES = 1 << 20
@@ -32,17 +25,56 @@ _MIGRATIONS = [
         """CREATE TABLE pages (file INTEGER NOT NULL, number INTEGER NOT NULL, status TEXT NOT NULL,
             data BLOB NOT NULL, UNIQUE (file, number))""",
         "CREATE TABLE replies (file INTEGER NOT NULL, question TEXT NOT NULL, data BLOB, UNIQUE (file, question))",
-    ]
+    ],
+    [
+        # Several inputs may now wish for one `output`. `stem` is the name that each got, and `places` where it lies.
+        """CREATE TABLE new_files (id INTEGER PRIMARY KEY, command TEXT NOT NULL, output TEXT NOT NULL,
+            source TEXT NOT NULL, sha256 TEXT NOT NULL, stamp TEXT NOT NULL, options TEXT NOT NULL,
+            reading TEXT NOT NULL, status TEXT NOT NULL, pages INTEGER NOT NULL DEFAULT 0,
+            outputs TEXT NOT NULL DEFAULT '{}', messages TEXT NOT NULL DEFAULT '[]',
+            stem TEXT, places TEXT, run TEXT)""",
+        "INSERT INTO new_files SELECT *, NULL, NULL, NULL FROM files",
+        "DROP TABLE files",
+        "ALTER TABLE new_files RENAME TO files",
+        "CREATE INDEX files_by_output ON files (command, output)",
+        # All that was ever written and not since replaced, where `outputs` has only the last run's.
+        """CREATE TABLE written (name TEXT NOT NULL, file INTEGER NOT NULL, sha256 TEXT NOT NULL, stamp TEXT NOT NULL,
+            PRIMARY KEY (name, file)) WITHOUT ROWID""",
+        """INSERT INTO written SELECT key, files.id, json_extract(value, '$[0]'), json_extract(value, '$[1]')
+            FROM files, json_each(outputs)""",
+        # Version 1 kept no mark of the formats of runs before the last, nor of an extraction's tables.
+        """INSERT OR IGNORE INTO written
+            SELECT output || '.' || replace(value, 'chunks', 'chunks.jsonl'), files.id, '', ''
+            FROM files, options, json_each(options.json, '$.to') WHERE command = 'convert'""",
+        """INSERT INTO files (command, output, source, sha256, stamp, options, reading, status)
+            SELECT 'table', 'fields', '', '', '', '', '', 'done' FROM files WHERE command = 'extract' LIMIT 1""",
+        """INSERT INTO written SELECT 'fields.' || value, files.id, '', ''
+            FROM files, json_each('["csv", "jsonl"]') WHERE command = 'table'""",
+        "CREATE TABLE unfinished_runs (id TEXT PRIMARY KEY, was_killed INTEGER NOT NULL)",  # else a budget stopped it
+    ],
 ]
+_INPUT = "source, places, files.sha256, files.stamp"
 
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    mark: Mark
+    id: int
+    input: Identity
     options: str
     status: str
     pages: int
     outputs: dict[str, Mark]
+    stem: str  # of the outputs
+    run: str | None  # the last one that worked on it
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    """A file in the folder, and what it was made from."""
+
+    command: str
+    input: Identity
+    mark: Mark  # without a hash, if version 0.1.0 may have written it
 
 
 def digest_of_json(value: object) -> str:
@@ -77,33 +109,66 @@ class Manifest:
         self._rows("INSERT OR IGNORE INTO options VALUES (?, ?)", digest, json.dumps(options, default=str))
         return digest
 
-    def record(self, command: str, output: str) -> Record | None:
-        query = "SELECT sha256, stamp, options, status, pages, outputs FROM files WHERE command = ? AND output = ?"
-        for sha256, stamp, options, status, pages, outputs in self._rows(query, command, _storable(output)):
-            marks = {name: Mark(*mark) for name, mark in json.loads(outputs).items()}
-            return Record(Mark(sha256, stamp), options, status, pages, marks)
-        return None
+    def records(self, command: str, output: str) -> list[Record]:
+        """Of the inputs whose outputs should have had this name."""
+        query = f"""SELECT id, options, status, pages, outputs, stem, run, {_INPUT}
+            FROM files WHERE command = ? AND output = ? ORDER BY id"""
+        rows = self._rows(query, command, _storable(output))
+        return [
+            Record(id_, _identity(*input_), options, status, pages, _marks(outputs), stem or output, run)
+            for id_, options, status, pages, outputs, stem, run, *input_ in rows
+        ]
 
-    def restamp(self, command: str, output: str, stamp: str) -> None:
-        self._rows("UPDATE files SET stamp = ? WHERE command = ? AND output = ?", stamp, command, _storable(output))
+    def move(self, file: int, input_: Identity) -> None:
+        """Its content is as it was."""
+        statement = "UPDATE files SET source = ?, places = ?, sha256 = ?, stamp = ? WHERE id = ?"
+        self._rows(statement, *_columns(input_), file)
 
-    def begin(self, command: str, output: str, source: str, mark: Mark, options: str, reading: str, fresh: bool) -> int:
-        """Returns the file's id. What was saved for another content or reading is dropped."""
-        key = command, _storable(output)
+    def add(self, command: str, output: str, input_: Identity) -> int:
+        """Returns the file's id."""
+        statement = """INSERT INTO files (command, output, source, places, sha256, stamp, options, reading, status)
+            VALUES (?, ?, ?, ?, ?, ?, '', '', ?)"""
         with self._database.writing() as connection:
-            query = "SELECT id, reading, sha256, options FROM files WHERE command = ? AND output = ?"
-            old = connection.execute(query, key).fetchone()
+            row = connection.execute(statement, (command, _storable(output), *_columns(input_), STARTED))
+            return row.lastrowid or 0
+
+    def begin(self, file: int, input_: Identity, options: str, reading: str, run: str, fresh: bool) -> None:
+        """What was saved for another content or reading is dropped."""
+        with self._database.writing() as connection:
+            old = connection.execute("SELECT reading, sha256, options FROM files WHERE id = ?", (file,)).fetchone()
             # Version 0.1.0 made its `reading` in another way. The same content and options imply the same reading.
-            if old and (fresh or (old[1] != reading and old[2:] != (mark.sha256, options))):
-                _drop_saved(connection, old[0])
-            row = connection.execute(
-                """INSERT INTO files (command, output, source, sha256, stamp, options, reading, status)
-                VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (command, output) DO UPDATE SET source = excluded.source,
-                sha256 = excluded.sha256, stamp = excluded.stamp, options = excluded.options,
-                reading = excluded.reading, status = excluded.status""",
-                (*key, source, *mark, options, reading, STARTED),
+            if fresh or (old[0] != reading and old[1:] != (input_.mark.sha256, options)):
+                _drop_saved(connection, file)
+            connection.execute(
+                """UPDATE files SET source = ?, places = ?, sha256 = ?, stamp = ?, options = ?, reading = ?, status = ?,
+                run = ? WHERE id = ?""",
+                (*_columns(input_), options, reading, STARTED, run, file),
             )
-            return int(old[0] if old else row.lastrowid or 0)
+
+    def written(self, name: str) -> list[Written]:
+        """Several only if version 0.1.0 wrote one over another."""
+        query = f"""SELECT command, written.sha256, written.stamp, {_INPUT}
+            FROM written JOIN files ON id = file WHERE name = ?"""
+        rows = self._rows(query, _storable(name))
+        return [Written(command, _identity(*input_), Mark(sha256, stamp)) for command, sha256, stamp, *input_ in rows]
+
+    def add_written(self, file: int, stem: str, marks: Mapping[str, Mark]) -> None:
+        with self._database.writing() as connection:
+            for name, mark in marks.items():
+                connection.execute("DELETE FROM written WHERE name = ?", (_storable(name),))
+                connection.execute("INSERT INTO written VALUES (?, ?, ?, ?)", (_storable(name), file, *mark))
+            connection.execute("UPDATE files SET stem = ? WHERE id = ?", (_storable(stem), file))
+
+    def unfinished_runs(self) -> dict[str, bool]:
+        """The newest first, each with whether it was killed. If not, its budget stopped it."""
+        return dict(self._rows("SELECT id, was_killed FROM unfinished_runs ORDER BY rowid DESC"))
+
+    def begin_run(self, run: str) -> None:
+        self._rows("INSERT OR REPLACE INTO unfinished_runs VALUES (?, 1)", run)
+
+    def end_run(self, run: str, *, is_over_budget: bool = False) -> None:
+        change = "UPDATE unfinished_runs SET was_killed = 0" if is_over_budget else "DELETE FROM unfinished_runs"
+        self._rows(f"{change} WHERE id = ?", run)
 
     def end(self, file: int, status: str, pages: int, outputs: Mapping[str, Mark] | None, messages: list[str]) -> None:
         """Saved pages stay until the file is done, so that the next run reads only those that went wrong."""
@@ -169,31 +234,17 @@ def _drop_saved(connection: sqlite3.Connection, file: int) -> None:
         connection.execute(f"DELETE FROM {table} WHERE file = ?", (file,))
 
 
+def _identity(source: str, places: str | None, sha256: str, stamp: str) -> Identity:
+    return Identity(source, tuple(json.loads(places or "[]")), Mark(sha256, stamp))
+
+
+def _columns(input_: Identity) -> tuple[str, ...]:
+    return _storable(input_.name), json.dumps(input_.places), *input_.mark
+
+
+def _marks(outputs: str) -> dict[str, Mark]:
+    return {name: Mark(*mark) for name, mark in json.loads(outputs).items()}
+
+
 def _storable(name: str) -> str:
     return name.encode("utf-8", "backslashreplace").decode()
-
-
-class ManifestStore:
-    """One file's part of a manifest, as a `PageStore`."""
-
-    def __init__(self, manifest: Manifest, file: int) -> None:
-        self._manifest, self._file = manifest, file
-
-    def good_pages(self) -> set[int]:
-        """Those of an earlier run that need not be read again."""
-        rows = self._manifest.all_pages(self._file)
-        return {number for number, status, data in rows if status in (Status.OK, Status.BLANK) and unpack_stored(data)}
-
-    def save_page(self, page: SavedPage) -> None:
-        self._manifest.save_page(self._file, page.number, page.status, page.packed())
-
-    def pages(self, after: int) -> list[SavedPage]:
-        rows = self._manifest.pages(self._file, after)
-        return [SavedPage(number, Status(status), data) for number, status, data in rows]
-
-    def save_reply(self, key: str, reply: "Reply") -> None:
-        with suppress(StoreError):  # saving the page will fail too, and end the run
-            self._manifest.save_reply(self._file, key, pack(reply))
-
-    def reply(self, key: str) -> "Reply | None":
-        return unpack_stored(data) if (data := self._manifest.reply(self._file, key)) else None

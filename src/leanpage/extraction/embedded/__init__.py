@@ -1,5 +1,5 @@
 """Data in the file: form widgets, an electronic invoice's XML, QR codes and machine-readable zones."""
 
-from leanpage.extraction.embedded.reading import read_file_data
+from leanpage.extraction.embedded.reading import invoices_in, read_file_data, without_debited
 
-__all__ = ["read_file_data"]
+__all__ = ["invoices_in", "read_file_data", "without_debited"]

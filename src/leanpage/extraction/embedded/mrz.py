@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from itertools import product
 
@@ -35,6 +35,7 @@ class Layout:
     birth: Span  # the sex and the expiry date follow it
     overall: tuple[Span, ...]  # what the last check digit covers, which ends the second line
     personal: Span | None = None
+    overflow: int | None = None  # where a number of more than nine signs goes on, in its line
 
     @property
     def sex(self) -> Span:
@@ -46,11 +47,24 @@ class Layout:
 
 
 _ISSUER = (0, 2, 5)
+_TD1_OVERALL = ((0, 5, 30), (1, 0, 7), (1, 8, 15), (1, 18, 29))
 _LAYOUTS = (
     Layout(2, 44, (0, 5, 44), (1, 0, 9), (1, 10, 13), (1, 13, 19), ((1, 0, 10), (1, 13, 20), (1, 21, 43)), (1, 28, 42)),
-    Layout(2, 36, (0, 5, 36), (1, 0, 9), (1, 10, 13), (1, 13, 19), ((1, 0, 10), (1, 13, 20), (1, 21, 35))),
-    Layout(3, 30, (2, 0, 30), (0, 5, 14), (1, 15, 18), (1, 0, 6), ((0, 5, 30), (1, 0, 7), (1, 8, 15), (1, 18, 29))),
+    Layout(2, 36, (0, 5, 36), (1, 0, 9), (1, 10, 13), (1, 13, 19), ((1, 0, 10), (1, 13, 20), (1, 21, 35)), overflow=28),
+    Layout(
+        3,
+        30,
+        (2, 0, 30),
+        (0, 5, 14),
+        (1, 15, 18),
+        (1, 0, 6),
+        ((0, 5, 30), (1, 0, 7), (1, 8, 15), (1, 18, 29)),
+        None,
+        15,
+    ),
 )  # TD3, TD2 and TD1
+# MRV-A and MRV-B. All that follows the expiry date is the issuer's own, and has no check digit.
+_VISAS = tuple(replace(layout, overall=(), personal=None, overflow=None) for layout in _LAYOUTS[:2])
 
 
 def zone_line(text: str) -> str:
@@ -66,7 +80,7 @@ def read_zone(lines: Sequence[str], today: date) -> tuple[Statement, dict[Concep
         return None
     zones = [
         _Zone(layout, list(fitted))
-        for layout in _LAYOUTS
+        for layout in (_VISAS if lines[0].startswith("V") else _LAYOUTS)
         if len(lines) >= layout.lines
         for fitted in product(*(_fitted(line, layout.width) for line in lines[: layout.lines]))
     ]
@@ -146,6 +160,8 @@ class _Zone:
 
     def _holds_overall(self) -> bool:
         layout, lines = self.layout, [list(line) for line in self.lines]
+        if not layout.overall:
+            return False
         number = self._number()
         for line, start, end in (layout.birth, layout.expiry, (layout.number[0], layout.number[2], layout.number[2])):
             lines[line][start : end + 1] = self._digits((line, start, end + 1))
@@ -156,14 +172,14 @@ class _Zone:
         return self._holds(covered, (1, 0, layout.width - 1))
 
     def _may_lack_last_digit(self) -> bool:
-        return self.lines[0].startswith("V") or self.lines[1].endswith("<")  # a visa has none; OCR may drop it
+        return not self.layout.overall or self.lines[1].endswith("<")  # OCR may drop it
 
     def _number(self) -> Fact | None:
         line, _, end = span = self.layout.number
         text = self._at(span)
-        if self.layout.lines == 3 and self.lines[line][end] == "<":  # a long number goes on after its place
-            rest = self.lines[line][end + 1 :].partition("<")[0]
-            return self._code(text + rest[:-1], (line, 0, end + len(rest)))
+        if (start := self.layout.overflow) and self.lines[line][end] == "<":  # its check digit ends the rest
+            rest = self.lines[line][start:].partition("<")[0]
+            return self._code(text + rest[:-1], (line, 0, start + len(rest) - 1))
         return self._code(text, span)
 
     def _code(self, text: str, span: Span) -> Fact | None:

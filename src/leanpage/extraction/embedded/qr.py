@@ -9,7 +9,7 @@ import numpy as np
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.model import DocumentData, Page, Status
 from leanpage.document.pixels import Pixels
-from leanpage.extraction.embedded.qr_payloads import read_payload
+from leanpage.extraction.embedded.qr_payloads import read_payload, stated_text
 from leanpage.extraction.embedded.statement import Statement
 
 PAGES_AT_EACH_END = 2  # an invoice's code is on its first page, and a payment slip on its last
@@ -61,4 +61,4 @@ def _codes(picture: Pixels, area: Box) -> Iterator[tuple[str, Box]]:
         place = code.position
         corners = (place.top_left, place.top_right, place.bottom_right, place.bottom_left)
         box = to_page.box(Box.around(Box(corner.x, corner.y, corner.x, corner.y) for corner in corners))
-        yield code.text, Box(*(round(edge, 2) for edge in box.clipped(area)))
+        yield stated_text(code.bytes) or code.text, Box(*(round(edge, 2) for edge in box.clipped(area)))

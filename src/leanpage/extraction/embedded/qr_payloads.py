@@ -1,6 +1,7 @@
 """What the text of a QR code states: a Chinese VAT invoice's, a Swiss QR-bill's or an EPC credit transfer's."""
 
 import re
+from contextlib import suppress
 from datetime import date, timedelta
 
 from leanpage.extraction.concepts import Concept
@@ -20,6 +21,15 @@ _CHINESE = re.compile(r"01,\d\d,(\d{10,12}|),(\d{8}|\d{20}),(-?[\d.]*),(\d{8}|\d
 _DIGITAL_NUMBER_LENGTH = 20
 _SWISS_LINES, _EPC_LINES = 32, 11
 _NAME = "the QR code"
+_EPC_HEAD = re.compile(rb"BCD\r?\n\d{3}\r?\n([1-8])\r?\n")
+_EPC_ENCODINGS = ("utf-8", *(f"iso8859-{part}" for part in (1, 2, 4, 5, 7, 10, 15)))  # by that digit
+
+
+def stated_text(data: bytes) -> str | None:
+    """If the code names its own character set, which a decoder can only guess."""
+    with suppress(UnicodeError):
+        return data.decode(_EPC_ENCODINGS[int(head[1]) - 1]) if (head := _EPC_HEAD.match(data)) else None
+    return None
 
 
 def read_payload(text: str) -> Statement | None:

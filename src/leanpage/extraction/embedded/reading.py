@@ -1,6 +1,8 @@
 """Asks each kind of data for the fields that are still open, the cheapest and surest first."""
 
 import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from leanpage.document.model import DocumentData
@@ -17,6 +19,7 @@ from leanpage.extraction.embedded.xml_invoice import read_invoice
 from leanpage.extraction.fields import Path, Wanted
 from leanpage.extraction.findings import SURE, Finding, Findings, Problem
 from leanpage.extraction.forms import read_widgets
+from leanpage.extraction.meaning import meaning_of
 from leanpage.extraction.normal import Conventions
 from leanpage.extraction.text import texts_of
 
@@ -49,6 +52,25 @@ def read_file_data(
     widgets = read_widgets(texts, [one for one in wanted if one.path not in form.filled], conventions)
     found = form.found
     return Findings(found.values | widgets.values, found.problems + widgets.problems, found.settled | widgets.settled)
+
+
+def invoices_in(document: DocumentData) -> Iterator[Statement]:
+    """Those that can be read."""
+    for attachment in document.attachments:
+        with suppress(InputError):
+            yield read_invoice(attachment)
+
+
+def without_debited(findings: Findings, wanted: list[Wanted], invoices: Iterable[Statement]) -> Findings:
+    """Under direct debit a page prints the buyer's IBAN, where it would else print the seller's."""
+    debited = {account for invoice in invoices for account in invoice.debited}
+    values, problems = dict(findings.values), list(findings.problems)
+    for one in wanted if debited else ():
+        found = values.get(one.path)
+        if found and str(found.value).replace(" ", "").upper() in debited and meaning_of(one) is Concept.IBAN:
+            del values[one.path]
+            problems.append(Problem(one.path, "source", f"{found.value} is the buyer's account, which is debited"))
+    return Findings(values, problems, findings.settled)
 
 
 class _Form:

@@ -34,6 +34,8 @@ class Statement:
     faults: list[tuple[Concept, str, str]] = field(default_factory=list)  # with a problem's kind and message
     absent: frozenset[Concept] = frozenset()  # what a paper of this kind never has
     must_be_printed: frozenset[Concept] = frozenset()  # if one of these is not, data and page disagree
+    debited: frozenset[str] = frozenset()  # the buyer's IBANs, under direct debit
+    is_credit_note: bool = False
 
 
 def text_fact(text: str | None, confidence: float = CERTAIN) -> Fact | None:

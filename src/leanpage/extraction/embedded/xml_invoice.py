@@ -20,6 +20,8 @@ _NUMBERS = {
 _ROUNDING = Decimal("0.005")  # of one line
 _TAX_IDS = {Concept.SELLER_TAX_ID, Concept.BUYER_TAX_ID}
 _ALWAYS_PRINTED = frozenset({Concept.DOCUMENT_NUMBER, Concept.ISSUE_DATE, Concept.GRAND_TOTAL, Concept.IBAN})
+_CREDIT_NOTES = {"81", "83", "261", "262", "296", "308", "381", "396", "420", "458", "502", "503", "532"}  # UNTDID 1001
+_DIRECT_DEBITS = {"49", "59"}  # UNTDID 4461
 # The commonest codes of UN/ECE Recommendation 20. Any other is given as it stands.
 _UNITS = {
     **dict.fromkeys(("C62", "H87", "EA", "XPP", "NAR"), "piece"),
@@ -55,6 +57,9 @@ def read_invoice(attachment: Attachment) -> Statement:
     facts |= known({concept: _address(root, path, syntax) for concept, path in syntax.addresses.items()})
     if Concept.IBAN in facts and not _has_country(facts[Concept.IBAN].text):
         del facts[Concept.IBAN]  # UBL has one element for every kind of account number
+    debited = _debited_accounts(root, syntax)
+    if Concept.IBAN in facts and facts[Concept.IBAN].text.replace(" ", "").upper() in debited:
+        facts = {concept: fact for concept, fact in facts.items() if concept not in (Concept.IBAN, Concept.BIC)}
     rates = {rate.value: rate for element in _all(root, syntax.tax_rates) if (rate := number_fact(element.text))}
     printed = _ALWAYS_PRINTED
     if len(rates) == 1:  # with several, a page may show the sums for each rate only
@@ -62,7 +67,8 @@ def read_invoice(attachment: Attachment) -> Statement:
         printed |= {Concept.NET_TOTAL, Concept.TAX_TOTAL}
     items = [_item(element, syntax, currency) for element in _all(root, syntax.item)]
     billed = [item for item in items if item.keys() & {Concept.ITEM_QUANTITY, Concept.ITEM_TOTAL}]  # not mere remarks
-    statement = Statement("xml", "the embedded XML", facts, billed, must_be_printed=printed)
+    statement = Statement("xml", "the embedded XML", facts, billed, must_be_printed=printed, debited=debited)
+    statement.is_credit_note = root.tag == "CreditNote" or _text(root, syntax.type_code) in _CREDIT_NOTES
     totals = (item[Concept.ITEM_TOTAL].value for item in billed if Concept.ITEM_TOTAL in item)
     added = sum(total for total in totals if isinstance(total, Decimal))
     stated = number_fact(_text(root, syntax.sum_of_items)) or facts.get(Concept.NET_TOTAL)
@@ -70,6 +76,16 @@ def read_invoice(attachment: Attachment) -> Statement:
         message = f"the lines add up to {added}, but the embedded XML gives their sum as {stated.value}"
         statement.faults.append((Concept.LINE_ITEMS, "mismatch", message))
     return statement
+
+
+def _debited_accounts(root: Element, syntax: Syntax) -> frozenset[str]:
+    """A direct debit needs no account of the seller's, so one that stands alone is the buyer's, in any element."""
+    accounts = (
+        _text(means, syntax.payer_account)
+        or (_text(means, syntax.payee_account) if _text(means, syntax.means_code) in _DIRECT_DEBITS else "")
+        for means in _all(root, syntax.means)
+    )
+    return frozenset(account.replace(" ", "").upper() for account in accounts if account)
 
 
 def _parsed(text: str) -> Element:
@@ -133,4 +149,9 @@ def _item(element: Element, syntax: Syntax, currency: str) -> Facts:
     for quantity in _all(element, syntax.in_item[Concept.ITEM_QUANTITY][0]):
         if code := quantity.get("unitCode"):
             facts[Concept.ITEM_UNIT] = Fact(_UNITS.get(code, code), code)
+    if price := facts.get(Concept.ITEM_PRICE):
+        path = next((path for path in syntax.in_item[Concept.ITEM_PRICE] if _text(element, path)), "")
+        base = number_fact(_text(element, f"{path.rpartition('/')[0]}/{syntax.base_quantity}"))
+        if base and isinstance(base.value, Decimal) and isinstance(price.value, Decimal) and base.value not in (0, 1):
+            facts[Concept.ITEM_PRICE] = Fact(price.value / base.value, f"{price.text} for {base.text}")
     return facts

@@ -20,6 +20,12 @@ class Syntax:
     address_lines: tuple[tuple[str, ...], ...]
     tax_rates: str
     sum_of_items: str  # before the charges and allowances of the whole invoice
+    type_code: str
+    base_quantity: str  # beside a price: how many units it is for
+    means: str  # of payment; the rest are in it
+    means_code: str
+    payee_account: str
+    payer_account: str
 
 
 _HEAD = "ExchangedDocument|HeaderExchangedDocument"
@@ -80,6 +86,12 @@ CII = Syntax(
     address_lines=(("LineOne",), ("LineTwo",), ("LineThree",), ("PostcodeCode", "CityName"), ("CountryID",)),
     tax_rates=f"{_SETTLEMENT}/{_RATE}",
     sum_of_items=f"{_SUMS}/LineTotalAmount",
+    type_code=f"{_HEAD}/TypeCode",
+    base_quantity="BasisQuantity",
+    means=_MEANS,
+    means_code="TypeCode",
+    payee_account="PayeePartyCreditorFinancialAccount/IBANID",
+    payer_account="PayerPartyDebtorFinancialAccount/IBANID",
 )
 
 _SUPPLIER, _CUSTOMER = "AccountingSupplierParty/Party", "AccountingCustomerParty/Party"
@@ -136,6 +148,12 @@ UBL = Syntax(
     ),
     tax_rates="TaxTotal/TaxSubtotal/TaxCategory/Percent",
     sum_of_items="LegalMonetaryTotal/LineExtensionAmount",
+    type_code="InvoiceTypeCode|CreditNoteTypeCode",
+    base_quantity="BaseQuantity",
+    means="PaymentMeans",
+    means_code="PaymentMeansCode",
+    payee_account="PayeeFinancialAccount/ID",
+    payer_account="PaymentMandate/PayerFinancialAccount/ID",
 )
 
 BY_ROOT = {"CrossIndustryInvoice": CII, "CrossIndustryDocument": CII, "Invoice": UBL, "CreditNote": UBL}

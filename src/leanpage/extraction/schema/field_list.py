@@ -7,7 +7,7 @@ from typing import Any
 
 from leanpage.errors import UsageError
 
-_TYPES = {
+TYPES = {
     **dict.fromkeys(("", "text", "string", "str", "date", "email"), "string"),
     **dict.fromkeys(("number", "float", "decimal", "amount", "money"), "number"),
     **dict.fromkeys(("integer", "int"), "integer"),
@@ -26,7 +26,7 @@ def json_schema_of(fields: str | Iterable[str]) -> dict[str, Any]:
     for entry in _BETWEEN_FIELDS.split(fields) if isinstance(fields, str) else fields:
         if not isinstance(entry, str):
             raise UsageError(f"a field is named by text such as 'total:number', not by {type(entry).__name__}")
-        if entry := _bare(unicodedata.normalize("NFC", _INVISIBLE.sub("", entry))):
+        if entry := bare(unicodedata.normalize("NFC", _INVISIBLE.sub("", entry))):
             _add(whole, entry)
     if not whole["properties"]:
         raise UsageError("the list of fields is empty; give one such as number,date:date,total:number")
@@ -34,10 +34,10 @@ def json_schema_of(fields: str | Iterable[str]) -> dict[str, Any]:
 
 
 def _add(whole: dict[str, Any], entry: str) -> None:
-    name, kind, description, *_ = (*map(_bare, re.split("[:：]", entry, maxsplit=2)), "", "")
-    if (kind := kind.casefold()) not in _TYPES:
+    name, kind, description, *_ = (*map(bare, re.split("[:：]", entry, maxsplit=2)), "", "")
+    if (kind := kind.casefold()) not in TYPES:
         raise UsageError(f"field {entry!r}: no type {kind!r}; there are text, number, integer, date, boolean and email")
-    said = {"type": _TYPES[kind], "format": kind if kind in _FORMATS else "", "description": description}
+    said = {"type": TYPES[kind], "format": kind if kind in _FORMATS else "", "description": description}
     leaf = {key: value for key, value in said.items() if value}
     parent, steps = whole, _DOT_IN_A_PATH.split(name)
     for number, step in enumerate(steps, 1):
@@ -52,5 +52,5 @@ def _add(whole: dict[str, Any], entry: str) -> None:
             raise UsageError(f"field {entry!r}: {key!r} is already listed as something else")
 
 
-def _bare(text: str) -> str:
+def bare(text: str) -> str:
     return " ".join(text.split()).strip(_QUOTES + " ")

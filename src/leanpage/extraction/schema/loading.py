@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from leanpage.errors import UsageError
+from leanpage.extraction.schema.field_table import entries_of
 from leanpage.extraction.schema.schema import Schema, schema_of, schema_of_fields
 from leanpage.textfiles import read_text
 
 MAX_BYTES = 4 * 1024 * 1024
 _PRESETS = files("leanpage.extraction") / "presets"
-_LIST_ENDINGS = (".txt", ".csv", ".tsv")
+_TABLE_ENDINGS = (".csv", ".tsv")
+_LIST_ENDINGS = (".txt", *_TABLE_ENDINGS)
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _COMMENT = re.compile(rf"({_STRING})|```(?:json)?|//[^\n]*|/\*.*?\*/|[\xa0\u3000\u200b\ufeff]", re.DOTALL)
 
@@ -61,7 +63,8 @@ def _of_file(path: Path, is_list: bool) -> Schema:
     text = read_text(path)
     try:
         if is_list and not text.lstrip().startswith("{"):
-            return schema_of_fields(re.sub(r"(?m)^\s*#.*", "", text))
+            text = re.sub(r"(?m)^\s*#.*", "", text)
+            return schema_of_fields(entries_of(text) if path.suffix.lower() in _TABLE_ENDINGS else text)
         return schema_of(_parsed(text))
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None

@@ -30,7 +30,7 @@ class _Walk:
 
     def field(self, name: str, schemas: list[Any], required: bool, above: frozenset[int], depth: int) -> Field | None:
         """None where nothing may stand, and where a schema would go on to hold itself."""
-        self._fields += 1
+        self._fields += bool(name)  # the whole and an array's item are no fields
         if self._fields > MAX_FIELDS or depth > MAX_DEPTH:
             raise UsageError(f"the schema has more than {MAX_FIELDS} fields or {MAX_DEPTH} levels, at {name!r}")
         parts = [part for schema in schemas for part in self._parts(schema, frozenset())]

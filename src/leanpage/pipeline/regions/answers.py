@@ -28,6 +28,7 @@ class Outcome:
     answer: Sequence[Piece] = ()  # empty if none was taken
     confidence: float | None = None
     objections: tuple[str, ...] = ()  # one for each attempt that was turned down
+    fault: str | None = None  # why the last answer was no reading of the region at all
     declined: str | None = None  # why this model was not asked
     unanswered: str | None = None  # why it could not be
 

@@ -9,6 +9,7 @@ from leanpage.pipeline.regions.answers import Outcome, checked, guess_for, with_
 from leanpage.pipeline.regions.crops import around_ink, padded
 from leanpage.pipeline.regions.open_page import OpenPage
 from leanpage.pipeline.regions.routing import ModelRegion, declined, route
+from leanpage.vlm.likeness import Reference
 from leanpage.vlm.listeners import CUT_OFF, LOOPED
 from leanpage.vlm.meter import Place
 from leanpage.vlm.model import ModelClient
@@ -44,9 +45,9 @@ def with_regions_read(page: OpenPage, model: ModelClient, place: Place) -> list[
         again = [o for o in outcomes if o.objections in ((LOOPED,), (CUT_OFF,)) and may_ask_twice(o.region)]
         _attempt(again, page, model, place, roomy=True)
     page.reading.problems += (
-        f"parts of the page need a model, and keep their cheap reading: {outcome.unanswered}"
+        f"parts of the page need a model, and keep their cheap reading: {why}"
         for outcome in outcomes
-        if outcome.unanswered
+        if (why := outcome.unanswered or (outcome.fault and f"the model's answer was refused, as {outcome.fault}"))
     )
     return with_outcomes(page.drafts, outcomes)
 
@@ -60,6 +61,7 @@ def _attempt(outcomes: Sequence[Outcome], page: OpenPage, model: ModelClient, pl
             outcome.usage, outcome.unanswered = (outcome.usage or Usage()) + reply.usage, reply.unanswered
             if reply.unanswered:
                 continue
+            outcome.fault = reply.fault
             answer, objection = ((), reply.fault) if reply.fault else checked(outcome.region, reply.pieces, profile)
             if objection:
                 outcome.objections += (objection,)
@@ -79,4 +81,5 @@ def question_for(region: ModelRegion, page: OpenPage, profile: Profile, roomy: b
             pixels = around_ink(page.picture(box, frame.scale), round(FORMULA_MARGIN * em * frame.scale))
     pixels = padded(pixels, frame)
     growth = SCANNED_FORMULA_GROWTH if is_formula and region.is_scanned else 1.0
-    return Question(Brief(region.task, frame, (pixels.shape[1], pixels.shape[0]), guess_for(region), growth), pixels)
+    size, reference = (pixels.shape[1], pixels.shape[0]), Reference.of(region.words, is_formula=is_formula)
+    return Question(Brief(region.task, frame, size, guess_for(region), growth, reference=reference), pixels)

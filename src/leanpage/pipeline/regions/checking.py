@@ -52,12 +52,6 @@ def text_objection(answer: str, words: Sequence[Word], outreads_ocr: bool = Fals
     return "it says more than the region holds" if likeness * len(said) > shared + holes else None
 
 
-def coverage(answer: str, cheap_text: str) -> float:
-    """The share of the cheap reading's words that the answer has."""
-    said, known = folded(answer), [word for word in map(folded, cheap_text.split()) if word]
-    return sum(word in said for word in known) / len(known) if known else 1.0
-
-
 def unknown_numbers(answer: str, cheap_text: str) -> list[str]:
     """The answer's figures that the cheap reading does not have."""
     known = _digits(cheap_text)

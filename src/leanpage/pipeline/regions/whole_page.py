@@ -1,4 +1,4 @@
-"""`--mode full`: the model reads the whole page, as its makers intend. The cheap reading only drafts and stands in."""
+"""`--mode full`: the model reads the whole page, as its makers intend. The cheap reading checks it, and stands in."""
 
 import math
 from collections.abc import Sequence
@@ -11,11 +11,12 @@ from leanpage.document.text import folded
 from leanpage.errors import ModelError
 from leanpage.languages.scripts import HAN, script_name
 from leanpage.layout.draft import Draft
-from leanpage.pipeline.regions.checking import coverage, unknown_numbers
+from leanpage.pipeline.regions.checking import unknown_numbers
 from leanpage.pipeline.regions.open_page import OpenPage
 from leanpage.pipeline.regions.other_scripts import script_among, troubled_script, with_stand_ins
 from leanpage.vlm.cost.prices import from_units, to_units
 from leanpage.vlm.counting import own_count
+from leanpage.vlm.likeness import Reference, left_out
 from leanpage.vlm.meter import Place
 from leanpage.vlm.model import ModelClient
 from leanpage.vlm.profiles.profile import Piece, Profile, Task
@@ -23,7 +24,6 @@ from leanpage.vlm.questions import Brief, Forecast, Question, Reply, forecast
 
 REASON = "the whole page was sent"
 NUMBERS_SHOWN = 5
-LEAST_COVERAGE = 0.8
 TELLING_LETTERS = 24
 
 
@@ -45,6 +45,8 @@ def page_forecast(page: OpenPage, profile: Profile, is_sent: bool) -> Forecast:
 def read_whole(page: OpenPage, model: ModelClient, place: Place) -> list[Draft]:
     try:
         brief = page_brief(page, model.profile())
+        words = [word for draft in _body(page.drafts) for word in draft.words]
+        brief = replace(brief, reference=Reference.of(words, is_partial=brief.is_partial))
         [reply] = model.ask([Question(brief, page.picture(page.box, brief.frame.scale))], place)
     except ModelError as error:
         reply = Reply(Usage(), unanswered=str(error))
@@ -63,15 +65,15 @@ def read_whole(page: OpenPage, model: ModelClient, place: Place) -> list[Draft]:
     for script in {script_among(words), troubled_script(words)} - {HAN}:
         if script and not profile.reads(script):
             page.reading.problems.append(f"{profile.name} is not made for {script_name(script)} text; try --mode auto")
-    if (share := coverage(" ".join(block.text for block in blocks), _body_text(page.drafts))) < LEAST_COVERAGE:
-        blocks[0].notes.append(f"the page's answer has {share:.0%} of the cheap reading's words")
+    if missing := left_out([draft.words for draft in _body(page.drafts)], reply.pieces):
+        page.reading.problems.append(f'the model\'s answer leaves out "{missing}"')
     _share_out(reply.usage, blocks)
     return list(map(Draft, blocks))
 
 
-def _body_text(drafts: Sequence[Draft]) -> str:
+def _body(drafts: Sequence[Draft]) -> list[Draft]:
     """Models are told to leave out margins, and do not read the labels of figures."""
-    return " ".join(draft.block.text for draft in drafts if not draft.in_margin and draft.block.kind is not Kind.FIGURE)
+    return [draft for draft in drafts if not draft.in_margin and draft.block.kind is not Kind.FIGURE]
 
 
 def _as_piece(draft: Draft, area: Box) -> Piece:

@@ -89,6 +89,12 @@ async def complete_chat(caller: Caller) -> Response:
     return await run_in_threadpool(json_response, envelope.whole(choice, task.usage, answer.extra), 200, headers)
 
 
+@router.post("/responses", include_in_schema=False)
+async def refuse_responses() -> Response:
+    said = "leanpage does not serve the Responses API; call client.chat.completions.create, at /v1/chat/completions"
+    raise RefusalError(404, "unsupported_api", said)
+
+
 def _order(body: ChatBody) -> Order:
     options, format_ = {"mode": MODES[body.model]}, body.response_format
     if format_ and format_.type not in ("text", "json_object"):

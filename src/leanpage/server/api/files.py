@@ -21,6 +21,9 @@ _BYTES = "application/octet-stream"
 class FileUpload(BaseModel):
     file: Upload = Field(description="A PDF or a picture.")
     purpose: str = Field("ocr", max_length=64, description="It is only given back.")
+    anchor: Literal["created_at"] | None = Field(None, alias="expires_after[anchor]")
+    seconds: int | None = Field(None, alias="expires_after[seconds]", ge=1, description="If sooner than the server's.")
+    expiry: int | None = Field(None, ge=1, description="The same in hours, as Mistral's clients send it.")
 
 
 class FileView(BaseModel):
@@ -60,7 +63,10 @@ async def upload_file(caller: Caller) -> FileView:
     async with received(caller, FileUpload) as body:
         given, add = uploaded(caller, body.file), caller.service.store.add_file
         assert not isinstance(given.data, Path)
-        return _view(await run_in_threadpool(add, caller.owner, given.name, given.size, body.purpose, given.data))
+        seconds = body.seconds or (body.expiry and 3600 * body.expiry)
+        return _view(
+            await run_in_threadpool(add, caller.owner, given.name, given.size, body.purpose, given.data, seconds)
+        )
 
 
 @router.get("/v1/files")

@@ -110,7 +110,8 @@ class _GatewayRequest:
             raise _passed_on(error) from None
         except ModelError as error:
             raise RefusalError(502, "upstream_error", f"the upstream cannot be used: {error}") from None
-        metrics.count_saving("downscaling", call.saved_by_downscaling)
+        for spending in self._caller.service.accounts.spendings_of(self._caller.owner):
+            spending.count_saving("downscaling", call.saved_by_downscaling)
         return answer
 
     def headers(self) -> dict[str, str]:
@@ -138,7 +139,8 @@ class _GatewayRequest:
         if barred := next((name for name in sorted(_BARRED) if fields.get(name)), None):
             raise RefusalError(400, "unsupported_parameter", f"the gateway cannot hold a budget with {barred}", barred)
         messages = [self._message(message) for message in body.messages]
-        return ChatRequest(listed, messages, fields, body.max_completion_tokens or body.max_tokens, self._skips())
+        most = body.max_completion_tokens or body.max_tokens
+        return ChatRequest(listed, messages, fields, most, self._skips(), bool(body.stream))
 
     def _message(self, message: Message) -> dict[str, Any]:
         content = list(map(self._part, message.content)) if isinstance(message.content, list) else message.content

@@ -30,7 +30,7 @@ class OcrOptions(BaseModel):
     table_format: Literal["markdown", "html"] | None = None
     extract_header: bool | None = None
     extract_footer: bool | None = None
-    include_blocks: bool | None = None
+    include_blocks: bool | None = True  # Mistral's default
     confidence_scores_granularity: Literal["word", "page", "block"] | None = None
 
 

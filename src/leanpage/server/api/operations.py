@@ -26,8 +26,9 @@ async def health() -> dict[str, str]:
 
 @router.get("/metrics", responses=gives("text/plain"), response_class=Response)
 def metrics(caller: Caller) -> Response:
-    """For Prometheus."""
-    return Response(generate_latest(caller.service.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+    """For Prometheus. A key sees only what it has spent itself."""
+    shown = caller.service.metrics, caller.service.accounts.spendings_of(caller.owner)[0]
+    return Response(b"".join(generate_latest(one.registry) for one in shown), media_type=CONTENT_TYPE_LATEST)
 
 
 @router.get("/v1/info")

@@ -3,8 +3,6 @@
 import io
 import logging
 import math
-import re
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO
@@ -25,6 +23,7 @@ from leanpage.sources.pdf.annotations import read_annotations
 from leanpage.sources.pdf.attachments import invoice_attachments
 from leanpage.sources.pdf.characters import Characters, read_characters
 from leanpage.sources.pdf.clusters import clusters_of
+from leanpage.sources.pdf.damage import PICTURE, DamageFinder
 from leanpage.sources.pdf.glyphs import GlyphReader
 from leanpage.sources.pdf.graphics import read_artwork
 from leanpage.sources.pdf.line_ends import note_line_ends
@@ -37,8 +36,6 @@ from leanpage.sources.pdf.words import LayerWord, Placed, build_words, place_cha
 from leanpage.sources.protocol import PagedFile, SourcePage
 
 _TAIL_BYTES = 65536  # some writers pad the file after its end marker
-_FLATE_STREAM = re.compile(rb"/Filter\s*\[?\s*/FlateDecode(?:(?!endobj).){0,400}?stream\r?\n", re.S)
-_MAX_INFLATED = 1 << 24
 
 # pypdfium2 advises a rebuild for every form with XFA data, whose widgets are read without it.
 logging.getLogger(pdfium.PdfDocument.__module__).addFilter(lambda record: "XFA support" not in record.getMessage())
@@ -49,8 +46,8 @@ class PdfPage(SourcePage):
 
     unit, figure_scale = "pt", 2.0
 
-    def __init__(self, document: Any, index: int) -> None:
-        self._document, self._index = document, index
+    def __init__(self, document: Any, index: int, finder: DamageFinder) -> None:
+        self._document, self._index, self._finder = document, index, finder
         self._page = page = document[index]
         self._text_page = page.get_textpage()
         characters, objects = self._read_characters()
@@ -95,30 +92,13 @@ class PdfPage(SourcePage):
 
         return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB))
 
-    def damage(self) -> str | None:
-        """PDFium passes over broken data in silence."""
+    def damage(self, is_wordless: bool) -> str | None:
         with native.LOCK:
-            for image in self.layer.images:
+            for image in self.layer.images if is_wordless else ():
                 if not (bitmap := native.image_bitmap(image.handle)):
-                    return "a picture on the page is damaged"
+                    return PICTURE
                 native.destroy_bitmap(bitmap)
-            # PDFium shows no raw streams, but it copies them untouched into a new file.
-            copy, saved = pdfium.PdfDocument.new(), io.BytesIO()
-            try:
-                copy.import_pages(self._document, [self._index])
-                copy.save(saved)
-            except pdfium.PdfiumError:
-                return "the page's content is damaged"
-            finally:
-                copy.close()
-        data = saved.getvalue()
-        for match in _FLATE_STREAM.finditer(data):
-            stream = data[match.end() : data.find(b"endstream", match.end())].removesuffix(b"\r\n")
-            try:
-                zlib.decompressobj().decompress(stream, _MAX_INFLATED)
-            except zlib.error:
-                return "the page's content is damaged"
-        return None
+            return self._finder.of_page(self._index, is_empty=not raw.FPDFPage_CountObjects(self._page))
 
     def close(self) -> None:
         self._text_page.close()
@@ -172,7 +152,8 @@ def _words_of(characters: Characters, placed: Placed, objects: TextObjects | Non
 
 class PdfFile(PagedFile):
     def __init__(self, stream: BinaryIO, password: str | None) -> None:
-        stream.seek(max(0, stream.seek(0, io.SEEK_END) - _TAIL_BYTES))
+        size = stream.seek(0, io.SEEK_END)
+        stream.seek(max(0, size - _TAIL_BYTES))
         tail = stream.read()
         end = tail.rfind(b"%%EOF")
         self._is_cut_short = end < 0 or b" obj" in tail[end:]
@@ -182,7 +163,7 @@ class PdfFile(PagedFile):
                 self._document = pdfium.PdfDocument(stream, password=password)
             except pdfium.PdfiumError as error:
                 raise self._explain(error.err_code, password) from error
-            self.page_count = len(self._document)
+            self.page_count, self._finder = len(self._document), DamageFinder(self._document, size)
             if raw.FPDF_GetFormType(self._document) != raw.FORMTYPE_NONE:
                 self._start_forms()
             self._is_dynamic_form: bool = raw.FPDF_GetFormType(self._document) == raw.FORMTYPE_XFA_FULL
@@ -191,7 +172,7 @@ class PdfFile(PagedFile):
     def page(self, number: int) -> Iterator[PdfPage]:
         with native.LOCK:
             try:
-                page = PdfPage(self._document, number - 1)
+                page = PdfPage(self._document, number - 1, self._finder)
             except pdfium.PdfiumError as error:
                 raise PageError("the page is damaged or missing from the file") from error
         try:

@@ -21,6 +21,7 @@ MOST_READ_PIXELS = 72_000_000  # A1 at 300 dpi; a larger picture is read at half
 _TIFF_SUBFILE_TYPE = 254
 _LOCK = threading.Lock()  # a file has one current frame, and a process one set of warning filters
 _TOO_LARGE = f"the picture has more than {MAX_PIXELS // 10**6} million pixels; scale it down"
+_ANIMATED = "the picture has several frames, and only the first was read; to read all, save them as a TIFF"
 
 
 class PicturePage(SourcePage):
@@ -51,6 +52,8 @@ class PictureFile(PagedFile):
             with _LOCK, _own_limit():
                 self._image: Image.Image = Image.open(stream, formats=[format_])
                 self._frames = self._tiff_frames() if format_ == "TIFF" else [self._image.tell()]
+                if self._image.format not in ("TIFF", "MPO") and getattr(self._image, "is_animated", False):
+                    self.notes = (_ANIMATED,)
         except Image.DecompressionBombError:
             raise InputError(_TOO_LARGE) from None
         except Exception as error:  # Pillow's parsers raise nearly anything on damaged bytes

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from leanpage.stream.result import Reason
 from leanpage.stream.stopping.guards import Guard
-from leanpage.stream.stopping.repeats import Repeat, Tail
+from leanpage.stream.stopping.repeats import NUMBER, Repeat, Tail
 from leanpage.stream.stopping.verdict import end_of_first_period, is_loop
 
 _CHECK_EVERY = 16  # characters
@@ -62,9 +62,9 @@ class LoopGuard(Guard):
 class HoldingLoopGuard(LoopGuard):
     """For text, which cannot be taken back once it is out: holds what looks like a repeat until it is cleared."""
 
-    def __init__(self) -> None:
+    def __init__(self, holds_counting: bool) -> None:
         super().__init__(nests=lambda unit: False, brackets=False)
-        self._released = 0
+        self._holds_counting, self._released = holds_counting, 0
         self._held = ""
         self._said = ""  # the latest text that was released
 
@@ -74,7 +74,7 @@ class HoldingLoopGuard(LoopGuard):
             room = _CHECK_EVERY - len(self._unchecked)
             piece, text = text[:room], text[room:]
             self._held += piece
-            if not self._short and not self._long:
+            if not any(self._holds_counting or NUMBER not in one.unit for one in (*self._short, *self._long)):
                 released.append(self._release(self._before_echo()))
             super().feed(piece)
         if self.reason:

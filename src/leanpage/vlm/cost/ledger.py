@@ -37,7 +37,14 @@ MIGRATIONS = [
             full_input_tokens INTEGER NOT NULL, full_output_tokens INTEGER NOT NULL,
             full_micros INTEGER NOT NULL, full_femtos INTEGER NOT NULL)""",
         "CREATE INDEX pages_by_time ON pages (time)",
-    ]
+    ],
+    [
+        "ALTER TABLE pages ADD COLUMN is_done INTEGER NOT NULL DEFAULT 1",
+        # Version 1 did not say. A page was not done if a budget refused a call for it, or if no answer was of use.
+        """UPDATE pages SET is_done = 0 WHERE (run_id, file, page) IN (
+            SELECT run_id, file, page FROM attempts GROUP BY 1, 2, 3
+            HAVING max(outcome = 'over-budget') OR NOT max(outcome IN ('ok', 'cached')))""",
+    ],
 ]
 
 
@@ -71,6 +78,7 @@ class Spend:
 class PageRecord:
     origin: Origin
     full: Spend  # what `--mode full` would have cost
+    is_done: bool = True  # a page that is degraded or failed has saved nothing
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,7 +131,7 @@ class Ledger:
 
     def record_pages(self, pages: Iterable[PageRecord]) -> None:
         """In one transaction. Pages that needed no call belong here too: they are the saving."""
-        if rows := [(*self._origin(page.origin), *self._spend(page.full)) for page in pages]:
+        if rows := [(*self._origin(page.origin), *self._spend(page.full), page.is_done) for page in pages]:
             with self._database.writing() as connection:
                 connection.executemany(f"INSERT INTO pages VALUES (NULL{', ?' * len(rows[0])})", rows)
 
@@ -131,6 +139,16 @@ class Ledger:
         with self.snapshot() as connection:
             for row in connection.execute("SELECT * FROM attempts WHERE run_id = coalesce(?, run_id)", (run_id,)):
                 yield _attempt(row)
+
+    def bills(self, run_id: str) -> tuple[Spend, Spend]:
+        """All that a run has spent, and the largest counts that a server reported in it."""
+        query = """SELECT sum(input_tokens), sum(output_tokens), sum(cost_micros), sum(cost_femtos),
+            max(input_tokens * (NOT estimated)), max(output_tokens * (NOT estimated)) FROM attempts WHERE run_id = ?"""
+        with self.snapshot() as connection:
+            read, written, micros, femtos, *most = (
+                int(n or 0) for n in connection.execute(query, (run_id,)).fetchone()
+            )
+        return Spend(read, written, money_of(micros, femtos)), Spend(most[0], most[1])
 
     def exists(self) -> bool:
         return self._database.exists()

@@ -12,6 +12,7 @@ from leanpage.vlm.cost.summary import Summary, Tally
 
 SCHEMA_VERSION = 1
 SEVERAL_CURRENCIES = "There are several currencies. They are kept apart: none is converted or added to another."
+BASELINE = "Savings are against an estimate of sending each finished page whole to the same model, as --mode full does."
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _SPENDS = ("", "estimated_", "cache_saved_", "full_")
 
@@ -26,6 +27,7 @@ def as_json(summary: Summary) -> Iterator[str]:
         "until": summary.until and str(summary.until),
         "usage": _whole_usage(totals),
         "cache_hit_rate": hits / (hits + calls) if hits + calls else None,
+        "baseline": BASELINE,
         "outcomes": summary.outcomes,
         "notes": [SEVERAL_CURRENCIES] if len(totals) > 1 else [],
         "totals": [_tally(tally, currency) for currency, tally in totals.items()],
@@ -82,6 +84,7 @@ def _tally(tally: Tally, currency: str) -> dict[str, object]:
     against_full = tally.saved_against_full
     return {
         "pages": tally.pages,
+        "unfinished_pages": tally.unfinished_pages,
         "calls": tally.calls,
         "cache_hits": tally.cache_hits,
         "cache_hit_rate": tally.cache_hit_rate,

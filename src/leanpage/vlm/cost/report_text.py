@@ -7,7 +7,7 @@ from decimal import Decimal
 from leanpage.terminal import printable, titled_table
 from leanpage.vlm.cost.ledger import PENDING, Spend
 from leanpage.vlm.cost.prices import format_money
-from leanpage.vlm.cost.report_data import SEVERAL_CURRENCIES
+from leanpage.vlm.cost.report_data import BASELINE, SEVERAL_CURRENCIES
 from leanpage.vlm.cost.summary import Summary, Tally
 
 _GROUPS_SHOWN = 31
@@ -46,6 +46,10 @@ def notes_of(summary: Summary) -> list[str]:
         notes.append("Attempts: " + ", ".join(f"{n:,} {printable(name)}" for name, n in summary.outcomes.items()) + ".")
     if PENDING in summary.outcomes:
         notes.append("A pending attempt is in flight, or its process was killed. It counts at its estimate.")
+    if any(tally.saved_against_full for tally in summary.totals.values()):
+        notes.append(BASELINE)
+    if unfinished := sum(tally.unfinished_pages for tally in summary.totals.values()):
+        notes.append(f"No saving is counted for {_count(unfinished, 'page')} that ended degraded or failed.")
     return notes
 
 

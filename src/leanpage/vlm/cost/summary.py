@@ -18,6 +18,7 @@ _PARTS = ("input", "output", "micros", "femtos")
 _SUMS = ["pages", "calls", "hits", "seconds"] + [
     f"{of}_{part}" for of in ("spent", "guessed", "cached", "full") for part in _PARTS
 ]
+_SUMS += ["undone"]
 _SUMMED = ", ".join(f"coalesce(sum({name}), 0)" for name in _SUMS)
 _DEAREST_FIRST = "sum(spent_micros) + sum(spent_femtos) / 1e9 DESC, sum(spent_input + spent_output) DESC"
 _IS_CALL = f"outcome NOT IN ('{CACHED}', '{OVER_BUDGET}')"
@@ -29,11 +30,12 @@ _FROM_ATTEMPTS = f"""
         sum(input_tokens), sum(output_tokens), sum(cost_micros), sum(cost_femtos),
         sum(input_tokens * estimated), sum(output_tokens * estimated),
         sum(cost_micros * estimated), sum(cost_femtos * estimated),
-        sum(saved_input_tokens), sum(saved_output_tokens), sum(saved_micros), sum(saved_femtos), 0, 0, 0, 0
+        sum(saved_input_tokens), sum(saved_output_tokens), sum(saved_micros), sum(saved_femtos), 0, 0, 0, 0, 0
     FROM attempts WHERE {{when}} GROUP BY 1, 2, 3, 4"""
 _FROM_PAGES = f"""
     INSERT INTO sums SELECT {{key}}, substr(time, 1, 10), currency, NULL, 0, count(*), {"0, " * 15}
-        sum(full_input_tokens), sum(full_output_tokens), sum(full_micros), sum(full_femtos)
+        sum(full_input_tokens * is_done), sum(full_output_tokens * is_done),
+        sum(full_micros * is_done), sum(full_femtos * is_done), sum(NOT is_done)
     FROM pages WHERE {{when}} GROUP BY 1, 2, 3"""
 _DEAREST_PAGES = f"""
     SELECT file, page, count(*), sum(input_tokens) AS spent_input, sum(output_tokens) AS spent_output,
@@ -53,7 +55,8 @@ class Tally:
     spent: Spend
     estimated: Spend  # the part of `spent` that no server reported
     saved_by_cache: Spend
-    full: Spend  # what the pages would have cost with `--mode full`
+    full: Spend  # what the pages that were done would have cost with `--mode full`
+    unfinished_pages: int = 0
 
     @property
     def cache_hit_rate(self) -> float | None:
@@ -161,4 +164,5 @@ def _spend(row: Sequence[int]) -> Spend:
 
 
 def _tally(row: Sequence[Any]) -> Tally:
-    return Tally(row[0], row[1], row[2], row[3], *(_spend(row[at : at + 4]) for at in (4, 8, 12, 16)))
+    spent, estimated, cached, full = (_spend(row[at : at + 4]) for at in (4, 8, 12, 16))
+    return Tally(row[0], row[1], row[2], row[3], spent, estimated, cached, full, row[20])

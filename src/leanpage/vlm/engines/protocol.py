@@ -33,6 +33,7 @@ class Finish(StrEnum):
     LENGTH = "length"  # max_tokens, or the model's context, ran out
     STOPPED = "stopped"  # the listener had enough
     LOOP = "loop"  # the server saw a loop, and ended it
+    WITHHELD = "withheld"  # the server ended it early, as a content filter does
     FAILED = "failed"  # see the completion's `failure`
 
 
@@ -56,6 +57,7 @@ class Completion:
     failure: Failure | None = None
     endpoint: str = ""  # without any credentials in it
     seconds: float = 0.0  # that the server spent on it, for prices by the hour
+    hidden_tokens: int = 0  # the part of `output_tokens` that only the total showed: thinking
 
 
 class Engine(Protocol):

@@ -14,6 +14,7 @@ from leanpage.vlm.profiles.image_tokens import (
     QWEN_2_5,
     QWEN_3,
     DeepSeekTiles,
+    Fixed,
     GraniteTiles,
     Grid,
     ImageRule,
@@ -98,6 +99,7 @@ HUNYUAN_OCR = _profile(
     "tencent/HunyuanOCR",
     "Tencent Hunyuan Community Licence",
     HUNYUAN,
+    form="hunyuan",
     restrictions="not in the EU, UK or South Korea; up to 100M monthly users; its output may not improve other models",
     prompts={task: prompt.replace(" ", "") for task, prompt in _HUNYUAN_PROMPTS.items()},  # as 1.5 spells them
     chat=Chat(system="", sampling={"temperature": 0, "repetition_penalty": 1.08}),
@@ -246,19 +248,20 @@ QWEN2_5_VL = _profile(
     context_tokens=32_768,
     template_tokens=21,
 )
-_OPENAI_RULES: dict[str, ImageRule] = {
+OPENAI_RULES: dict[str, ImageRule] = {
     "gpt-4o": OpenAITiles(),
     "gpt-4o-mini": OpenAITiles(2833, 5667),
     "gpt-4.1": OpenAITiles(),
-    "gpt-4.1-mini": OpenAIPatches(1.62),
+    "gpt-4.1-mini": OpenAIPatches(1.62, most_patches=6144, longest=2048),
     "gpt-4.1-nano": OpenAIPatches(2.46),
 }
 _OPENAI = [
     _profile(name, "", "OpenAI's terms", rule, chat=GENERIC.chat, vocabulary=Vocabulary(), context_tokens=128_000)
-    for name, rule in _OPENAI_RULES.items()
+    for name, rule in OPENAI_RULES.items()
 ]
+GEMINI_3 = _profile("gemini-3", "", "Google's terms", Fixed(1120), chat=GENERIC.chat, context_tokens=1_000_000)
 
 PROFILES = (
     *(HUNYUAN_OCR, HUNYUAN_OCR_1_0, CHANDRA, CHANDRA_1, GRANITE_DOCLING, PADDLEOCR_VL, OLMOCR, DEEPSEEK_OCR, GLM_OCR),
-    *(LIGHTONOCR, QWEN3_VL, QWEN2_5_VL, *_OPENAI, GENERIC),
+    *(LIGHTONOCR, QWEN3_VL, QWEN2_5_VL, *_OPENAI, GEMINI_3, GENERIC),
 )

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
-from leanpage.vlm.profiles.catalogue import PROFILES
+from leanpage.vlm.profiles.catalogue import OPENAI_RULES, PROFILES
 from leanpage.vlm.profiles.profile import Profile
 
 _MOST_FOLDERS = 6
@@ -21,10 +22,14 @@ _SIGNS = {
     "lightonocr": r"lighton-?ocr(?!-3)",
     "qwen3-vl": r"qwen-?3-?vl(?!-embedding|-reranker)",
     "qwen2.5-vl": r"qwen-?2[.-]5-?vl",
-    **{
-        name: rf"^{re.escape(name)}(?:-\d{{4}}-\d\d-\d\d)?$"
-        for name in ("gpt-4o", "gpt-4o-mini", "gpt-4.1", "gpt-4.1-mini", "gpt-4.1-nano")
-    },
+    "gemini-3": r"gemini-?3",
+    **{name: rf"^{re.escape(name)}(?:-\d{{4}}-\d\d-\d\d)?$" for name in OPENAI_RULES},
+}
+# The least reasoning effort that each family takes. Without one, thinking can use up the output limit.
+_EFFORTS = {
+    r"gemini-2\.5-flash|gpt-5\.\d(?!.*(?:pro|chat|codex))": "none",
+    r"gpt-5(?:-mini|-nano)?(?:-\d{4}-\d\d-\d\d)?$": "minimal",
+    r"gemini-(?:2\.5|[3-9])|gpt-[5-9](?!.*(?:pro|chat))|(?:^|/)o[134](?:-|$)": "low",
 }
 
 
@@ -46,3 +51,16 @@ def profile_for(name: str, user_profiles: Mapping[str, Profile] | None = None) -
     parts = [re.sub(r"[^a-z\d.]+", "-", part) for part in re.split(r"[/\\]", wanted)[-_MOST_FOLDERS:]]
     tails = ("/".join(parts[start:]) for start in reversed(range(len(parts))))
     return next((known[key] for tail in tails for key, sign in _SIGNS.items() if re.search(sign, tail)), None)
+
+
+def profile_of_served(id_: str, root: str | None, user_profiles: Mapping[str, Profile]) -> Profile | None:
+    """The weights behind a name tell more than the name, since one name may stand for Chandra 1 or 2."""
+    by_id, by_root = profile_for(id_, user_profiles), profile_for(root or "", user_profiles)
+    return by_id if by_id and (by_id.name in user_profiles or not by_root) else by_root
+
+
+def with_least_thinking(profile: Profile, model_id: str) -> Profile:
+    effort = next((effort for family, effort in _EFFORTS.items() if re.search(family, model_id.lower())), None)
+    if not effort:
+        return profile
+    return replace(profile, chat=replace(profile.chat, sampling={"reasoning_effort": effort, **profile.chat.sampling}))

@@ -20,7 +20,8 @@ _OTSL_TAG = re.compile(f"<({'|'.join(otsl.TAGS)})>")
 _FRONT_MATTER = re.compile(r"\s*+---[ \t]*\n((?:[ \t]*+\w++:.*+\n)++)\s*+---[ \t]*(?:\n|\Z)")
 _INVALID_ROTATION = re.compile(r"""is_rotation_valid:[ "']*false""", re.I)
 _GROUNDING = re.compile(r"(?:<\|ref\|>([^<]*+)<\|/ref\|>\s*+<\|det\|>|^([a-z_]++)(?=\[\[))([\[\]\d, ]{8,}+)", re.M)
-_DEEPSEEK_GRID = 999
+_CORNERS = re.compile(r"^[ \t]*+(\(\d{1,4}, ?\d{1,4}\), ?\(\d{1,4}, ?\d{1,4}\))[ \t]*+$", re.M)
+_DEEPSEEK_GRID, _HUNYUAN_GRID = 999, 1000
 _DEEPSEEK_LABELS = {
     "title": Kind.HEADING,
     "sub_title": Kind.HEADING,
@@ -61,6 +62,18 @@ def _read_markdown(task: Task, text: str) -> list[Piece]:
 
 def _write_markdown(task: Task, pieces: Sequence[Piece], table: Callable[[Table], str] = writing.html_table) -> str:
     return "\n\n".join(filter(None, (writing.as_markdown(piece, table) for piece in pieces)))
+
+
+def _read_hunyuan(task: Task, text: str) -> list[Piece]:
+    """Markdown, in which a line of two bare corners stands for a figure."""
+    before, *rest = _CORNERS.split(markdown.unfenced(text))
+    if not rest or task is Task.FORMULA:
+        return _read_markdown(task, text)
+    pieces = markdown.read(before)
+    for corners, after in zip(rest[0::2], rest[1::2], strict=True):
+        box = blocks.box_from(corners, _HUNYUAN_GRID)
+        pieces += [Piece(Kind.FIGURE, "", box) if box else Piece(Kind.PARAGRAPH, corners), *markdown.read(after)]
+    return _for_task(task, pieces)
 
 
 def _read_otsl(task: Task, text: str) -> list[Piece]:
@@ -137,6 +150,7 @@ def _write_deepseek(task: Task, pieces: Sequence[Piece]) -> str:
 
 FORMATS = {
     "markdown": Format(_read_markdown, _write_markdown),
+    "hunyuan": Format(_read_hunyuan, _write_markdown),
     "otsl": Format(_read_otsl, partial(_write_markdown, table=otsl.write_table)),
     "doctags": Format(doctags.read_served, doctags.write, no_fault, doctags.STRUCTURE, keeps_special_tokens=True),
     "chandra": Format(partial(_read_chandra, grid=1000), partial(_write_chandra, grid=1000, box="{} {} {} {}")),

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from leanpage.vlm.profiles.image_tokens import (
+    Fixed,
     GraniteTiles,
     Grid,
     ImageRule,
@@ -75,8 +76,13 @@ class Framing:
         if isinstance(rule, LongSide):
             scale = _JUST_UNDER * min(needed, rule.longest / max(width, height)) / rule.patch
             size = (math.ceil(width * scale) * rule.patch, math.ceil(height * scale) * rule.patch)
+        elif isinstance(rule, Fixed):
+            scale = min(largest, math.sqrt(MOST_PIXELS / (width * height)))
+            size = (math.ceil(width * scale), math.ceil(height * scale))
         elif isinstance(rule, Grid | OpenAIPatches):
-            size = _on_grid(rule, width * needed, height * needed)
+            longest = rule.longest if isinstance(rule, OpenAIPatches) and rule.longest else math.inf
+            scale = min(needed, _JUST_UNDER * longest / max(width, height))
+            size = _on_grid(rule, width * scale, height * scale)
         else:
             fits = {size: _fit(size, width, height) for size in rule.canvases()}
             enough = min(needed, max(fits.values()))

@@ -1,7 +1,7 @@
 """The tokens that a picture costs, by the rules of the models' own preprocessing. Sizes are in pixels."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,9 +136,11 @@ class OpenAIPatches:
     factor: float = 1.0
     most_patches: int = 1536
     patch: int = 32
+    longest: int = field(default=0, repr=False)  # side, if it has a limit; a manifest knows a profile by its repr
 
     def tokens(self, width: int, height: int) -> int:
-        across, down = width / self.patch, height / self.patch
+        shrink = max(width / self.longest, height / self.longest, 1) if self.longest else 1
+        across, down = (max(round(side / shrink), 1) / self.patch for side in (width, height))
         if math.ceil(across) * math.ceil(down) > self.most_patches:
             scale = math.sqrt(self.most_patches / (across * down))
             across, down = across * scale, down * scale
@@ -147,7 +149,17 @@ class OpenAIPatches:
         return math.ceil(round(min(math.ceil(across) * math.ceil(down), self.most_patches) * self.factor, 6))
 
 
-ServerRule = Grid | LongSide | GraniteTiles | DeepSeekTiles | OpenAITiles | OpenAIPatches
+@dataclass(frozen=True, slots=True)
+class Fixed:
+    """The same for a picture of any size."""
+
+    picture_tokens: int
+
+    def tokens(self, width: int, height: int) -> int:
+        return self.picture_tokens
+
+
+ServerRule = Fixed | Grid | LongSide | GraniteTiles | DeepSeekTiles | OpenAITiles | OpenAIPatches
 ImageRule = ServerRule | Prefitted
 
 QWEN_2_5 = Grid(28, 3_136, 12_845_056)

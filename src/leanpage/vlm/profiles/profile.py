@@ -13,6 +13,7 @@ from leanpage.vlm.profiles.image_tokens import COMMON_RULES, QWEN_3, ImageRule
 from leanpage.vlm.profiles.text_tokens import Vocabulary
 
 SPARE_PROMPT_TOKENS = 32  # a server may have a template of its own, with a default system message
+THINKING_TOKENS = {"none": 0, "minimal": 256, "low": 1024, "medium": 8192, "high": 24_576}  # by reasoning effort
 
 
 class Task(StrEnum):
@@ -51,10 +52,15 @@ class Chat:
 
     system: str | None = None  # "" is an empty system message, and None is none
     text_first: bool = False  # the prompt goes before the picture
-    # temperature, top_p, top_k, repetition_penalty and presence_penalty, under vLLM's names
-    sampling: Mapping[str, float] = field(default_factory=lambda: {"temperature": 0})
+    # temperature, top_p, top_k, repetition_penalty, presence_penalty and reasoning_effort, under vLLM's names
+    sampling: Mapping[str, float | str] = field(default_factory=lambda: {"temperature": 0})
     keeps_special_tokens: bool = False  # its answer's markup is made of them
     vllm_extras: Mapping[str, Any] = field(default_factory=dict)  # further fields, for vLLM alone
+
+    @property
+    def thinking_tokens(self) -> int:
+        """Room for them is added to the output limit, which they count against."""
+        return THINKING_TOKENS.get(str(self.sampling.get("reasoning_effort")), 0)
 
 
 def no_fault(value: Any) -> str | None:

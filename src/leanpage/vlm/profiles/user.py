@@ -12,8 +12,8 @@ from leanpage.vlm.profiles.catalogue import sizes_of, with_format, with_image_ru
 from leanpage.vlm.profiles.choosing import built_in
 from leanpage.vlm.profiles.formats import FORMATS
 from leanpage.vlm.profiles.framing import MOST_PIXELS, Framing
-from leanpage.vlm.profiles.image_tokens import Grid, ImageRule, OpenAIPatches, OpenAITiles
-from leanpage.vlm.profiles.profile import Profile, Task
+from leanpage.vlm.profiles.image_tokens import Fixed, Grid, ImageRule, OpenAIPatches, OpenAITiles
+from leanpage.vlm.profiles.profile import THINKING_TOKENS, Profile, Task
 
 _TEXTS = ("model", "licence")
 _COUNTS = {"context_tokens": 1024, "most_answer_tokens": 16}  # with the least of each
@@ -27,7 +27,8 @@ _SAMPLING = {
     "repetition_penalty": (0.01, 2),
     "presence_penalty": (-2, 2),
 }
-_RULES: dict[str, type[Grid | OpenAITiles | OpenAIPatches]] = {
+_RULES: dict[str, type[Fixed | Grid | OpenAITiles | OpenAIPatches]] = {
+    "fixed": Fixed,
     "grid": Grid,
     "tiles": OpenAITiles,
     "patches": OpenAIPatches,
@@ -80,10 +81,14 @@ def _scripts(value: object) -> frozenset[str] | None:
     return frozenset(_choice(".scripts", script, known_scripts()) for script in value)
 
 
-def _sampling(value: object) -> dict[str, float]:
+def _sampling(value: object) -> dict[str, float | str]:
+    def checked(key: str, item: object) -> float | str:
+        if key == "reasoning_effort":
+            return _choice(f".sampling.{key}", item, THINKING_TOKENS)
+        return (_whole if key == "top_k" else _number)(f".sampling.{key}", item, *_SAMPLING[key])
+
     return {
-        key: (_whole if key == "top_k" else _number)(f".sampling.{key}", item, *_SAMPLING[key])
-        for key, item in _table(".sampling", value, _SAMPLING).items()
+        key: checked(key, item) for key, item in _table(".sampling", value, [*_SAMPLING, "reasoning_effort"]).items()
     }
 
 

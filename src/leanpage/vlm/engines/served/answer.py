@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from leanpage.stream.deltas import Delta, ServerEvents
+from leanpage.stream.deltas import Delta, ServerEvents, is_withheld
 from leanpage.stream.result import Reason
 from leanpage.vlm.engines.protocol import Completion, Finish
 from leanpage.vlm.engines.served.endpoint import Endpoint
@@ -26,7 +26,7 @@ class Answer:
         self._has_hung_up = False
         self._input_tokens: int | None = None
         self._output_tokens: int | None = None
-        self._pieces = 0
+        self._total_tokens = self._pieces = self._bytes = 0
         self._unreported_tokens = 0  # since the server last gave its count
         self._has_closing_count = False  # one that came apart from the text, after all of it
 
@@ -56,8 +56,11 @@ class Answer:
     def completion(self) -> Completion:
         reported = None not in (self._input_tokens, self._output_tokens) and not self._unreported_tokens
         guessed = min(self._unreported_tokens, max(self._max_tokens, self._pieces))
-        completion = Completion(self.finish or Finish.FAILED, self._input_tokens, (self._output_tokens or 0) + guessed)
-        return replace(completion, reported=reported, endpoint=self._endpoint.address.shown)
+        written = (self._output_tokens or 0) + guessed
+        # Gemini counts its thinking in the total alone, and bills it as output.
+        hidden = max(self._total_tokens - self._input_tokens - written, 0) if self._input_tokens else 0
+        completion = Completion(self.finish or Finish.FAILED, self._input_tokens, written + hidden, reported=reported)
+        return replace(completion, hidden_tokens=hidden, endpoint=self._endpoint.address.shown)
 
     def _take(self, deltas: list[Delta]) -> None:
         for delta in deltas:
@@ -68,8 +71,14 @@ class Answer:
                 self._pass_on(delta)
 
     def _pass_on(self, delta: Delta) -> None:
+        said = delta.choice.get("finish_reason") if isinstance(delta.choice, dict) else None
+        if said and is_withheld(said):  # it is heard out, since its usage comes last
+            self._listen(delta.text)
+            self.finish = Finish.WITHHELD
+            return
         if delta.finish and delta.finish not in _FINISHES:
-            raise TransportError(of_remark(delta.remark or "an event is too large", self._endpoint.address))
+            remark = delta.remark or "an event is too large"
+            raise TransportError(of_remark(remark, self._endpoint.address, has_begun=self._pieces > 0))
         goes_on = self._listen(delta.text) if delta.text or not delta.finish else True
         if delta.finish and delta.remark:  # the stream's end mark has no remark, and is no finish reason
             self.finish = _FINISHES[delta.finish]
@@ -80,7 +89,7 @@ class Answer:
 
     def _count(self, delta: Delta) -> None:
         if size := len((delta.text + delta.thought).encode("utf-8", "replace")):
-            self._pieces += 1
+            self._pieces, self._bytes = self._pieces + 1, self._bytes + size
             self._unreported_tokens += 1 if size <= _LONGEST_TOKEN_BYTES else math.ceil(size / _BYTES_A_TOKEN)
         read, written = _figure(delta.usage, "prompt_tokens"), _figure(delta.usage, "completion_tokens")
         if size or written is not None:
@@ -88,10 +97,12 @@ class Answer:
         if read is None and (fresh := _figure(delta.timings, "prompt_n")) is not None:
             # llama.cpp counts apart what it had in its cache, and its final usage is the sum.
             read, written = fresh + (_figure(delta.timings, "cache_n") or 0), _figure(delta.timings, "predicted_n")
-        if read is not None:
+        if read:  # no prompt is empty
             self._input_tokens = read
-        if written is not None:
+        if written is not None and written * _LONGEST_TOKEN_BYTES >= self._bytes:
             self._output_tokens, self._unreported_tokens = written, 0
+        if whole := _figure(delta.usage, "total_tokens"):
+            self._total_tokens = whole
 
 
 def _figure(figures: Any, name: str) -> int | None:

@@ -14,7 +14,7 @@ from leanpage.vlm.profiles.profile import Chat
 
 LIMITS = ("max_tokens", "max_completion_tokens")
 ESSENTIAL = ("model", "messages", "stream")
-_PORTABLE_SAMPLING = ("temperature", "top_p", "presence_penalty", "frequency_penalty")
+_PORTABLE_SAMPLING = ("temperature", "top_p", "presence_penalty", "frequency_penalty", "reasoning_effort")
 _FLAT_SHARE = 0.5  # of pixels that equal their neighbour: print has more, a photograph or a grainy scan fewer
 _SMALL_PIXELS = 128 * 1024  # up to here a PNG is small whatever it shows
 _JPEG_QUALITY = 95
@@ -65,8 +65,18 @@ def fields(
     if chat.keeps_special_tokens and server in (Server.VLLM, Server.UNKNOWN):
         chosen["skip_special_tokens"] = False
     if schema:
-        wrapped = {"name": "fields", "strict": True, "schema": schema}
+        wrapped = {"name": "fields", "strict": True, "schema": _with_single_types(schema)}
         chosen["response_format"] = {"type": "json_schema", "json_schema": wrapped}
-    usual, other = LIMITS[::-1] if server is Server.OPENAI else LIMITS
+    usual, other = LIMITS[::-1] if server in (Server.OPENAI, Server.AZURE) else LIMITS
     kept = {name: value for name, value in chosen.items() if name not in refused}
     return kept | {"stream": True, other if usual in refused else usual: max_tokens}
+
+
+def _with_single_types(schema: Mapping[str, Any]) -> Mapping[str, Any]:
+    """LM Studio refuses a list of types, and every server takes `anyOf`."""
+    if isinstance(types := schema.get("type"), list):
+        choices = {"enum": [one for one in schema["enum"] if one is not None]} if "enum" in schema else {}
+        return {"anyOf": [{"type": name, **({} if name == "null" else choices)} for name in types]}
+    if "properties" in schema:
+        return {**schema, "properties": {name: _with_single_types(one) for name, one in schema["properties"].items()}}
+    return {**schema, "items": _with_single_types(schema["items"])} if "items" in schema else schema

@@ -17,9 +17,11 @@ _OVERFLOW = re.compile(
 )
 _BLIND = re.compile(r"image input is not supported|not a multimodal model|does not support (image|vision)", re.I)
 _UNKNOWN_FIELD = re.compile(
-    r"unsupported|not support|unrecogni[sz]ed|unknown|unexpected|not (permitted|allowed)|extra_forbidden", re.I
+    r"unsupported|not support|unrecogni[sz]ed|unknown|unexpected|not (permitted|allowed)|extra_forbidden|deprecated",
+    re.I,
 )
-_ABOUT_A_SCHEMA = re.compile(r"response.format|schema|grammar|structured.output|guided", re.I)
+_ABOUT_A_SCHEMA = re.compile(r"response.format|schema|grammar|structured.output|guided|.type. must be", re.I)
+_RETRY_DELAY = re.compile(r'"retryDelay"\s*:\s*"(\d{1,9}(?:\.\d+)?)s"')  # Gemini's
 _GATEWAY_TIME_OUTS = (504, 524)  # the server behind went on working
 
 
@@ -51,7 +53,8 @@ def of_status(status: int, headers: Mapping[str, str], body: bytes, address: Add
         return plain
     if status in (400, 422) and _UNKNOWN_FIELD.search(text) and (field := _field_named(named, message, sent)):
         return Trouble(Fault.FIELD, said, field=field)
-    if status in (400, 422, 500, 501) and "response_format" in sent and _ABOUT_A_SCHEMA.search(text):
+    # Servers word it in many ways, so any refusal of a request with a schema earns a last try without.
+    if "response_format" in sent and (status in (400, 422) or (status in (500, 501) and _ABOUT_A_SCHEMA.search(text))):
         return Trouble(Fault.FIELD, said, field="response_format")
     trouble = _of_code(status, said, text, address)
     advice = headers.get("x-should-retry", "").lower()
@@ -59,12 +62,14 @@ def of_status(status: int, headers: Mapping[str, str], body: bytes, address: Add
         trouble = replace(trouble, fault=Fault.REQUEST)
     elif advice == "true" and trouble.fault is Fault.REQUEST:
         trouble = replace(trouble, fault=Fault.ERROR)
-    return replace(trouble, wait_seconds=_wait_seconds(headers))
+    return replace(trouble, wait_seconds=_wait_seconds(headers, text))
 
 
-def of_remark(remark: str, address: Address) -> Trouble:
+def of_remark(remark: str, address: Address, has_begun: bool) -> Trouble:
     """For an error in the middle of a stream."""
     said = f"it broke off its answer: {address.quoted(remark)}"
+    if not has_begun and _ABOUT_A_SCHEMA.search(remark):  # LM Studio opens the stream before it reads the schema
+        return Trouble(Fault.FIELD, said, field="response_format")
     fault = Fault.REQUEST if "content_filter" in remark else Fault.ERROR
     return replace(_of_words(remark, said) or Trouble(fault, said), may_be_billed=True)
 
@@ -99,6 +104,8 @@ def _read_error(text: str) -> tuple[str, str]:
         error = json.loads(text)
     except (ValueError, RecursionError):
         return "" if text.lstrip().startswith("<") else text, ""
+    if isinstance(error, list) and error:  # as Gemini wraps it
+        error = error[0]
     if isinstance(error, dict):
         error = error.get("error") or error.get("detail") or error
     if isinstance(error, dict):
@@ -114,7 +121,7 @@ def _field_named(named: str, message: str, sent: Collection[str]) -> str | None:
     return named if named in found else next(iter(found), None)
 
 
-def _wait_seconds(headers: Mapping[str, str]) -> float | None:
+def _wait_seconds(headers: Mapping[str, str], text: str) -> float | None:
     from email.utils import parsedate_to_datetime
 
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
@@ -124,4 +131,4 @@ def _wait_seconds(headers: Mapping[str, str]) -> float | None:
     with suppress(KeyError, ValueError, OverflowError):
         then = parsedate_to_datetime(headers["retry-after"])
         return max((then.replace(tzinfo=then.tzinfo or UTC) - datetime.now(UTC)).total_seconds(), 0.0)
-    return None
+    return float(delay[1]) if (delay := _RETRY_DELAY.search(text)) else None

@@ -15,6 +15,7 @@ class Server(StrEnum):
     LLAMA_CPP = "llama.cpp"
     OLLAMA = "Ollama"
     OPENAI = "OpenAI"
+    AZURE = "Azure"
     UNKNOWN = "unknown"
 
 
@@ -41,6 +42,8 @@ def read_listing(body: bytes) -> list[ServedModel] | None:
         return None
     owners = {str(entry.get("owned_by")) for entry in entries}
     server = next((server for owner, server in _OWNERS.items() if owner in owners), Server.UNKNOWN)
+    if any("lifecycle_status" in entry for entry in entries):
+        server = Server.AZURE
     return [_model(entry, server) for entry in entries]
 
 
@@ -58,7 +61,7 @@ def name_for(wanted: str | None, models: Sequence[ServedModel], *, has_peers: bo
     """
     if wanted is None:
         return models[0].id if len(models) == 1 else None
-    if not models or any(model.id == wanted for model in models):
+    if not models or models[0].server is Server.AZURE or any(model.id == wanted for model in models):
         return wanted
     alike = [model.id for model in models if _stem(wanted) in (_stem(model.id), _stem(model.root or model.id))]
     if len(alike) == 1:

@@ -94,6 +94,8 @@ class Pool:
             end.health.failed(trouble, turn.began, now)
             if trouble.field:
                 end.refused[turn.model] = end.refused.get(turn.model, frozenset()) | {trouble.field}
+            elif trouble.fault is Fault.REQUEST and turn.model in end.refused:  # so the schema may not be to blame
+                end.refused[turn.model] -= {"response_format"}
             cause = f"{end.address.shown}: {end.health.why_dead or trouble.cause}"
             return seconds, Failure(cause, self._retry_seconds(turn, trouble, now), trouble.may_be_billed)
 

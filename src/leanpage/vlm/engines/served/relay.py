@@ -7,7 +7,6 @@ from typing import Any
 
 from leanpage.cancellation import Cancellation
 from leanpage.stream.deltas import Delta
-from leanpage.stream.result import Reason
 from leanpage.vlm.engines.protocol import Completion, Finish
 from leanpage.vlm.engines.served import body
 from leanpage.vlm.engines.served.answer import Answer
@@ -78,5 +77,4 @@ class _Relayed(Answer):
             aside |= {name: choice[name] for name in ("logprobs", "finish_reason") if choice.get(name)}
             if aside and not self.finish:
                 self._aside(aside)
-            is_filtered = aside.get("finish_reason") == "content_filter"
-            super()._take([replace(delta, finish=Reason.END) if is_filtered else delta])
+            super()._take([delta])
