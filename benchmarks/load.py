@@ -103,7 +103,7 @@ def boxed_page(count):
     pdf = Pdf((40 + 120 * across, 40 + 36 * (count // across + 1)))
     for number in range(count):
         left, top = 20 + 120 * (number % across), 20 + 36 * (number // across)
-        pdf.frame(left, top, left + 114, top + 30)
+        pdf.rectangle(left, top, left + 114, top + 30)
         pdf.text(left + 3, top + 9, f"{number + 1} {WORDS[number % len(WORDS)].strip('.,').title()} amount", 6)
         pdf.text(left + 10, top + 24, f"{1000 + 7 * number}.00", 10)
     return pdf.data()

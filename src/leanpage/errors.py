@@ -79,5 +79,9 @@ def writing_temporary() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        cause = f"{cause_of(error)}; free some room, or set TMPDIR to another folder"
-        raise OutputError(f"a temporary file cannot be written: {cause}") from error
+        raise temporary_file_error(error) from error
+
+
+def temporary_file_error(error: OSError) -> OutputError:
+    advice = "free some room, or set TMPDIR to another folder"
+    return OutputError(f"a temporary file cannot be written: {cause_of(error)}; {advice}")

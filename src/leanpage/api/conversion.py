@@ -13,6 +13,7 @@ from leanpage.cancellation import Cancellation
 from leanpage.document.model import DocumentData, Page, Status
 from leanpage.errors import CancelledError, InputError, naming
 from leanpage.executors import tasks
+from leanpage.executors.admission import MemoryAdmission
 from leanpage.executors.host import FileHost
 from leanpage.executors.inputs import FileRef, Input
 from leanpage.executors.outputs import CHEAP_READING, Output, Requirements, WholeDocument
@@ -49,13 +50,14 @@ class Conversion:
         input_: Input,
         options: Options,
         executor: Executor,
+        admission: MemoryAdmission,
         model: Model | None,
         store: PageStore,
         cancellation: Cancellation,
         on_page: OnPage | None,
     ) -> None:
         self._input, self._options, self._executor, self._model = input_, options, executor, model
-        self._store, self._cancellation, self._on_page = store, cancellation, on_page
+        self._store, self._cancellation, self._on_page, self._admission = store, cancellation, on_page, admission
         self._futures: set[Future[Any]] = set()
         self._info: FileInfo | None = None
 
@@ -102,7 +104,9 @@ class Conversion:
             document = self.document(CHEAP_READING)
             has_pictures = self.info().is_paged
         with_model = bool(self._model and self._options.vlm.endpoint)  # the embedded one only transcribes
-        return self.run(tasks.FindFields(self.file, document, schema, has_pictures, with_model)).extraction(schema)
+        task = tasks.FindFields(self.file, document, schema, has_pictures, with_model)
+        pixels = max(self._info.large_pages.values(), default=0) if self._info and has_pictures else 0
+        return self._result(self._submit(task, pixels)).extraction(schema)
 
     def estimate(self, estimator: Estimator) -> Estimate:
         results = self._page_results(lambda number: tasks.ForecastPage(self.file, number, estimator.profile), ())
@@ -157,10 +161,13 @@ class Conversion:
         saves: bool = False,
     ) -> Iterator[PageResult]:
         """A page that is lost with its worker is failed. Raises InputError at the end if every page has."""
-        numbers, failures = self.info().numbers, dict[int, SavedPage]()
+        numbers, large, failures = self.info().numbers, self.info().large_pages, dict[int, SavedPage]()
         wanted = (number for number in numbers if number not in done)
         for number, future in as_finished(
-            lambda number: self._submit(task(number)), wanted, lambda: self._executor.window, in_order=in_order
+            lambda number: self._submit(task(number), large.get(number, 0)),
+            wanted,
+            lambda: self._executor.window,
+            in_order=in_order,
         ):
             try:
                 result = self._result(future)
@@ -176,9 +183,16 @@ class Conversion:
         if numbers and len(failures) == len(numbers):
             raise InputError(failures[numbers[0]].draft().page.reason)
 
-    def _submit(self, task: Task[R]) -> Future[R]:
+    def _submit(self, task: Task[R], pixels: int = 0) -> Future[R]:
+        """A task for a large page says how many `pixels` that has, and waits here for its memory."""
         self._cancellation.check()
-        self._futures.add(future := self._executor.submit(task, self.host))
+        with ExitStack() as admitted:
+            if pixels and self._executor.is_local:
+                self._admission.take(pixels, self._cancellation)
+                admitted.callback(self._admission.give_back, pixels)
+            self._futures.add(future := self._executor.submit(task, self.host))
+            until_done = admitted.pop_all()
+        future.add_done_callback(lambda _: until_done.close())
         if self._cancellation.is_set:  # just now, and so without this one
             future.cancel()
         return future

@@ -153,11 +153,15 @@ class Converter:
         store: PageStore | None = None,
     ) -> Iterator[Conversion]:
         executor, own = self._resources.executor(), Cancellation()
-        model = model and model.within(model.meter, own)
+        model, admission, store = (
+            model and model.within(model.meter, own),
+            self._resources.admission,
+            store or MemoryStore(),
+        )
         with (
             self._resources.closing.interrupting(own.set),
             (cancellation or Cancellation()).interrupting(own.set),
-            Conversion(input_, options or self._options, executor, model, store or MemoryStore(), own, on_page) as file,
+            Conversion(input_, options or self._options, executor, admission, model, store, own, on_page) as file,
         ):
             yield file
 

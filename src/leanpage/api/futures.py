@@ -37,6 +37,8 @@ def as_finished(
         for item in islice(items, max(room, 0)):
             pending[future := start(item)] = item
             future.add_done_callback(lambda done: inbox.put(partial(finished.setdefault, done)))
+            if not inbox.empty():  # a start may have to wait, and what is finished should not wait with it
+                break
         if not pending:
             return
         try:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from leanpage.cancellation import Cancellation
 from leanpage.errors import UsageError
+from leanpage.executors.admission import MemoryAdmission
 from leanpage.executors.choosing import start_executor
 from leanpage.executors.protocol import Executor, Workload
 from leanpage.options import Options
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 class _Started:
     closing: Cancellation = field(default_factory=Cancellation)
     lock: threading.Lock = field(default_factory=threading.Lock)
+    admission: MemoryAdmission = field(default_factory=MemoryAdmission)
     executor: Executor | None = None
     model: Model | None = None
 
@@ -47,6 +49,14 @@ class Resources:
     @property
     def closing(self) -> Cancellation:
         return self._started.closing
+
+    @property
+    def admission(self) -> MemoryAdmission:
+        return self._started.admission
+
+    @admission.setter
+    def admission(self, admission: MemoryAdmission) -> None:
+        self._started.admission = admission
 
     def executor(self) -> Executor:
         """One that has stopped, as when no process could be started, is replaced."""

@@ -82,7 +82,7 @@ def _is_used_up(opened: OpenFile) -> bool:
     file = opened.file
     if not isinstance(file, PagedFile):
         return False
-    return file.is_costly_to_keep or opened.uses > max(LEAST_PAGES_AN_OPENING, file.page_count // MOST_OPENINGS)
+    return opened.uses > max(LEAST_PAGES_AN_OPENING, file.page_count // MOST_OPENINGS)
 
 
 class _Fetched(io.RawIOBase):

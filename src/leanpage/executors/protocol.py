@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, Protocol, TypeVar
 
-from leanpage.errors import InputError, InternalError, LeanpageError, OutputError, cause_of
+from leanpage.errors import InputError, InternalError, LeanpageError, temporary_file_error
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -97,7 +97,7 @@ def as_ours(error: Exception) -> LeanpageError:
     if isinstance(error, MemoryError):
         ours = LeanpageError("there is not enough memory for it")
     elif isinstance(error, OSError):  # inputs report their own
-        ours = OutputError(f"a temporary file cannot be written: {cause_of(error)}")
+        ours = temporary_file_error(error)
     else:  # a fault of ours in one file must not cost the user the others
         ours = InternalError(f"internal error, please report it: {error!r}")
     ours.__cause__ = error

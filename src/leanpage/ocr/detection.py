@@ -67,7 +67,7 @@ def detect_lines(
     if scale is None:
         scale = min(math.sqrt(FIRST_PASS_PIXELS / area), 1.5)
         if scale < 0.5:  # so much is lost that small print might not be seen at all
-            scale = max(scale, min(GOOD_LETTER_HEIGHT / _letter_height(pixels), 0.7))
+            scale = max(scale, min(GOOD_LETTER_HEIGHT / letter_height(pixels), 0.7))
     elif _is_photograph(pixels) and not any(
         line.is_long for line in _lines_at(network, pixels, PHOTO_SCALE * scale, known)
     ):
@@ -117,7 +117,8 @@ def _is_photograph(pixels: Pixels) -> bool:
     return bool(np.convolve(shades, np.ones(3)).max() < PLAIN_GROUND * shades.sum()) and min(pixels.shape[:2]) > 200
 
 
-def _letter_height(pixels: Pixels) -> float:
+def letter_height(pixels: Pixels) -> float:
+    """The usual one, in pixels. It is infinite if there are too few letters to tell."""
     step = 2 if pixels.shape[0] * pixels.shape[1] > 30_000_000 else 1
     gray = np.ascontiguousarray(pixels[::step, ::step, 1])
     ink = cv2.adaptiveThreshold(gray, 255, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, 41, 30)

@@ -12,17 +12,18 @@ from leanpage.document.geometry import Affine, Box
 from leanpage.document.pixels import Pixels
 from leanpage.document.spatial import BoxIndex
 from leanpage.languages.scripts import LATIN, MARKED_LATIN, script_of
+from leanpage.ocr.detection import letter_height
 from leanpage.ocr.reader import Ocr, Scan
 from leanpage.ocr.tesseract_packs import accents_remark
 from leanpage.options.groups import ReadingOptions
 from leanpage.pipeline import trust
 from leanpage.pipeline.fonts import check_fonts
 from leanpage.pipeline.trust import Region
-from leanpage.sources.protocol import SourcePage
+from leanpage.sources.protocol import MOST_RENDERED_PIXELS, SCAN_SCALE, SourcePage
 
-MIN_SCALE, PICTURE_SCALE, SCAN_SCALE, DRAWN_SCALE = 1.6, 2.4, 4.2, 2.6  # pixels per point
+MIN_SCALE, PICTURE_SCALE, DRAWN_SCALE = 1.6, 2.4, 2.6  # pixels per point
 DETECTION_SCALE = 1.25  # pixels per point, for the first look at a region
-MAX_PIXELS = 40_000_000
+SHARP_LETTER_HEIGHT = 12  # pixels; OCR gains nothing from more
 LARGE_PAGE = 1_100_000  # square points: more than A3
 MAX_ILLEGIBLE = 0.4
 MIN_RECOVERED = 0.4  # of the characters of a garbled font
@@ -57,12 +58,22 @@ class PageReader:
         self._lock = threading.Lock()
 
     def read(self, page: SourcePage) -> PageReading:
-        return self._read_pixels(page.render(page.box, 1)) if page.is_only_pixels else self._read_layered(page)
+        return self._read_pixels(page) if page.is_only_pixels else self._read_layered(page)
 
-    def _read_pixels(self, pixels: Pixels) -> PageReading:
+    def _read_pixels(self, page: SourcePage) -> PageReading:
+        for scale in page.pixel_scales:
+            pixels = page.render(page.box, scale)
+            if scale == page.pixel_scales[-1] or letter_height(pixels) >= SHARP_LETTER_HEIGHT:
+                break
         scan = self._ocr.read(pixels, Origin.SCAN)
         scan = self._ocr.with_linework(scan, pixels, Origin.SCAN)
         reading = PageReading(PageContent(scan.width, scan.height, scan.words, scan.graphics), scan.to_page, scan.turns)
+        if scale != 1:
+            to_page = Affine.scaling(1 / scale)
+            words = [word.moved(to_page) for word in scan.words]
+            reading.content = PageContent(round(scan.width / scale), round(scan.height / scale), words)
+            reading.content.graphics.add(scan.graphics, to_page)
+            reading.to_content = Affine.scaling(scale).then(scan.to_page).then(to_page)
         reading.languages = self._ocr.installed.languages
         _note_legibility(reading, scan)
         return reading
@@ -170,7 +181,7 @@ def _scale_for(region: Region, whole: bool) -> float:
     wanted = min(max(region.pixels_per_point or DRAWN_SCALE, MIN_SCALE), SCAN_SCALE if whole else PICTURE_SCALE)
     if region.box.area > LARGE_PAGE:  # a poster with print to match, or a scan stored at 72 dpi
         wanted = min(wanted, region.pixels_per_point or math.sqrt(DRAWN_SCALE**2 * LARGE_PAGE / region.box.area))
-    return min(wanted, math.sqrt(MAX_PIXELS / region.box.area))
+    return min(wanted, math.sqrt(MOST_RENDERED_PIXELS / region.box.area))
 
 
 def _instead_of_unread(scan: Scan, stated: Sequence[Word], remark: str) -> list[Word]:

@@ -10,7 +10,7 @@ from leanpage.layout.document import Buffer, Pages, finished
 from leanpage.options.values import PageSelection
 from leanpage.pipeline.block_languages import with_languages
 from leanpage.sources.opening import MAX_PAGES
-from leanpage.sources.protocol import PagedFile, SourceFile
+from leanpage.sources.protocol import LARGE_PIXELS, PagedFile, SourceFile
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +20,7 @@ class FileInfo:
     notes: list[str] = field(default_factory=list)
     outline: list[OutlineEntry] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
+    large_pages: dict[int, int] = field(default_factory=dict)  # the pixels of each, by its number
 
 
 def info_of(file: SourceFile, selection: PageSelection | None) -> FileInfo:
@@ -29,7 +30,8 @@ def info_of(file: SourceFile, selection: PageSelection | None) -> FileInfo:
     numbers, notes = _chosen_pages(selection, file.page_count)
     if len(numbers) > MAX_PAGES:
         raise InputError(f"it has {len(numbers):,} pages, and the limit is {MAX_PAGES:,}; take a part with --pages")
-    return FileInfo(True, numbers, [*notes, *file.notes], file.outline(), file.attachments())
+    large = {number: pixels for number in numbers if (pixels := file.most_pixels(number)) > LARGE_PIXELS}
+    return FileInfo(True, numbers, [*notes, *file.notes], file.outline(), file.attachments(), large)
 
 
 def finished_pages(drafts: Pages, info: FileInfo, languages: Sequence[str] | None, buffer: Buffer) -> Iterator[Page]:

@@ -4,9 +4,9 @@ import math
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -15,6 +15,7 @@ from leanpage.server.refusals import busy, shutting_down
 
 T = TypeVar("T")
 LONGEST_RETRY_SECONDS = 60  # the SDKs pass over a longer Retry-After
+MOST_SET_ASIDE = 16  # of one owner's work; its further work stays in the queue
 _SMOOTHING = 0.2
 
 
@@ -33,6 +34,8 @@ class WorkQueue:
         self._name, self._workers, self._size, self._metrics = name, workers, size, metrics
         self._waiting: list[_Work] = []
         self._running: Counter[str] = Counter()
+        self._set_aside: Counter[str] = Counter()  # these count as running too
+        self._own = threading.local()
         self._threads, self._usual_seconds, self._is_closed = 0, 1.0, False
         self._changed = threading.Condition()
         metrics.watch_queue(name, lambda: self.waiting, lambda: self.running)
@@ -52,16 +55,28 @@ class WorkQueue:
         with self._changed:
             if self._is_closed:
                 raise shutting_down()
-            if (load := self.waiting + self.running) >= self._workers + self._size and not is_resumed:
+            if self.waiting + self.running >= self._workers + self._size and not is_resumed:
                 raise busy("the queue is full", min(math.ceil(self._usual_seconds), LONGEST_RETRY_SECONDS))
             self._waiting.append(work)
-            if self._threads <= min(load, self._workers - 1):
-                # Daemons, so that a page which never ends cannot keep a stopped server alive.
-                threading.Thread(target=self._serve, name=f"leanpage-{self._name}", daemon=True).start()
-                self._threads += 1
-            self._changed.notify_all()
+            self._staff()
         work.future.add_done_callback(lambda future: self._withdraw(work) if future.cancelled() else None)
         return work.future
+
+    @contextmanager
+    def set_aside(self) -> Iterator[None]:
+        """Work that has to wait for something else leaves its place to other work meanwhile."""
+        if (owner := getattr(self._own, "owner", None)) is None:  # this thread is none of the queue's
+            yield
+            return
+        with self._changed:
+            self._set_aside[owner] += 1
+            self._staff()
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._set_aside[owner] -= 1
+                self._changed.notify_all()
 
     def close(self, seconds: float) -> None:
         """Waits so long for the work under way."""
@@ -71,6 +86,19 @@ class WorkQueue:
                 work.future.cancel()
             self._changed.notify_all()
             self._changed.wait_for(lambda: not self.running, seconds)
+
+    def _staff(self) -> None:
+        if self._threads < min(self.waiting + self.running, self._workers + self._set_aside.total()):
+            # Daemons, so that a page which never ends cannot keep a stopped server alive.
+            threading.Thread(target=self._serve, name=f"leanpage-{self._name}", daemon=True).start()
+            self._threads += 1
+        self._changed.notify_all()
+
+    def _next(self) -> _Work | None:
+        if self.running - self._set_aside.total() >= self._workers:
+            return None
+        ready = (work for work in self._waiting if self._set_aside[work.owner] < MOST_SET_ASIDE)
+        return min(ready, key=lambda work: self._running[work.owner], default=None)
 
     def _withdraw(self, work: _Work) -> None:
         with self._changed, suppress(ValueError):
@@ -82,14 +110,14 @@ class WorkQueue:
 
     def _do_next(self) -> bool:
         with self._changed:
-            self._changed.wait_for(lambda: self._waiting or self._is_closed)
-            if self._is_closed:
+            self._changed.wait_for(lambda: self._is_closed or self._next())
+            if self._is_closed or not (work := self._next()):
                 return False
-            work = min(self._waiting, key=lambda work: self._running[work.owner])
             self._waiting.remove(work)
             if not work.future.set_running_or_notify_cancel():
                 return True
             self._running[work.owner] += 1
+        self._own.owner = work.owner
         began, result, failure = time.monotonic(), None, None
         self._metrics.stages.labels("queue").observe(began - work.queued_at)
         try:

@@ -7,6 +7,7 @@ import time
 
 from leanpage.api.converter import InternalConverter
 from leanpage.errors import LeanpageError
+from leanpage.executors.admission import MemoryAdmission
 from leanpage.executors.protocol import Workload
 from leanpage.options import Options
 from leanpage.options.home import data_folder
@@ -32,6 +33,8 @@ class Service:
         self.store = Store(data_folder() / "server", settings.keep_seconds, round(settings.max_stored_mb * MEGABYTE))
         self.inputs = Inputs(settings, self.store)
         self.documents = WorkQueue("documents", settings.jobs_at_once, settings.queue_size, metrics)
+        large_bytes = round(settings.large_pages_mb * MEGABYTE)
+        self.converter.resources.admission = MemoryAdmission(large_bytes, self.documents.set_aside)
         # These two have queues of their own, so that neither waits for a long document.
         self.gateway = WorkQueue("gateway", options.vlm.concurrency, settings.queue_size, metrics)
         self.results = WorkQueue("results", PICTURES_AT_ONCE, PICTURES_WAITING, metrics)

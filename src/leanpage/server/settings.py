@@ -42,6 +42,7 @@ class ServerSettings:
     keep_hours: float = 24.0
     jobs_at_once: int = 4
     queue_size: int = 256
+    large_pages_mb: float = 800.0  # of memory, for the very large pages being read
     grace_seconds: float = 25.0
     keys: tuple[Key, ...] = ()
 
@@ -148,6 +149,7 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "fetch_hosts": _addresses,
     "max_upload_mb": values.above_zero,
     "max_stored_mb": values.above_zero,
+    "large_pages_mb": values.above_zero,
     "keep_hours": values.above_zero,
     "jobs_at_once": values.at_least_one,
     "queue_size": values.count,

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from leanpage.sources.layer import Layer
 
 SAMPLE_BYTES = 4096
+LARGE_PIXELS = 24_000_000  # a page of more is first read at a smaller size, and only when there is memory for it
+SCAN_SCALE, MOST_RENDERED_PIXELS = 4.2, 40_000_000  # a page in points is never drawn more finely
 
 
 class Sample(NamedTuple):
@@ -41,6 +43,7 @@ class SourcePage(ABC):
     unit: str  # of the box: "pt" or "px"
     layer: Layer
     is_only_pixels = False  # its layer is empty, and OCR reads all of it
+    pixel_scales: tuple[float, ...] = (1.0,)  # at which OCR may read such a page, from the cheapest
     turns = 0  # quarter turns clockwise by which it is given, from the way that a viewer shows it
     figure_scale = 1.0  # pixels for each unit, at which its figures are cut out
 
@@ -67,11 +70,14 @@ class PagedFile(SourceFile, ABC):
 
     page_count: int
     notes: tuple[str, ...] = ()  # for the user, about what of the file is no page
-    is_costly_to_keep = False  # it holds much memory once a page has been read, and has no further page to read
 
     @abstractmethod
     def page(self, number: int) -> AbstractContextManager[SourcePage]:
         """`number` counts from 1. Raises PageError."""
+
+    @abstractmethod
+    def most_pixels(self, number: int) -> int:
+        """That reading a page may take, as far as can be told without opening it."""
 
     def outline(self) -> list[OutlineEntry]:
         return []

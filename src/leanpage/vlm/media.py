@@ -6,6 +6,7 @@ import io
 import math
 import threading
 from collections.abc import Callable, Hashable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -19,6 +20,7 @@ from leanpage.errors import InputError, PageError
 from leanpage.sources import pdf
 from leanpage.sources.opening import open_paged, sample_of
 from leanpage.sources.pictures.file import MAX_PIXELS
+from leanpage.sources.protocol import LARGE_PIXELS
 from leanpage.sources.registry import recognise
 from leanpage.vlm.engines.served.body import data_url
 from leanpage.vlm.legibility import LEAST_SCALE, legible_scale
@@ -78,6 +80,7 @@ class _Recent:
 
 
 _RECENT = _Recent()
+_ONE_LARGE = threading.Lock()  # which bounds the memory that pictures take while they are shrunk
 
 
 def prepared(
@@ -94,10 +97,9 @@ def prepared(
         useful = next((s for s in scales if profile.image_tokens(*_scaled(size, s)) <= (1 - LEAST_SAVING) * before), 0)
         if useful:
             key = scope, media_file.digest, useful
-            size, url = _RECENT.get(key, lambda: _shrunk(_decoded(media_file.data, is_plain), least, useful)) or (
-                size,
-                "",
-            )
+            with _ONE_LARGE if math.prod(size) > LARGE_PIXELS else nullcontext():
+                shrunk = _RECENT.get(key, lambda: _shrunk(_decoded(media_file.data, is_plain), least, useful))
+            size, url = shrunk or (size, "")
     picture = {"url": url or _as_url(media_type, media_file.data)} | (
         {"detail": media_file.detail} if media_file.detail else {}
     )

@@ -51,17 +51,7 @@ _TD1_OVERALL = ((0, 5, 30), (1, 0, 7), (1, 8, 15), (1, 18, 29))
 _LAYOUTS = (
     Layout(2, 44, (0, 5, 44), (1, 0, 9), (1, 10, 13), (1, 13, 19), ((1, 0, 10), (1, 13, 20), (1, 21, 43)), (1, 28, 42)),
     Layout(2, 36, (0, 5, 36), (1, 0, 9), (1, 10, 13), (1, 13, 19), ((1, 0, 10), (1, 13, 20), (1, 21, 35)), overflow=28),
-    Layout(
-        3,
-        30,
-        (2, 0, 30),
-        (0, 5, 14),
-        (1, 15, 18),
-        (1, 0, 6),
-        ((0, 5, 30), (1, 0, 7), (1, 8, 15), (1, 18, 29)),
-        None,
-        15,
-    ),
+    Layout(3, 30, (2, 0, 30), (0, 5, 14), (1, 15, 18), (1, 0, 6), _TD1_OVERALL, overflow=15),
 )  # TD3, TD2 and TD1
 # MRV-A and MRV-B. All that follows the expiry date is the issuer's own, and has no check digit.
 _VISAS = tuple(replace(layout, overall=(), personal=None, overflow=None) for layout in _LAYOUTS[:2])

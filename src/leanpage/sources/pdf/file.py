@@ -33,7 +33,7 @@ from leanpage.sources.pdf.spans import SHAPED, TextObjects, take_text_objects
 from leanpage.sources.pdf.vertical import stand_columns_up
 from leanpage.sources.pdf.visibility import hidden_words
 from leanpage.sources.pdf.words import LayerWord, Placed, build_words, place_characters
-from leanpage.sources.protocol import PagedFile, SourcePage
+from leanpage.sources.protocol import MOST_RENDERED_PIXELS, SCAN_SCALE, PagedFile, SourcePage
 
 _TAIL_BYTES = 65536  # some writers pad the file after its end marker
 
@@ -180,6 +180,12 @@ class PdfFile(PagedFile):
         finally:
             with native.LOCK:
                 page.close()
+
+    def most_pixels(self, number: int) -> int:
+        size = raw.FS_SIZEF()
+        with native.LOCK:
+            raw.FPDF_GetPageSizeByIndexF(self._document, number - 1, size)
+        return int(min(MOST_RENDERED_PIXELS, size.width * size.height * SCAN_SCALE**2))
 
     def outline(self) -> list[OutlineEntry]:
         entries = []

@@ -3,22 +3,23 @@
 import math
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from leanpage.document.geometry import Box
 from leanpage.document.pixels import Pixels
 from leanpage.errors import InputError, PageError
 from leanpage.sources.layer import Layer
-from leanpage.sources.protocol import PagedFile, SourcePage
+from leanpage.sources.protocol import LARGE_PIXELS, PagedFile, SourcePage
 
 MAX_PIXELS = 250_000_000  # A0 at 300 dpi has 140 million, and a phone's largest photo 200 million
 MOST_READ_PIXELS = 72_000_000  # A1 at 300 dpi; a larger picture is read at half its size
 _TIFF_SUBFILE_TYPE = 254
+_STRIP = 256  # rows
 _LOCK = threading.Lock()  # a file has one current frame, and a process one set of warning filters
 _TOO_LARGE = f"the picture has more than {MAX_PIXELS // 10**6} million pixels; scale it down"
 _ANIMATED = "the picture has several frames, and only the first was read; to read all, save them as a TIFF"
@@ -27,14 +28,21 @@ _ANIMATED = "the picture has several frames, and only the first was read; to rea
 class PicturePage(SourcePage):
     unit, is_only_pixels = "px", True
 
-    def __init__(self, pixels: Pixels) -> None:
-        self._pixels, self.layer = pixels, Layer()
-        self.box = Box(0, 0, pixels.shape[1], pixels.shape[0])
+    def __init__(self, decode: Callable[[int], Pixels], reduction: int) -> None:
+        """`decode` gives the page with each side divided by its argument: by `reduction`, until more is asked for."""
+        self._decode, self._reduction, self._pixels, self.layer = decode, reduction, decode(reduction), Layer()
+        self.box = Box(0, 0, reduction * self._pixels.shape[1], reduction * self._pixels.shape[0])
+        self.figure_scale = 1 / reduction
+        self.pixel_scales = (1 / reduction, 1.0) if reduction > 1 else (1.0,)
 
     def render(self, area: Box, scale: float) -> Pixels:
+        if scale * self._reduction > 1 and self._reduction > 1:
+            self._pixels, self._reduction = self._decode(1), 1
+        scale *= self._reduction
         if area == self.box and scale == 1:
             return self._pixels
-        left, top, right, bottom = (round(edge) for edge in area.clipped(self.box))
+        left, top, right, bottom = (round(edge / self._reduction) for edge in area.clipped(self.box))
+        top, left = min(top, self._pixels.shape[0] - 1), min(left, self._pixels.shape[1] - 1)
         part = Image.fromarray(self._pixels[top : max(bottom, top + 1), left : max(right, left + 1)])
         return np.asarray(part.resize((max(1, round(part.width * scale)), max(1, round(part.height * scale)))))
 
@@ -51,31 +59,39 @@ class PictureFile(PagedFile):
         try:
             with _LOCK, _own_limit():
                 self._image: Image.Image = Image.open(stream, formats=[format_])
-                self._frames = self._tiff_frames() if format_ == "TIFF" else [self._image.tell()]
+                only = [(self._image.tell(), math.prod(self._image.size))]
+                self._frames = self._tiff_frames() if format_ == "TIFF" else only  # each with its pixels
                 if self._image.format not in ("TIFF", "MPO") and getattr(self._image, "is_animated", False):
                     self.notes = (_ANIMATED,)
         except Image.DecompressionBombError:
             raise InputError(_TOO_LARGE) from None
         except Exception as error:  # Pillow's parsers raise nearly anything on damaged bytes
             raise InputError(f"the {format_} file is damaged or cut short") from error
-        self.page_count, self.is_costly_to_keep = len(self._frames), len(self._frames) == 1
+        self.page_count, self._stream, self._format = len(self._frames), stream, format_
 
     @contextmanager
     def page(self, number: int) -> Iterator[PicturePage]:
-        with _LOCK:
-            pixels = self._pixels(number)
-        yield PicturePage(pixels)
+        frame, pixels = self._frames[number - 1]
+        halving = 2 if pixels > MOST_READ_PIXELS else 1
+        reduction = 2 if pixels / halving**2 > LARGE_PIXELS else 1
+        yield PicturePage(lambda divisor: self._pixels(frame, halving * divisor), reduction)
 
-    def _pixels(self, number: int) -> Pixels:
+    def most_pixels(self, number: int) -> int:
+        return min(self._frames[number - 1][1], MAX_PIXELS)
+
+    def _pixels(self, frame: int, divisor: int) -> Pixels:
         try:
-            with _own_limit():
-                self._image.seek(self._frames[number - 1])
-                if math.prod(self._image.size) > MAX_PIXELS:
+            with _LOCK, _own_limit():
+                # A JPEG can be decoded only once for each opening, and an open picture keeps its pixels.
+                image = self._image if self.page_count > 1 else Image.open(self._stream, formats=[self._format])
+                image.seek(frame)
+                if math.prod(image.size) > MAX_PIXELS:
                     raise Image.DecompressionBombError
-                image = _halved(self._image) if math.prod(self._image.size) > MOST_READ_PIXELS else self._image
-                if self.page_count == 1:  # the full size is let go
-                    self._image, self._frames = image, [image.tell()]
-                return np.asarray(_square_pixels(_as_rgb(ImageOps.exif_transpose(image)), image))
+                image = _reduced(image, divisor) if divisor > 1 else image
+                is_turned = image.getexif().get(ExifTags.Base.Orientation, 1) != 1
+                size, dpi = image.size, image.info.get("dpi", (0, 0))
+                image = _as_rgb(ImageOps.exif_transpose(image) if is_turned else image)
+                return _as_array(_square_pixels(image, dpi[:: 1 if image.size == size else -1]))
         except Image.DecompressionBombError:
             raise PageError(_TOO_LARGE) from None
         except MemoryError:
@@ -86,19 +102,19 @@ class PictureFile(PagedFile):
     def close(self) -> None:
         self._image.close()
 
-    def _tiff_frames(self) -> list[int]:
-        frames: list[int] = []
+    def _tiff_frames(self) -> list[tuple[int, int]]:
+        frames: list[tuple[int, int]] = []
         frame = 0
         while True:
             try:
                 self._image.seek(frame)
             except EOFError:
-                return frames or [0]
+                return frames or [(0, 0)]
             except Exception:  # the next page's directory is lost: list the page, so that it is reported as failed
-                return [*frames, frame]
+                return [*frames, (frame, 0)]
             is_thumbnail = self._image.getexif().get(_TIFF_SUBFILE_TYPE, 0) & 1
             if not is_thumbnail:
-                frames.append(frame)
+                frames.append((frame, math.prod(self._image.size)))
             frame += 1
 
 
@@ -113,14 +129,14 @@ def _own_limit() -> Iterator[None]:
         Image.MAX_IMAGE_PIXELS = before
 
 
-def _halved(image: Image.Image) -> Image.Image:
+def _reduced(image: Image.Image, divisor: int) -> Image.Image:
     """Before anything else copies it. A JPEG is never decoded at its full size."""
     if image.format in ("JPEG", "MPO"):
-        image.draft(None, (image.width // 2, image.height // 2))
+        image.draft(None, (image.width // divisor, image.height // divisor))
         return image
     averaged = {"1": "L", "P": "RGBA" if image.has_transparency_data else "RGB"}
     mode = "I" if image.mode.startswith("I;") else averaged.get(image.mode)
-    return (image.convert(mode) if mode else image).reduce(2)
+    return (image.convert(mode) if mode else image).reduce(divisor)
 
 
 def _as_rgb(image: Image.Image) -> Image.Image:
@@ -133,7 +149,15 @@ def _as_rgb(image: Image.Image) -> Image.Image:
     if image.has_transparency_data:
         image = image.convert("RGBA")
         image = Image.alpha_composite(Image.new("RGBA", image.size, _backdrop(image)), image)
-    return image.convert("RGB")
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def _as_array(image: Image.Image) -> Pixels:
+    """In strips, since Pillow would make two more copies of the whole."""
+    pixels = np.empty((image.height, image.width, 3), np.uint8)
+    for top in range(0, image.height, _STRIP):
+        pixels[top : top + _STRIP] = image.crop((0, top, image.width, min(top + _STRIP, image.height)))
+    return pixels
 
 
 def _backdrop(image: Image.Image) -> str:
@@ -144,12 +168,10 @@ def _backdrop(image: Image.Image) -> str:
     return "black" if light_ink else "white"
 
 
-def _square_pixels(image: Image.Image, original: Image.Image) -> Image.Image:
+def _square_pixels(image: Image.Image, dpi: tuple[float, ...]) -> Image.Image:
     """A fax has half as many dots down as across."""
-    across, down = (float(value) for value in original.info.get("dpi", (0, 0)))
+    across, down = map(float, dpi)
     if not (across > 0 and down > 0 and 1.3 < max(across / down, down / across) < 4.5):
         return image
-    if image.size != original.size:
-        across, down = down, across
     finest = max(across, down)
     return image.resize((round(image.width * finest / across), round(image.height * finest / down)))
