@@ -24,6 +24,7 @@ class WorkerState:
     embedded: ModelSettings | None = None  # if the worker runs the embedded model, and the host only keeps the accounts
     files: OpenFiles = field(default_factory=OpenFiles)
     profile: Profile | None = None
+    has_read_large_page: bool = False  # since it last gave memory back
 
 
 class TaskContext:
@@ -31,6 +32,9 @@ class TaskContext:
 
     def __init__(self, worker: WorkerState, channel: Channel) -> None:
         self._worker, self.files, self.channel = worker, worker.files, channel
+
+    def note_large_page(self) -> None:
+        self._worker.has_read_large_page = True
 
     def profile(self) -> Profile:
         if self._worker.profile is None:

@@ -22,7 +22,7 @@ from leanpage.pipeline.page import SecondReading, convert_page
 from leanpage.pipeline.pictures import PagePictures
 from leanpage.pipeline.whole_file import FileInfo, finished_pages, info_of, with_chosen_pages
 from leanpage.sources.opening import paged
-from leanpage.sources.protocol import FlowingFile
+from leanpage.sources.protocol import LARGE_PIXELS, FlowingFile
 
 if TYPE_CHECKING:
     from leanpage.extraction.pipeline import FoundFields
@@ -149,7 +149,10 @@ def _read(
     file: FileRef, number: int, context: TaskContext, second: SecondReading | None, with_lines: bool
 ) -> SavedPage:
     with context.files.opened(file, context.channel) as opened:
-        return SavedPage.of(convert_page(paged(opened.file), number, opened.reader, second, with_lines))
+        draft = convert_page(source := paged(opened.file), number, opened.reader, second, with_lines)
+        if source.most_pixels(number) > LARGE_PIXELS:
+            context.note_large_page()
+        return SavedPage.of(draft)
 
 
 def _with_usage_added(pages: Iterable[Page], document: DocumentData) -> Iterator[Page]:

@@ -2,8 +2,10 @@
 crash or a hang. A task that waits for a model lets another go ahead.
 """
 
+import ctypes
 import gc
 import itertools
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -71,7 +73,19 @@ class Worker:
             self.send(Working(order.task_id))
             limit_threads(order.threads)
             context = TaskContext(self._state, _RemoteChannel(self, order.task_id, order.host_id))
-            self.send(Result.of(order.task_id, lambda: order.task.run(context)))
+            result = Result.of(order.task_id, lambda: order.task.run(context))
+            if self._state.has_read_large_page:
+                self._release_memory()
+            self.send(result)
+
+    def _release_memory(self) -> None:
+        """The next large page may go to another worker, which is admitted on the word that this one's is free."""
+        from leanpage.ocr.networks import release_memory
+
+        self._state.has_read_large_page = False
+        release_memory()
+        if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+            trim(0)
 
     def _close_file(self, host_id: int) -> None:
         with self.turn:

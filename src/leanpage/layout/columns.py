@@ -1,5 +1,6 @@
 """Reading order: cuts a page at its gutters into zones, each of which is read from top to bottom."""
 
+from bisect import bisect_left, insort
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -15,6 +16,7 @@ MIN_GUTTER = 0.55
 SECTION_GAP = 3.2  # white across all columns, after which they start afresh
 UNEVEN_ENDS = 8.0  # by which balanced columns may differ in length
 MAX_CANDIDATES = 40  # gutters examined for one cut, tallest first
+CROWDED, FEWEST_CANDIDATES = 1000, 3  # among more items than this, fewer gutters are examined
 
 Item = Placed  # a Line, or a table, figure or form that is already settled
 Span = tuple[float, float]
@@ -28,6 +30,7 @@ class _Strip:
     top: float
     bottom: float
     gaps: list[Span]  # free stretches, including those before the first item and after the last
+    outer_centres: Span = (0.0, 0.0)  # of its leftmost and rightmost items
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,8 +57,7 @@ def zones_of(items: Sequence[Item], em: float) -> list[list[Item]]:
 def _cut(items: list[Item], em: float) -> list[list[Item]] | None:
     """What lies above the tallest true gutter, on each side of it, and below."""
     strips = _strips(items, em)
-    gutters = sorted(_gutters(strips, em), key=lambda gutter: strips[gutter.first].top - strips[gutter.last].bottom)
-    for gutter in gutters[:MAX_CANDIDATES]:
+    for gutter in _candidates(strips, len(items), em):
         beside = [item for strip in strips[gutter.first : gutter.last + 1] for item in strip.items]
         left = [item for item in beside if item.box.center_x < gutter.x]
         right = [item for item in beside if item.box.center_x >= gutter.x]
@@ -67,6 +69,15 @@ def _cut(items: list[Item], em: float) -> list[list[Item]] | None:
             contrary = reads_from_right((line.text for line in lines), mirrored) != mirrored
             return [above, right, left, below] if contrary else [above, left, right, below]
     return None
+
+
+def _candidates(strips: list[_Strip], items: int, em: float) -> list[_Gutter]:
+    gutters = list(_gutters(strips, em))
+    if items > CROWDED and gutters:  # to take off one column at a time would take the square of the time
+        middle = median(gutter.x for gutter in gutters)
+        gutters.sort(key=lambda gutter: abs(gutter.x - middle))
+    gutters.sort(key=lambda gutter: strips[gutter.first].top - strips[gutter.last].bottom)
+    return gutters[: max(FEWEST_CANDIDATES, MAX_CANDIDATES * CROWDED**2 // max(items, CROWDED) ** 2)]
 
 
 def _cut_around_floats(items: list[Item], em: float) -> list[list[Item]] | None:
@@ -93,6 +104,8 @@ def _strips(items: list[Item], em: float) -> list[_Strip]:
                 strip.gaps.append((reached, box.left))
             reached = max(reached, box.right)
         strip.gaps.append((reached, whole.right))
+        centres = [item.box.center_x for item in strip.items]
+        strip.outer_centres = min(centres), max(centres)
     return strips
 
 
@@ -101,20 +114,22 @@ def _gutters(strips: list[_Strip], em: float) -> Iterator[_Gutter]:
     followed: list[list[float]] = [[] for _ in strips]
     for seed, strip in enumerate(strips):
         for span in strip.gaps[1:-1]:
-            if any(span[0] <= x <= span[1] for x in followed[seed]):
+            if (at := bisect_left(followed[seed], span[0])) < len(followed[seed]) and followed[seed][at] <= span[1]:
                 continue
             last, span = _follow(strips, seed, 1, span, em)
             first, span = _follow(strips, seed, -1, span, em)
             x = (span[0] + span[1]) / 2
             for number in range(first, last + 1):
-                followed[number].append(x)
+                insort(followed[number], x)
             yield _trimmed(strips, _Gutter(x, first, last), em)
 
 
 def _follow(strips: list[_Strip], at: int, step: int, span: Span, em: float) -> tuple[int, Span]:
     while 0 <= at + step < len(strips):
         upper, lower = strips[min(at, at + step)], strips[max(at, at + step)]
-        pieces = ((max(span[0], start), min(span[1], end)) for start, end in strips[at + step].gaps)
+        gaps = strips[at + step].gaps
+        near = gaps[max(bisect_left(gaps, (span[0],)) - 1, 0) : bisect_left(gaps, (span[1],)) + 1]
+        pieces = ((max(span[0], start), min(span[1], end)) for start, end in near)
         widest = max(pieces, key=lambda piece: piece[1] - piece[0])
         if widest[1] - widest[0] < MIN_GUTTER * em:
             break
@@ -138,7 +153,7 @@ def _trimmed(strips: list[_Strip], gutter: _Gutter, em: float) -> _Gutter:
     """Leave out one-sided strips at the ends that belong to the text above or below."""
 
     def sides(number: int) -> set[bool]:
-        return {item.box.center_x < gutter.x for item in strips[number].items}
+        return {x < gutter.x for x in strips[number].outer_centres}
 
     both = [number for number in range(gutter.first, gutter.last + 1) if len(sides(number)) == 2]
     if not both:

@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple, Protocol
+from weakref import WeakSet
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,6 +79,7 @@ class Runner:
 
     def __init__(self, compiled: Any) -> None:
         self._compiled = compiled
+        _RUNNERS.add(self)
         self._idle: SimpleQueue[Any] = SimpleQueue()
         self._streams = self._compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
 
@@ -105,6 +107,15 @@ class Runner:
         while running:
             finish_oldest()
         return outputs
+
+
+_RUNNERS: WeakSet[Runner] = WeakSet()
+
+
+def release_memory() -> None:
+    """The networks keep the room that their largest picture took. None may be running."""
+    for runner in _RUNNERS:
+        runner._compiled.release_memory()
 
 
 def _last(model: Any, type_name: str, count: int = 1) -> list[Any]:

@@ -19,7 +19,7 @@ from leanpage.layout.lines import runs_of
 _TYPEWRITER_SPACE = 1.25  # ems; OCR breaks lines of fixed-width type at single spaces
 _NEAR = 2.2  # ems between a line and the next that may belong to it
 _MOST_ROWS = 40  # that are searched for a neighbour
-_LONG_ROW = 32  # cells
+_LONG_ROW = 8  # cells
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Arabic}\p{Hebrew}]")
 _EDGE = " :：=|*_·•●"
 
@@ -144,11 +144,12 @@ class Span:
 
 
 def _around(row: list[Cell], box: Box) -> list[Cell]:
-    """The cells that may overlap the box most. Only a very long row is worth halving."""
+    """The cells that may overlap the box most. Only a long row is worth halving."""
     if len(row) <= _LONG_ROW or row[0].box.left > row[-1].box.left:
         return row
     at = bisect_left(row, box.left, key=lambda cell: cell.box.left)
-    return row[max(at - 1, 0) : at + _LONG_ROW]
+    end = bisect_left(row, box.right, at, key=lambda cell: cell.box.left)
+    return row[max(at - 1, 0) : end + 1]
 
 
 def evidence_of(spans: Sequence[Span], confidence: float) -> Evidence:

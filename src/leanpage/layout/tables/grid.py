@@ -1,9 +1,10 @@
 """Reads the rows, columns and spanning cells of a region that is taken to be a table."""
 
-from bisect import bisect
+from bisect import bisect, bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from functools import cached_property
+from itertools import accumulate, pairwise
 
 from leanpage.document.content import Word
 from leanpage.document.geometry import Box
@@ -27,13 +28,21 @@ MAX_HEADER_ROWS = 5
 MAX_CELLS = 100_000
 
 
-@dataclass(slots=True)
+@dataclass
 class Border:
     at: float
     rules: list[Rule] = field(default_factory=list)  # none where only white space parts the cells
 
     def is_drawn(self, start: float, end: float) -> bool:
-        return sum(rule.covers(start, end) for rule in self.rules) > 0.5 * (end - start)
+        rules, reaches = self._in_order
+        near = rules[bisect_left(reaches, start) : bisect_left(rules, end, key=lambda rule: rule.start)]
+        return sum(rule.covers(start, end) for rule in near) > 0.5 * (end - start)
+
+    @cached_property
+    def _in_order(self) -> tuple[list[Rule], list[float]]:
+        """The rules by their starts, and how far they reach up to each. None is added once this has been asked."""
+        rules = sorted(self.rules, key=lambda rule: rule.start)
+        return rules, list(accumulate((rule.end for rule in rules), max))
 
 
 @dataclass(slots=True, eq=False)
