@@ -1,6 +1,6 @@
 """Reading order: cuts a page at its gutters into zones, each of which is read from top to bottom."""
 
-from bisect import bisect_left, insort
+from bisect import bisect, bisect_left, insort
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -57,7 +57,8 @@ def zones_of(items: Sequence[Item], em: float) -> list[list[Item]]:
 def _cut(items: list[Item], em: float) -> list[list[Item]] | None:
     """What lies above the tallest true gutter, on each side of it, and below."""
     strips = _strips(items, em)
-    for gutter in _candidates(strips, len(items), em):
+    gutters = sorted(_gutters(strips, em), key=lambda gutter: strips[gutter.first].top - strips[gutter.last].bottom)
+    for gutter in gutters[: max(FEWEST_CANDIDATES, MAX_CANDIDATES * CROWDED**2 // max(len(items), CROWDED) ** 2)]:
         beside = [item for strip in strips[gutter.first : gutter.last + 1] for item in strip.items]
         left = [item for item in beside if item.box.center_x < gutter.x]
         right = [item for item in beside if item.box.center_x >= gutter.x]
@@ -67,17 +68,27 @@ def _cut(items: list[Item], em: float) -> list[list[Item]] | None:
             lines = [item for item in beside if isinstance(item, Fragment)]
             mirrored = any(line.words[0].mirrored for line in lines)
             contrary = reads_from_right((line.text for line in lines), mirrored) != mirrored
-            return [above, right, left, below] if contrary else [above, left, right, below]
+            columns = [left, right]
+            if len(items) > CROWDED:  # to take off one column at a time would take the square of the time
+                alike = (other.x for other in gutters if (other.first, other.last) == (gutter.first, gutter.last))
+                columns = [left, *_prose_columns(right, sorted(x for x in alike if x > gutter.x))]
+            return [above, *(columns[::-1] if contrary else columns), below]
     return None
 
 
-def _candidates(strips: list[_Strip], items: int, em: float) -> list[_Gutter]:
-    gutters = list(_gutters(strips, em))
-    if items > CROWDED and gutters:  # to take off one column at a time would take the square of the time
-        middle = median(gutter.x for gutter in gutters)
-        gutters.sort(key=lambda gutter: abs(gutter.x - middle))
-    gutters.sort(key=lambda gutter: strips[gutter.first].top - strips[gutter.last].bottom)
-    return gutters[: max(FEWEST_CANDIDATES, MAX_CANDIDATES * CROWDED**2 // max(items, CROWDED) ** 2)]
+def _prose_columns(items: list[Item], gutters: list[float]) -> list[list[Item]]:
+    """Parted at each gutter that has prose on both sides. The others are left for a closer look."""
+    parts: list[list[Item]] = [[] for _ in range(len(gutters) + 1)]
+    for item in items:
+        parts[bisect(gutters, item.box.center_x)].append(item)
+    lines = ([item for item in part if isinstance(item, Fragment)] for part in parts)
+    columns = parts[:1]
+    for part, prose in zip(parts[1:], pairwise(len(part) > 1 and is_prose(part) for part in lines), strict=True):
+        if all(prose):
+            columns.append(part)
+        else:
+            columns[-1] += part
+    return columns
 
 
 def _cut_around_floats(items: list[Item], em: float) -> list[list[Item]] | None:

@@ -1,8 +1,12 @@
 """Text that is printed twice, for a shadow or to imitate bold."""
 
+from bisect import bisect_left, insort
+from math import inf
+
 import numpy as np
 from numpy.typing import NDArray
 
+from leanpage.document.geometry import Box
 from leanpage.sources.pdf.characters import Characters
 from leanpage.sources.pdf.words import LayerWord, Placed
 
@@ -35,18 +39,18 @@ def repeats_in_line(characters: Characters, placed: Placed) -> NDArray[np.bool_]
 
 def without_overprints(words: list[LayerWord]) -> list[LayerWord]:
     """Shadows and imitation bold print a word twice, a hair apart. The later one lies on top."""
-    seen: dict[str, dict[int, list[LayerWord]]] = {}
+    seen: dict[tuple[str, bool], dict[int, list[Box]]] = {}  # by word and row, from the left
     kept = []
     for entry in reversed(words):
-        box, rows = entry.word.box, seen.setdefault(entry.word.text, {})
+        box, rows = entry.word.box, seen.setdefault((entry.word.text, entry.invisible), {})
         row = int(box.top // OVERPRINT_BAND)
         near = min(0.15 * entry.word.size, 0.4 * box.width, OVERPRINT_BAND) if rows else 0.0
         twins = (
-            twin for band in (row - 1, row, row + 1) for twin in rows.get(band, ()) if twin.invisible == entry.invisible
+            twin
+            for boxes in filter(None, map(rows.get, (row - 1, row, row + 1)))
+            for twin in boxes[bisect_left(boxes, (box.left - near,)) : bisect_left(boxes, (box.left + near, inf))]
         )
-        if not rows or not any(
-            abs(twin.word.box.left - box.left) <= near >= abs(twin.word.box.top - box.top) for twin in twins
-        ):
-            rows.setdefault(row, []).append(entry)
+        if not rows or not any(abs(twin.top - box.top) <= near for twin in twins):
+            insort(rows.setdefault(row, []), box)
             kept.append(entry)
     return kept[::-1]
