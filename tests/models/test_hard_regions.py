@@ -108,8 +108,10 @@ def test_a_bad_answer_is_refused_and_the_cheap_reading_stands(script, monkeypatc
     engine = script(answer)
     document = displayed(*MATRIX).convert()
     [block] = blocks(document, "formula")
-    assert (block.text, block.reader, document.pages[0].status) == (CHEAP, "text", "ok")
+    assert (block.text, block.reader) == (CHEAP, "text")
     assert block.notes[0].endswith(f"refused, as {objection}; the cheap reading stands")
+    is_broken = objection.startswith(("it was", "it looped", "it stalled"))  # as against a second opinion
+    assert document.pages[0].status == ("degraded" if is_broken else "ok")
     assert len(engine.requests) == 1
     assert tokens(document.usage) == sum(engine.spent)
 
@@ -209,7 +211,7 @@ def test_a_text_may_differ_in_a_digit_only_where_ocr_was_unsure():
 
 PAGE = (
     "<doctag><section_header_level_1><loc_50><loc_50><loc_250><loc_60>Rivers</section_header_level_1>\n"
-    "<text><loc_60><loc_100><loc_440><loc_150>It runs for 90 miles.</text>\n</doctag>"
+    f"<text><loc_60><loc_100><loc_440><loc_150>{PROSE} It runs for 90 miles.</text>\n</doctag>"
 )
 
 

@@ -3,6 +3,7 @@
 It is lenient, since it decides what may be cached. `pipeline.regions.checking` decides whether each digit is right.
 """
 
+import unicodedata
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -19,13 +20,14 @@ DECLINED, UNRELATED = "it declined the task", "it is unrelated to the picture"
 LEAVES_OUT, ADDS = "it leaves out much of the text", "it says much more than the picture holds"
 
 RUN_LETTERS = 5  # two unrelated pages in one language share about a tenth of such runs
-LEAST_RUNS = 12  # fewer prove nothing
+LEAST_RUNS, LEAST_SURENESS = 12, 0.25  # less proves nothing
 PASSAGE_RUNS = 80  # a shorter block may be a label or a running head, which a model rightly leaves out
 LEAST_SHARE = 0.6  # of the runs that the cheap reading is expected to have right
 CHANCE_SHARE = 0.25  # of those; below it, the answer is about something else
 LEAST_SIGNS = 0.4  # of a formula's letters and digits
 LEAST_LENGTH, MOST_LENGTH, SPARE_LETTERS = 0.3, 3.0, 12  # of an answer, to the cheap reading's
 _LETTERS_QUOTED = 40
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _OCR_DOUBT = 12  # the power of OCR's confidence that gives the share of its runs that are right; it is overconfident
 _PRINTED_SHARE = 0.8  # of a refusal's words, if the page itself says it; OCR may have misread the rest
 # The whole answer is one short paragraph, in which a chat model says that it will not do the task.
@@ -45,7 +47,7 @@ _REFUSAL = re.compile(
 class Reference:
     """What an answer is compared with."""
 
-    letters: str  # that were read, folded
+    text: str  # that was read
     sureness: float  # the share of their runs that is expected to be right
     room: int  # the letters that the picture holds, read or not
     is_formula: bool = False
@@ -57,40 +59,44 @@ class Reference:
         texts = [latex.printed(word.formula.latex) if word.formula else word.text for word in read]
         sureness = fmean((word.confidence or 1.0) ** _OCR_DOUBT for word in read) if read else 0.0
         room = sum(len(_letters(word.text)) + word.text.count(UNREAD) for word in words)
-        return cls(_letters("".join(texts)), sureness, room, is_formula, is_partial)
+        return cls(" ".join(texts), sureness, room, is_formula, is_partial)
 
     def objection(self, pieces: Sequence[Piece]) -> str | None:
-        said = letters_of(pieces)
+        answer = _text_of(pieces)
+        said = _letters(answer)
         if self.is_formula:
-            known = Counter(self.letters)
+            known = Counter(_letters(self.text))
             lacks = (known - Counter(said)).total() - 1 > (1 - LEAST_SIGNS * self.sureness) * known.total()
             return UNRELATED if lacks or self._is_far_longer(said) else None
-        share = shared(self.letters, said) if self.sureness * len(self.letters) >= LEAST_RUNS + RUN_LETTERS else 1.0
-        if share < LEAST_SHARE * self.sureness:
-            return UNRELATED if shared(said, self.letters) < CHANCE_SHARE * self.sureness else LEAVES_OUT
+        runs = _runs(self.text).total()
+        is_telling = self.sureness >= LEAST_SURENESS and self.sureness * runs >= LEAST_RUNS
+        # The fewer the runs, the more their share may fall short by chance.
+        if is_telling and shared(self.text, answer) < LEAST_SHARE * (self.sureness - runs**-0.5):
+            return UNRELATED if shared(answer, self.text) < CHANCE_SHARE * self.sureness else LEAVES_OUT
         if len(said) + SPARE_LETTERS < LEAST_LENGTH * self.room:
             return LEAVES_OUT
         return ADDS if self._is_far_longer(said) else None
 
     def _is_far_longer(self, said: str) -> bool:
-        return not self.is_partial and len(said) > MOST_LENGTH * max(self.room, len(self.letters)) + SPARE_LETTERS
+        return not self.is_partial and len(said) > MOST_LENGTH * max(self.room, len(_letters(self.text))) + SPARE_LETTERS
 
 
 def left_out(blocks: Iterable[Sequence[Word]], pieces: Sequence[Piece]) -> str | None:
     """The first words of a passage that an answer lacks, though it has most of the others."""
-    said = _runs(letters_of(pieces))
+    said = _runs(_text_of(pieces))
     for words in blocks:
         passage = Reference.of(words)
-        runs = _runs(passage.letters)
+        runs = _runs(passage.text)
         expected = passage.sureness * runs.total()
-        if expected >= PASSAGE_RUNS and sum(n for run, n in runs.items() if run in said) < LEAST_SHARE * expected:
+        is_telling = passage.sureness >= 2 * LEAST_SURENESS and expected >= PASSAGE_RUNS
+        if is_telling and sum(n for run, n in runs.items() if run in said) < LEAST_SHARE * expected:
             return " ".join(word.text for word in words)[:_LETTERS_QUOTED].strip() + "..."
     return None
 
 
-def letters_of(pieces: Iterable[Piece]) -> str:
-    """As they are printed: without the names of LaTeX's commands."""
-    return _letters("".join((piece.marker or "") + _printed(piece) for piece in pieces))
+def _text_of(pieces: Iterable[Piece]) -> str:
+    """As it is printed: without the names of LaTeX's commands."""
+    return " ".join(f"{piece.marker or ''} {_printed(piece)}" for piece in pieces)
 
 
 def shared(known: str, said: str) -> float:
@@ -103,7 +109,7 @@ def declines(answer: str, printed: str = "") -> bool:
     """Not if the page itself says so."""
     if not _REFUSAL.fullmatch(answer.strip()):
         return False
-    return shared(_letters(answer), _letters(printed)) < _PRINTED_SHARE**2
+    return shared(answer, printed) < _PRINTED_SHARE**2
 
 
 def _printed(piece: Piece) -> str:
@@ -118,5 +124,9 @@ def _letters(text: str) -> str:
     return UNSPACED.sub(r"\g<0>\g<0>\g<0>", folded(text))
 
 
-def _runs(letters: str) -> Counter[str]:
-    return Counter(letters[at : at + RUN_LETTERS] for at in range(len(letters) - RUN_LETTERS + 1))
+def _runs(text: str) -> Counter[str]:
+    """A number counts by itself, since two readings of a table may give its cells in another order."""
+    text = unicodedata.normalize("NFKC", text)
+    letters = _letters(_NUMBER.sub("", text))
+    runs = Counter(letters[at : at + RUN_LETTERS] for at in range(len(letters) - RUN_LETTERS + 1))
+    return runs + Counter(_NUMBER.findall(text))
