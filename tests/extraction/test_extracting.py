@@ -137,7 +137,7 @@ def test_a_folder_gets_one_table_with_a_row_for_every_file():
 def test_a_saved_document_is_not_replaced_by_its_fields():
     Path("a.json").write_text(saved := leanpage.convert(GOOD, mode="fast").to_json(), "utf-8")
     status, _, errors = run("a.json", "--schema", "invoice", "-o", ".")
-    assert (status, Path("a.json").read_text("utf-8")) == (0, saved) and "a.fields.json" in errors
+    assert (status, Path("a.json").read_text("utf-8")) == (0, saved) and "a.fields.*" in errors
     assert json.loads(Path("a.fields.json").read_bytes())["data"]
 
 

@@ -119,3 +119,24 @@ def test_the_back_of_a_chinese_id_card():
 def test_a_chinese_id_number_that_fails_its_check_is_a_problem():
     problems = leanpage.extract(chinese_card("110105194912310021").data(), "id-card").problems
     assert ("/document_number", "check_digit") in [(problem["path"], problem["kind"]) for problem in problems]
+
+
+def checked(text):
+    """With its check digit."""
+    return text + str(sum(int(sign.replace("<", "0"), 36) * (7, 3, 1)[at % 3] for at, sign in enumerate(text)) % 10)
+
+
+@pytest.mark.slow
+def test_a_long_number_on_a_card_of_two_lines():
+    number, rest = "D23145890<", checked("D23145890734")[9:].ljust(7, "<")
+    overall = checked(f"{number}74081221204159{rest}")[-1]
+    extraction = read([TD2[0], f"{number}UTO7408122F1204159{rest}{overall}"])
+    assert (extraction.data, extraction.problems) == (CARD | {"document_number": "D23145890734"}, [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("length", [44, 36], ids=["MRV-A", "MRV-B"])
+def test_a_visa_has_no_personal_number_and_no_last_check_digit(length):
+    lines = ["V" + TD3[0][1:], "L898902C36UTO7408122F12041596ZE184226B123456"]
+    extraction = read([line[:length] for line in lines])
+    assert (extraction.data, extraction.problems) == (PASSPORT | {"personal_number": None}, [])

@@ -174,3 +174,31 @@ def test_a_number_with_letters_is_no_integer():
 )
 def test_a_prepayment_is_the_amount_paid(xml):
     assert leanpage.extract(invoice(xml), "amount_paid:number").data == {"amount_paid": 400}
+
+
+@pytest.mark.parametrize(
+    "xml",
+    [
+        CII.replace("500.0000</ChargeAmount>", "50000</ChargeAmount><BasisQuantity>100</BasisQuantity>"),
+        UBL.replace("500</PriceAmount>", "50000</PriceAmount><BaseQuantity>100</BaseQuantity>"),
+    ],
+    ids=["CII", "UBL"],
+)
+def test_a_price_for_a_hundred_becomes_the_price_of_one(xml):
+    extraction = leanpage.extract(invoice(xml), "invoice")
+    assert (extraction.data, extraction.problems) == (EXPECTED, [])
+
+
+@pytest.mark.parametrize(
+    "xml",
+    [
+        CII.replace("PayeePartyCreditor", "PayerPartyDebtor"),
+        CII.replace("<PayeeParty", "<TypeCode>59</TypeCode><PayeeParty"),
+        UBL.replace("<PayeeFin", "<PaymentMandate><PayerFin").replace(
+            "</PayeeFinancialAccount>", "</PayerFinancialAccount></PaymentMandate>"
+        ),
+    ],
+    ids=["CII", "CII, in the seller's element", "UBL"],
+)
+def test_the_account_of_a_direct_debit_is_not_the_sellers(xml):
+    assert leanpage.extract(invoice(xml), "invoice").data == EXPECTED | {"iban": None}

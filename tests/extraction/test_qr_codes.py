@@ -130,3 +130,13 @@ def test_a_chinese_vat_invoice(code, has_headings):
 def test_a_vat_invoice_that_was_altered_disagrees_with_its_code():
     extraction = leanpage.extract(vat_invoice(DIGITAL.replace("0304", "0104")).data(), "vat-invoice-cn")
     assert [(problem["path"], problem["kind"]) for problem in extraction.problems] == [("/issue_date", "mismatch")]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("digit", "encoding", "name"),
+    [(2, "latin-1", "Möbel Süd"), (3, "iso8859-2", "Łódź Meble"), (6, "iso8859-7", "Έπιπλα")],
+)
+def test_an_epc_code_is_read_in_the_character_set_that_it_names(digit, encoding, name):
+    payload = EPC.replace("\n1\n", f"\n{digit}\n").replace("Möbel Süd GmbH", name).encode(encoding)
+    assert leanpage.extract(page_with(payload, "Invoice").data(), ["seller_name"]).data == {"seller_name": name}

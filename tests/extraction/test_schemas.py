@@ -127,3 +127,31 @@ def test_a_schema_pasted_with_its_code_fence(tmp_path):
     path = tmp_path / "schema.json"
     path.write_text('```json\n{"properties": {"total": {"type": "number", "description": "a ``` b"}}}\n```\n')
     assert [(one.path, one.field.description) for one in load_schema(path).wanted] == [(("total",), "a ``` b")]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        'name,type,description\nno,,The number\nday,date,\nsum,number,"Net, in euros: rounded"\n',
+        "\ufeffField name;Data type\r\nno;string\r\nday;date\r\nsum;number\r\n;\r\n",
+        "sep=;\nDescription;Type;Field\nThe number;;no\n;date;day\n;number;sum\n",
+        "Feld\tTyp\nno\tstring\nday\tdate\nsum\tnumber\n",
+        "no,string\nday,date\nsum,number\n",
+    ],
+)
+def test_a_list_of_fields_that_a_spreadsheet_saved(table):
+    Path("fields.csv").write_bytes(table.encode())
+    assert types("fields.csv") == {"no": "string", "day": "date", "sum": "number"}
+
+
+def test_a_table_whose_columns_are_unclear_is_refused():
+    Path("fields.csv").write_text("Feld,Bedeutung\nno,Die Nummer\n")
+    with pytest.raises(UsageError, match="name,type,description"):
+        load_schema("fields.csv")
+
+
+def test_the_most_fields_are_taken_and_one_more_is_not():
+    names = [f"f{number}" for number in range(2001)]
+    assert len(types(names[:2000])) == 2000
+    with pytest.raises(UsageError, match=r"2,?000"):
+        load_schema(names)

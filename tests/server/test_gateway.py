@@ -259,3 +259,29 @@ def test_a_real_llama_server_answers_through_it(llama_url):
     assert "Invoice 4711 is due in March." in answer.choices[0].message.content
     [row] = ledger_rows()
     assert (row.outcome, row.estimated, row.spend.tokens) == ("ok", False, answer.usage.total_tokens)
+
+
+@pytest.mark.parametrize(
+    "text", [PROSE, "\n".join(f"{number}. Item" for number in range(1, 20))], ids=["prose", "list"]
+)
+def test_text_is_streamed_before_the_answer_ends(text):
+    """The upstream never ends it."""
+    with gateway(Answer(text, fault="stall")) as (client, upstream), streamed(client) as stream:
+        heard = ""
+        while len(heard) < len(text) / 2:
+            heard += next(stream).choices[0].delta.content or ""
+        assert text.startswith(heard) and len(upstream.requests) == 1 and ledger_rows()[0].outcome == "pending"
+
+
+@pytest.mark.parametrize(
+    ("answer", "finish"),
+    [
+        (Answer("I cannot help with that."), "stop"),
+        (Answer(PROSE, finish="content_filter: RECITATION"), "content_filter"),
+    ],
+)
+def test_a_refusal_is_passed_on_and_not_cached(answer, finish):
+    with gateway(answer, PROSE) as (client, _):
+        first = ask(client)
+        assert (content(first), first.json()["choices"][0]["finish_reason"]) == (answer.text, finish)
+        assert content(ask(client)) == PROSE

@@ -196,3 +196,15 @@ def test_uploads_are_limited_and_expire():
         file, job = client.send_file("/v1/files", NOTE).json()["id"], client.submit(NOTE)
         until(lambda: len(list(data_folder().glob("server/1/data/*"))) == 1)  # the first upload has a day
         assert (client.get(f"/v1/files/{file}").status_code, client.get(job).status_code) == (404, 404)
+
+
+def test_a_key_sees_only_its_own_spending_unless_it_may_see_all(monkeypatch):
+    for name in ("NORTH", "SOUTH", "OFFICE"):
+        monkeypatch.setenv(name, name.lower())
+    Path("leanpage.toml").write_text(KEYS + '[serve.keys.office]\nkey_env = "OFFICE"\nsees_all_spending = true\n')
+    with ScriptedServer() as upstream, serving(endpoint=upstream.url, price_input="1 EUR") as client:
+        with Client(client.url, "south") as south:
+            south.openai().chat.completions.create(model="scripted", messages=said())
+        for key, expected in (("south", sum(upstream.billed)), ("north", 0), ("office", sum(upstream.billed))):
+            with Client(client.url, key) as one:
+                assert (one.metric("tokens_total"), one.metric("cost_total") > 0) == (expected, expected > 0)

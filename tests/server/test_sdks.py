@@ -121,3 +121,19 @@ def test_mistral_gets_figures_tables_blocks_and_annotations():
     assert words and all(page.markdown[word.start_index :].startswith(word.text) for word in words)
     assert json.loads(answer.document_annotation) == {"invoice_number": "A-4711", "total": 238, "iban": None}
     assert json.loads(image.image_annotation) == dict.fromkeys(Invoice.model_fields)
+
+
+def test_a_file_expires_when_openai_asks_and_the_responses_api_names_the_way_to_go():
+    with serving() as client:
+        sdk, soon = client.openai(), {"anchor": "created_at", "seconds": 3600}
+        file = sdk.files.create(file=("a.pdf", INVOICE), purpose="user_data", expires_after=soon)
+        assert file.expires_at - file.created_at == 3600
+        with pytest.raises(openai.NotFoundError, match="/v1/chat/completions"):
+            sdk.responses.create(model="leanpage", input="Read this.")
+
+
+def test_blocks_come_unless_they_are_declined_as_with_mistral():
+    with serving() as client:
+        asked = {"model": "mistral-ocr-latest", "document": {"type": "document_url", "document_url": data_url(INVOICE)}}
+        assert client.post("/v1/ocr", json=asked).json()["pages"][0]["blocks"]
+        assert not client.post("/v1/ocr", json=asked | {"include_blocks": False}).json()["pages"][0].get("blocks")

@@ -21,7 +21,7 @@ from PIL import Image
 
 _OWNERS = {"vllm": "vllm", "llama.cpp": "llamacpp", "ollama": "library", "openai": "system", "other": "someone"}
 _OPENAI_FIELDS = {"model", "messages", "stream", "stream_options", "max_completion_tokens", "temperature", "top_p"}
-_OPENAI_FIELDS |= {"presence_penalty", "frequency_penalty"}
+_OPENAI_FIELDS |= {"presence_penalty", "frequency_penalty", "reasoning_effort"}
 _CONTEXT_TOKENS = 16384
 _CACHED_TOKENS = 3  # of every prompt, which llama.cpp's timings count apart
 _LONGEST_STALL_SECONDS = 60
@@ -43,6 +43,7 @@ class Answer:
     fault: str | None = None
     finish: str = "stop"
     pause: float = 0.0  # seconds before each token; with some, a client that hangs up is billed for no more than it saw
+    thinking: int = 0  # tokens that are billed as output, and never sent
     raw: bytes | None = None  # the whole body, in place of all the above but status and headers
 
 
@@ -59,6 +60,7 @@ class Seen:
     status: int = 200
     input_tokens: int = 0
     output_tokens: int = 0
+    thinking: int = 0
     hung_up: bool = False  # the client did, before the end
 
     @property
@@ -70,7 +72,7 @@ class ScriptedServer:
     """`script` is a function of the request, or a list of answers whose last one repeats. Text stands for an Answer.
 
     `kind` is "vllm", "llama.cpp", "ollama", "openai" or "other". `models` maps ids to roots, or only names them.
-    `listing`, if set, answers /v1/models.
+    `listing`, if set, answers /v1/models. `reports`, if set, gives the usage that it states for a request.
     """
 
     def __init__(
@@ -83,9 +85,10 @@ class ScriptedServer:
         key: str | None = None,
         listing: Answer | None = None,
         base: str = "/v1",
+        reports: Callable[[Seen], dict] | None = None,
     ):
         self.kind, self.script, self.models, self.prompt_tokens = kind, script, models, prompt_tokens
-        self.key, self.listing, self.base = key, listing, base
+        self.key, self.listing, self.base, self.reports = key, listing, base, reports or _usage
         self.requests: list[Seen] = []
         self.listings = 0  # how often it was asked for its models
         self.peak = 0  # of answers under way at once
@@ -101,7 +104,8 @@ class ScriptedServer:
     def billed(self):
         """Input and output tokens, once every answer has ended."""
         self.settle()
-        return sum(seen.input_tokens for seen in self.requests), sum(seen.output_tokens for seen in self.requests)
+        written = sum(seen.output_tokens + seen.thinking for seen in self.requests)
+        return sum(seen.input_tokens for seen in self.requests), written
 
     def settle(self):
         with self._changed:
@@ -221,7 +225,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
 
     def _stream(self, seen, answer):
-        seen.input_tokens = self.owner.prompt_tokens(*seen.size)
+        seen.input_tokens, seen.thinking = self.owner.prompt_tokens(*seen.size), answer.thinking
         if answer.fault == "mute":
             return self._stall()
         self._send_head(answer, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})
@@ -238,7 +242,7 @@ class _Handler(BaseHTTPRequestHandler):
         self._retire()
         self._send_delta(seen, {}, reason)
         if seen.body.get("stream_options", {}).get("include_usage") and self.owner.kind != "other":
-            self._send_event({"choices": [], "usage": _usage(seen)})
+            self._send_event({"choices": [], "usage": self.owner.reports(seen)})
         with suppress(ConnectionError):
             self._break("done")
 
@@ -258,7 +262,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _send_delta(self, seen, delta, finish=None):
         chunk = {"object": "chat.completion.chunk", "choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}
         if self.owner.kind == "vllm" and seen.body.get("stream_options", {}).get("continuous_usage_stats"):
-            chunk["usage"] = _usage(seen)
+            chunk["usage"] = self.owner.reports(seen)
         if self.owner.kind == "llama.cpp" and seen.body.get("timings_per_token"):
             cached = min(_CACHED_TOKENS, seen.input_tokens)
             chunk["timings"] = {"cache_n": cached, "prompt_n": seen.input_tokens - cached}
@@ -282,5 +286,5 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def _usage(seen):
-    total = seen.input_tokens + seen.output_tokens
+    total = seen.input_tokens + seen.output_tokens + seen.thinking
     return {"prompt_tokens": seen.input_tokens, "completion_tokens": seen.output_tokens, "total_tokens": total}

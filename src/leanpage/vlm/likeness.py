@@ -3,8 +3,8 @@
 It is lenient, since it decides what may be cached. `pipeline.regions.checking` decides whether each digit is right.
 """
 
-import unicodedata
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -78,7 +78,9 @@ class Reference:
         return ADDS if self._is_far_longer(said) else None
 
     def _is_far_longer(self, said: str) -> bool:
-        return not self.is_partial and len(said) > MOST_LENGTH * max(self.room, len(_letters(self.text))) + SPARE_LETTERS
+        return (
+            not self.is_partial and len(said) > MOST_LENGTH * max(self.room, len(_letters(self.text))) + SPARE_LETTERS
+        )
 
 
 def left_out(blocks: Iterable[Sequence[Word]], pieces: Sequence[Piece]) -> str | None:
