@@ -141,7 +141,7 @@ def test_a_schema_pasted_with_its_code_fence(tmp_path):
 )
 def test_a_list_of_fields_that_a_spreadsheet_saved(table):
     Path("fields.csv").write_bytes(table.encode())
-    assert types("fields.csv") == {"no": "string", "day": "date", "sum": "number"}
+    assert types("fields.csv") == {"no": "text", "day": "date", "sum": "number"}
 
 
 def test_a_table_whose_columns_are_unclear_is_refused():

@@ -32,7 +32,7 @@ def test_a_whole_page_keeps_its_cheap_reading_and_is_asked_for_again(answer, cau
         server.script = [PROSE]
         good = PAGE.convert(mode="full", endpoint=server.url)
     assert (texts(bad), bad.pages[0].status) == ([PROSE], "degraded") and cause in bad.pages[0].reason
-    assert (good.pages[0].status, good.pages[0].blocks[0].reader, good.usage.cached_tokens) == ("ok", "vlm", 0)
+    assert (good.pages[0].status, good.pages[0].blocks[0].reader, good.usage.cached_tokens) == ("ok", "model", None)
 
 
 @pytest.mark.slow

@@ -19,14 +19,22 @@ def read(stream, entries=FLATE):
     return leanpage.convert(raw_pdf(stream, stream_entries=entries), mode="fast")
 
 
+def complaint(data):
+    """A file whose only page has failed is an error."""
+    try:
+        [page] = leanpage.convert(data, mode="fast").pages
+    except leanpage.InputError as error:
+        return str(error)
+    return page.reason if page.status == "degraded" else ""
+
+
 def zeroed(data, at):
     return data[:at] + bytes(512) + data[at + 512 :]
 
 
 @pytest.mark.parametrize("at", [0, *random.Random(2).sample(range(len(PACKED) - 512), 11)])
 def test_zeros_in_compressed_content(at):
-    [page] = read(zeroed(PACKED, at)).pages
-    assert page.status in ("degraded", "failed") and "damaged" in page.reason
+    assert "content is damaged" in complaint(raw_pdf(zeroed(PACKED, at), stream_entries=FLATE))
 
 
 @pytest.mark.parametrize(
@@ -48,4 +56,4 @@ def test_what_careless_writers_leave_is_no_damage(stream):
 def test_content_that_is_missing_is_told_from_content_that_is_empty():
     assert read(zlib.compress(b"")).pages[0].status == "blank"
     lost = raw_pdf(PACKED, stream_entries=FLATE).replace(b"4 0 obj", bytes(7))
-    assert leanpage.convert(lost, mode="fast").pages[0].status in ("degraded", "failed")
+    assert "content is damaged" in complaint(lost)

@@ -124,7 +124,8 @@ def letter_height(pixels: Pixels) -> float:
     ink = cv2.adaptiveThreshold(gray, 255, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, 41, 30)
     _, _, widths, heights, areas = cv2.connectedComponentsWithStats(ink)[2][1:].T
     letters = heights[(heights >= 5) & (areas >= 14) & (widths < 4 * heights) & (heights < 4 * widths)]
-    return step * float(np.median(letters)) if len(letters) >= 100 else math.inf
+    is_telling = len(letters) >= min(100, max(8, len(heights) / 2))  # a few will do if there is little else
+    return step * float(np.median(letters)) if is_telling else math.inf
 
 
 def _lines_at(network: DetectorNetwork, pixels: Pixels, scale: float, known: Sequence[Box]) -> list[TextLine]:
