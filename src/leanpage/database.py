@@ -74,6 +74,9 @@ class Database:
             if connection := self._connections.pop(os.getpid(), None):
                 connection.close()
 
+    def _shown(self) -> str:
+        return str(self.path)
+
     def _open(self) -> sqlite3.Connection:
         _create_private(self.path)
         connection = sqlite3.connect(self.path, self._patience, isolation_level=None, check_same_thread=False)
@@ -138,7 +141,7 @@ class Database:
 
     @contextmanager
     def _explained(self, verb: str) -> Iterator[None]:
-        start = f"{self.path}: the {self._role} cannot be {verb}"
+        start = f"{self._shown()}: the {self._role} cannot be {verb}"
         try:
             yield
         except sqlite3.Error as error:

@@ -68,6 +68,11 @@ def naming(file: str, error: E) -> E:
     return named
 
 
+def as_internal(error: BaseException) -> str:
+    """One line. An error's repr may hold a whole document."""
+    return " ".join(f"internal error, please report it: {type(error).__name__}: {error}".split())
+
+
 def cause_of(error: OSError) -> str:
     """The system's reason, to end one of our messages with."""
     return (error.strerror or str(error)).lower()

@@ -178,3 +178,26 @@ def test_heavy_libraries_load_only_when_needed():
     put("a.pdf")
     loaded = "print(sorted({'numpy', 'openvino', 'pydantic'} & set(sys.modules)))"
     assert python(f"import sys, leanpage.cli; {loaded}; leanpage.convert('a.pdf'); {loaded}") == "[]\n['numpy']\n"
+
+
+def test_an_ascii_locale_takes_names_in_any_script():
+    put("in/Größe 发票.pdf")
+    ascii_ = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert run("in", "-o", "für", "--to", "md,json", **ascii_)[0] == 0
+    assert json.loads(Path("für/Größe 发票.json").read_bytes())["source"] == "in/Größe 发票.pdf"
+
+
+def test_files_of_an_unknown_type_are_named_and_many_are_counted_by_their_type():
+    put("in/a.pdf"), put("in/notes.xyz", b"Notes"), put("in/deep/song.abc", b"Song")
+    assert "skipped 2 files of an unknown type: in/notes.xyz, in/deep/song.abc" in run("in", "-o", "out")[2]
+    for number in range(30):
+        put(f"in/{number:02}.xyz", b"Notes")
+    assert "type: in/00.xyz and 30 more of its type, in/deep/song.abc\n" in run("in", "-o", "out")[2]
+
+
+@pytest.mark.parametrize("name", ["moving.png", "moving.webp"])
+def test_of_an_animated_picture_the_first_frame_is_read_and_that_is_said(name):
+    first, second = (Pdf((300, 60)).text(20, 35, text, 14).image() for text in ("First frame", "Second frame"))
+    first.save(name, save_all=True, append_images=[second])
+    _, out, errors = run(name)
+    assert out == "First frame\n" and "only the first was read" in errors

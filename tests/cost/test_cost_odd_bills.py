@@ -67,7 +67,9 @@ def test_a_resumed_run_has_only_what_is_left_of_its_budget():
 def test_pages_that_a_budget_refused_are_no_saving():
     def saved(tag, pages, **budget):
         document = leanpage.convert(pages_of_matrices(pages), endpoint=server.url, no_cache=True, tag=tag, **budget)
-        [row] = (row for row in json.loads(command("report", "--json", "--by", "tag")[1])["groups"] if row["key"] == tag)
+        [row] = (
+            row for row in json.loads(command("report", "--json", "--by", "tag")[1])["groups"] if row["key"] == tag
+        )
         return sum(page.status == "ok" for page in document.pages), row
 
     with hunyuan() as server:

@@ -40,4 +40,6 @@ def test_a_printed_one_is_flagged_and_has_the_sign_that_the_paper_gives(title, p
     )
     extraction = leanpage.extract(pdf.data(), "total:number")
     assert extraction.data == {"total": total}
-    assert (("/total", "credit_note") in kinds(extraction)) == ("credit note" in "".join(extraction.review)) == is_credit
+    assert (
+        (("/total", "credit_note") in kinds(extraction)) == ("credit note" in "".join(extraction.review)) == is_credit
+    )

@@ -136,6 +136,7 @@ def test_a_schema_pasted_with_its_code_fence(tmp_path):
         "\ufeffField name;Data type\r\nno;string\r\nday;date\r\nsum;number\r\n;\r\n",
         "sep=;\nDescription;Type;Field\nThe number;;no\n;date;day\n;number;sum\n",
         "Feld\tTyp\nno\tstring\nday\tdate\nsum\tnumber\n",
+        "Our fields: spring\n\nname;type\nno;text\nday;date\nsum;number\n",
         "no,string\nday,date\nsum,number\n",
     ],
 )

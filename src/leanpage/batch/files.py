@@ -21,7 +21,7 @@ from leanpage.batch.resume.store import ManifestStore
 from leanpage.cancellation import Cancellation
 from leanpage.database import StoreError
 from leanpage.document.model import Status
-from leanpage.errors import CancelledError, ExitStatus, InputError, LeanpageError, OutputError, naming
+from leanpage.errors import CancelledError, ExitStatus, InputError, LeanpageError, OutputError, as_internal, naming
 from leanpage.executors.inputs import CHANGED, Input
 from leanpage.executors.protocol import ExecutorError
 from leanpage.executors.stores import SavedPage
@@ -57,7 +57,7 @@ class FileRun:
             names_its_place = isinstance(error, OutputError) and not self._file
             message, status = str(error if names_its_place else naming(name, error)), error.exit_status
         except Exception as error:  # a fault of ours in one file must not cost the user the others
-            message, status = f"{name}: internal error, please report it: {error!r}", ExitStatus.NOTHING_USABLE
+            message, status = f"{name}: {as_internal(error)}", ExitStatus.NOTHING_USABLE
         if self._file is not None:
             self._manifest.end(self._file, states.FAILED, 0, None, [message])
         self._count(0, 0)

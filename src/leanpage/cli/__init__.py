@@ -54,6 +54,9 @@ def _root(
 
 
 def main() -> None:
+    # In an ASCII locale, Python can name no file or field with other letters. Only a new start changes that.
+    if sys.getfilesystemencoding() == "ascii" and os.environ.get("PYTHONUTF8") != "1":
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | {"PYTHONUTF8": "1"})
     # Python would wait for the pages in hand. Nothing needs tidying first: an output is whole or absent.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)

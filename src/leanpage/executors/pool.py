@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from queue import SimpleQueue
 
-from leanpage.errors import CancelledError, LeanpageError
+from leanpage.errors import CancelledError, LeanpageError, as_internal
 from leanpage.executors.host import FileHost
 from leanpage.executors.messages import (
     CloseFile,
@@ -145,7 +145,7 @@ class Pool:
             except OSError:  # the receiver notices too
                 pass
             except Exception as error:  # else the run would wait for ever
-                self._stop(f"internal error, please report it: {error!r}")
+                self._stop(as_internal(error))
         worker.connection.close()
 
     def _receive(self, worker: _Worker) -> None:
@@ -158,7 +158,7 @@ class Pool:
         except EOFError:
             pass
         except Exception as error:
-            self._stop(f"internal error, please report it: {error!r}")
+            self._stop(as_internal(error))
         cause = worker.connection.cause_of_end()
         worker.outbox.put(None)
         with self._lock:

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, Protocol, TypeVar
 
-from leanpage.errors import InputError, InternalError, LeanpageError, temporary_file_error
+from leanpage.errors import InputError, InternalError, LeanpageError, as_internal, temporary_file_error
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -99,6 +99,6 @@ def as_ours(error: Exception) -> LeanpageError:
     elif isinstance(error, OSError):  # inputs report their own
         ours = temporary_file_error(error)
     else:  # a fault of ours in one file must not cost the user the others
-        ours = InternalError(f"internal error, please report it: {error!r}")
+        ours = InternalError(as_internal(error))
     ours.__cause__ = error
     return ours

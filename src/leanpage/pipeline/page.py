@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.model import Block, Kind, Page, Reader, Status
-from leanpage.errors import PageError
+from leanpage.errors import PageError, as_internal
 from leanpage.layout.draft import Draft, PageDraft
 from leanpage.layout.maths.finding import with_formulas
 from leanpage.layout.page import lay_out
@@ -37,7 +37,7 @@ def convert_page(
     except MemoryError:
         reason = "there is not enough memory to read the page"
     except Exception as error:  # a fault of ours on one page must not cost the user the others
-        reason = " ".join(f"internal error, please report it: {type(error).__name__}: {error}".split())
+        reason = as_internal(error)
     return failed_page(number, reason)
 
 

@@ -84,6 +84,9 @@ def digest_of_json(value: object) -> str:
 class _Nameless(Database):
     """SQLite keeps it in memory while it is small, and leaves no file behind."""
 
+    def _shown(self) -> str:
+        return "the temporary folder, which TMPDIR sets"
+
     def _open(self) -> sqlite3.Connection:
         connection = sqlite3.connect("", isolation_level=None, check_same_thread=False)
         self._migrate(connection)
@@ -98,7 +101,7 @@ class Manifest:
         if path:
             self._database = Database(path, "manifest", _MIGRATIONS, durable=False)
         else:
-            self._database = _Nameless(Path("a temporary file"), "store of pages", _MIGRATIONS)
+            self._database = _Nameless(Path(), "store of pages", _MIGRATIONS)
 
     def is_sound(self) -> bool:
         return self._rows("PRAGMA quick_check(1)") == [("ok",)]

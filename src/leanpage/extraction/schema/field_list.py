@@ -26,6 +26,8 @@ def json_schema_of(fields: str | Iterable[str]) -> dict[str, Any]:
     for entry in _BETWEEN_FIELDS.split(fields) if isinstance(fields, str) else fields:
         if not isinstance(entry, str):
             raise UsageError(f"a field is named by text such as 'total:number', not by {type(entry).__name__}")
+        if re.search("[\ud800-\udfff]", entry):  # as Python keeps an argument's bytes that it cannot decode
+            raise UsageError(f"field {entry!r} is not valid UTF-8")
         if entry := bare(unicodedata.normalize("NFC", _INVISIBLE.sub("", entry))):
             _add(whole, entry)
     if not whole["properties"]:
