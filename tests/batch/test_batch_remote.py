@@ -66,7 +66,7 @@ def test_a_bucket_is_read_written_and_resumed_from_another_machine(bucket):
     bucket.put_object(Key="in/out/d.md", Body=b"edited")
     again = run(*arguments, variables={"LEANPAGE_HOME": "elsewhere"})
     assert (again.status, again.files_read) == (0, ["c.pdf", "d.pdf"])
-    assert objects(bucket, "in/out/") == first | {"c.md": b"Paper 1 holds this sentence.\n"}
+    assert objects(bucket, "in/out/") == first | {"c.md": b"Paper 1 holds this sentence.\n", "d.edited.md": b"edited"}
 
 
 def test_fields_go_from_a_bucket_to_a_bucket_and_wrong_addresses_are_named(bucket):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 import sample
-from batches import events_of, finish, numbered, outputs, put, run, start
+from batches import events_of, finish, long_report, numbered, outputs, put, run, start
 from making import Pdf
 from paying import READ, hunyuan, pages_of_matrices
 from redis_server import eventually
@@ -52,7 +52,7 @@ def test_only_what_changed_is_done_again():
     assert ran.files_read == ["changed.pdf", "copied back.pdf", "deleted.pdf", "edited.pdf", "report.pdf"]
     del first["report_files/page-1-figure-1.png"]
     new = dict.fromkeys(("changed.md", "copied back.md", "report.md"), b"Paper 1 holds this sentence.\n")
-    assert outputs() == first | new
+    assert outputs() == first | new | {"edited.edited.md": first["edited.md"].upper()}
     assert (run("in", "-o", "out", "--workers", "1").read, len(run("in", "-o", "out", "--force").read)) == ([], 7)
     assert len(run("in", "-o", "out", "--include-headers-footers").read) == 7
 
@@ -177,3 +177,17 @@ def test_a_resumed_extraction_has_every_row_and_a_new_schema_is_a_new_option():
     assert (read, [row["invoice_number"] for row in table]) == (["2.pdf"], ["A-1", "A-2"])
     read, table = extract("date:date")
     assert (read, [row["date"] for row in table]) == (["1.pdf", "2.pdf"], ["2025-03-14"] * 2)
+
+
+@pytest.mark.parametrize("source", ["a.pdf", "-"])
+def test_a_full_temporary_folder_gets_one_line(source):
+    import resource
+
+    def full():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    data = long_report(120)
+    put("a.pdf", data), put("piped.pdf", data + bytes(9_000_000) + data)
+    with Path("piped.pdf").open("rb") as piped:
+        ran = run(source, "--mode", "fast", "--to", "json", stdin=piped, preexec_fn=full)
+    assert ran.status == 1 and "TMPDIR" in ran.messages and "Traceback" not in ran.messages

@@ -54,9 +54,11 @@ PAGES = {
 @pytest.mark.parametrize("name", PAGES)
 def test_every_format_becomes_the_same_document(name):
     with ScriptedServer(script=[PAGES[name]]) as server:
-        document = Pdf().prose(72, 200).convert(mode="full", model=name, endpoint=server.url)
+        document = (
+            Pdf().lines(72, 200, ["Rivers", "It runs north."]).convert(mode="full", model=name, endpoint=server.url)
+        )
     assert document.to_markdown() == "# Rivers\n\nIt runs north.\n"
-    assert "of the cheap reading's words" in blocks(document)[0].notes[-1]
+    assert {block.reader for block in blocks(document)} == {"model"}
 
 
 def test_whole_pages_are_sent_as_many_at_once_as_asked_and_get_the_cheap_readings_boxes():

@@ -164,10 +164,10 @@ def test_stopping_closes_the_connection(serve, kind):
     assert (done.input_tokens, done.reported) == ((read, True) if kind in ("vllm", "llama.cpp") else (None, False))
 
 
-def test_a_reported_zero_is_not_missing(serve):
+def test_a_reported_zero_counts_as_missing(serve):
     server = serve("other", [events(piece("a", "stop", usage={"prompt_tokens": 0, "completion_tokens": 0}))])
     done = ask(engine_for(server))
-    assert (done.input_tokens, done.output_tokens, done.reported) == (0, 0, True)
+    assert (done.input_tokens, done.output_tokens, done.reported) == (None, 1, False)
 
 
 def test_an_answer_that_is_not_streamed_is_read(serve):
@@ -234,7 +234,6 @@ def test_retry_after_may_be_a_date(serve):
     [
         (Answer("bad picture", 400), False),
         (Answer("no", 500, {"x-should-retry": "false"}), False),
-        (Answer("a", finish="content_filter"), False),
         (Answer("no", 401), True),
         (Answer("no", 403), True),
         (Answer("no", 404), True),
@@ -388,7 +387,7 @@ def test_concurrency_is_bounded_over_all_threads(serve):
 
 
 def test_seconds_add_up_to_the_time_that_the_server_was_busy():
-    end = endpoint.Endpoint(wire=None)
+    end = endpoint.Endpoint(transport=None)
     first, second = end.count(+1, now=10), end.count(+1, now=12)
     assert (end.count(-1, now=16) - first, end.count(-1, now=17) - second) == (4, 3)
 

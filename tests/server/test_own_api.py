@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from invoicing import invoice
-from making import Pdf
+from making import PROSE, Pdf
 from PIL import Image
 from scripted_server import Answer, ScriptedServer
 from serving import command, data_url, ledger_rows, numbered_pages, refusal, serving, until
@@ -139,7 +139,7 @@ def test_a_full_queue_says_when_to_come_back_and_cancelling_frees_it():
 
 def test_an_order_has_its_own_budget_within_the_servers():
     with (
-        ScriptedServer(script=["A page."]) as upstream,
+        ScriptedServer(script=[PROSE]) as upstream,
         serving(endpoint=upstream.url, mode="full", price_input="1 EUR") as client,
     ):
         poor = client.send_file("/v1/convert", REPORT, budget_tokens="10")
@@ -164,7 +164,7 @@ def test_jobs_outlive_a_kill_and_a_shutdown_lets_requests_finish():
     is_open = threading.Event()
 
     def script(seen):
-        return "A page." if len(upstream.requests) == 1 or is_open.wait(60) else STALL
+        return PROSE if len(upstream.requests) == 1 or is_open.wait(60) else STALL
 
     with ScriptedServer(script=script) as upstream:
         arguments = ("--endpoint", upstream.url, "--concurrency", "1", "--jobs-at-once", "1")
@@ -186,7 +186,7 @@ def test_jobs_outlive_a_kill_and_a_shutdown_lets_requests_finish():
             process.send_signal(signal.SIGTERM)
             assert list(follower) == []
             is_open.set()
-            assert (late.result().text, process.wait(60), process.stderr.read()) == ("A page.\n", 0, "")
+            assert (late.result().text, process.wait(60), process.stderr.read()) == (f"{PROSE}\n", 0, "")
     with serving() as client:
         assert client.ended(left)["status"] == "done"
 

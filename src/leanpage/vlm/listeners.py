@@ -108,7 +108,8 @@ class FormListener:
         run.finish(_REASONS.get(finish))
         result = run.result
         if result.status is Status.WHOLE and isinstance(result.value, dict | list):
-            is_other = isinstance(result.value, dict) and result.value and self._names.isdisjoint(result.value)
+            names = set(result.value) if isinstance(result.value, dict) else set()
+            is_other = names and self._names and names.isdisjoint(self._names)
             return ParsedAnswer("unusable", fault=UNRELATED) if is_other else ParsedAnswer("ok", value=result.value)
         if self.text.strip() and result.reason not in _FAULTS and not isinstance(result.value, dict | list):
             return ParsedAnswer("unusable", fault="it was not JSON")

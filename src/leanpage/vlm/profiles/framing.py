@@ -78,7 +78,8 @@ class Framing:
             size = (math.ceil(width * scale) * rule.patch, math.ceil(height * scale) * rule.patch)
         elif isinstance(rule, Fixed):
             scale = min(largest, math.sqrt(MOST_PIXELS / (width * height)))
-            size = (math.ceil(width * scale), math.ceil(height * scale))
+            least = math.ceil(max(width, height) * scale / 100)  # services refuse a sliver
+            size = (max(math.ceil(width * scale), least), max(math.ceil(height * scale), least))
         elif isinstance(rule, Grid | OpenAIPatches):
             longest = rule.longest if isinstance(rule, OpenAIPatches) and rule.longest else math.inf
             scale = min(needed, _JUST_UNDER * longest / max(width, height))
