@@ -7,7 +7,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from leanpage.document.geometry import Affine, Box
-from leanpage.document.model import Mark, Reader
+from leanpage.document.model import Kind, Mark, Reader
 
 ASCENT = 0.8  # a word's box reaches this share of its font size above the baseline, and the rest below
 TICKED, UNTICKED = "[x]", "[ ]"
@@ -47,6 +47,28 @@ class Recognition(NamedTuple):
     script: str
     name: str | None  # of the recogniser; None if there is none for the script
     trouble: str | None = None  # why the text is missing or in doubt, and what would help
+
+
+class TaggedCell(NamedTuple):
+    table: int  # tells the page's tables apart
+    row: int
+    column: int
+    rows: int
+    columns: int
+    is_header: bool
+
+
+class Tag(NamedTuple):
+    """What a PDF's structure tree says of a word."""
+
+    order: int  # in which it is read
+    kind: Kind
+    level: int | None = None  # of a heading
+    cell: TaggedCell | None = None
+
+
+# Tags for what the tree leaves out: anything that is no part of the text, and what is said to be a header or a footer.
+ARTIFACT, PAGINATION = Tag(-1, Kind.HEADER), Tag(-2, Kind.HEADER)
 
 
 class Glyph(NamedTuple):
@@ -89,6 +111,9 @@ class Word:
     formula: Formula | None = None  # it stands for a whole formula, and its box for that formula's main line
     recognition: Recognition | None = None
     is_scanned: bool = False  # OCR read it, so its size, weight and edges are measured and not stated
+    is_struck: bool = False
+    is_slanted: bool = False  # it runs at an angle that no quarter turn sets right
+    tag: Tag | None = None
 
     @property
     def baseline(self) -> float:

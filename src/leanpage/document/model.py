@@ -35,6 +35,8 @@ class Status(StrEnum):
 
 
 class MarkStyle(StrEnum):
+    STRUCK = "struck"
+    FOOTNOTE = "footnote"  # the label of a footnote, in the text and at the start of the note
     LINK = "link"
     BOLD = "bold"
     ITALIC = "italic"
@@ -50,7 +52,7 @@ class Mark:
     start: int
     end: int
     style: MarkStyle
-    url: str | None = None
+    url: str | None = None  # for a footnote, "#" and a name that no other note of the document has
 
     def shifted(self, offset: int) -> "Mark":
         return Mark(self.start + offset, self.end + offset, self.style, self.url)
@@ -86,6 +88,7 @@ class Table:
     columns: int
     cells: list[Cell]
     header_rows: int = 1
+    continues_row: bool = False  # its first row, after a repeated header, is the rest of one that a page break cut
 
     def by_row(self) -> list[list[Cell]]:
         """The cells that start in each row."""
@@ -96,6 +99,12 @@ class Table:
 
     def text(self) -> str:
         return "\n".join("\t".join(cell.text for cell in row) for row in self.by_row())
+
+    def repeated_rows(self, before: "Table") -> int:
+        """How many of its rows only repeat the header of the table that it carries on."""
+        header = [cell for cell in self.cells if cell.row < self.header_rows]
+        repeated = [cell.text for cell in header] == [cell.text for cell in before.cells[: len(header)]]
+        return self.header_rows * (repeated and all(cell.row + cell.row_span <= self.header_rows for cell in header))
 
     def header_texts(self) -> list[str]:
         return [cell.text for cell in self.cells if cell.row < self.header_rows]
@@ -143,9 +152,11 @@ class Block(_Boxed):
     table: Table | None = None
     image: Image | None = None
     usage: Usage | None = None  # what a model was paid for it, also if its answer was not taken
-    notes: list[str] = field(default_factory=list)  # what checking that answer found
+    notes: list[str] = field(default_factory=list)  # what checking that answer found, and doubts about a table
     language: str | None = None  # a BCP 47 tag
     locator: str | None = None  # where it stands in a file that has no boxes, such as "Sheet1!B2:F9"
+    kind_confidence: float | None = None  # the probability of its kind, where the classifier chose it
+    description: str | None = None  # a figure's alternative text, as its author gave it
 
     @property
     def is_furniture(self) -> bool:
@@ -198,6 +209,16 @@ class Page:
     skew: float | None = None  # degrees clockwise by which the upright page would have to turn to lie straight
     lines: list[Line] = field(default_factory=list)
     widgets: list[Widget] = field(default_factory=list)
+    label: str | None = None  # what the file calls it, such as "iv", if that is not its number
+
+
+@dataclass(slots=True)
+class Metadata:
+    """What a file says of itself. It is not checked against the pages."""
+
+    title: str | None = None
+    author: str | None = None
+    date: str | None = None  # of its making, as 2031-03-14
 
 
 @dataclass
@@ -210,3 +231,4 @@ class DocumentData:
     include_headers_footers: bool = False  # whether renderings show them unless told otherwise
     notes: list[str] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
+    metadata: Metadata | None = None

@@ -2,9 +2,12 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import TypeVar
 
-from leanpage.document.model import Block, Mark, MarkStyle
+from leanpage.document.lexicon import Vocabulary
+from leanpage.document.model import Block, Cell, Mark, MarkStyle
 
 SOFT_HYPHEN = "\u00ad"
 _UNSPACED = "\u2e80-\u303f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
@@ -21,8 +24,12 @@ _KOREAN_ENDING = re.compile(
     r"(?:[을를은는의에가과와로며고다]|으로[서써]?|에[서게는도]|로[서써]|부터|까지"
     r"|하[여고며는]|되[어고며는]|[한된니였었]다)\W*(?: |$)"
 )
-_SENTENCE_END = re.compile(r"[.!?:。！？：…؟۔।॥።፧։។៕။][\"'”’)\]»」]*\d{0,3}$")
+_SENTENCE_END = re.compile(r"[.!?:。！？：…؟۔।॥።፧։។៕။][\"'”’)\]»」]*[\d⁰¹²³⁴-⁹]{0,3}$")
+_RAISED, LOWERED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"), str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
+_AMOUNT_END = re.compile(r"\d[.,]?$")
 _ADDRESS = re.compile(r"://|^www\.|@")
+
+Marked = TypeVar("Marked", Block, Cell)
 
 
 def visual_length(text: str) -> int:
@@ -50,11 +57,16 @@ def folded(text: str) -> str:
     return "".join(char for char in unicodedata.normalize("NFKD", text.casefold()) if char.isalnum())
 
 
-def line_joint(before: str, after: str, compounds: frozenset[str] = frozenset()) -> tuple[int, str]:
-    """How two lines join: the number of characters to drop from the first, and what to put between.
+def with_digits_raised(text: str, marks: Iterable[Mark]) -> str:
+    """Raised digits after a number get characters of their own, so that even plain text tells "75²" from "752"."""
+    for mark in marks:
+        if mark.style is MarkStyle.SUPERSCRIPT and _AMOUNT_END.search(text, 0, mark.start):
+            text = text[: mark.start] + text[mark.start : mark.end].translate(_RAISED) + text[mark.end :]
+    return text
 
-    `compounds` holds hyphenated words, in lower case, that were seen whole elsewhere.
-    """
+
+def line_joint(before: str, after: str, vocabulary: Vocabulary | None = None) -> tuple[int, str]:
+    """How two lines join: the number of characters to drop from the first, and what to put between."""
     if not before or not after:
         return 0, ""
     if before[-1] == SOFT_HYPHEN:
@@ -64,9 +76,10 @@ def line_joint(before: str, after: str, compounds: frozenset[str] = frozenset())
         tail = after.split(" ", 1)[0].rstrip(".,;:)!?")
         if tail in ("and", "or", "und", "oder"):  # "pre- and post-war"
             return 0, " "
-        whole = "-" in head[:-1] or "-" in tail or _ADDRESS.search(head) or (head + tail).lower() in compounds
+        whole = "-" in head[:-1] or "-" in tail or _ADDRESS.search(head)
+        is_compound = vocabulary is not None and vocabulary.is_compound(head[:-1].lstrip('("“'), tail)
         same_case = after[0].islower() or (len(head) > 4 and head.isupper() and tail.isupper() and tail.isalpha())
-        return int(head[-2].isalpha() and same_case and not whole), ""
+        return int(head[-2].isalpha() and same_case and not (whole or is_compound)), ""
     if not (before[-1].isascii() and after[0].isascii()) and _is_cut_without_space(before, after):
         return 0, ""
     if len(head) > 1 and (head[-1] in "–—" or (head[-1] in "/_" and _ADDRESS.search(head))):
@@ -92,11 +105,11 @@ def _is_cut_without_space(before: str, after: str) -> bool:
     return in_phrase and bool(PHRASED.match(last) and PHRASED.match(first))
 
 
-def with_text_added(first: Block, second: Block) -> Block:
-    drop, joint = line_joint(first.text, second.text)
+def with_text_added(first: Marked, second: Marked) -> Marked:
+    drop, joint = line_joint(first.text, second.text, Vocabulary(f"{first.text[-500:]} {second.text[:500]}".split()))
     head = first.text[: len(first.text) - drop]
-    kept = (replace(mark, end=min(mark.end, len(head))) for mark in first.marks)
-    moved = (mark.shifted(len(head) + len(joint)) for mark in second.marks)
+    kept: list[Mark] = [replace(mark, end=min(mark.end, len(head))) for mark in first.marks]
+    moved: list[Mark] = [mark.shifted(len(head) + len(joint)) for mark in second.marks]
     return replace(first, text=head + joint + second.text, marks=(*kept, *moved))
 
 

@@ -26,7 +26,12 @@ _OURS = ("leanpage.document.", "leanpage.layout.", "leanpage.vlm.profiles.", "le
 _OTHERS = {("collections", "Counter"), ("numpy", "dtype"), ("numpy._core.multiarray", "scalar")}
 # Since version 0.1.0:
 _MOVED = {"leanpage.inference.": "leanpage.vlm.", "leanpage.profiles.": "leanpage.vlm.profiles."}
-_ADDED: dict[str, dict[str, object]] = {"leanpage.document.model.Block": {"locator": None}}
+_ADDED: dict[str, dict[str, object]] = {
+    "leanpage.document.model.Block": {"locator": None, "kind_confidence": None, "description": None},
+    "leanpage.document.model.Page": {"label": None},
+    "leanpage.document.model.Table": {"continues_row": False},
+    "leanpage.layout.draft.Draft": {"roles": None, "stated_level": None, "is_aside": False},
+}
 
 T = TypeVar("T")
 

@@ -111,7 +111,9 @@ class Assemble(Generic[R]):
         spools = needs.spools and len(drafts) > IN_MEMORY
         buffer: Buffer = spooled if spools else list
         languages = self.file.options.lang if needs.languages else None
-        document = DocumentData(self.file.name, [], notes=list(info.notes), attachments=info.attachments)
+        document = DocumentData(
+            self.file.name, [], notes=list(info.notes), attachments=info.attachments, metadata=info.metadata
+        )
         return document, finished_pages(drafts if spools else list(drafts), info, languages, buffer)
 
     def _flowing(self, context: TaskContext) -> tuple[DocumentData, Iterable[Page]]:

@@ -8,18 +8,15 @@ from itertools import groupby
 from leanpage.document.bidi import has_leftward_letters, reading_runs, reads_from_right
 from leanpage.document.content import Formula, Origin, Word
 from leanpage.document.geometry import Box
+from leanpage.document.lexicon import Vocabulary
 from leanpage.document.model import Block, Kind, Mark, MarkStyle, Reader
-from leanpage.document.text import UNSPACED, line_joint, meet_at_wide_sign
+from leanpage.document.text import UNSPACED, line_joint, meet_at_wide_sign, with_digits_raised
 from leanpage.layout.lines import Fragment
 
 
 @dataclass(frozen=True, slots=True)
 class Assembler:
-    compounds: frozenset[str] = frozenset()  # hyphenated words that the page prints whole
-
-    @staticmethod
-    def for_page(words: Iterable[Word]) -> "Assembler":
-        return Assembler(frozenset(word.text.strip(".,;:()\"'").lower() for word in words if "-" in word.text[1:-1]))
+    vocabulary: Vocabulary | None = None
 
     def text(
         self, lines: Iterable[Sequence[Word]], unfold: Callable[[Formula], bool] | None = None
@@ -40,12 +37,12 @@ class Assembler:
                     joint = stated
                 elif pieces:
                     start = " ".join(other.text for other in line[:3])
-                    drop, joint = line_joint(pieces[-1], start, self.compounds)
+                    drop, joint = line_joint(pieces[-1], start, self.vocabulary)
                 if drop:
                     pieces[-1] = pieces[-1][:-drop]
                     length -= drop
                     spans[-1] = (*spans[-1][:2], length)
-                pieces += (joint, word.text)
+                pieces += (joint, with_digits_raised(word.text, word.scripts) if word.scripts else word.text)
                 length += len(joint) + len(word.text)
                 spans.append((word, length - len(word.text), length))
                 before = word
@@ -133,6 +130,7 @@ def _marks(spans: list[tuple[Word, int, int]]) -> tuple[Mark, ...]:
     keys = {
         MarkStyle.BOLD: [word.font.bold and not word.is_scanned for word, _, _ in spans],
         MarkStyle.ITALIC: [word.font.italic and not word.font.math for word, _, _ in spans],
+        MarkStyle.STRUCK: [word.is_struck for word, _, _ in spans],
         MarkStyle.LINK: [word.link for word, _, _ in spans],
     }
     for style, values in keys.items():

@@ -44,9 +44,7 @@ def with_marks_as_words(words: list[Word], graphics: Graphics, em: float) -> tup
             if word.box.clipped(square).area > 0.25 * min(square.area, word.box.area)
         ]
         if (label := _label_of(square, index, 3 * em, both_sides=True)) and all(word.text in _TICKS for word in inside):
-            ticked = inside or any(
-                0.1 < shape.area / square.area < 1.6 and square.holds_center(shape) for shape in graphics.drawings
-            )
+            ticked = inside or any(_is_tick(shape, square) for shape in graphics.drawings)
             ticked = ticked or any(
                 max(color) < INKED and box.share_inside(square.grown(0.1 * em)) > 0.9 and box.area > 0.3 * square.area
                 for box, color in graphics.fills
@@ -72,6 +70,11 @@ def with_marks_as_words(words: list[Word], graphics: Graphics, em: float) -> tup
         fill for fill in graphics.fills if not any(fill.box.share_inside(at) > 0.9 for at in frames.touching(fill.box))
     ]
     return [word for word in words if word not in dropped] + added, replace(graphics, rules=rules, fills=fills)
+
+
+def _is_tick(shape: Box, square: Box) -> bool:
+    """A tick may swing well out of its box."""
+    return 0.1 < shape.area / square.area < 4 and square.grown(0.1 * square.width).holds_center(shape)
 
 
 def _split_at_symbol(word: Word) -> list[Word]:

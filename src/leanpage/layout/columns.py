@@ -9,9 +9,11 @@ from statistics import median
 from leanpage.document.bidi import reads_from_right
 from leanpage.document.geometry import Box
 from leanpage.document.text import letter_count, starts_caseless
+from leanpage.layout.draft import Draft
 from leanpage.layout.lines import Fragment, Placed, rows_of
 from leanpage.layout.patterns import is_marker, is_numeric, runs_on
 
+MAX_UNTAGGED = 0.05  # of the words
 MIN_GUTTER = 0.55
 SECTION_GAP = 3.2  # white across all columns, after which they start afresh
 UNEVEN_ENDS = 8.0  # by which balanced columns may differ in length
@@ -52,6 +54,26 @@ def zones_of(items: Sequence[Item], em: float) -> list[list[Item]]:
         else:
             zones.append(region)
     return zones
+
+
+def in_tagged_order(drafts: list[Draft]) -> list[Draft]:
+    """The order of a PDF's tags, if nearly all text has one and it never goes back up a column or along a row."""
+    places: dict[Draft, float] = {}
+    place, untagged = -1.0, 0
+    for draft in drafts:
+        if orders := [word.tag.order for word in draft.words if word.tag and word.tag.order >= 0]:
+            place = median(orders)
+        elif draft.style:
+            untagged += len(draft.words)
+        places[draft] = place  # what has no tag stays after its neighbour
+    if untagged > MAX_UNTAGGED * sum(len(draft.words) for draft in drafts):
+        return drafts
+    tagged = sorted(drafts, key=places.__getitem__)
+    for before, after in pairwise(draft.box for draft in tagged):
+        is_above, is_left = after.bottom < before.center_y, after.right < before.left
+        if (is_above and after.left < before.right) or (is_left and after.top < before.center_y):
+            return drafts
+    return tagged
 
 
 def _cut(items: list[Item], em: float) -> list[list[Item]] | None:

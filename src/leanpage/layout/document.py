@@ -5,14 +5,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
 from leanpage.document.content import OutlineEntry
-from leanpage.document.model import Page
-from leanpage.layout.draft import PageDraft
+from leanpage.document.geometry import Box
+from leanpage.document.model import Kind, Page
+from leanpage.layout.draft import PageDraft, Regions
 from leanpage.layout.flow import with_continuations_linked, with_lists_nested
-from leanpage.layout.furniture import Key, label_furniture, margin_keys
+from leanpage.layout.footnotes import link_footnotes
+from leanpage.layout.furniture import Repeats
 from leanpage.layout.headings import Headings
 from leanpage.layout.lines import Style, body_style
+from leanpage.layout.roles.assigning import classify, take_role
 
 ENOUGH_TEXT = 600  # characters from which a page has a body style of its own
+_PLACES = {Kind.HEADER: -1, Kind.FOOTNOTE: 1, Kind.FOOTER: 2}  # before and after the body
 
 T = TypeVar("T")
 
@@ -56,21 +60,34 @@ class _Evidence:
     """What the pages say of the whole document."""
 
     def __init__(self, outline: Sequence[OutlineEntry], count: int) -> None:
-        self._styles, self._margins, self._count = Counter[Style](), Counter[Key](), count
+        self._styles, self._repeats, self._notes = Counter[Style](), Repeats(count), Counter[str]()
         self._usual: Style | None = None
         self.headings = Headings(outline)
 
     def add(self, page: PageDraft) -> None:
+        _classify_if_old(page)
         self._styles.update(page.styles)
-        self._margins.update(margin_keys(page))
+        self._repeats.add(page)
         self._usual = None
 
     def labelled(self, page: PageDraft) -> PageDraft:
+        _classify_if_old(page)
         self._usual = self._usual or body_style(self._styles)
         body = _body_style_of(page, self._usual)
-        label_furniture(page, body.size, self._margins, self._count)
-        self.headings.label(page, body)
+        self._repeats.weigh(page, body.size)
+        self.headings.weigh(page)
+        for draft in page.drafts:
+            take_role(draft, page.page.height)
+        page.drafts.sort(key=lambda draft: _PLACES.get(draft.block.kind, 0) * bool(draft.roles or draft.is_aside))
+        link_footnotes(page, self._notes)
+        self.headings.add(page, body)
         return page
+
+
+def _classify_if_old(page: PageDraft) -> None:
+    """A run that 0.1.0 began has saved its pages without roles."""
+    if any(draft.style for draft in page.drafts) and not any(draft.roles or draft.is_aside for draft in page.drafts):
+        classify(Regions(Box(0, 0, page.page.width, page.page.height), page.drafts, page.styles))
 
 
 def _linked(pages: Iterable[PageDraft]) -> Iterator[Page]:

@@ -9,6 +9,7 @@ from leanpage.layout.patterns import is_numeric, runs_on
 
 NESTING = 0.7  # the indent from which an item lies inside the one before
 SAME_COLUMN = 0.06  # of the table's width
+LONG_CELL = 40  # characters
 _ASIDES = (Kind.HEADER, Kind.FOOTER, Kind.FOOTNOTE)
 _FLOATS = (Kind.FIGURE, Kind.CAPTION, Kind.TABLE)
 
@@ -55,13 +56,18 @@ def with_continuations_linked(pages: Iterable[PageDraft]) -> Iterator[PageDraft]
         if page.page.number != number + 1 or page.page.status is Status.FAILED:
             text = last = None
         number = page.page.number
-        body = [draft for draft in page.drafts if draft.block.kind not in _ASIDES and not draft.is_turned]
+        body = [
+            draft
+            for draft in page.drafts
+            if draft.block.kind not in _ASIDES and not (draft.is_turned or draft.is_aside)
+        ]
         for draft in body:
             block = draft.block
             if block.table and last and last.block.table and draft is body[0]:
                 block.continues = (
                     _table_goes_on(last.block.table, block.table) and last.box.bottom > 0.6 * page.page.height
                 )
+                block.table.continues_row = block.continues and _row_goes_on(last.block.table, block.table)
             if block.kind is Kind.PARAGRAPH and text and (draft.opens_column or last is not text):
                 block.continues = _text_goes_on(text, draft)
             if block.kind not in _FLOATS:
@@ -99,6 +105,24 @@ def _table_goes_on(before: Table, after: Table) -> bool:
         abs(edges.get(cell.column, cell.page_box.left - other_left) - (cell.page_box.left - other_left)) < tolerance
         for cell in first
     )
+
+
+def _row_goes_on(before: Table, after: Table) -> bool:
+    """The first row lacks a cell that all others fill, and what it has finishes the text above it."""
+    rows, more = before.by_row(), after.by_row()[after.repeated_rows(before) :]
+    if not more or len(rows) <= before.header_rows or any(cell.row_span > 1 for cell in more[0]):
+        return False
+    ending = {cell.column: cell.text for cell in rows[-1]}
+    rest = {cell.column: cell.text for cell in more[0] if cell.text}
+    others = [{cell.column for cell in row if cell.text} for row in (*rows[before.header_rows :], *more[1:])]
+    always_filled = {column for column in ending if sum(column in row for row in others) > 0.8 * len(others)}
+    if not rest or always_filled <= set(rest) or any(not ending.get(at) or is_numeric(ending[at]) for at in rest):
+        return False
+    # Without its first cell it is no label of a section, so there a new sentence may start it too.
+    is_cut = any(
+        not ends_sentence(ending[at]) and (runs_on(text) or starts_caseless(text)) for at, text in rest.items()
+    )
+    return is_cut or (0 in always_filled - set(rest) and all(len(ending[at]) > LONG_CELL for at in rest))
 
 
 def _extent(table: Table) -> tuple[float, float]:

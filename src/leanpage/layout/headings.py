@@ -1,4 +1,4 @@
-"""Which blocks are headings, and their levels over the whole document."""
+"""The levels of the headings, over the whole document."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,13 +9,12 @@ from leanpage.document.geometry import Box
 from leanpage.document.model import Kind, MarkStyle
 from leanpage.document.text import folded, with_text_added
 from leanpage.layout.draft import Draft, PageDraft
-from leanpage.layout.heading_cues import THRESHOLD, Candidate, may_be_heading, weight_of
 from leanpage.layout.lines import Style
-from leanpage.layout.patterns import is_division, section_number
+from leanpage.layout.patterns import division, is_division, section_number
+from leanpage.layout.roles.assigning import weighted
 
 MAX_LEVEL = 6
-MIN_CONTENTS_ENTRIES = 4
-HEADS_CONTENTS = 1.5  # the weight of standing right above them
+BOOKMARKED = 300.0  # by how much that raises the odds of a heading
 SAME_SIZE, SAME_MEASURED_SIZE = 0.96, 0.87
 
 Bookmarks = dict[tuple[int | None, str], int]  # the level, by page and title
@@ -26,82 +25,90 @@ class _Heading:
     draft: Draft
     style: Style
     size: float  # relative to the body
-    outline_level: int | None
 
 
 @dataclass(slots=True, unsafe_hash=True)
 class _Look:
-    """All that a heading's level depends on."""
+    """All that a heading's rank depends on."""
 
     style: Style
     size: float
-    outline_level: int | None
+    stated_level: int | None  # by a bookmark or a tag
     depth: int | None  # of its number
     in_capitals: bool
-    level: int = field(default=1, compare=False)
+    rank: int = field(default=1, compare=False)  # by type alone
+    level: int | None = field(default=None, compare=False)  # as stated for it, or for headings like it
 
 
 class Headings:
-    """Finds them page by page and keeps only their looks, so that no page need stay in memory."""
+    """Keeps only their looks, so that no page need stay in memory."""
 
     def __init__(self, outline: Sequence[OutlineEntry]) -> None:
         self._bookmarks = {(entry.page, _title_key(entry.title)): entry.level for entry in outline}
+        self._bookmarked_pages = {entry.page for entry in outline}
         self._looks: dict[_Look, _Look] = {}  # one of each kind
         self._found: list[list[tuple[int, _Look]]] = []  # on each page, with their places among its drafts
+        self._open: list[tuple[_Look, int]] = []  # the headings above the place that was reached, with their levels
 
-    def label(self, page: PageDraft, body: Style) -> None:
-        found = _headings_on(page, body, self._bookmarks)
-        for heading in found:
-            heading.draft.become(Kind.HEADING)
+    def weigh(self, page: PageDraft) -> None:
+        """Changes the `roles` of the drafts that a bookmark names. A running head may have the same words."""
+        for draft in page.drafts if page.page.number in self._bookmarked_pages else ():
+            if draft.roles and draft.roles[Kind.HEADER] < 0.5 and self._bookmark(draft, page):
+                draft.roles = weighted(draft.roles, Kind.HEADING, BOOKMARKED)
+
+    def _bookmark(self, draft: Draft, page: PageDraft) -> int | None:
+        text = draft.printed_text
+        return self._bookmarks.get((page.page.number, _title_key(text))) if len(text) < 300 else None
+
+    def add(self, page: PageDraft, body: Style) -> None:
+        drafts = (draft for draft in page.drafts if draft.block.kind is Kind.HEADING)
+        found = [_Heading(draft, draft.style, draft.style.size / body.size) for draft in drafts if draft.style]
         self._found.append([])
         for heading in _with_wrapped_joined(found, page):
-            block = heading.draft.block
+            draft, block = heading.draft, heading.draft.block
             block.marks = tuple(mark for mark in block.marks if mark.style not in (MarkStyle.BOLD, MarkStyle.ITALIC))
             depth = number.count(".") + 1 if (number := section_number(block.text)) else None
-            look = _Look(heading.style, heading.size, heading.outline_level, depth, block.text.isupper())
-            self._found[-1].append((page.drafts.index(heading.draft), self._looks.setdefault(look, look)))
+            stated = self._bookmark(draft, page) if self._bookmarks else draft.stated_level
+            look = _Look(heading.style, heading.size, stated, depth, block.text.isupper())
+            self._found[-1].append((page.drafts.index(draft), self._looks.setdefault(look, look)))
 
     def with_levels(self, pages: Iterable[PageDraft]) -> Iterator[PageDraft]:
-        """Takes the pages that were labelled, or copies of them, in the same order."""
+        """Takes the pages that were added, or copies of them, in the same order."""
         self._rank()
         for page, found in zip(pages, self._found, strict=True):
-            yield _with_levels_set(page, found)
+            yield self._with_levels_set(page, found)
 
     def with_levels_so_far(self, page: PageDraft) -> PageDraft:
-        """Takes the page that was labelled last."""
+        """Takes the page that was added last."""
         self._rank()
-        return _with_levels_set(page, self._found.pop())
+        return self._with_levels_set(page, self._found.pop())
 
     def _rank(self) -> None:
         _rank_by_type(list(self._looks))
-        _follow_outline(list(self._looks))
+        _follow_stated_levels(list(self._looks))
+
+    def _with_levels_set(self, page: PageDraft, found: list[tuple[int, _Look]]) -> PageDraft:
+        """No heading is more than one level below the one that it stands under."""
+        for place, look in found:
+            while self._open and not _stands_under(look, self._open[-1][0]):
+                self._open.pop()
+            level = self._open[-1][1] + 1 if self._open else min(look.level or look.rank, 2)
+            self._open.append((look, level))
+            page.drafts[place].block.level = min(level, MAX_LEVEL)
+        return page
 
 
-def _with_levels_set(page: PageDraft, found: list[tuple[int, _Look]]) -> PageDraft:
-    for place, look in found:
-        page.drafts[place].block.level = min(look.level, MAX_LEVEL)
-    return page
-
-
-def _headings_on(page: PageDraft, body: Style, bookmarks: Bookmarks) -> list[_Heading]:
-    flow = [draft for draft in page.drafts if not draft.block.is_furniture]
-    entries = [at for at, draft in enumerate(flow) if draft.is_entry]
-    contents = range(entries[0], entries[-1]) if len(entries) >= MIN_CONTENTS_ENTRIES else range(0)
-    found: list[_Heading] = []
-    for at, (before, draft, after) in enumerate(zip([None, *flow], flow, [*flow[1:], None], strict=False)):
-        if not draft.style or not may_be_heading(candidate := Candidate(draft, draft.style, body, before, after)):
-            continue
-        weight = weight_of(candidate, flow, follows_heading=bool(found) and found[-1].draft is before)
-        weight += HEADS_CONTENTS * (at + 1 in contents[:1])
-        level = bookmarks.get((page.page.number, _title_key(draft.printed_text)))
-        if (weight >= THRESHOLD and (at not in contents or candidate.size > 1.4)) or (level and weight > 0):
-            found.append(_Heading(draft, draft.style, candidate.size, level))
-    return found
+def _stands_under(heading: _Look, other: _Look) -> bool:
+    if heading.level and other.level:
+        return heading.level > other.level
+    if heading.level:  # only a title stands above what the file itself names
+        return heading.rank > other.rank == 1
+    return heading.rank > other.rank
 
 
 def _title_key(text: str) -> str:
     """Bookmarks often leave out a section's number."""
-    return folded(text[len(section_number(text) or "") :])
+    return folded(text[len(division(text) or section_number(text) or "") :]) or folded(text)
 
 
 def _with_wrapped_joined(headings: list[_Heading], page: PageDraft) -> list[_Heading]:
@@ -110,6 +117,7 @@ def _with_wrapped_joined(headings: list[_Heading], page: PageDraft) -> list[_Hea
         if _is_second_line(joined[-1], heading):
             first, second = joined[-1].draft, heading.draft
             first.block = with_text_added(first.block, second.block)
+            joined[-1].style, joined[-1].size = max((one.style, one.size) for one in (joined[-1], heading))
             first.block.box = Box.around([first.box, second.box])
             page.drafts.remove(second)
         else:
@@ -122,6 +130,8 @@ def _is_second_line(first: _Heading, second: _Heading) -> bool:
     above, below, text = first.draft.box, second.draft.box, second.draft.block.text
     if section_number(text) or is_division(text) or first.draft.block.text.endswith("."):
         return False
+    if division(first.draft.block.text) == first.draft.block.text:  # "Chapter 2", and under it the chapter's title
+        return 0 < below.top - above.center_y < 4 * second.style.size and second.size > 0.95 * first.size
     close = above.center_y < below.top < above.bottom + 0.5 * second.style.size and above.overlap_x(below) > 0
     return close and second.size > 1.2 and abs(second.size / first.size - 1) < 0.05
 
@@ -148,14 +158,16 @@ def _rank_by_type(headings: list[_Look]) -> None:
         level += not depths
         unnumbered = level_of_depth[depths[0]] if depths else level
         for heading in members:
-            heading.level = level_of_depth[heading.depth] if heading.depth else unnumbered
+            heading.rank = level_of_depth[heading.depth] if heading.depth else unnumbered
 
 
-def _follow_outline(headings: list[_Look]) -> None:
-    """Nested bookmarks overrule the type. A title that no bookmark names still stands above them all."""
-    marked = [(heading, heading.outline_level) for heading in headings if heading.outline_level]
-    levels = {level for _, level in marked}
-    if len(levels) > 1:
-        offset = max(0, min(heading.level for heading, _ in marked) - min(levels))
-        for heading, level in marked:
-            heading.level = level + offset
+def _follow_stated_levels(headings: list[_Look]) -> None:
+    """Nested bookmarks or tags overrule the type, also for the headings that look like those they name."""
+    stated: defaultdict[int, set[int]] = defaultdict(set)
+    for heading in headings:
+        if heading.stated_level:
+            stated[heading.rank].add(heading.stated_level)
+    is_nested = len(set().union(*stated.values())) > 1
+    for heading in headings:
+        level = heading.stated_level or max(stated.get(heading.rank, ()), default=None)
+        heading.level = level if is_nested else None

@@ -5,12 +5,11 @@ from __future__ import annotations
 import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple, Protocol, TypeVar
 
-from leanpage.document.content import Color, Origin, Word
+from leanpage.document.content import Color, Word
 from leanpage.document.geometry import Box
 from leanpage.document.spatial import BoxIndex
 from leanpage.document.text import visual_length
@@ -36,8 +35,10 @@ def style_of(words: Iterable[Word]) -> Style:
     """The size and font of most characters. Bold, italic and monospace need nearly all of them."""
     counts: Counter[tuple[float, str, Color]] = Counter()
     total = bold = italic = monospace = measured = 0
+    all_monospace = True  # a line of code may hold nothing but a brace
     for word in words:
         length, font = len(word.text), word.font
+        all_monospace &= font.monospace
         counts[word.size, font.name, word.color] += length
         if font.math or (length == 1 and not word.text.isalnum()):
             continue
@@ -48,7 +49,7 @@ def style_of(words: Iterable[Word]) -> Style:
         measured += length * word.is_scanned
     size, name, color = max(counts, key=counts.__getitem__)
     most = 0.85 * total
-    return Style(size, name, bold > most, italic > most, monospace > most, color, 2 * measured > total)
+    return Style(size, name, bold > most, italic > most, monospace > most or all_monospace, color, 2 * measured > total)
 
 
 def body_style(styles: Counter[Style]) -> Style:
@@ -259,21 +260,3 @@ def _continuation(parts: list[Fragment], index: BoxIndex[Fragment], em: float) -
 
     # A gap between columns stays open in the line above or the line below.
     return following if is_bridged(-1) and is_bridged(1) else None
-
-
-def with_drop_caps_joined(words: list[Word], em: float) -> list[Word]:
-    """A large initial belongs to the first word of the top line beside it."""
-    initials = [word for word in words if word.size > 1.9 * em and len(word.text) == 1 and word.text.isupper()]
-    for initial in initials[:20]:
-        box = initial.box
-        beside = [
-            word
-            for word in words
-            if -0.4 * em < word.box.left - box.right < 1.2 * em
-            and box.top < word.box.center_y < initial.baseline
-            and word.size < initial.size / 1.8
-        ]
-        if len(beside) > 1 and (first := min(beside, key=lambda word: word.box.top)).origin is not Origin.FORM_FIELD:
-            whole = replace(first, text=initial.text + first.text, box=first.box._replace(left=box.left), scripts=())
-            words = [whole if word is first else word for word in words if word is not initial]
-    return words

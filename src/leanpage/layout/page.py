@@ -1,10 +1,10 @@
-"""One page's content to its blocks, in reading order.
+"""One page's content to its blocks, in stages. `--overlay` draws what each has found.
 
-1. Ruled tables and forms: meshes of rules, then stacks of horizontal rules.
-2. Figures: pictures and clusters of artwork, with their labels.
-3. Margins: rows that may be headers or footers are set aside.
-4. Columns: the page is cut again and again at its tallest gutter, if the two sides read as columns and not as a table.
-5. In each column: tables that have only alignment, then paragraphs, list items, code, captions and footnotes.
+1. Lines: marks become words, watermarks and line numbers are set aside, and words are chained.
+2. Tables that tags or rules mark out, and figures with their labels.
+3. Order: rows in the margins are set aside, and the rest is cut again and again at its tallest gutter.
+4. Regions: in each column, tables that have only alignment, then paragraphs, list items and code.
+5. Roles: a classifier says which regions are headings, captions, footnotes or furniture.
 
 No word is lost or doubled. Only ruling is dropped: dotted leaders inside tables, and lines typed as dashes.
 """
@@ -12,21 +12,21 @@ No word is lost or doubled. Only ruling is dropped: dotted leaders inside tables
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby
 
 from leanpage.document.bidi import reads_from_right
 from leanpage.document.content import Graphics, Origin, PageContent, Word
 from leanpage.document.geometry import Affine, Box
+from leanpage.document.lexicon import Vocabulary
 from leanpage.document.model import Kind
-from leanpage.document.text import ends_sentence
+from leanpage.layout.asides import without_asides
 from leanpage.layout.assembly import Assembler, block_of
 from leanpage.layout.checkboxes import with_marks_as_words
-from leanpage.layout.columns import Item, zones_of
-from leanpage.layout.draft import Draft
+from leanpage.layout.columns import Item, in_tagged_order, zones_of
+from leanpage.layout.draft import Draft, Regions
 from leanpage.layout.figures import Figure, find_figures
-from leanpage.layout.footnotes import label_footnotes
 from leanpage.layout.frames import mirrored_page, moved_drafts
-from leanpage.layout.furniture import margin_rows
+from leanpage.layout.lettering import with_drop_caps_joined, with_spaced_letters_joined
 from leanpage.layout.lines import (
     Fragment,
     Style,
@@ -36,10 +36,11 @@ from leanpage.layout.lines import (
     runs_of,
     style_of,
     usual_size,
-    with_drop_caps_joined,
 )
+from leanpage.layout.margins import margin_rows
 from leanpage.layout.paragraphs import Setting, paragraphs_of, usual_leading
 from leanpage.layout.patterns import is_typed_rule
+from leanpage.layout.roles.assigning import classify, with_floats_settled
 from leanpage.layout.ruby import with_ruby_inline
 from leanpage.layout.tables.aligned import split_at_tables
 from leanpage.layout.tables.blocks import table_block
@@ -49,6 +50,7 @@ from leanpage.layout.tables.meshes import find_meshes
 from leanpage.layout.tables.rules import Rules, rules_of
 from leanpage.layout.tables.search import TableSearch
 from leanpage.layout.tables.stacks import find_stacks
+from leanpage.layout.tables.tagged import tagged_grids
 from leanpage.layout.vertical import VerticalText, put_headlines_first, vertical_texts
 
 MAX_RULES = 6000  # more are a drawing
@@ -56,18 +58,28 @@ MAX_RULES = 6000  # more are a drawing
 
 def lay_out(content: PageContent) -> tuple[list[Draft], Counter[Style]]:
     """The page's blocks, and how many characters of running text it has in each style."""
+    regions = regions_of(content)
+    classify(regions)
+    drafts = with_floats_settled(regions.drafts)
+    return [*drafts, *regions.asides], regions.styles
+
+
+def regions_of(content: PageContent) -> Regions:
     if not reads_from_right(word.text for word in content.words):
         return _from_the_left(content)
     mirrored, frame = mirrored_page(content)
-    drafts, styles = _from_the_left(mirrored)
-    return moved_drafts(drafts, frame), styles
+    regions = _from_the_left(mirrored)
+    moved_drafts([*regions.drafts, *regions.asides], frame)
+    return replace(regions, graphics=content.graphics)
 
 
-def _from_the_left(content: PageContent) -> tuple[list[Draft], Counter[Style]]:
+def _from_the_left(content: PageContent) -> Regions:
     own = [word for word in content.words if word.origin is not Origin.PICTURE]
     em = usual_size(own or content.words) if content.words else max(content.width, content.height) / 80
-    words, rules, graphics = _prepared(content, em)
-    assembler = Assembler.for_page(words)
+    vocabulary = Vocabulary(word.text for word in content.words)
+    assembler = Assembler(vocabulary)
+    content, asides = without_asides(content, em)
+    words, rules, graphics = _prepared(content, em, vocabulary)
     search = _ruled_tables(words, rules, graphics, em)
     settled: list[Item] = [
         *(Draft(table_block(grid, assembler), words=grid.words) for grid in search.grids),
@@ -103,27 +115,24 @@ def _from_the_left(content: PageContent) -> tuple[list[Draft], Counter[Style]]:
 
     columns = [_zone_drafts(zone, setting) for zone in zones]
     header, footer = _margin_drafts(top, setting), _margin_drafts(bottom, setting)
-    notes_in_margin = [draft for draft in footer if ends_sentence(draft.block.text) or "://" in draft.block.text]
-    for column in (*columns, notes_in_margin):
-        label_footnotes(column, rules.horizontal, setting.body.size, content.height)
-    drafts = [draft for column in columns for draft in column]
+    drafts = in_tagged_order([draft for column in columns for draft in column])
     put_headlines_first(drafts, vertical, em)
-    measured = {draft for text in vertical for draft in text.drafts}
-    _measure_spaces([draft for draft in (*header, *drafts, *footer) if draft not in measured], em)
-    drafts.sort(key=lambda draft: draft.block.kind is Kind.FOOTNOTE)
-    return [*header, *drafts, *(_turned_draft(line, content.box, assembler) for line in turned), *footer], styles
+    drafts = [*header, *drafts, *(_turned_draft(line, content.box, assembler) for line in turned), *footer]
+    return Regions(content.box, drafts, styles, graphics, asides)
 
 
-def _prepared(content: PageContent, em: float) -> tuple[list[Word], Rules, Graphics]:
+def _prepared(content: PageContent, em: float, vocabulary: Vocabulary) -> tuple[list[Word], Rules, Graphics]:
     """Drawn marks become words, and typed lines become rules."""
     horizontal, graphics = with_marks_as_words([word for word in content.words if not word.turns], content.graphics, em)
-    words = with_ruby_inline(with_drop_caps_joined(horizontal, em), em)
+    words = with_ruby_inline(with_drop_caps_joined(with_spaced_letters_joined(horizontal), em, vocabulary), em)
     words += _turned_lines([word for word in content.words if word.turns], em)
     return [word for word in words if not is_typed_rule(word.text)], rules_of(graphics, words, em), graphics
 
 
 def _ruled_tables(words: Sequence[Word], rules: Rules, graphics: Graphics, em: float) -> TableSearch:
     search = TableSearch([word for word in words if word.origin is not Origin.PICTURE], rules, graphics, em)
+    for grid in tagged_grids(words, em):
+        search.accept(grid)
     if len(rules.horizontal) + len(rules.vertical) <= MAX_RULES:
         find_meshes(search)
         find_stacks(search)
@@ -154,7 +163,9 @@ def _turned_lines(words: Sequence[Word], em: float) -> list[Word]:
 
 def _turned_draft(line: Fragment, page: Box, assembler: Assembler) -> Draft:
     in_margin = not 0.1 < line.box.center_x / page.width < 0.9
-    return Draft(assembler.block(Kind.PARAGRAPH, [line]), in_margin=in_margin, is_turned=True)
+    return Draft(
+        assembler.block(Kind.PARAGRAPH, [line]), line.style, in_margin=in_margin, is_turned=True, words=line.words
+    )
 
 
 def _figure_draft(figure: Figure, assembler: Assembler) -> Draft:
@@ -215,12 +226,3 @@ def _margin_drafts(rows: list[list[Fragment]], setting: Setting) -> list[Draft]:
 def _spaced_out(row: list[Fragment]) -> list[Fragment]:
     """The parts of a header that stand well apart."""
     return [Fragment.joining(part) for part in runs_of(row, lambda a, b: b.box.left - a.box.right > 3 * b.size)]
-
-
-def _measure_spaces(drafts: Sequence[Draft], em: float) -> None:
-    """The top of a column, and its foot, count as wide spaces."""
-    for draft in drafts:
-        draft.space_above = draft.space_below = 3.0
-    for above, below in pairwise(drafts):
-        if below.box.top > above.box.center_y:
-            above.space_below = below.space_above = (below.box.top - above.box.bottom) / em

@@ -1,4 +1,4 @@
-"""The lines of one zone to paragraphs, list items, captions and code."""
+"""The lines of one zone to paragraphs, list items and code."""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 from statistics import median
 
 from leanpage.document.geometry import Box
-from leanpage.document.model import Block, Kind
+from leanpage.document.model import Kind
 from leanpage.document.text import PHRASED, UNSPACED, ends_sentence, starts_caseless
 from leanpage.layout.assembly import Assembler, block_of
 from leanpage.layout.draft import Draft
@@ -211,7 +211,7 @@ def _marker(line: Fragment) -> str | None:
 def _is_entry(line: Fragment) -> bool:
     """A line of a table of contents: a title, and far from it a page number."""
     last = line.words[-1]
-    if last.text[-1].isdigit() and LEADER.search(line.text[-40:]):
+    if (last.text[-1].isdigit() or is_page_number(last.text.rpartition(".")[2])) and LEADER.search(line.text[-40:]):
         return True
     return (
         len(line.words) > 1 and last.box.left - line.words[-2].box.right > 2 * line.size and is_page_number(last.text)
@@ -243,7 +243,7 @@ def _draft(lines: list[Fragment], column: Box, setting: Setting) -> Draft:
         block = setting.assembler.block(Kind.LIST_ITEM, [Fragment(first.words[1:]), *lines[1:]])
         block = replace(block, box=Box.around(word.box for word in words), marker="•" if is_bullet(marker) else marker)
     else:
-        block = setting.assembler.block(Kind.CAPTION if is_caption(first.text) else Kind.PARAGRAPH, lines)
+        block = setting.assembler.block(Kind.PARAGRAPH, lines)
     return Draft(
         block,
         style,
@@ -252,7 +252,6 @@ def _draft(lines: list[Fragment], column: Box, setting: Setting) -> Draft:
         runs_to_edge=column.right - last.box.right < 4 * last.size,
         is_entry=_is_entry(last),
         is_spread=_is_spread(first),
-        is_math=_is_math(block, lines),
         words=words,
     )
 
@@ -279,12 +278,3 @@ def _code_text(lines: list[Fragment]) -> str:
             text += " " * max(min(round((word.box.left - left) / pitch) - len(text), 200), bool(text)) + word.text
         texts.append(text)
     return "\n".join(texts)
-
-
-def _is_math(block: Block, lines: list[Fragment]) -> bool:
-    words = [word for line in lines for word in line.words]
-    return (
-        "=" in block.text
-        or ("+" in block.text and "→" in block.text)
-        or 3 * sum(word.font.math for word in words) > len(words)
-    )

@@ -3,6 +3,7 @@
 import re
 
 from leanpage.document.content import TICKED, UNTICKED
+from leanpage.document.text import LOWERED
 
 BULLETS = "•◦▪▫■●○◆◇❖➢➤►▶▸‣⁃·∙⋅✓✔➔→★"
 _ROMAN = r"(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3})"
@@ -33,6 +34,7 @@ _PAGE_NUMBER = re.compile(
     r"(?: ?(?:/|of|von|de|sur|di) ?\d{1,4})? ?[-–—\])页]?",
     re.I,
 )
+NOTE_LABEL = re.compile(r"(?:\d{1,3}|[*∗†‡§]{1,3}|[⁰¹²³⁴-⁹]{1,3}|\(\d{1,3}\))(?=[.)]? ?(?:[^\d\s.,%]|\d{4})|[.)]? \d)")
 LEADER = re.compile(r"(?:[.·…_] ?){4,}|…{2,}")
 CHECKBOXES = {"☐": UNTICKED, "□": UNTICKED, "❑": UNTICKED, "❒": UNTICKED, "☑": TICKED, "☒": TICKED, "⊠": TICKED}
 
@@ -52,6 +54,12 @@ def is_marker(text: str) -> bool:
 def section_number(text: str) -> str | None:
     match = _SECTION_NUMBER.match(text)
     return match[1] if match else None
+
+
+def division(text: str) -> str | None:
+    """Such as "Chapter 2", at the start of the text."""
+    match = _DIVISION.match(text)
+    return match[0] if match else None
 
 
 def is_division(text: str) -> bool:
@@ -74,6 +82,12 @@ def is_caption(text: str) -> bool:
 
 def is_source_note(text: str) -> bool:
     return bool(_SOURCE_NOTE.match(text))
+
+
+def note_label(text: str) -> str | None:
+    """The number or sign that a footnote would start with."""
+    match = NOTE_LABEL.match(text)
+    return match[0].strip("()").translate(LOWERED).replace("∗", "*") if match else None
 
 
 def is_typed_rule(text: str) -> bool:

@@ -8,14 +8,14 @@ from leanpage.document.content import PageContent
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.spatial import touching_groups
 from leanpage.document.text import SQUARE
-from leanpage.layout.draft import Draft
+from leanpage.layout.draft import Draft, Regions
 from leanpage.layout.frames import moved_drafts, moved_word
 from leanpage.layout.lines import Fragment, Style
 
 REACH = 2.5  # ems between the lines of one passage, on a page that is mostly horizontal
 HEADLINE = 1.4  # times the size of the page's text
 
-LayOut = Callable[[PageContent], tuple[list[Draft], Counter[Style]]]
+LayOut = Callable[[PageContent], Regions]
 
 
 @dataclass(slots=True, eq=False)
@@ -70,5 +70,5 @@ def _read(lines: list[Fragment], lay_out: LayOut) -> VerticalText:
     frame = Affine(0, -1, 1, 0, box.height - box.top, box.width + box.right)
     words = [moved_word(line.words[0], frame) for line in lines]
     words = [replace(word, box=word.box.grown(0, (word.size - word.box.height) / 2)) for word in words]
-    drafts, styles = lay_out(PageContent(3 * box.height, 3 * box.width, words))
-    return VerticalText(box, lines, moved_drafts(drafts, frame.inverse()), styles)
+    regions = lay_out(PageContent(3 * box.height, 3 * box.width, words))
+    return VerticalText(box, lines, moved_drafts([*regions.drafts, *regions.asides], frame.inverse()), regions.styles)

@@ -4,13 +4,14 @@ from leanpage.document.bidi import has_leftward_letters, reading_runs, reads_fro
 from leanpage.document.content import Graphics, PageContent, Word
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.model import Line, Reader
+from leanpage.document.text import with_digits_raised
 from leanpage.layout import lines as layout
 from leanpage.layout.checkboxes import with_marks_as_words
 from leanpage.layout.patterns import is_checkbox
 
 
 def printed_lines(content: PageContent, to_upright: Affine) -> list[Line]:
-    words = [word for word in content.words if not word.turns]
+    words = [word for word in content.words if not (word.turns or word.is_struck)]
     if not words:
         return []
     em = layout.usual_size(words)
@@ -27,9 +28,9 @@ def _with_drawn_checkboxes(words: list[Word], graphics: Graphics, em: float) -> 
 
 def _line(fragment: layout.Fragment, to_upright: Affine) -> Line:
     box, words = fragment.box, fragment.words
-    text, sides = fragment.text, [(word.box.left, word.box.right) for word in words]
+    parts = [with_digits_raised(word.text, word.scripts) for word in words]
+    text, sides = " ".join(parts), [(word.box.left, word.box.right) for word in words]
     if has_leftward_letters(text):
-        parts = [word.text for word in words]
         order = [number for run, _ in reading_runs(parts, reads_from_right(parts)) for number in run]
         text = " ".join(parts[number] for number in order)
         sides = [sides[n][::-1] if has_leftward_letters(parts[n]) else sides[n] for n in order]

@@ -73,18 +73,24 @@ def _draft(
     for block in (draft.block for draft in drafts):
         if block.kind is Kind.FIGURE:
             block.image = cut_figure(page, reading, block.page_box)
+            block.description = _description(page, reading.to_content.inverse().box(block.page_box))
         block.box = _placed(block.page_box, to_upright, content.box)
         for cell in block.table.cells if block.table else ():
             cell.box = _placed(cell.page_box, to_upright, content.box)
     status = Status.DEGRADED if reading.problems else Status.OK if drafts else Status.BLANK
     result = Page(number, round(content.width, 2), round(content.height, 2), status, notes=reading.notes)
     result.reason = "; ".join(dict.fromkeys(reading.problems)) or None
-    result.unit = page.unit
+    result.unit, result.label = page.unit, page.label if page.label != str(number) else None
     result.skew = round(math.degrees(math.atan2(-to_upright.b, to_upright.a)), 3) or None
     result.lines = printed_lines(reading.content, to_upright) if with_lines else []
     result.widgets = [replace(one, box=_placed(one.box, upright, content.box)) for one in page.layer.widgets]
     result.rotation = 90 * ((page.turns + reading.turns) % 4)
     return PageDraft(result, drafts, styles)
+
+
+def _description(page: SourcePage, figure: Box) -> str | None:
+    texts = (text for box, text in page.layer.descriptions if box.share_inside(figure) > 0.5)
+    return " ".join(dict.fromkeys(texts)) or None
 
 
 def _placed(box: Box, frame: Affine, page: Box) -> Box:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from leanpage.document.content import OutlineEntry
-from leanpage.document.model import Attachment, DocumentData, Page
+from leanpage.document.model import Attachment, DocumentData, Metadata, Page
 from leanpage.errors import InputError
 from leanpage.layout.document import Buffer, Pages, finished
 from leanpage.options.values import PageSelection
@@ -21,6 +21,7 @@ class FileInfo:
     outline: list[OutlineEntry] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
     large_pages: dict[int, int] = field(default_factory=dict)  # the pixels of each, by its number
+    metadata: Metadata | None = None
 
 
 def info_of(file: SourceFile, selection: PageSelection | None) -> FileInfo:
@@ -31,7 +32,7 @@ def info_of(file: SourceFile, selection: PageSelection | None) -> FileInfo:
     if len(numbers) > MAX_PAGES:
         raise InputError(f"it has {len(numbers):,} pages, and the limit is {MAX_PAGES:,}; take a part with --pages")
     large = {number: pixels for number in numbers if (pixels := file.most_pixels(number)) > LARGE_PIXELS}
-    return FileInfo(True, numbers, [*notes, *file.notes], file.outline(), file.attachments(), large)
+    return FileInfo(True, numbers, [*notes, *file.notes], file.outline(), file.attachments(), large, file.metadata())
 
 
 def finished_pages(drafts: Pages, info: FileInfo, languages: Sequence[str] | None, buffer: Buffer) -> Iterator[Page]:

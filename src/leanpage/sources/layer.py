@@ -27,3 +27,4 @@ class Layer:
     images: list[PlacedImage] = field(default_factory=list)
     stamps: list[Box] = field(default_factory=list)
     outlines: list[tuple[Box, int]] = field(default_factory=list)
+    descriptions: list[tuple[Box, str]] = field(default_factory=list)  # the alternative texts of figures

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from leanpage.document.geometry import Box
-from leanpage.document.model import Attachment, DocumentData, Status
+from leanpage.document.model import Attachment, DocumentData, Metadata, Status
 
 if TYPE_CHECKING:
     from leanpage.document.content import Glyph, OutlineEntry, Word
@@ -46,6 +46,7 @@ class SourcePage(ABC):
     pixel_scales: tuple[float, ...] = (1.0,)  # at which OCR may read such a page, from the cheapest
     turns = 0  # quarter turns clockwise by which it is given, from the way that a viewer shows it
     figure_scale = 1.0  # pixels for each unit, at which its figures are cut out
+    label: str | None = None  # what the file calls it
 
     @abstractmethod
     def render(self, area: Box, scale: float) -> Pixels:
@@ -81,6 +82,9 @@ class PagedFile(SourceFile, ABC):
 
     def outline(self) -> list[OutlineEntry]:
         return []
+
+    def metadata(self) -> Metadata | None:
+        return None
 
     def attachments(self) -> list[Attachment]:
         return []

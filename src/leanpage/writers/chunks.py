@@ -69,18 +69,27 @@ def _pieces(passage: Text, limit: int) -> Iterator[Piece]:
         yield from _table_pieces(block.table, passage.row_places, limit)
         return
     # Emphasis and links are noise to an index, and could not be cut in the middle.
-    plain = replace(block, kind=Kind.PARAGRAPH if block.kind is Kind.FIGURE else block.kind, marks=_maths(block.marks))
+    plain = replace(
+        block, kind=Kind.PARAGRAPH if block.kind is Kind.FIGURE else block.kind, marks=_meaningful(block.marks)
+    )
     text, start = to_markdown([replace(passage, block=plain)]).strip(), 0
+    limit -= 4 * ("~~" in text and len(text) > limit)
     while start < len(text):
         end = start + limit
         if end < len(text):
             end = next((found.end() for rule in _BREAKS if (found := rule.match(text, start + limit // 2, end))), end)
-        yield text[start:end].strip(), passage.places
+        yield _with_strikes_closed(text, start, end), passage.places
         start = end
 
 
-def _maths(marks: tuple[Mark, ...]) -> tuple[Mark, ...]:
-    return tuple(mark for mark in marks if mark.style is MarkStyle.MATH)
+def _with_strikes_closed(text: str, start: int, end: int) -> str:
+    """Struck text that is cut stays struck on both sides."""
+    opener, closer = ("~~" * (text.count("~~", 0, at) % 2) for at in (start, end))
+    return opener + text[start:end].strip() + closer
+
+
+def _meaningful(marks: tuple[Mark, ...]) -> tuple[Mark, ...]:
+    return tuple(mark for mark in marks if mark.style in (MarkStyle.MATH, MarkStyle.STRUCK, MarkStyle.FOOTNOTE))
 
 
 def _table_pieces(table: Table, places: list[Place], limit: int) -> Iterator[Piece]:
@@ -96,7 +105,7 @@ def _table_pieces(table: Table, places: list[Place], limit: int) -> Iterator[Pie
     def text(start: int, end: int) -> str:
         body = (replace(cell, row=cell.row - start + header) for row in rows[start:end] for cell in row)
         cells = [
-            replace(cell, marks=_maths(cell.marks))
+            replace(cell, marks=_meaningful(cell.marks))
             for cell in (*(cell for row in rows[:header] for cell in row), *body)
         ]
         return table_markdown(Table(header + end - start, table.columns, cells, table.header_rows))

@@ -11,11 +11,17 @@ from urllib.parse import quote
 from leanpage.document.bidi import has_leftward_letters, reads_from_right
 from leanpage.document.content import TICKED, UNTICKED
 from leanpage.document.model import Block, DocumentData, Image, Kind, Mark, MarkStyle, Page, Table
-from leanpage.writers.inline import Wrap, render_inline, safe_url
+from leanpage.writers.inline import Wrap, note_name, own_label, render_inline, safe_url
 from leanpage.writers.maths import mathml
 from leanpage.writers.passages import Gap, Passage, Place, Text, passages_of
 
-_TAGS = {MarkStyle.BOLD: "strong", MarkStyle.ITALIC: "em", MarkStyle.SUPERSCRIPT: "sup", MarkStyle.SUBSCRIPT: "sub"}
+_TAGS = {
+    MarkStyle.BOLD: "strong",
+    MarkStyle.ITALIC: "em",
+    MarkStyle.SUPERSCRIPT: "sup",
+    MarkStyle.SUBSCRIPT: "sub",
+    MarkStyle.STRUCK: "del",
+}
 _HEAD = """<!DOCTYPE html>
 <html{lang}>
 <head>
@@ -85,6 +91,8 @@ def wrap_in_tag(text: str, mark: Mark) -> str:
         return mathml(text, display=False)
     if mark.style is MarkStyle.LINK:
         return f'<a href="{escape(safe_url(mark.url or ""))}">{text}</a>'
+    if mark.style is MarkStyle.FOOTNOTE:
+        return f'<a href="#note-{note_name(mark)}">{text}</a>'
     return f"<{_TAGS[mark.style]}>{text}</{_TAGS[mark.style]}>"
 
 
@@ -119,16 +127,18 @@ def _element(passage: Passage) -> str:
     if block.kind is Kind.FIGURE:
         labels = escape(block.text, quote=False).replace("\n", "<br>\n")
         caption = f"<figcaption>{labels}</figcaption>" if labels else ""
-        return f"<figure{attributes}>{_image(block.image)}{caption}</figure>"
+        return f"<figure{attributes}>{_image(block.image, escape(block.description or ''))}{caption}</figure>"
     tag = f"h{min(max(block.level or 1, 1), 6)}" if block.kind is Kind.HEADING else "p"
     role = "" if block.kind in (Kind.HEADING, Kind.PARAGRAPH) else f' class="{block.kind}"'
-    return f"<{tag}{role}{attributes}>{_inline(block.text, block.marks)}</{tag}>"
+    label = own_label(block)
+    attributes += f' id="note-{note_name(label)}"' if label else ""
+    return f"<{tag}{role}{attributes}>{_inline(block.text, [mark for mark in block.marks if mark != label])}</{tag}>"
 
 
-def _image(image: Image | None) -> str:
+def _image(image: Image | None, alt: str) -> str:
     if image and image.data:
-        return f'<img alt="" src="data:{escape(image.media_type)};base64,{base64.b64encode(image.data).decode()}">'
-    return f'<img alt="" src="{quote(image.path)}">' if image and image.path else ""
+        return f'<img alt="{alt}" src="data:{escape(image.media_type)};base64,{base64.b64encode(image.data).decode()}">'
+    return f'<img alt="{alt}" src="{quote(image.path)}">' if image and image.path else ""
 
 
 def _lists(items: Iterable[Text]) -> Iterator[str]:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from itertools import groupby, pairwise
 from urllib.parse import quote
 
-from leanpage.document.model import Mark, MarkStyle
+from leanpage.document.model import Block, Kind, Mark, MarkStyle
+from leanpage.document.text import LOWERED
 
 _SAFE_URL = re.compile(r"https?://|mailto:", re.I)
 
@@ -33,6 +34,7 @@ def render_inline(text: str, marks: Sequence[Mark], escape: Callable[[str], str]
     def nested(run: list[tuple[str, dict[MarkStyle, Mark]]], styles: list[MarkStyle]) -> str:
         if not styles:
             text = "".join(piece for piece, _ in run)
+            text = text.translate(LOWERED) if MarkStyle.SUPERSCRIPT in run[0][1] else text
             return text if MarkStyle.MATH in run[0][1] else escape(text)  # a formula is made safe when it is wrapped
         parts = []
         for mark, group in groupby(run, lambda piece: piece[1].get(styles[0])):
@@ -42,6 +44,16 @@ def render_inline(text: str, marks: Sequence[Mark], escape: Callable[[str], str]
         return "".join(parts)
 
     return nested(list(pieces.values()), list(MarkStyle))
+
+
+def note_name(mark: Mark) -> str:
+    return re.sub(r"[^\w-]", "", mark.url or "", flags=re.A) or "note"
+
+
+def own_label(block: Block) -> Mark | None:
+    """Of a footnote whose mark was found in the text."""
+    labels = (mark for mark in block.marks if mark.style is MarkStyle.FOOTNOTE and mark.start == 0)
+    return next(labels, None) if block.kind is Kind.FOOTNOTE else None
 
 
 def safe_url(url: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from html import escape
 from urllib.parse import quote
 
@@ -9,7 +10,7 @@ from leanpage.document.bidi import reads_from_right
 from leanpage.document.content import TICKED, UNTICKED
 from leanpage.document.model import Block, DocumentData, Kind, Mark, MarkStyle, Page, Table
 from leanpage.writers.html import table_html, wrap_in_tag
-from leanpage.writers.inline import render_inline, safe_url
+from leanpage.writers.inline import note_name, own_label, render_inline, safe_url
 from leanpage.writers.maths import display_markdown, inline_markdown
 from leanpage.writers.passages import Gap, Passage, passages_of
 
@@ -23,6 +24,7 @@ _SPECIAL = re.compile(
 )
 _ENTITIES = {"<": "&lt;", "&": "&amp;"}
 _BLOCK_START = re.compile(r"#{1,6}(?= |$)|>|[-+](?= |$)|[-=|:][-=|: ]*$")
+_NOTE_BEFORE_SIGN = re.compile(r"(\[\^[\w-]+\])(?=[(:])")  # which would make it a link, or the note itself
 _ORDERED_START = re.compile(r"(\d{1,9})([.)](?: |$))")
 
 
@@ -66,9 +68,18 @@ def block_markdown(block: Block) -> str:
     if block.kind is Kind.FORMULA:
         return display_markdown(block)
     if block.kind is Kind.FIGURE:
-        link = [f"![]({quote(block.image.path)})"] if block.image and block.image.path else ["<!-- figure -->"]
+        alt = re.sub(r"[\s\[\]<>\\]+", " ", block.description or "").strip()
+        path = block.image and block.image.path
+        link = [f"![{_escape(alt)}]({quote(path)})" if path else f"<!-- figure{': ' * bool(alt)}{alt} -->"]
         labels = "\n".join(_paragraph(line, ()) for line in block.text.splitlines())
         return "\n\n".join([*link, labels] if labels else link)
+    if label := own_label(block):
+        rest = block.text[label.end :].lstrip(".) ")
+        start = len(block.text) - len(rest)
+        marks = [
+            replace(mark, start=max(mark.start, start)).shifted(-start) for mark in block.marks if mark.end > start
+        ]
+        return f"[^{note_name(label)}]: {_paragraph(rest, marks)}"
     return _paragraph(block.text, block.marks)
 
 
@@ -100,7 +111,8 @@ def _paragraph(text: str, marks: Sequence[Mark]) -> str:
 
 def _inline(text: str, marks: Sequence[Mark]) -> str:
     kept = [mark for mark in marks if _can_be_written(text, mark)]
-    return render_inline(text.replace("\n", " "), kept, _escape, _wrap)
+    line = render_inline(text.replace("\n", " "), kept, _escape, _wrap)
+    return _NOTE_BEFORE_SIGN.sub(r"\1\\", line) if "[^" in line else line
 
 
 def _can_be_written(text: str, mark: Mark) -> bool:
@@ -120,12 +132,18 @@ def _escaped(match: re.Match[str]) -> str:
 
 
 def _wrap_in_html(text: str, mark: Mark) -> str:
+    if mark.style is MarkStyle.FOOTNOTE:  # Markdown's notes do not reach into HTML
+        return text
     return escape(inline_markdown(text), quote=False) if mark.style is MarkStyle.MATH else wrap_in_tag(text, mark)
 
 
 def _wrap(text: str, mark: Mark) -> str:
     if mark.style is MarkStyle.MATH:
         return inline_markdown(text)
+    if mark.style is MarkStyle.FOOTNOTE:
+        return f"[^{note_name(mark)}]"
+    if mark.style is MarkStyle.STRUCK:
+        return f"~~{text}~~"
     if mark.style is MarkStyle.LINK:
         return f"[{text}]({safe_url(mark.url or '')})"
     if mark.style in (MarkStyle.BOLD, MarkStyle.ITALIC):

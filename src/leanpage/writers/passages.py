@@ -73,9 +73,13 @@ def passages_of(pages: Iterable[Page], include_furniture: bool) -> Iterator[Pass
 
 def _append_rows(table: Table, more: Table) -> int:
     """Add the rows of a continuation, but for a repeated header. Returns their number."""
-    header = [cell for cell in more.cells if cell.row < more.header_rows]
-    repeated = [cell.text for cell in header] == [cell.text for cell in table.cells[: len(header)]]
-    skip = more.header_rows if repeated and all(cell.row + cell.row_span <= more.header_rows for cell in header) else 0
+    skip = more.repeated_rows(table)
+    if more.continues_row:
+        rest = {cell.column: cell for cell in more.cells if cell.row == skip and cell.text}
+        for at, cell in enumerate(table.cells):
+            if cell.row + cell.row_span == table.rows and cell.column in rest:
+                table.cells[at] = with_text_added(cell, rest[cell.column])
+        skip += 1
     table.cells += (replace(cell, row=cell.row - skip + table.rows) for cell in more.cells if cell.row >= skip)
     table.rows += more.rows - skip
     return more.rows - skip

@@ -12,6 +12,7 @@ from leanpage.document.model import Kind, Reader
 from leanpage.layout.draft import Draft
 from leanpage.layout.lines import rows_of, usual_size
 from leanpage.layout.maths.finding import NUMBER
+from leanpage.layout.patterns import is_caption
 
 MAX_PROSE = 0.3  # the share of a displayed formula's characters that may be in words
 MAX_HEIGHT = 9.0
@@ -72,7 +73,7 @@ def _is_scrap(draft: Draft) -> bool:
         or draft.in_margin
         or draft.in_form
         or any(word.recognition for word in draft.words)
-        or block.kind is Kind.CAPTION
+        or is_caption(block.text)
     ):
         return False
     if block.kind is Kind.FIGURE and draft.box.height > MAX_HEIGHT * usual_size(draft.words):

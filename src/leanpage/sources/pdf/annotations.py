@@ -1,7 +1,7 @@
 """What lies on a page outside its content: form fields, typed notes and links."""
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +11,7 @@ from leanpage.document.content import ASCENT, TICKED, UNTICKED, Origin, Word
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.model import Widget
 from leanpage.document.text import visual_length
+from leanpage.sources.pdf.native import string
 
 _UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _TICK_FIELDS = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
@@ -27,6 +28,7 @@ class Annotations:
     widgets: list[Widget] = field(default_factory=list)
     links: list[tuple[Box, str]] = field(default_factory=list)
     stamps: list[Box] = field(default_factory=list)  # these show text only as pixels
+    struck: list[Box] = field(default_factory=list)  # stretches of lines that a reviewer has struck out
 
 
 def read_annotations(document: Any, page: Any, form: Any, frame: Affine) -> Annotations:
@@ -46,9 +48,11 @@ def read_annotations(document: Any, page: Any, form: Any, frame: Affine) -> Anno
                     found.widgets.append(widget)
                     found.words += _field_words(widget.value, box)
             elif subtype == raw.FPDF_ANNOT_FREETEXT and box.area:
-                found.words += _typeset(_string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents"), box)
+                found.words += _typeset(string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents"), box)
             elif subtype == raw.FPDF_ANNOT_LINK and (url := _url(document, annotation)):
                 found.links.append((box, url))
+            elif subtype == raw.FPDF_ANNOT_STRIKEOUT:
+                found.struck += [frame.box(stretch) for stretch in _stretches(annotation)] or [box]
             elif subtype in _PAINTED:
                 found.stamps.append(box)
             if len(found.words) > count:
@@ -58,37 +62,45 @@ def read_annotations(document: Any, page: Any, form: Any, frame: Affine) -> Anno
     return found
 
 
+def _stretches(annotation: Any) -> Iterator[Box]:
+    quad = raw.FS_QUADPOINTSF()
+    for index in range(raw.FPDFAnnot_CountAttachmentPoints(annotation)):
+        if raw.FPDFAnnot_GetAttachmentPoints(annotation, index, quad):
+            xs, ys = (quad.x1, quad.x2, quad.x3, quad.x4), (quad.y1, quad.y2, quad.y3, quad.y4)
+            yield Box(min(xs), min(ys), max(xs), max(ys))
+
+
 def _widget(form: Any, annotation: Any, box: Box) -> Widget | None:
     kind = raw.FPDFAnnot_GetFormFieldType(form, annotation) if form else -1
     if (value := _field_value(form, annotation, kind)) is None:
         return None
     if kind < 0:
-        name, label = (_string(raw.FPDFAnnot_GetStringValue, annotation, key) for key in (b"T", b"TU"))
+        name, label = (string(raw.FPDFAnnot_GetStringValue, annotation, key) for key in (b"T", b"TU"))
     else:
-        name = _string(raw.FPDFAnnot_GetFormFieldName, form, annotation)
-        label = _string(raw.FPDFAnnot_GetFormFieldAlternateName, form, annotation)
-    option = _string(raw.FPDFAnnot_GetFormFieldExportValue, form, annotation) if kind in _TICK_FIELDS else ""
+        name = string(raw.FPDFAnnot_GetFormFieldName, form, annotation)
+        label = string(raw.FPDFAnnot_GetFormFieldAlternateName, form, annotation)
+    option = string(raw.FPDFAnnot_GetFormFieldExportValue, form, annotation) if kind in _TICK_FIELDS else ""
     return Widget(name, value, box, label or None, option or None)
 
 
 def _field_value(form: Any, annotation: Any, kind: int) -> str | bool | None:
     """None for a button, a signature or a password."""
-    state = _string(raw.FPDFAnnot_GetStringValue, annotation, b"AS")
+    state = string(raw.FPDFAnnot_GetStringValue, annotation, b"AS")
     if kind in _TICK_FIELDS or (kind < 0 and state):
         # The appearance state is what a viewer shows; some writers set only the field's value.
         return state != "Off" if state else bool(raw.FPDFAnnot_IsChecked(form, annotation))
     if kind < 0:  # a page copied out of a form keeps its widgets, but not the list of fields
-        return _string(raw.FPDFAnnot_GetStringValue, annotation, b"V")
+        return string(raw.FPDFAnnot_GetStringValue, annotation, b"V")
     if kind in _CHOICE_FIELDS:
         options = range(raw.FPDFAnnot_GetOptionCount(form, annotation))
         chosen = [option for option in options if raw.FPDFAnnot_IsOptionSelected(form, annotation, option)]
         if chosen:
-            return ", ".join(_string(raw.FPDFAnnot_GetOptionLabel, form, annotation, n) for n in chosen)
+            return ", ".join(string(raw.FPDFAnnot_GetOptionLabel, form, annotation, n) for n in chosen)
     elif kind != raw.FPDF_FORMFIELD_TEXTFIELD:
         return None
     if raw.FPDFAnnot_GetFormFieldFlags(form, annotation) & raw.FPDF_FORMFLAG_TEXT_PASSWORD:
         return None
-    return _string(raw.FPDFAnnot_GetFormFieldValue, form, annotation)
+    return string(raw.FPDFAnnot_GetFormFieldValue, form, annotation)
 
 
 def _field_words(value: str | bool, box: Box) -> list[Word]:
@@ -123,11 +135,3 @@ def _url(document: Any, annotation: Any) -> str:
     buffer = ctypes.create_string_buffer(raw.FPDFAction_GetURIPath(document, action, None, 0) + 1)
     raw.FPDFAction_GetURIPath(document, action, buffer, len(buffer))
     return buffer.value.decode("utf-8", "replace").strip()
-
-
-def _string(getter: Callable[..., int], *arguments: Any) -> str:
-    """Call one of PDFium's getters twice: for the length, then for the UTF-16 text."""
-    length = getter(*arguments, None, 0)
-    buffer = (ctypes.c_ushort * (length // 2 + 1))()
-    getter(*arguments, buffer, length)
-    return bytes(buffer)[:length].decode("utf-16-le", "replace").replace("\0", "")

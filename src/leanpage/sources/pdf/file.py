@@ -1,10 +1,11 @@
 """An open PDF and its pages."""
 
+import datetime
 import io
 import logging
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -13,25 +14,26 @@ import pypdfium2.raw as raw
 
 from leanpage.document.content import Glyph, OutlineEntry, Word
 from leanpage.document.geometry import Affine, Box
-from leanpage.document.model import Attachment, Status
+from leanpage.document.model import Attachment, Metadata, Status
 from leanpage.document.pixels import Pixels
 from leanpage.document.spatial import BoxIndex
 from leanpage.errors import InputError, PageError, PasswordError
 from leanpage.sources.layer import Layer
-from leanpage.sources.pdf import native
-from leanpage.sources.pdf.annotations import read_annotations
+from leanpage.sources.pdf import native, tags
+from leanpage.sources.pdf.annotations import Annotations, read_annotations
 from leanpage.sources.pdf.attachments import invoice_attachments
 from leanpage.sources.pdf.characters import Characters, read_characters
 from leanpage.sources.pdf.clusters import clusters_of
 from leanpage.sources.pdf.damage import PICTURE, DamageFinder
 from leanpage.sources.pdf.glyphs import GlyphReader
-from leanpage.sources.pdf.graphics import read_artwork
+from leanpage.sources.pdf.graphics import PageArtwork, read_artwork
 from leanpage.sources.pdf.line_ends import note_line_ends
 from leanpage.sources.pdf.overprints import repeats_in_line, without_overprints
 from leanpage.sources.pdf.shaped import shaped_words
 from leanpage.sources.pdf.spans import SHAPED, TextObjects, take_text_objects
+from leanpage.sources.pdf.strikes import struck_characters
 from leanpage.sources.pdf.vertical import stand_columns_up
-from leanpage.sources.pdf.visibility import hidden_words
+from leanpage.sources.pdf.visibility import clipped_characters, hidden_words
 from leanpage.sources.pdf.words import LayerWord, Placed, build_words, place_characters
 from leanpage.sources.protocol import MOST_RENDERED_PIXELS, SCAN_SCALE, PagedFile, SourcePage
 
@@ -63,12 +65,20 @@ class PdfPage(SourcePage):
         frame = Affine(1, 0, 0, -1, -bounds.left, bounds.top).then(Affine.quarter_turns(turns, width, height))
         words: list[LayerWord] = []
         self._glyph_reader = None
+        painting = read_artwork(native.address(page.raw), frame, self.box)
+        annotations = read_annotations(document, page, document.formenv, frame)
         if characters.texts:
             placed = place_characters(characters, frame, turns)
-            words = _words_of(characters, placed, objects, frame)
+            words = _words_of(characters, placed, objects, frame, painting, annotations)
             words = [entry for entry in words if self.box.holds_center(entry.word.box)]
             self._glyph_reader = GlyphReader(characters, placed, frame, words)
-        self.layer = self._read_layer(words, frame)
+        self.layer = self._layer_of(words, painting, annotations)
+        structure = tags.read_structure(page) if len(document) <= tags.MAX_PAGES else tags.Structure()
+        if tagged := structure.tags_of({entry.handle for entry in words}, painting.forms):
+            for entry in words:
+                entry.word.tag = tagged.get(entry.handle)
+        self.layer.descriptions = structure.described(native.address(page.raw), frame)
+        self.label = native.string(raw.FPDF_GetPageLabel, document, index).strip() or None
 
     def glyphs(self, word: Word) -> list[Glyph]:
         return self._glyph_reader.glyphs(word) if self._glyph_reader else []
@@ -116,9 +126,7 @@ class PdfPage(SourcePage):
             characters = read_characters(native.address(self._text_page.raw), self._text_page.count_chars())
         return characters, objects
 
-    def _read_layer(self, words: list[LayerWord], frame: Affine) -> Layer:
-        painting = read_artwork(native.address(self._page.raw), frame, self.box)
-        annotations = read_annotations(self._document, self._page, self._document.formenv, frame)
+    def _layer_of(self, words: list[LayerWord], painting: PageArtwork, annotations: Annotations) -> Layer:
         hidden = hidden_words(words, painting, self.render)
         if annotations.links:
             index = BoxIndex(((entry.word.box, entry.word) for entry in words), band=24)
@@ -139,12 +147,28 @@ class PdfPage(SourcePage):
         )
 
 
-def _words_of(characters: Characters, placed: Placed, objects: TextObjects | None, frame: Affine) -> list[LayerWord]:
+def _words_of(
+    characters: Characters,
+    placed: Placed,
+    objects: TextObjects | None,
+    frame: Affine,
+    painting: PageArtwork,
+    annotations: Annotations,
+) -> list[LayerWord]:
+    """The rules that strike words out are taken off the `painting`."""
     stand_columns_up(characters, placed)
+    clipped = clipped_characters(characters, placed, painting.text_clips)
+    struck, strokes = struck_characters(placed, painting.graphics.rules, annotations.struck)
+    painting.graphics.rules = [rule for rule in painting.graphics.rules if rule not in strokes]
     words = shaped_words(clusters_of(characters, placed, objects, frame)) if objects else []
     taken = repeats_in_line(characters, placed)
     taken[[place for entry in words for place in entry.places]] = True
-    words = [entry for entry in words if entry.word.text] + build_words(characters, placed, taken)
+    words = [entry for entry in words if entry.word.text]
+    words += build_words(characters, placed, taken, np.diff(clipped) | np.diff(struck))
+    for entry in words if clipped.any() or struck.any() else ():
+        middle = entry.places[len(entry.places) // 2]
+        entry.invisible |= bool(clipped[middle])
+        entry.word.is_struck = bool(struck[middle])
     words = without_overprints(sorted(words, key=lambda entry: entry.places[0]))
     note_line_ends(words, characters)
     return words
@@ -199,6 +223,17 @@ class PdfFile(PagedFile):
                     continue
                 entries.append(OutlineEntry(title, bookmark.level + 1, None if index is None else index + 1))
         return entries
+
+    def metadata(self) -> Metadata | None:
+        with native.LOCK:
+            title, author, made = (
+                " ".join(native.string(raw.FPDF_GetMetaText, self._document, key).split())
+                for key in (b"Title", b"Author", b"CreationDate")
+            )
+        day = None
+        with suppress(ValueError):  # as in D:20310314093000Z
+            day = datetime.date.fromisoformat(made.removeprefix("D:")[:8]).isoformat()
+        return Metadata(title or None, author or None, day) if title or author or day else None
 
     def attachments(self) -> list[Attachment]:
         with native.LOCK:

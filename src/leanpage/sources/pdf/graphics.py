@@ -42,34 +42,36 @@ class PageArtwork:
     covers: list[Cover] = field(default_factory=list)
     text_order: dict[int, int] = field(default_factory=dict)
     text_clips: dict[int, Box] = field(default_factory=dict)
+    forms: dict[int, int] = field(default_factory=dict)  # the page's own object that each nested text lies in
     object_count: int = 0
 
 
 def read_artwork(page: int, frame: Affine, page_box: Box) -> PageArtwork:
     painting = PageArtwork()
-    pending = [
-        (native.page_object(page, index), frame, page_box, False) for index in range(native.page_object_count(page))
-    ]
-    pending.reverse()
+    clips: dict[int, Box] = {}
+    pending = [(native.page_object(page, at), frame, page_box, 0) for at in range(native.page_object_count(page))[::-1]]
     while pending:
-        handle, to_page, clip, nested = pending.pop()
+        handle, to_page, clip, form = pending.pop()
         painting.object_count += 1
         kind = native.object_type(handle)
         if kind == native.TEXT_OBJECT:
             painting.text_order[handle] = painting.object_count
-            if nested:  # a cropped figure keeps the text that was cropped away
-                painting.text_clips[handle] = _clip_of(handle, to_page, clip)
+            # A cropped figure and a spreadsheet's narrow cell keep the text that they cut off.
+            if (clip := _clip_of(handle, to_page, clip, clips)) is not page_box:
+                painting.text_clips[handle] = clip
+            if form:
+                painting.forms[handle] = form
             continue
         bounds = native.bounds(handle)
         if bounds is None or not math.isfinite(sum(bounds)) or not (whole := to_page.box(bounds)).touches(clip):
             continue
         if kind != native.PATH_OBJECT or max(whole.width, whole.height) > MAX_GLYPH_HEIGHT:
-            clip = _clip_of(handle, to_page, clip)
+            clip = _clip_of(handle, to_page, clip, clips)
         box = whole.clipped(clip)
         if kind == native.FORM_OBJECT:
             inner = native.matrix(handle).then(to_page)
             children = range(native.form_object_count(handle))
-            pending += ((native.form_object(handle, index), inner, clip, True) for index in reversed(children))
+            pending += ((native.form_object(handle, index), inner, clip, form or handle) for index in children[::-1])
         elif kind == native.PATH_OBJECT and whole.touches(clip):
             _add_path(painting, handle, to_page, box, clip)
         elif kind == native.IMAGE_OBJECT and box.area:
@@ -80,8 +82,8 @@ def read_artwork(page: int, frame: Affine, page_box: Box) -> PageArtwork:
     return painting
 
 
-def _clip_of(handle: int, to_page: Affine, outer: Box) -> Box:
-    own = native.clip_bounds(handle)
+def _clip_of(handle: int, to_page: Affine, outer: Box, known: dict[int, Box]) -> Box:
+    own = native.clip_bounds(handle, known)
     return to_page.box(own).clipped(outer) if own else outer
 
 

@@ -59,6 +59,9 @@ remove_mark = _bind("FPDFPageObj_RemoveMark", c_int, _P, _P)
 _mark_count = _bind("FPDFPageObj_CountMarks", c_int, _P)
 _mark = _bind("FPDFPageObj_GetMark", _P, _P, c_ulong)
 _mark_bytes = _bind("FPDFPageObjMark_GetParamBlobValue", c_int, _P, ctypes.c_char_p, _P, c_ulong, _P)
+_mark_name = _bind("FPDFPageObjMark_GetName", c_int, _P, _P, c_ulong, _P)
+_mark_text = _bind("FPDFPageObjMark_GetParamStringValue", c_int, _P, ctypes.c_char_p, _P, c_ulong, _P)
+content_id = _bind("FPDFPageObj_GetMarkedContentID", c_int, _P)
 _glyph_width = _bind("FPDFFont_GetGlyphWidth", c_int, _P, c_uint, c_float, _P)
 _segment_point = _bind("FPDFPathSegment_GetPoint", c_int, _P, _P, _P)
 _bounds = _bind("FPDFPageObj_GetBounds", c_int, _P, _P, _P, _P, _P)
@@ -119,6 +122,14 @@ def mark_value(mark: int, key: bytes) -> bytes | None:
     return buffer.raw
 
 
+def mark_text(mark: int, key: bytes | None = None) -> str:
+    """The start of its name, or of the value of one of its keys."""
+    buffer, length = ctypes.create_string_buffer(64), c_ulong()
+    room = (buffer, len(buffer), ctypes.addressof(length))
+    found = _mark_text(mark, key, *room) if key else _mark_name(mark, *room)
+    return buffer.raw.decode("utf-16-le", "replace").partition("\0")[0] if found else ""
+
+
 def ink(text_page: int, index: int) -> Box:
     _char_box(text_page, index, *_D)
     left, right, bottom, top = _doubles
@@ -147,13 +158,25 @@ def pixel_size(handle: int) -> tuple[int, int]:
     return (_integers[0], _integers[1]) if _pixel_size(handle, _I[0], _I[1]) else (0, 0)
 
 
-def clip_bounds(handle: int) -> Box | None:
-    """The box outside which an object is cut off, in the frame of its bounds."""
+def clip_bounds(handle: int, known: dict[int, Box]) -> Box | None:
+    """The box outside which an object is cut off, in the frame of its bounds.
+
+    Thousands of objects may share a path, so `known` keeps each one's box by the address of its first segment.
+    """
     clip, found = _clip(handle), None
     for path in range(_clip_path_count(clip) if clip else 0):
-        count = _clip_segment_count(clip, path)
-        if 0 < count <= _MAX_CLIP_SEGMENTS:
+        if (box := known.get(first := _clip_segment(clip, path, 0))) is None:
+            if not 0 < (count := _clip_segment_count(clip, path)) <= _MAX_CLIP_SEGMENTS:
+                continue
             xs, ys = zip(*(point(_clip_segment(clip, path, index)) for index in range(count)), strict=True)
-            box = Box(min(xs), min(ys), max(xs), max(ys))
-            found = found.clipped(box) if found else box
+            box = known[first] = Box(min(xs), min(ys), max(xs), max(ys))
+        found = found.clipped(box) if found else box
     return found
+
+
+def string(getter: Callable[..., int], *arguments: Any) -> str:
+    """Call one of pypdfium2's getters twice: for the length, then for the UTF-16 text."""
+    length = getter(*arguments, None, 0)
+    buffer = (ctypes.c_ushort * (length // 2 + 1))()
+    getter(*arguments, buffer, length)
+    return bytes(buffer)[:length].decode("utf-16-le", "replace").replace("\0", "")

@@ -7,20 +7,31 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from leanpage.document.content import Color
 from leanpage.document.geometry import Box
 from leanpage.document.pixels import Pixels
 from leanpage.document.spatial import BoxIndex
 from leanpage.sources.pdf import native
+from leanpage.sources.pdf.characters import Characters
 from leanpage.sources.pdf.graphics import Cover, PageArtwork
-from leanpage.sources.pdf.words import LayerWord
+from leanpage.sources.pdf.words import LayerWord, Placed
 
 MIN_SIZE = 1.2  # points; smaller print cannot be read
 MIN_CONTRAST = 14  # of 255, in any one channel
 CLEAR_CONTRAST = 40
 WHITE = (255, 255, 255)
+CLIP_SLACK = 0.5  # points
 TEST_SCALE = 1.0  # pixels per point
+
+
+def clipped_characters(characters: Characters, placed: Placed, clips: dict[int, Box]) -> NDArray[np.bool_]:
+    """Those that lie to the left or right of what their object may paint on."""
+    anywhere = Box(-math.inf, 0, math.inf, 0)
+    limits = np.array([clips.get(run.handle, anywhere) for run in characters.runs])[characters.run_numbers]
+    middles = (placed.boxes[:, 0] + placed.boxes[:, 2]) / 2
+    return np.asarray((middles < limits[:, 0] - CLIP_SLACK) | (middles > limits[:, 2] + CLIP_SLACK))
 
 
 def hidden_words(

@@ -31,7 +31,7 @@ MAX_TILT = math.radians(12)
 _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2e9f\u2ef3\u2f00-\u2fd5]+")
 _ACCENTS = dict(
     zip("´`¨ˆ˜ˇ˘˚¸˙˝¯", "\u0301\u0300\u0308\u0302\u0303\u030c\u0306\u030a\u0327\u0307\u030b\u0304", strict=True)
-)
+) | {"^": "\u0302", "~": "\u0303"}
 
 
 @dataclass(slots=True, eq=False)
@@ -55,9 +55,11 @@ class Placed:
     angle: NDArray[np.float64]
 
 
-def build_words(characters: Characters, placed: Placed, taken: NDArray[np.bool_]) -> list[LayerWord]:
-    """The words of all characters that are not yet `taken`."""
-    starts = _word_starts(characters, placed, taken)
+def build_words(
+    characters: Characters, placed: Placed, taken: NDArray[np.bool_], cuts: NDArray[np.bool_]
+) -> list[LayerWord]:
+    """The words of all characters that are not yet `taken`. `cuts` says after which a word must end."""
+    starts = _word_starts(characters, placed, cuts | np.diff(taken))
     sizes, baselines, angles = placed.size.tolist(), placed.baseline.tolist(), placed.angle.tolist()
     numbers = characters.run_numbers
     corners = np.hstack(
@@ -77,7 +79,7 @@ def build_words(characters: Characters, placed: Placed, taken: NDArray[np.bool_]
             main = main_character(characters.texts, sizes, start, end)
             scripts = script_marks(characters.texts, sizes, baselines, range(start, end), main)
         text = "".join(characters.texts[start:end])
-        if not text.isascii():
+        if not text.isascii() or "`" in text or "^" in text or "~" in text:
             text = _normalised(characters.texts[start:end], placed.boxes[start:end].tolist())
             if len(text) != end - start:
                 scripts = moved_to_end(scripts, end - start, len(text))
@@ -85,7 +87,7 @@ def build_words(characters: Characters, placed: Placed, taken: NDArray[np.bool_]
             run, size, angle = characters.runs[numbers[main]], sizes[main], angles[main]
             box = word_box(corner, size, baselines[main], angle)
             word = Word(text, box, size, run.font, run.color, turns=round(angle / (math.pi / 2)) % 4, scripts=scripts)
-            word.has_math_font = is_math
+            word.has_math_font, word.is_slanted = is_math, MAX_TILT < angle % (math.pi / 2) < math.pi / 2 - MAX_TILT
             words.append(LayerWord(word, run.handle, run.invisible, characters.is_unmapped(start), range(start, end)))
     return words
 
@@ -123,7 +125,7 @@ def place_characters(characters: Characters, frame: Affine, turns: int) -> Place
     return Placed(boxes, middle - reach, middle + reach, baseline, np.maximum(size, 0.01), angle)
 
 
-def _word_starts(characters: Characters, placed: Placed, taken: NDArray[np.bool_]) -> list[int]:
+def _word_starts(characters: Characters, placed: Placed, cuts: NDArray[np.bool_]) -> list[int]:
     em = np.maximum(placed.size[1:], placed.size[:-1])
     # Right-to-left text runs backwards, so measure the gap on either side.
     gap = np.maximum(placed.start[1:] - placed.end[:-1], placed.start[:-1] - placed.end[1:]) / em
@@ -132,7 +134,7 @@ def _word_starts(characters: Characters, placed: Placed, taken: NDArray[np.bool_
         | (np.abs(np.diff(placed.angle)) > 0.3)
         | (em > DROP_CAP * np.minimum(placed.size[1:], placed.size[:-1])) & (np.diff(placed.baseline) < -0.25 * em)
         | characters.after_space[1:]
-        | np.diff(taken)
+        | cuts
         | np.diff(np.array([run.invisible for run in characters.runs])[characters.run_numbers])
     )
     texts = characters.texts

@@ -1,0 +1,103 @@
+"""From the classifier's probabilities, and a PDF's tags, to the kinds of a page's blocks."""
+
+from collections import Counter
+from dataclasses import replace
+
+from leanpage.document.content import ARTIFACT, PAGINATION, Tag
+from leanpage.document.geometry import Box
+from leanpage.document.model import Kind
+from leanpage.document.text import visual_length
+from leanpage.layout.assembly import block_of
+from leanpage.layout.draft import Draft, Regions, Roles
+from leanpage.layout.roles.features import graphs_of
+from leanpage.layout.roles.network import ROLES, shipped_network
+
+SURE_OF_FURNITURE = 0.5
+SURE_OF_FLOAT = 0.8  # that a table or a figure is only a page's letterhead, or that text lies in a figure
+MAX_HEADING = 250  # characters
+FIGURE_REACH = 2.5  # ems
+# By how much a tag raises the odds of its role. Authors often leave a heading tagged as a paragraph, or the reverse.
+TAGGED, TAGGED_PAGINATION, TAGGED_ARTIFACT, TAGGED_AS_CONTENT = 30.0, 300.0, 8.0, 0.5
+MAX_ARTIFACTS = 0.3  # of the text; some writers call everything one
+
+
+def classify(regions: Regions) -> None:
+    """Sets the `roles` of each draft."""
+    rows = (row for graph in graphs_of(regions) for row in shipped_network()(graph).tolist())
+    tags = {draft: _tag_of(draft) for draft in regions.drafts}
+    lengths = Counter[bool]()
+    for draft, tag in tags.items():
+        lengths[tag in (ARTIFACT, PAGINATION)] += len(draft.block.text)
+    trusts_artifacts = lengths[True] < MAX_ARTIFACTS * lengths.total()
+    for draft, row in zip(regions.drafts, rows, strict=True):
+        roles = dict(zip(ROLES, row, strict=True))
+        if (tag := tags[draft]) in (ARTIFACT, PAGINATION):
+            odds = TAGGED_PAGINATION if tag == PAGINATION else TAGGED_ARTIFACT
+            roles = weighted(roles, Kind.HEADER, odds if trusts_artifacts else 1)
+        elif tag:
+            roles = weighted(roles, Kind.HEADER, TAGGED_AS_CONTENT)
+            roles = weighted(roles, tag.kind, 1 if tag.kind is Kind.PARAGRAPH else TAGGED)
+            draft.stated_level = tag.level
+        draft.roles = roles
+
+
+def _tag_of(draft: Draft) -> Tag | None:
+    """That of its middle word."""
+    return draft.words[len(draft.words) // 2].tag if draft.words else None
+
+
+def weighted(roles: Roles, role: Kind, odds: float) -> Roles:
+    total = 1 + roles[role] * (odds - 1)
+    return {one: probability * (odds if one is role else 1) / total for one, probability in roles.items()}
+
+
+def with_floats_settled(drafts: list[Draft]) -> list[Draft]:
+    """Stray labels join their figure, and the words of a logo in the margin become a block of their own."""
+    settled = []
+    figures = [draft for draft in drafts if draft.block.kind is Kind.FIGURE][:50]
+    for draft in drafts:
+        roles = draft.roles or {}
+        if draft.style and roles.get(Kind.FIGURE, 0) > SURE_OF_FLOAT and (figure := _figure_around(draft, figures)):
+            block, words = figure.block, figure.words + draft.words
+            texts = [block.text, draft.printed_text][:: 1 if draft.box.center_y > figure.box.center_y else -1]
+            figure.block = block_of(
+                Kind.FIGURE, "\n".join(filter(None, texts)), words, Box.around([figure.box, draft.box])
+            )
+            figure.words = words
+            continue
+        settled.append(draft)
+    for draft in [draft for draft in settled if not draft.style and draft.words and draft.roles]:
+        if draft.roles and draft.roles[Kind.HEADER] > SURE_OF_FLOAT and draft.block.kind is not Kind.FORMULA:
+            text = replace(draft, block=block_of(Kind.PARAGRAPH, " ".join(draft.block.text.split()), draft.words))
+            at = settled.index(draft)
+            if draft.block.kind is Kind.FIGURE:
+                settled.insert(at + 1, text)
+                draft.block.text, draft.words = "", []
+            else:
+                settled[at] = text
+    return settled
+
+
+def _figure_around(label: Draft, figures: list[Draft]) -> Draft | None:
+    reach = FIGURE_REACH * label.style.size if label.style else 0
+    near = (figure for figure in figures if figure.box.touches(label.box, reach))
+    return min(near, key=lambda figure: Box.around([figure.box, label.box]).area - figure.box.area, default=None)
+
+
+def take_role(draft: Draft, page_height: float) -> None:
+    """The block takes its likeliest role among those that it can have."""
+    block, roles = draft.block, draft.roles
+    if not roles or block.kind in (Kind.TABLE, Kind.FIGURE, Kind.FORMULA):
+        return
+    if roles[Kind.HEADER] > SURE_OF_FURNITURE:
+        draft.become(Kind.HEADER if draft.is_turned or draft.box.center_y < page_height / 2 else Kind.FOOTER)
+        block.kind_confidence = round(roles[Kind.HEADER], 2)
+    elif block.kind is not Kind.CODE:
+        choices = {role: roles[role] for role in (Kind.HEADING, Kind.LIST_ITEM, Kind.CAPTION, Kind.FOOTNOTE)}
+        choices[Kind.PARAGRAPH] = roles[Kind.PARAGRAPH] + roles[Kind.FIGURE] + roles[Kind.TABLE]
+        if draft.is_entry or draft.is_turned or visual_length(block.text) > MAX_HEADING:
+            del choices[Kind.HEADING]
+        kind = max(choices, key=choices.__getitem__)
+        if kind is not Kind.LIST_ITEM:
+            draft.become(kind)
+        block.kind, block.kind_confidence = kind, round(choices[kind], 2)
