@@ -27,6 +27,10 @@ def div(role: Kind, text: str, css: str = "", color: tuple[int, int, int] = BLAC
     return f'<div style="color:{ink(role, color)};{css}">{text}</div>'
 
 
+def across(parts: list[str], css: str = "") -> str:
+    return f'<div style="display:flex;justify-content:space-between;gap:1.6em;{css}">{"".join(parts)}</div>'
+
+
 def _picture() -> str:
     Image.linear_gradient("L").resize((16, 16)).save(file := io.BytesIO(), "PNG")
     return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
@@ -212,20 +216,14 @@ class Parts:
         return div(H, self.text.known("References"), *self._headings[0]) * (first == 1) + "".join(items)
 
     def contents(self) -> str:
-        leader = self.pick([" ." * 150, "." * 300, ""])
+        leader = f'<span style="flex:1;overflow:hidden">{self.pick([" ." * 150, "." * 300, ""])}</span>'
+        css = f"display:flex;white-space:nowrap;margin-block:{self.pick([0, 0.3, 0.7])}em;"
+        form = self.pick(["{count}.# {title}", "{title}", "{division} {count}.#: {title}"])
         rows = []
-        for at in range(self.chance.randint(6, 28)):
-            is_part = self.maybe(0.25)
-            cells = f'<span>{self.text.fill(["{count}.# {title}", "{title}"])}</span><span style="flex:1;overflow:hidden">{leader}</span>{3 + 4 * at}'
-            rows.append(
-                div(
-                    P,
-                    cells,
-                    "display:flex;white-space:nowrap;"
-                    + ("font-weight:bold;margin-top:.8em" if is_part else "margin-left:1em"),
-                )
-            )
-        return self.heading(0) + "".join(rows)
+        for at in range(self.pick([6, 12, 25, 45])):
+            look = "font-weight:bold;margin-top:.8em" if self.maybe(0.2) else "margin-left:1em"
+            rows.append(div(P, f"<span>{self.text.fill(form)}</span>{leader}{3 + 4 * at}", css + look))
+        return self.heading(0) * self.maybe(0.6) + "".join(rows)
 
     def caption(self, kind: str) -> str:
         label = self._label.format(self.text.known(kind), self.text.fill(["{count}", "{count}", "#.#", "#-#"]))
@@ -315,21 +313,80 @@ class Parts:
         )
         if self.maybe(0.9 if self.genre == "paper" else 0.5):
             caption = self.caption(self.pick(["Figure", "Figure", "Fig.", "Chart"]))
+            if is_photo and self.maybe(0.25):
+                caption += div(Kind.CAPTION, self.text.fill("{word_} {word} {firm}"), self._caption)
             figure = figure + caption if self.maybe(0.8) else caption + figure
         elif is_photo and self.maybe(0.6):
             css = f"margin:.4em 0;{self._face(self.small, 0.2, 0.5)}{self._align(0.4)}"
             figure += div(Kind.CAPTION, self.text.fill(["{phrase}", "{sentence}", "{sentence} Photo: {name}"]), css)
         return f'<div style="break-inside:avoid;margin:1em 0">{figure}{self._source() * self.maybe(0.15)}</div>'
 
+    def bars(self) -> str:
+        """Pale bars are not seen as artwork, and leave their labels standing alone."""
+        shade, css = self.pick(["#fff", "#fff", "#aaa", "#468"]), self._face(self.between(0.6, 1.1), 0.4, 0)
+        form = self.pick(["##%", "#.#", "{amount}"])
+        bars = (
+            div(Kind.FIGURE, self.text.fill(form))
+            + f'<div style="height:{self.between(1, 13):.1f}em;background:{shade}"></div>'
+            + div(Kind.FIGURE, self.text.fill(["{year}", "{word_}"]))
+            for _ in range(self.chance.randint(3, 7))
+        )
+        chart = across([f'<div style="text-align:center">{bar}</div>' for bar in bars], f"align-items:end;{css}")
+        return f'<div style="break-inside:avoid;margin:1em">{chart}{self.caption("Figure") * self.maybe(0.6)}</div>'
+
+    def cards(self) -> str:
+        """Panels side by side, as on a poster or a slide."""
+        css = self.pick(["", "background:#eef;padding:.6em", "border:1px solid;padding:.6em"])
+        top = self.pick([str, lambda: f'<img src="{PICTURE}" style="width:4em;height:4em">'])
+        head = self.pick([lambda: self.heading(1), lambda: self.heading(2), str, self._key_figure])
+        text = self.pick([self.short_line, self.short_line, self.quotation, lambda: self.items(1)])
+        cards = [f'<div style="flex:1;{css}">{top()}{head()}{text()}</div>' for _ in range(self.pick([2, 2, 3]))]
+        return across(cards, "margin:1em 0;text-align:start;break-inside:avoid")
+
+    def _key_figure(self) -> str:
+        return div(P, self.text.fill(["##%", "{amount}", "#"]), "font-size:2em;font-weight:bold", self.accent)
+
+    def beside_picture(self) -> str:
+        picture = f'<img src="{PICTURE}" style="display:block;width:100%;height:{self.between(8, 20):.0f}em">'
+        caption = self.caption("Figure") * self.maybe(0.6)
+        if self.maybe(0.4):
+            return across([f'<div style="flex:2">{picture}</div>', f'<div style="flex:1">{caption}</div>'], "margin:1em 0")
+        css = f"float:{self.pick(['left', 'right'])};width:42%;margin:0 1em"
+        return f'<div style="display:flow-root"><div style="{css}">{picture}{caption}</div>{self.paragraph()}</div>'
+
+    def opener(self) -> str:
+        """A chapter's first page. Its title stands clear of the text, as a running head does."""
+        css = self._face(self.between(1.15, 2.2), 0.6, 0.05, 0.4) + self._align(0.45)
+        label = self.text.fill(["{count}", "{division} {count}", "{division} {count}.", "", "", ""])
+        size = self.between(1, 1.7) if label.isdecimal() else self.between(0.7, 1.1)
+        parts = [div(H, label, f"font-size:{size:.2f}em;margin-bottom:{self.between(0.3, 1.5):.1f}em")] * bool(label)
+        rule = "border-bottom:1px solid;" * self.maybe(0.35)
+        space = f"padding:{self.pick([0, 1, 3])}em 0 {self.between(0.3, 2):.1f}em;margin-bottom:{self.between(0.5, 3):.1f}em"
+        byline = div(P, self.text.name(), self._face(1, 0.2, 0.4, 0.3) + "margin-bottom:2em") * self.maybe(0.2)
+        return f'<div style="{css}{rule}{space}">{"".join(parts)}{div(H, self.text.title())}</div>{byline}'
+
+    def numbered_fields(self) -> str:
+        """As on a form or the front of a patent."""
+        form, first = self.pick(["({})", "({})", "{}."]), self.chance.randint(1, 70)
+        values = ["<b>{date}</b>", "<b>{name}</b>, {address}; <b>{name}</b>, {word_}", "{code}", "<br><b>{firm}</b><br>{address}"]
+        lines = (self.text.fill("{short_title}: ") + self.text.fill(values) for _ in range(self.chance.randint(3, 8)))
+        return "".join(self._item(form.format(first + at), line, 2.6, "margin:.7em 0") for at, line in enumerate(lines))
+
+    def _stacked(self) -> str:
+        """OCR leaves a fraction or a sum in scraps."""
+        scraps = (self.text.fill(["#", "<i>n</i>", "{capital} + #", "d{capital}", "({capital} − #)"]) for _ in range(2))
+        css = f"display:inline-block;vertical-align:middle;line-height:{self.between(1.3, 2.6):.1f}"
+        return f'<span style="{css};font-size:{self.between(0.7, 1.3):.1f}em">{"<br>".join(scraps)}</span>'
+
     def equation(self) -> str:
         terms = (
-            self.pick(["<i>x</i><sub>1</sub>", "2<i>k</i>", "<i>f</i>(<i>t</i>)", self.text.word_(), "0.5"])
+            self.pick(["<i>x</i><sub>1</sub>", "2<i>k</i>", "<i>f</i>(<i>t</i>)", self.text.word_(), self._stacked(), self._stacked()])
             for _ in range(self.pick([1, 2, 4]))
         )
         number = f'<span style="float:right">({self.text.count()})</span>' * self.maybe(0.6)
         return (
             div(P, f"{self.text.capital()} = {' + '.join(terms)}{number}", "text-align:center;margin:.8em 0")
-            + self.rest_of_paragraph()
+            + self.pick([self.rest_of_paragraph, self.rest_of_paragraph, self.short_line, self.paragraph])()
         )
 
     def listing(self) -> str:
@@ -432,7 +489,7 @@ class Parts:
             "report": {self.figure: 1.5, self.table: 2.5, self.items: 2.5, self.fields: 0.5, self.signature: 0.2},
             "manual": {self.figure: 3, self.table: 1.5, self.items: 6, self.listing: 2, self.short_line: 4},
             "law": {self.items: 6, self.clauses: 4, self.signature: 0.4, self.short_line: 2},
-            "book": {self.figure: 0.5, self.short_line: 3, self.quotation: 1, self.equation: 0.3, self.references: 0.2},
+            "book": {self.figure: 0.5, self.short_line: 3, self.quotation: 1, self.equation: 1.2, self.references: 0.2},
             "magazine": {self.figure: 3, self.emphasis: 1.2, self.items: 1, self.address: 0.4},
             "slide": {self.items: 25, self.figure: 10, self.table: 3, self.short_line: 5, self.paragraph: 3},
             "letter": {
@@ -446,6 +503,10 @@ class Parts:
             "receipt": {self.fields: 8, self.table: 4, self.short_line: 3, self.paragraph: 0.5},
         }
         weights = usual | own.get(self.genre, {})
+        if self.genre in ("report", "manual", "magazine", "slide", "book"):
+            weights |= {self.bars: 0.6, self.beside_picture: 0.7, self.cards: 12 if self.genre == "slide" else 0.6}
+        if self.genre in ("law", "letter"):
+            weights[self.numbered_fields] = 1.2
         headed = 0 if self.genre == "receipt" else self.pick([0, 0.08, 0.2, 0.3, 0.55])
         parts = []
         for make in self.chance.choices(list(weights), list(weights.values()), k=amount):

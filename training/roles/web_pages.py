@@ -50,8 +50,8 @@ class Sheet(Parts):
         return self._face(size, 0.2, 0.2, 0.2) + "line-height:1.2;", self.pick([BLACK] * 4 + [GREY, self.accent])
 
     def _logo(self, role: Kind) -> str:
-        height = self.between(24, 55)
-        if self.maybe(0.4):
+        height = self.between(24, 70)
+        if self.maybe(0.25):
             return f'<img src="{PICTURE}" style="height:{height:.0f}pt;width:{height * self.between(1, 3):.0f}pt">'
         words = "<br>".join(self.text.title(2) for _ in range(self.pick([1, 2, 3])))
         css = f"border-radius:50%;background:#cde;padding:{height / 3:.0f}pt {height / 1.5:.0f}pt;display:inline-block;line-height:1;"
@@ -83,7 +83,7 @@ class Sheet(Parts):
                 extra = f'<div style="text-align:{self.pick(["center", "center", "end"])};margin:{self.pick([0.2, 0.8, 1.5])}em 0 0">{alone}</div>'
             else:
                 places.insert(self.pick([0, len(places)]), alone)
-        if len(places) < 3 and self.maybe(0.13 if at_top else 0.05):
+        if len(places) < 3 and self.maybe(0.18 if at_top else 0.06):
             places.insert(self.pick([0, len(places)]), self._logo(FURNITURE))
         while len(places) < 3:
             places.insert(self.chance.randint(0, len(places)), "<div></div>")
@@ -132,6 +132,8 @@ class Sheet(Parts):
 
     def _opening(self) -> str:
         """What stands above the columns. The head of a letter or an invoice says whose it is, so it is no furniture."""
+        if not self.is_first and self.genre in ("book", "report", "manual", "law") and self.maybe(0.15):
+            return self.opener()
         if not self.is_first:
             return self.pick([self.figure, self.table])() if self.maybe(0.15) else ""
         if self.genre not in ("letter", "receipt"):
@@ -160,18 +162,19 @@ class Sheet(Parts):
         rows.insert(self.chance.randint(0, len(rows)), self.pick([title, title, title, plain, ""]))
         return "".join(rows)
 
+    def _plate(self) -> str:
+        return self._drawing(0.62 * self.height / self.size) + self.caption("Figure") * self.maybe(0.6)
+
     def _body(self) -> tuple[str, str, bool]:
         """What stands above the columns, what is in them, and whether it fills them."""
-        if self.genre in ("report", "manual", "book", "law") and self.maybe(0.1):
-            return "", self.pick([self.cover, self.contents, self.figure, self.table])(), False
+        if self.genre in ("report", "manual", "book", "law") and self.maybe(0.14):
+            self.columns = 1
+            return "", self.pick([self.cover, self.contents, self.contents, self._plate, self.table])(), False
         is_full = self.maybe(0.3 if self.genre in ("letter", "slide", "receipt") else 0.75)
         start = self.rest_of_paragraph() if not self.is_first and self.maybe(0.4) else ""
         start = self.heading(self.pick([0, 0, 1])) if not start and not self.is_first and self.maybe(0.35) else start
-        return (
-            self._opening(),
-            start + self.flow(7 * self.columns + 7 if is_full else self.chance.randint(1, 5)),
-            is_full,
-        )
+        flow, opening = self.flow(7 * self.columns + 7 if is_full else self.chance.randint(1, 5)), self._opening()
+        return opening, flow if opening else start + flow, is_full
 
     def html(self, number: int) -> str:
         is_bare = self.genre == "receipt" or self.maybe(0.1)
@@ -200,11 +203,11 @@ class Sheet(Parts):
         labels, notes = self.footnotes() if self.genre != "receipt" and self.maybe(0.22) else ([], "")
         for label in labels if self.maybe(0.8) else []:
             flow = flow.replace(". ", f".<sup>{label}</sup> ", 1)
-        if self.genre in ("law", "book") and self.side > 85 and self.maybe(0.3):
+        if self.genre in ("law", "book") and self.side > 70 and self.maybe(0.4):
             opening += div(
                 P,
-                self.text.phrase(),
-                f"position:absolute;left:15pt;top:{self.between(20, 70):.0f}%;width:{self.side - 28:.0f}pt;font-size:.75em;text-align:start",
+                self.text.fill(["{phrase}", "{date}<br>[{code}]", "{title}."]),
+                f"position:absolute;left:15pt;top:{self.between(18, 75):.0f}%;width:{self.side - 28:.0f}pt;font-size:.75em;text-align:start",
             )
         above, below = (self.size * math.exp(self.between(-0.3, 1.4)) for _ in range(2))
         top, bottom = (self.height * self.pick([0.02, 0.03, 0.04, 0.05, 0.06, 0.07, 0.08, 0.1, 0.13]) for _ in range(2))

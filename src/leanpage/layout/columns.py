@@ -11,7 +11,7 @@ from leanpage.document.geometry import Box
 from leanpage.document.text import letter_count, starts_caseless
 from leanpage.layout.draft import Draft
 from leanpage.layout.lines import Fragment, Placed, rows_of
-from leanpage.layout.patterns import is_marker, is_numeric, runs_on
+from leanpage.layout.patterns import is_caption, is_marker, is_numeric, runs_on
 
 MAX_UNTAGGED = 0.05  # of the words
 MIN_GUTTER = 0.55
@@ -223,6 +223,8 @@ def are_columns(left: Sequence[Item], right: Sequence[Item], em: float) -> bool:
     left_rows, right_rows = (rows_of(item for item in side if isinstance(item, Fragment)) for side in (left, right))
     if min(len(left_rows), len(right_rows)) < 2:
         return False
+    if _are_two_tables(left_rows, right_rows):
+        return True
     before, after = [row[-1] for row in left_rows], [row[0] for row in right_rows]
     gap = min(line.box.left for line in after) - max(line.box.right for line in before)
     if gap < 1.5 * em and max(len(before), len(after)) < (3 if gap > 1.1 * em else 5):  # a river in justified text
@@ -260,6 +262,21 @@ def are_columns(left: Sequence[Item], right: Sequence[Item], em: float) -> bool:
     return (aligned_share < 0.45 and not _centred_on_paragraphs(text, after if prose[0] else before, em)) or (
         amid >= 2 and amid > 0.42 * len(paired)
     )
+
+
+def _are_two_tables(*sides: list[list[Fragment]]) -> bool:
+    """Each has its own caption; or its own column of labels, and a title or a length of its own."""
+    if all(is_caption(rows[0][0].text) and any(len(row) > 1 for row in rows[1:]) for rows in sides):
+        return True
+
+    def is_table(rows: list[list[Fragment]]) -> bool:
+        records = sum(len(row) > 1 and not is_numeric(row[0].text) and is_numeric(row[-1].text) for row in rows)
+        return records >= max(3, len(rows) - 2)
+
+    are_titled = all(len(rows[0]) == 1 and len(rows[1]) > 1 and not is_numeric(rows[0][0].text) for rows in sides)
+    left, right = ([row[0].baseline for row in rows] for rows in sides)
+    ends_early = abs(left[0] - right[0]) < 1 and abs(len(left) - len(right)) > 1
+    return (are_titled or ends_early) and all(map(is_table, sides))
 
 
 def _are_spread_words(rows: list[list[Fragment]]) -> bool:

@@ -13,7 +13,7 @@ from leanpage.layout.footnotes import link_footnotes
 from leanpage.layout.furniture import Repeats
 from leanpage.layout.headings import Headings
 from leanpage.layout.lines import Style, body_style
-from leanpage.layout.roles.assigning import classify, take_role
+from leanpage.layout.roles.assigning import classify, take_roles
 
 ENOUGH_TEXT = 600  # characters from which a page has a body style of its own
 _PLACES = {Kind.HEADER: -1, Kind.FOOTNOTE: 1, Kind.FOOTER: 2}  # before and after the body
@@ -76,8 +76,7 @@ class _Evidence:
         body = _body_style_of(page, self._usual)
         self._repeats.weigh(page, body.size)
         self.headings.weigh(page)
-        for draft in page.drafts:
-            take_role(draft, page.page.height)
+        take_roles(page.drafts, page.page.height)
         page.drafts.sort(key=lambda draft: _PLACES.get(draft.block.kind, 0) * bool(draft.roles or draft.is_aside))
         link_footnotes(page, self._notes)
         self.headings.add(page, body)

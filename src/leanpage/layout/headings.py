@@ -1,7 +1,8 @@
 """The levels of the headings, over the whole document."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 from dataclasses import dataclass, field
 
 from leanpage.document.content import OutlineEntry
@@ -64,7 +65,10 @@ class Headings:
         drafts = (draft for draft in page.drafts if draft.block.kind is Kind.HEADING)
         found = [_Heading(draft, draft.style, draft.style.size / body.size) for draft in drafts if draft.style]
         self._found.append([])
-        for heading in _with_wrapped_joined(found, page):
+        for label, title in pairwise(found):
+            if _is_label_of(label, title):
+                label.style, label.size = title.style, title.size
+        for heading in _with_wrapped_joined(found, page, lambda draft: self._bookmark(draft, page)):
             draft, block = heading.draft, heading.draft.block
             block.marks = tuple(mark for mark in block.marks if mark.style not in (MarkStyle.BOLD, MarkStyle.ITALIC))
             depth = number.count(".") + 1 if (number := section_number(block.text)) else None
@@ -111,13 +115,12 @@ def _title_key(text: str) -> str:
     return folded(text[len(division(text) or section_number(text) or "") :]) or folded(text)
 
 
-def _with_wrapped_joined(headings: list[_Heading], page: PageDraft) -> list[_Heading]:
+def _with_wrapped_joined(headings: list[_Heading], page: PageDraft, bookmark: Callable[[Draft], int | None]) -> list[_Heading]:
     joined = headings[:1]
     for heading in headings[1:]:
-        if _is_second_line(joined[-1], heading):
+        if _is_second_line(joined[-1], heading) or (_is_label_of(joined[-1], heading) and bookmark(heading.draft)):
             first, second = joined[-1].draft, heading.draft
             first.block = with_text_added(first.block, second.block)
-            joined[-1].style, joined[-1].size = max((one.style, one.size) for one in (joined[-1], heading))
             first.block.box = Box.around([first.box, second.box])
             page.drafts.remove(second)
         else:
@@ -125,13 +128,18 @@ def _with_wrapped_joined(headings: list[_Heading], page: PageDraft) -> list[_Hea
     return joined
 
 
+def _is_label_of(label: _Heading, title: _Heading) -> bool:
+    """Such as "Chapter 2", which ranks with the title under it. They are one heading if a bookmark names that title."""
+    text, above, below = label.draft.block.text.rstrip(".:"), label.draft.box, title.draft.box
+    is_close = 0 < below.top - above.center_y < 4 * title.style.size and title.size > 0.95 * label.size
+    return is_close and (text.isdecimal() or division(text) == text) and not is_division(title.draft.block.text)
+
+
 def _is_second_line(first: _Heading, second: _Heading) -> bool:
     """A title that its author broke into lines is one heading."""
     above, below, text = first.draft.box, second.draft.box, second.draft.block.text
     if section_number(text) or is_division(text) or first.draft.block.text.endswith("."):
         return False
-    if division(first.draft.block.text) == first.draft.block.text:  # "Chapter 2", and under it the chapter's title
-        return 0 < below.top - above.center_y < 4 * second.style.size and second.size > 0.95 * first.size
     close = above.center_y < below.top < above.bottom + 0.5 * second.style.size and above.overlap_x(below) > 0
     return close and second.size > 1.2 and abs(second.size / first.size - 1) < 0.05
 

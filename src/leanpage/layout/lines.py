@@ -120,9 +120,10 @@ class Placed(Protocol):
 
 
 P = TypeVar("P", bound=Placed)
+T = TypeVar("T")
 
 
-def runs_of(items: Sequence[P], is_break: Callable[[P, P], bool]) -> list[list[P]]:
+def runs_of(items: Sequence[T], is_break: Callable[[T, T], bool]) -> list[list[T]]:
     """Cut a sequence between the neighbours for which `is_break` holds."""
     runs = [[items[0]]] if items else []
     for before, item in pairwise(items):

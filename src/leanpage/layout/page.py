@@ -47,13 +47,11 @@ from leanpage.layout.tables.blocks import table_block
 from leanpage.layout.tables.boxed import Form
 from leanpage.layout.tables.grid import Grid
 from leanpage.layout.tables.meshes import find_meshes
-from leanpage.layout.tables.rules import Rules, rules_of
+from leanpage.layout.tables.rules import MAX_RULES, Rules, rules_of
 from leanpage.layout.tables.search import TableSearch
 from leanpage.layout.tables.stacks import find_stacks
 from leanpage.layout.tables.tagged import tagged_grids
 from leanpage.layout.vertical import VerticalText, put_headlines_first, vertical_texts
-
-MAX_RULES = 6000  # more are a drawing
 
 
 def lay_out(content: PageContent) -> tuple[list[Draft], Counter[Style]]:

@@ -184,6 +184,8 @@ def _opens_item(line: Fragment, group: list[Fragment], ended: bool) -> bool:
         return ended and line.words[0].text.isdigit() and group[0].words[0].text.isdigit()
     if is_checkbox(marker) or (is_bullet(marker) and marker not in "-–*"):
         return True
+    if marker[0].isupper() and marker[1:] == "." and not ended and group[-1].text.endswith((",", " and", "&")):
+        return False  # an author's initial
     # "(1)" or a dash may also just happen to start a line in the middle of a sentence.
     in_list = _marker(group[0]) is not None and line.box.left < group[0].words[1].box.left + 4 * line.size
     in_text_above = len(group) > 1 and abs(line.box.left - group[-1].box.left) < 0.3 * line.size

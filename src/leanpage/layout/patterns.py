@@ -21,7 +21,7 @@ _CAPTION = re.compile(
     r"(?i:fig(?:ure|ura|uur)?s?|tab(?:le|el|elle|la|ella|leau|ela)?|chart|diagram|graph(?:ique)?|exhibit|plate"
     r"|photo|map|scheme|listing|illustration|abb(?:ildung)?|cuadro|gráfico|image|рис(?:унок)?|таблица"
     r"|(?:ال)?(?:جدول|ش[كک]ل)|טבלה|איור|तालिका|चित्र|ตารางที่|รูปที่|그림|표)"
-    r"(?:\.? ?(?:[A-Z]{1,2}[.\-–]?)?\d+(?:[.\-–]\d+)*[a-z]?|\.? [IVX]+\b|\.? [A-Z]\b|(?=:))"
+    r"(?:\.? ?(?:[A-Z]{1,2}[.\-–]?)?\d+(?:[.\-–]\d+)*[a-z]?| ?\(\d+\)|\.? [IVX]+\b|\.? [A-Z]\b|(?=:))"
     r"|[图表圖図] ?\d+(?:[.\-]\d+)*"
 )
 _DIVISION = re.compile(

@@ -15,6 +15,7 @@ from leanpage.pipeline.lines import printed_lines
 from leanpage.pipeline.reading import PageReader, PageReading
 from leanpage.pipeline.regions.open_page import OpenPage
 from leanpage.pipeline.regions.other_scripts import settle_scripts
+from leanpage.pipeline.regions.table_doubts import table_doubts
 from leanpage.sources.protocol import PagedFile, SourcePage
 
 BLANK_CONTRAST = 48  # grey levels; show-through and paper grain stay below
@@ -66,6 +67,8 @@ def _draft(
     problems, notes = settle_scripts(drafts)
     reading.problems, reading.notes = problems + reading.problems, reading.notes + notes
     for draft in drafts:
+        if draft.block.table and not draft.block.notes and (doubts := table_doubts(draft.block.table)):
+            draft.block.notes.append(f"a table in doubt: {', and '.join(doubts)}")
         draft.words, draft.formula = [], None
     # Layout worked on the straightened page; boxes are given on the page as it lies, only stood upright.
     upright = Affine.quarter_turns(reading.turns, page.box.width, page.box.height)

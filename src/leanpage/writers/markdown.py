@@ -111,7 +111,9 @@ def _paragraph(text: str, marks: Sequence[Mark]) -> str:
 
 def _inline(text: str, marks: Sequence[Mark]) -> str:
     kept = [mark for mark in marks if _can_be_written(text, mark)]
-    line = render_inline(text.replace("\n", " "), kept, _escape, _wrap)
+    # A dollar before a digit cannot close a formula, so amounts need no escape unless something else could.
+    only_amounts = not re.search(r"\$(?!\d)", text) and not any(mark.style is MarkStyle.MATH for mark in marks)
+    line = render_inline(text.replace("\n", " "), kept, _escape_but_dollars if only_amounts else _escape, _wrap)
     return _NOTE_BEFORE_SIGN.sub(r"\1\\", line) if "[^" in line else line
 
 
@@ -125,6 +127,10 @@ def _can_be_written(text: str, mark: Mark) -> bool:
 
 def _escape(text: str) -> str:
     return _SPECIAL.sub(_escaped, text)
+
+
+def _escape_but_dollars(text: str) -> str:
+    return _SPECIAL.sub(lambda match: "$" if match[0] == "$" else _escaped(match), text)
 
 
 def _escaped(match: re.Match[str]) -> str:

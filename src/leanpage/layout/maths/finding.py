@@ -16,8 +16,10 @@ from leanpage.layout.maths.atoms import stacked, with_signs_at
 from leanpage.layout.maths.structures import FIRST_GAP, LIMIT_GAP, Reading
 from leanpage.layout.maths.words import SIGN, Look, is_formula, look_of, looks_of, without_text_ends
 from leanpage.layout.patterns import is_marker
+from leanpage.layout.tables.stacks import ruled_bands
 
 WORD_GAP, SIGN_GAP = 1.05, 1.35  # a quad and a little; the columns of a table are further apart
+CELL_GAP = 0.68  # between the rules of a table, whose columns may be set close
 MATRIX_GAP = 5.0
 MAX_BAR_THICKNESS = 0.13
 MAX_GLYPHS = 600  # more make a page of figures, and would take long to compare
@@ -51,8 +53,9 @@ def with_formulas(content: PageContent, spell: Spell) -> PageContent:
     bars = BoxIndex(((stroke, stroke) for stroke in strokes), band=2 * em)
     standing: dict[Word, Word | None] = {}
     used: set[Box] = set()
+    ruled = BoxIndex(((band, band) for band in ruled_bands(content, em)), band=2 * em)
     order = {word: number for number, word in enumerate(words)}
-    parts = [part for stretch in _stretches(words, looks, spell, em) for part in _parts(stretch, spell, bars, em)]
+    parts = [part for stretch in _stretches(words, looks, spell, em) for part in _parts(stretch, spell, bars, ruled, em)]
     for part in _with_strays_joined(parts, em):
         part.bars = {bar for bar in part.bars if _is_filled(bar, part)}
         part.words.sort(key=order.__getitem__)
@@ -107,7 +110,7 @@ def _stretches(words: Sequence[Word], looks: dict[Word, Look], spell: Spell, em:
         yield stretch
 
 
-def _parts(stretch: list[Word], spell: Spell, bars: BoxIndex[Box], em: float) -> list[_Part]:
+def _parts(stretch: list[Word], spell: Spell, bars: BoxIndex[Box], ruled: BoxIndex[Box], em: float) -> list[_Part]:
     parts: list[_Part] = []
     for word in stretch:
         if not (glyphs := with_signs_at(em, spell(word))):
@@ -115,7 +118,8 @@ def _parts(stretch: list[Word], spell: Spell, bars: BoxIndex[Box], em: float) ->
         box = Box.around(glyph.box for glyph in glyphs)
         near = {bar for bar in bars.touching(box.grown(0.1 * em, FIRST_GAP * em)) if _is_bar_of(bar, glyphs)}
         part = _Part([word], glyphs, near, box, max(glyph.size for glyph in glyphs))
-        while other := next((other for other in reversed(parts[-RECENT:]) if _belong_together(other, part)), None):
+        in_table = bool(ruled.touching(box))
+        while other := next((one for one in reversed(parts[-RECENT:]) if _belong_together(one, part, in_table)), None):
             parts.remove(other)
             part = other.joined(part)
         parts.append(part)
@@ -148,7 +152,7 @@ def _is_filled(bar: Box, part: _Part) -> bool:
     return box.width > bar.width - 0.7 * part.size and part.box.top - 0.5 * part.size < bar.top < part.box.bottom
 
 
-def _belong_together(first: _Part, second: _Part) -> bool:
+def _belong_together(first: _Part, second: _Part, in_table: bool) -> bool:
     size = max(first.size, second.size)
     if len(first.glyphs) + len(second.glyphs) > MAX_GLYPHS:
         return False
@@ -164,7 +168,7 @@ def _belong_together(first: _Part, second: _Part) -> bool:
         return False
     if down < 0 or on_one_line:
         by_sign = SIGN.match(first.glyphs[-1].text) or SIGN.match(second.glyphs[0].text)
-        return across < (SIGN_GAP if by_sign else WORD_GAP)
+        return across < (CELL_GAP if in_table else SIGN_GAP if by_sign else WORD_GAP)
     small, large = sorted((first, second), key=lambda part: part.size)
     if small.size > 0.88 * large.size:  # a letter and its accent
         return (

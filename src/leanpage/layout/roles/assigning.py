@@ -6,14 +6,14 @@ from dataclasses import replace
 from leanpage.document.content import ARTIFACT, PAGINATION, Tag
 from leanpage.document.geometry import Box
 from leanpage.document.model import Kind
-from leanpage.document.text import visual_length
+from leanpage.document.text import letter_count, visual_length
 from leanpage.layout.assembly import block_of
 from leanpage.layout.draft import Draft, Regions, Roles
 from leanpage.layout.roles.features import graphs_of
 from leanpage.layout.roles.network import ROLES, shipped_network
 
-SURE_OF_FURNITURE = 0.5
-SURE_OF_FLOAT = 0.8  # that a table or a figure is only a page's letterhead, or that text lies in a figure
+SURE_OF_FURNITURE, SURE_OF_BODY = 0.7, 0.05  # to drop content is worse than to keep a page number
+SURE = 0.8  # from which the classifier overrules what geometry found
 MAX_HEADING = 250  # characters
 FIGURE_REACH = 2.5  # ems
 # By how much a tag raises the odds of its role. Authors often leave a heading tagged as a paragraph, or the reverse.
@@ -57,7 +57,7 @@ def with_floats_settled(drafts: list[Draft]) -> list[Draft]:
     figures = [draft for draft in drafts if draft.block.kind is Kind.FIGURE][:50]
     for draft in drafts:
         roles = draft.roles or {}
-        if draft.style and roles.get(Kind.FIGURE, 0) > SURE_OF_FLOAT and (figure := _figure_around(draft, figures)):
+        if draft.style and roles.get(Kind.FIGURE, 0) > SURE and (figure := _figure_around(draft, figures)):
             block, words = figure.block, figure.words + draft.words
             texts = [block.text, draft.printed_text][:: 1 if draft.box.center_y > figure.box.center_y else -1]
             figure.block = block_of(
@@ -67,8 +67,9 @@ def with_floats_settled(drafts: list[Draft]) -> list[Draft]:
             continue
         settled.append(draft)
     for draft in [draft for draft in settled if not draft.style and draft.words and draft.roles]:
-        if draft.roles and draft.roles[Kind.HEADER] > SURE_OF_FLOAT and draft.block.kind is not Kind.FORMULA:
+        if draft.roles and draft.roles[Kind.HEADER] > SURE and draft.block.kind is not Kind.FORMULA:
             text = replace(draft, block=block_of(Kind.PARAGRAPH, " ".join(draft.block.text.split()), draft.words))
+            text.block.box = text.box.clipped(draft.box.grown(-0.02 * draft.box.height))
             at = settled.index(draft)
             if draft.block.kind is Kind.FIGURE:
                 settled.insert(at + 1, text)
@@ -84,20 +85,34 @@ def _figure_around(label: Draft, figures: list[Draft]) -> Draft | None:
     return min(near, key=lambda figure: Box.around([figure.box, label.box]).area - figure.box.area, default=None)
 
 
-def take_role(draft: Draft, page_height: float) -> None:
-    """The block takes its likeliest role among those that it can have."""
-    block, roles = draft.block, draft.roles
-    if not roles or block.kind in (Kind.TABLE, Kind.FIGURE, Kind.FORMULA):
-        return
-    if roles[Kind.HEADER] > SURE_OF_FURNITURE:
-        draft.become(Kind.HEADER if draft.is_turned or draft.box.center_y < page_height / 2 else Kind.FOOTER)
-        block.kind_confidence = round(roles[Kind.HEADER], 2)
-    elif block.kind is not Kind.CODE:
-        choices = {role: roles[role] for role in (Kind.HEADING, Kind.LIST_ITEM, Kind.CAPTION, Kind.FOOTNOTE)}
-        choices[Kind.PARAGRAPH] = roles[Kind.PARAGRAPH] + roles[Kind.FIGURE] + roles[Kind.TABLE]
-        if draft.is_entry or draft.is_turned or visual_length(block.text) > MAX_HEADING:
-            del choices[Kind.HEADING]
-        kind = max(choices, key=choices.__getitem__)
-        if kind is not Kind.LIST_ITEM:
-            draft.become(kind)
-        block.kind, block.kind_confidence = kind, round(choices[kind], 2)
+def take_roles(drafts: list[Draft], page_height: float) -> None:
+    """Each block takes its likeliest role among those that it can have."""
+    judged = [(draft, draft.roles) for draft in drafts if draft.roles]
+    body = [draft.box for draft, roles in judged if roles[Kind.HEADER] < SURE_OF_BODY and not draft.is_turned]
+    first, last = min((box.bottom for box in body), default=page_height), max((box.top for box in body), default=0)
+    for draft, roles in judged:
+        if draft.block.kind in (Kind.TABLE, Kind.FIGURE, Kind.FORMULA):
+            continue
+        # Furniture has none of the body between it and the edge.
+        is_above, is_below = draft.box.top < first, draft.box.bottom > last
+        if roles[Kind.HEADER] > SURE_OF_FURNITURE and (is_above or is_below or draft.is_turned):
+            at_top = is_above if is_above != is_below else draft.box.center_y < page_height / 2
+            draft.become(Kind.HEADER if at_top or draft.is_turned else Kind.FOOTER)
+            draft.block.kind_confidence = round(roles[Kind.HEADER], 2)
+        elif draft.block.kind is not Kind.CODE:
+            _take_body_role(draft, roles)
+
+
+def _take_body_role(draft: Draft, roles: Roles) -> None:
+    block = draft.block
+    choices = {role: roles[role] for role in (Kind.HEADING, Kind.LIST_ITEM, Kind.CAPTION, Kind.FOOTNOTE)}
+    choices[Kind.PARAGRAPH] = roles[Kind.PARAGRAPH] + roles[Kind.FIGURE] + roles[Kind.TABLE]
+    is_named = letter_count(block.text) > 1 or (block.text.isdecimal() and roles[Kind.HEADING] > SURE)
+    if draft.is_entry or draft.is_turned or not is_named or visual_length(block.text) > MAX_HEADING:
+        del choices[Kind.HEADING]
+    if not block.marker and choices[Kind.LIST_ITEM] < SURE:
+        del choices[Kind.LIST_ITEM]
+    kind = max(choices, key=choices.__getitem__)
+    if kind is not Kind.LIST_ITEM:
+        draft.become(kind)
+    block.kind, block.kind_confidence = kind, round(choices[kind], 2)

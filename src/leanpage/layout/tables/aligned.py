@@ -10,7 +10,8 @@ from leanpage.layout.lines import Fragment
 from leanpage.layout.patterns import is_caption, is_numeric, runs_on
 from leanpage.layout.tables import plausibility
 from leanpage.layout.tables.boxed import holds_articles
-from leanpage.layout.tables.grid import Grid, read_grid
+from leanpage.layout.tables.grid import Grid
+from leanpage.layout.tables.spans import read_table
 from leanpage.layout.tables.phrases import Row
 from leanpage.layout.tables.rules import Rules
 
@@ -28,7 +29,7 @@ def split_at_tables(rows: Sequence[Row], rules: Rules, em: float) -> list[Row | 
     at = free_from = 0
     while at < len(rows):
         end, channels = _extent(rows, at, em) if len(rows[at]) > 1 else (at + 1, [])
-        start = _with_headings(rows, at, free_from, channels, em) if end - at > 1 else at
+        start = _with_headings(rows, at, free_from, channels, rules, em) if end - at > 1 else at
         grid = _table(rows[start:end], rules, em) if end - at > 1 else None
         if grid:
             found[len(found) - (at - start) :] = [grid]
@@ -86,7 +87,7 @@ def _meets(span: Span, channels: list[Span]) -> bool:
     return any(span[0] < right and left < span[1] for left, right in channels)
 
 
-def _with_headings(rows: Sequence[Row], start: int, limit: int, channels: list[Span], em: float) -> int:
+def _with_headings(rows: Sequence[Row], start: int, limit: int, channels: list[Span], rules: Rules, em: float) -> int:
     """Headings above the first full row stand clear of the first column, or keep to the columns of its figures."""
     first_column_end = min(channels)[0] if channels else math.inf
     headless = sum(is_numeric(line.text) for line in rows[start][1:]) >= 0.5 * (len(rows[start]) - 1)
@@ -94,6 +95,9 @@ def _with_headings(rows: Sequence[Row], start: int, limit: int, channels: list[S
     for at in range(start - 1, max(limit, start - MAX_HEADING_LINES) - 1, -1):
         row, above = rows[at], _box(rows[at])
         gap = _box(rows[at + 1]).top - above.bottom
+        if found == at + 1 and gap < MAX_ROW_GAP * em and plausibility.heads_columns(row, _box(rows[start]), rules):
+            found = at
+            continue
         if gap > (MAX_ROW_GAP if headless and at == start - 1 else 1.1) * em or is_caption(row[0].text):
             break
         keeps_to_columns = 2 * sum(map(bool, _narrowed(channels, row, em))) > len(channels)
@@ -109,7 +113,7 @@ def _table(rows: Sequence[Row], rules: Rules, em: float) -> Grid | None:
     lines: list[Fragment] = [line for row in rows for line in row]
     if sum(len(row) > 1 for row in rows) < 2:
         return None
-    grid = read_grid([word for line in lines for word in line.words], rules, Box.around(line.box for line in lines))
+    grid = read_table([word for line in lines for word in line.words], rules, Box.around(line.box for line in lines))
     if not grid or plausibility.is_contents(grid) or plausibility.is_list(grid) or plausibility.is_formula(grid):
         return None
     filled = grid.filled_rows()

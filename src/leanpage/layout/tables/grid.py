@@ -101,7 +101,7 @@ def read_grid(words: list[Word], rules: Rules, box: Box) -> Grid | None:
     columns = sorted([*ruled, *map(Border, white)], key=lambda border: border.at)
     if not columns:
         return None
-    lines = [PrintLine.of(cut_at_borders(row, white), [border.at for border in columns]) for row in printed]
+    lines = [PrintLine.of(cut_at_borders(row, white), [border.at for border in columns], box.center_x) for row in printed]
     middles = [line.box.center_y for line in lines]
     bands = _ruled_borders(rules.horizontal, box.top, box.bottom, middles, (1.0 if ruled else 1000) * em, em)
     xs = [box.left, *(border.at for border in columns), box.right]
@@ -111,6 +111,8 @@ def read_grid(words: list[Word], rules: Rules, box: Box) -> Grid | None:
     ys = [box.top, *(border.at for border in borders), box.bottom]
     by_row = [_cells_of_row(number, row, columns, ys) for number, row in enumerate(rows)]
     for number in range(header - 1):
+        if not borders[number].rules:
+            _share_out_evenly(by_row[number], by_row[number + 1], xs)
         _widen_group_headings(by_row[number], by_row[number + 1], borders[number], xs, em)
     cells = _joined_downwards(by_row, borders, xs, header, bool(ruled))
     return Grid(xs, ys, cells, max(header, 1), words)
@@ -159,7 +161,7 @@ def _rows(
             parts = [band]
         elif number < header_bands:
             parts = [band] if is_grid and len(body) > 1 else header_rows(band, len(widths))
-        elif (rules_each_row or (is_grid and _is_one_row(band))) and not holds_records(band):
+        elif (rules_each_row or (is_grid and _is_one_row(band))) and not holds_records(band, is_grid):
             parts = spaced_rows(band)
         elif number == 0 and (length := unruled_header_length(band)):
             parts = header_rows(band[:length], len(widths))
@@ -197,7 +199,7 @@ def _header_bands(bands: list[list[PrintLine]], rules: list[Border], xs: list[fl
         crosses_all = all(border.is_drawn(left, right) for left, right in pairwise(xs))
         below = bands[number + 1]
         groups = any(first for line in bands[number] for first, _ in line.spans) and not any(
-            line.is_record for line in below
+            line.is_record or line.is_section for line in below
         )
         if count and crosses_all and not (groups and number < 2 and number + 1 < len(rules)):
             return number + 1
@@ -207,6 +209,8 @@ def _header_bands(bands: list[list[PrintLine]], rules: list[Border], xs: list[fl
 def _cells_of_row(number: int, lines: list[PrintLine], columns: list[Border], ys: list[float]) -> list[GridCell]:
     top, bottom = ys[number], ys[number + 1]
     entries = [entry for line in lines for entry in line.phrases]
+    if number and len(lines) == 1 and lines[0].is_section and not any(one.is_drawn(top, bottom) for one in columns):
+        return [GridCell(number, 0, 1, len(columns) + 1, [entries[0][0]])]
     drawn = [border.is_drawn(top, bottom) for border in columns]
     joined = [False] * len(columns)
     for _, first, last in entries:
@@ -229,6 +233,22 @@ def _runs(joined: list[bool]) -> list[tuple[int, int]]:
     """The first and last column of each group, given which inner borders are open."""
     ends = [at for at, is_open in enumerate([*joined, False]) if not is_open]
     return [(before + 1, last) for before, last in pairwise([-1, *ends])]
+
+
+def _share_out_evenly(cells: list[GridCell], below: list[GridCell], xs: list[float]) -> None:
+    """Where the same few headings come again and again, each heading above them has one round."""
+    texts = [cell.text for cell in below]
+    for stub in (1, 2, 0) if len(below) == len(xs) - 1 else ():
+        headings = [cell for cell in cells if cell.phrases and cell.column >= stub]
+        width, rest = divmod(len(texts) - stub, len(headings) or 1)
+        if rest or min(width, len(headings)) < 2 or not all(texts[stub:]) or texts[stub:-width] != texts[stub + width :]:
+            continue
+        starts = range(stub, len(texts), width)
+        kept = [cell for cell in cells if cell.column < stub]
+        pairs = list(zip(headings, starts, strict=True))
+        if sum(cell.columns for cell in kept) == stub and all(at <= cell.column < at + width for cell, at in pairs):
+            cells[:] = [*kept, *(GridCell(cell.row, at, 1, width, cell.phrases) for cell, at in pairs)]
+            return
 
 
 def _widen_group_headings(

@@ -35,6 +35,8 @@ def find_meshes(search: TableSearch) -> None:
             _split_form(search, box)
         elif grid and _is_table(search, grid, len(horizontal)):
             search.accept(search.grown(grid))
+        elif grid and len(grid.ys) == 2 and len(grid.xs) > 3 and _is_table(search, headed := search.grown(grid), 1):
+            search.accept(headed)  # one ruled row, under headings that have no rules
         elif len(vertical) + len(horizontal) >= 6 and search.text_share(box) < CHART_TEXT:
             search.charts.append(box)
 

@@ -121,11 +121,19 @@ def white_borders(rows: Sequence[Row], em: float, ruled: Sequence[float] = ()) -
         if ruled:
             accepted = parts[best] >= _parts_needed(rows, ruled, x, cuts[best])
         else:
-            accepted = parts[best] >= 2 or (is_telling[parted][0] and (ends - starts)[parted][0] > 0.8 * em)
+            is_clear = is_telling[parted][0] or (not cuts[best] and _has_text_on_both_sides(spans, borders, x))
+            accepted = parts[best] >= 2 or (is_clear and (ends - starts)[parted][0] > 0.8 * em)
         if accepted:
             borders.append(x)
         starts, ends, is_telling = starts[~parted], ends[~parted], is_telling[~parted]
     return sorted(borders)
+
+
+def _has_text_on_both_sides(spans: np.ndarray, borders: Sequence[float], x: float) -> bool:
+    """Labels that are centred on several rows share no line with the next column."""
+    left, right = max((at for at in borders if at < x), default=-np.inf), min((at for at in borders if at > x), default=np.inf)
+    middles = spans[:, :2].mean(axis=1)
+    return bool(min(np.sum((left < middles) & (middles < x)), np.sum((x < middles) & (middles < right))) >= 3)
 
 
 def _parts_needed(rows: Sequence[Row], ruled: Sequence[float], x: float, cuts: float) -> float:

@@ -5,6 +5,8 @@ from itertools import pairwise
 from leanpage.layout.patterns import is_caption, is_marker, is_numeric, is_page_number, is_source_note, section_number
 from leanpage.layout.tables.grid import Grid
 from leanpage.layout.tables.phrases import Row, phrase_rows
+from leanpage.layout.tables.rules import Rules
+from leanpage.document.geometry import Box
 
 LONG_LINE = 55  # characters
 
@@ -74,3 +76,13 @@ def is_outside_text(row: Row, width: float) -> bool:
         and len(row) < 3
         and not is_numeric(row[-1].text)
     )
+
+
+def heads_columns(row: Row, table: Box, rules: Rules) -> bool:
+    """Each of its phrases has a rule of its own close under it, over some of the table's later columns."""
+
+    def is_ruled(box: Box, em: float) -> bool:
+        under = rules.within(box._replace(top=box.center_y, bottom=box.bottom + 0.9 * em)).horizontal
+        return any(table.left + 2 * em < rule.start < box.center_x < rule.end < table.right + 3 * em for rule in under)
+
+    return not is_title_or_note(row) and all(is_ruled(line.box, line.size) for line in row)

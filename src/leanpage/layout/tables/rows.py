@@ -1,5 +1,6 @@
 """Which lines of print make one row of a table."""
 
+import re
 from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,16 +24,20 @@ class PrintLine:
     box: Box
     cells: dict[int, Fragment]  # by first column
     numeric: set[int]  # columns, but for the first, that hold a figure
+    is_section: bool  # a label centred across the table
 
     @staticmethod
-    def of(row: Row, borders: Sequence[float]) -> "PrintLine":
+    def of(row: Row, borders: Sequence[float], middle: float) -> "PrintLine":
         phrases = []
         for line in row:
             inset = min(OVERHANG * line.size, line.box.width / 2)
             phrases.append((line, bisect(borders, line.box.left + inset), bisect(borders, line.box.right - inset)))
         cells = {first: line for line, first, _ in reversed(phrases)}
         numeric = {first for first, line in cells.items() if first and is_numeric(line.text)}
-        return PrintLine(phrases, Box.around(line.box for line in row), cells, numeric)
+        only, first, last = phrases[0]
+        is_centred = len(row) == 1 and not numeric and abs(only.box.center_x - middle) < 0.6 * only.size
+        is_section = is_centred and (last > first or only.style.bold or only.style.italic) and not runs_on(only.text)
+        return PrintLine(phrases, Box.around(line.box for line in row), cells, numeric, is_section)
 
     @property
     def is_record(self) -> bool:
@@ -93,12 +98,33 @@ def _is_apart(above: PrintLine, line: PrintLine) -> bool:
     return line.box.top - above.box.bottom > 0.6 * line.box.height
 
 
-def holds_records(lines: Sequence[PrintLine]) -> bool:
+def holds_records(lines: Sequence[PrintLine], is_grid: bool) -> bool:
     """Whether the lines between two rules are rows of their own, in a table that rules most of its rows."""
     records = [line for line in lines if line.is_record and not runs_on(line.cells[0].text)]
     if len(records) >= 2 and records[0].numeric & records[1].numeric and records[1].cells[0].text[0] != "(":
         return True
+    fresh = sum(_starts_afresh(above, line) for above, line in pairwise(lines))
+    if fresh >= max(4 if is_grid else 2, 0.75 * (len(lines) - 1)):
+        return True
     return sum(len(line.numeric) >= 2 for line in lines) >= 3
+
+
+def _starts_afresh(above: PrintLine, line: PrintLine) -> bool:
+    """Several short cells, none of which reads as the rest of the one above."""
+    cut = (phrase.text[-1] in "-,/" or phrase.words[-1].text in _JOINING_WORDS for phrase in above.cells.values())
+    new = (phrase.text[0] not in "(" + BULLETS and not runs_on(phrase.text) for phrase in line.cells.values())
+    is_short = all(len(phrase.words) < 6 for phrase in line.cells.values())
+    return len(line.cells) > 1 and is_short and all(new) and not any(cut)
+
+
+def _qualifies(above: PrintLine, line: PrintLine) -> bool:
+    """Figures in brackets under figures without: standard errors or shares, which belong to the same cells."""
+    cells = {column: phrase.text for column, phrase in line.cells.items() if column}
+    if not line.numeric or (0 in line.cells and not runs_on(line.cells[0].text.lstrip("("))):
+        return False
+    figures = [above.cells[column].text for column in cells if column in above.cells]
+    is_bare = len(figures) == len(cells) and all(re.match(r"[^\w(\[]{0,2}\d", text) for text in figures)
+    return is_bare and all(text[0] in "([" for text in cells.values())
 
 
 def spaced_rows(lines: Sequence[PrintLine]) -> list[list[PrintLine]]:
@@ -129,8 +155,12 @@ def body_rows(lines: Sequence[PrintLine], widths: Sequence[float]) -> list[list[
     for line, gap in zip(lines[1:], gaps, strict=True):
         row = rows[-1]
         clashes = any(line.numeric & earlier.numeric for earlier in row)
-        if gap < -0.25 * height:  # cells centred on their row stand half a line apart
-            continues = not clashes
+        if line.is_section or row[-1].is_section:
+            continues = False
+        elif gap < 0.9 * height and _qualifies(row[-1], line):
+            continues = True
+        elif gap < -0.25 * height and len(line.cells.keys() & row[-1].cells.keys()) < 2:
+            continues = not clashes  # cells centred on their row stand half a line apart
         elif clashes or gap > max(tight, 0.9 * height) or (spaced and gap > tight):
             continues = False
         else:

@@ -14,6 +14,7 @@ from leanpage.layout.patterns import is_typed_rule
 SNAP = 0.22  # rules this close are one rule
 BREAK = 0.35  # a rule goes on across a gap this short
 PAPER = 250  # a fill this light in every channel is not seen
+MAX_RULES = 6000  # more are a drawing
 MAX_FILLS = 20_000  # more are a picture made of tiles
 
 

@@ -9,9 +9,10 @@ from leanpage.document.spatial import BoxIndex
 from leanpage.layout.columns import are_columns
 from leanpage.layout.lines import fragments_of, rows_of
 from leanpage.layout.tables.boxed import Form
-from leanpage.layout.tables.grid import Grid, read_grid
+from leanpage.layout.tables.grid import Grid
+from leanpage.layout.tables.spans import read_table
 from leanpage.layout.tables.phrases import Row, phrase_rows
-from leanpage.layout.tables.plausibility import is_outside_text, is_title_or_note
+from leanpage.layout.tables.plausibility import heads_columns, is_outside_text, is_title_or_note
 from leanpage.layout.tables.rules import Rules
 
 SAME_END = 1.2  # the ends of one table's rules differ by less
@@ -41,7 +42,7 @@ class TableSearch:
         return phrase_rows(self.words_in(box), ())
 
     def read(self, box: Box) -> Grid | None:
-        return read_grid(self.words_in(box), self.rules, box)
+        return read_table(self.words_in(box), self.rules, box)
 
     def text_share(self, box: Box) -> float:
         return sum(word.box.area for word in self.words_in(box)) / box.area if box.area else 0.0
@@ -86,6 +87,8 @@ class TableSearch:
         ):
             return False
         outside = sum(is_outside_text(row, band.width) for row in rows)
+        if outside and all(len(row) == 1 for row in rows) and is_outside_text(rows[0], band.width):
+            return False  # a paragraph between two tables
         if len(rows) <= 2:
             return outside < len(rows)
         only_labels = all(row[-1].box.right < band.left + 0.4 * band.width for row in rows[len(rows[0]) > 1 :])
@@ -110,7 +113,7 @@ class TableSearch:
         for rows, reach in ((above, MAX_HEADING_GAP), (below, MAX_ROW_GAP)):
             for row in rows:
                 line = Box.around(phrase.box for phrase in row)
-                if -line.overlap_y(box) > reach * em or not self._fits(row, grid):
+                if -line.overlap_y(box) > reach * em or not (self._fits(row, grid) or (rows is above and heads_columns(row, box, self.rules))):
                     break
                 box = Box.around([box, line])
         return grid if box == grid.box else self.read(box) or grid

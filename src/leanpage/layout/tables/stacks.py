@@ -6,7 +6,8 @@ from leanpage.document.geometry import Box
 from leanpage.layout.tables import plausibility
 from leanpage.layout.tables.boxed import holds_articles
 from leanpage.layout.tables.grid import Grid
-from leanpage.layout.tables.rules import Rule
+from leanpage.layout.tables.rules import MAX_RULES, Rule, rules_of
+from leanpage.document.content import Graphics, PageContent
 from leanpage.layout.tables.search import SAME_END, TableSearch
 
 MIN_WIDTH = 7.0
@@ -19,6 +20,15 @@ def find_stacks(search: TableSearch) -> None:
         for is_tabular, run in groupby(bands, search.is_table_band):
             if is_tabular:
                 _try_bands(search, list(run))
+
+
+def ruled_bands(content: PageContent, em: float) -> list[Box]:
+    """Where a table may lie, as far as the rules alone can tell."""
+    if not 1 < len(content.graphics.rules) <= MAX_RULES:
+        return []
+    stacks = _stacks(rules_of(Graphics(content.graphics.rules), (), em).horizontal, em)
+    bands = (Box(a.start, a.at, a.end, b.at) for stack in stacks if len(stack) > 2 for a, b in pairwise(stack))
+    return [band for band in bands if band.height < content.height / 2]
 
 
 def _stacks(horizontal: list[Rule], em: float) -> list[list[Rule]]:
@@ -62,7 +72,10 @@ def _widened(search: TableSearch, box: Box) -> Box:
 def _is_table(search: TableSearch, grid: Grid, bands: int) -> bool:
     if not plausibility.has_rows_and_columns(grid, 2 if bands > 1 else 3) or search.text_share(grid.box) < 0.03:
         return False
-    if plausibility.is_contents(grid) or plausibility.is_formula(grid) or (bands < 3 and plausibility.is_list(grid)):
+    is_headed = bands > 1 and sum(len(row) > 1 for row in grid.filled_rows()[: grid.header_rows]) > 0
+    if plausibility.is_contents(grid) or (not is_headed and plausibility.is_formula(grid)):
+        return False
+    if bands < 3 and plausibility.is_list(grid):
         return False
     few_rules = bands < 3 or (len(grid.ys) > 4 * bands and plausibility.numeric_share(grid) < 0.2)
     if holds_articles(grid) or (few_rules and search.is_column_text(grid)):

@@ -30,6 +30,7 @@ from leanpage.sources.pdf.graphics import PageArtwork, read_artwork
 from leanpage.sources.pdf.line_ends import note_line_ends
 from leanpage.sources.pdf.overprints import repeats_in_line, without_overprints
 from leanpage.sources.pdf.shaped import shaped_words
+from leanpage.sources.pdf.signs import correct_signs
 from leanpage.sources.pdf.spans import SHAPED, TextObjects, take_text_objects
 from leanpage.sources.pdf.strikes import struck_characters
 from leanpage.sources.pdf.vertical import stand_columns_up
@@ -69,6 +70,7 @@ class PdfPage(SourcePage):
         annotations = read_annotations(document, page, document.formenv, frame)
         if characters.texts:
             placed = place_characters(characters, frame, turns)
+            correct_signs(characters, placed, frame, self.render)
             words = _words_of(characters, placed, objects, frame, painting, annotations)
             words = [entry for entry in words if self.box.holds_center(entry.word.box)]
             self._glyph_reader = GlyphReader(characters, placed, frame, words)

@@ -9,6 +9,7 @@ from leanpage.document.content import Font, Glyph, Word
 from leanpage.document.geometry import Affine, Box
 from leanpage.sources.pdf import native
 from leanpage.sources.pdf.characters import Characters
+from leanpage.sources.pdf.signs import SIGNS
 from leanpage.sources.pdf.words import LayerWord, Placed
 
 UNKNOWN = "\ufffd"
@@ -57,7 +58,7 @@ class GlyphReader:
         characters, placed = self._characters, self._placed
         index, font = characters.indices[place], characters.runs[characters.run_numbers[place]].font
         text, code = characters.texts[place], native.char_code(characters.text_page, index)
-        if font.math and (not code or characters.is_unmapped(place)):
+        if font.math and (not code or characters.is_unmapped(place)) and text not in SIGNS:
             text = _by_encoding(font, code)
         box, size = self._frame.box(native.ink(characters.text_page, index)), float(placed.size[place])
         is_accent = len(text) == 1 and unicodedata.category(text) in ("Mn", "Sk", "Lm")
