@@ -49,6 +49,7 @@ def with_formulas(content: PageContent, spell: Spell) -> PageContent:
     em = usual_size(words)
     looks = looks_of(words, em)
     strokes = [rule for rule in content.graphics.rules if rule.height < MAX_BAR_THICKNESS * em < rule.width / 1.5]
+    strokes = _standing_alone(strokes, em)
     looks |= dict.fromkeys(_words_of_fractions(words, strokes, em), Look.MATHS)
     bars = BoxIndex(((stroke, stroke) for stroke in strokes), band=2 * em)
     standing: dict[Word, Word | None] = {}
@@ -67,6 +68,16 @@ def with_formulas(content: PageContent, spell: Spell) -> PageContent:
     kept = _with_numbers([new for word in words if (new := standing.get(word, word))])
     rules = [rule for rule in content.graphics.rules if rule not in used]
     return replace(content, words=kept, graphics=replace(content.graphics, rules=rules))
+
+
+def _standing_alone(strokes: list[Box], em: float) -> list[Box]:
+    """A table's rule may be drawn cell by cell."""
+
+    def ends(stroke: Box) -> list[tuple[int, int]]:
+        return [(round(10 * x / em), round(10 * stroke.center_y / em)) for x in (stroke.left, stroke.right)]
+
+    starts, stops = ({ends(stroke)[side] for stroke in strokes} for side in (0, 1))
+    return [stroke for stroke in strokes if ends(stroke)[0] not in stops and ends(stroke)[1] not in starts]
 
 
 def _may_be_maths(word: Word) -> bool:
@@ -197,7 +208,8 @@ def _divides(bar: Box, first: _Part, second: _Part, size: float) -> bool:
         return False
     one, other = map(Box.around, near)
     fills = Box.around([one, other]).width > bar.width - 0.7 * size
-    return fills and (min(one.top, other.top) < bar.top < max(one.bottom, other.bottom))
+    is_centred = min(abs(box.center_x - bar.center_x) for box in (one, other)) < max(size, 0.15 * bar.width)
+    return fills and is_centred and (min(one.top, other.top) < bar.top < max(one.bottom, other.bottom))
 
 
 def _trimmed(part: _Part, looks: dict[Word, Look], spell: Spell) -> _Part:

@@ -9,8 +9,8 @@ from leanpage.document.model import Kind
 from leanpage.document.text import letter_count, visual_length
 from leanpage.layout.assembly import block_of
 from leanpage.layout.draft import Draft, Regions, Roles
-from leanpage.layout.roles.features import graphs_of
-from leanpage.layout.roles.network import ROLES, shipped_network
+from leanpage.layout.roles.features import ROLES, graphs_of
+from leanpage.layout.network import network
 
 SURE_OF_FURNITURE, SURE_OF_BODY = 0.7, 0.05  # to drop content is worse than to keep a page number
 SURE = 0.8  # from which the classifier overrules what geometry found
@@ -23,7 +23,7 @@ MAX_ARTIFACTS = 0.3  # of the text; some writers call everything one
 
 def classify(regions: Regions) -> None:
     """Sets the `roles` of each draft."""
-    rows = (row for graph in graphs_of(regions) for row in shipped_network()(graph).tolist())
+    rows = (row for graph in graphs_of(regions) for row in network("roles")(graph).tolist())
     tags = {draft: _tag_of(draft) for draft in regions.drafts}
     lengths = Counter[bool]()
     for draft, tag in tags.items():

@@ -14,23 +14,18 @@ from leanpage.document.geometry import Box
 from leanpage.document.model import Kind, MarkStyle
 from leanpage.layout.draft import Draft, Regions
 from leanpage.layout.lines import Style, body_style
+from leanpage.layout.network import Graph, in_sequence
 from leanpage.layout.patterns import is_checkbox, note_label
 from leanpage.layout.roles.wording import wording_features
 
-NEIGHBOURS = 6  # before and after in reading order; above, below, left and right
+# The classes. HEADER stands for all furniture; FIGURE and TABLE also for text that belongs in one.
+ROLES = (Kind.PARAGRAPH, Kind.HEADING, Kind.LIST_ITEM, Kind.CAPTION, Kind.FOOTNOTE, Kind.HEADER, Kind.FIGURE, Kind.TABLE)
 MAX_BLOCKS = 300  # all pairs are compared, so a page with more is judged in parts
 MAX_RULES = 300  # the longest
 FAR = 30.0
 
 Floats = NDArray[np.float64]
 Columns = list[Any]  # each has a number or a flag for each block
-
-
-@dataclass(frozen=True, slots=True)
-class Graph:
-    features: NDArray[np.float32]
-    neighbours: NDArray[np.intp]  # -1 where there is none
-    styles: NDArray[np.intp]  # blocks that look alike share a number
 
 
 def graphs_of(regions: Regions) -> Iterator[Graph]:
@@ -51,8 +46,7 @@ def graphs_of(regions: Regions) -> Iterator[Graph]:
         looks: dict[object, int] = {}
         styles = np.array([looks.setdefault(_look(draft), len(looks)) for draft in drafts])
         sides, nearness = _neighbours(boxes)
-        order = np.arange(len(drafts))
-        neighbours = np.column_stack([order - 1, np.where(order + 1 < len(drafts), order + 1, -1), sides])
+        neighbours = np.column_stack([in_sequence(len(drafts)), sides])
         own = [[*_own(draft, body, regions.styles, marked), *wording_features(draft.printed_text)] for draft in drafts]
         columns = [
             *_on_page(boxes, lengths, regions.box.width / body.size, regions.box.height / body.size),
@@ -60,8 +54,7 @@ def graphs_of(regions: Regions) -> Iterator[Graph]:
             *_beside_graphics(boxes, rules[:MAX_RULES], fills[:MAX_RULES], body.size, regions.box.width / body.size),
             *_among_styles(sizes, styles, lengths, neighbours),
         ]
-        features = np.nan_to_num(np.column_stack([np.array(own, float), *columns])).clip(-10, 10)
-        yield Graph(features.astype(np.float32), neighbours, styles)
+        yield Graph.of(np.column_stack([np.array(own, float), *columns]), neighbours, styles)
 
 
 def _look(draft: Draft) -> object:

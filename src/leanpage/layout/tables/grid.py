@@ -11,38 +11,13 @@ from leanpage.document.geometry import Box
 from leanpage.document.text import starts_caseless
 from leanpage.layout.lines import Fragment, usual_size
 from leanpage.layout.patterns import is_numeric, runs_on
-from leanpage.layout.tables.phrases import cut_at_borders, phrase_rows, white_borders
-from leanpage.layout.tables.rows import (
-    MAX_HEADER_LINES,
-    PrintLine,
-    body_rows,
-    header_rows,
-    holds_records,
-    spaced_rows,
-    unruled_header_length,
-)
-from leanpage.layout.tables.rules import Rule, Rules
+from leanpage.layout.tables.gaps import cell_rows
+from leanpage.layout.tables.phrases import word_rows
+from leanpage.layout.tables.rows import rows_of_table
+from leanpage.layout.tables.rules import Rules
+from leanpage.layout.tables.skeleton import Border, PrintLine, Skeleton
 
-MIN_CELL = 0.7  # rules closer than this are a double line
-MAX_HEADER_ROWS = 5
 MAX_CELLS = 100_000
-
-
-@dataclass
-class Border:
-    at: float
-    rules: list[Rule] = field(default_factory=list)  # none where only white space parts the cells
-
-    def is_drawn(self, start: float, end: float) -> bool:
-        rules, reaches = self._in_order
-        near = rules[bisect_left(reaches, start) : bisect_left(rules, end, key=lambda rule: rule.start)]
-        return sum(rule.covers(start, end) for rule in near) > 0.5 * (end - start)
-
-    @cached_property
-    def _in_order(self) -> tuple[list[Rule], list[float]]:
-        """The rules by their starts, and how far they reach up to each. None is added once this has been asked."""
-        rules = sorted(self.rules, key=lambda rule: rule.start)
-        return rules, list(accumulate((rule.end for rule in rules), max))
 
 
 @dataclass(slots=True, eq=False)
@@ -65,6 +40,7 @@ class Grid:
     cells: list[GridCell]
     header_rows: int
     words: list[Word]
+    unsure_lines: int = 0  # that might as well start a row as not
 
     @property
     def box(self) -> Box:
@@ -90,120 +66,20 @@ def read_grid(words: list[Word], rules: Rules, box: Box) -> Grid | None:
     em = usual_size(words)
     box = Box.around([box, *(word.box for word in words)])
     rules = rules.within(box.grown(0.3 * em))
-    printed = phrase_rows(words, rules.vertical)
-    if not printed:
+    printed = cell_rows(word_rows(words), rules.vertical, em)
+    if not printed or not (table := Skeleton.of(printed, rules, box, em)):
         return None
-    phrases = [phrase for row in printed for phrase in row]
-    ruled = _ruled_borders(
-        rules.vertical, box.left, box.right, [phrase.box.center_x for phrase in phrases], 1.5 * em, em
-    )
-    white = white_borders(printed, em, [border.at for border in ruled])
-    columns = sorted([*ruled, *map(Border, white)], key=lambda border: border.at)
-    if not columns:
+    if len(table.lines) * len(xs := table.xs) > MAX_CELLS or len(table.rules) * len(xs) > MAX_CELLS:
         return None
-    lines = [PrintLine.of(cut_at_borders(row, white), [border.at for border in columns], box.center_x) for row in printed]
-    middles = [line.box.center_y for line in lines]
-    bands = _ruled_borders(rules.horizontal, box.top, box.bottom, middles, (1.0 if ruled else 1000) * em, em)
-    xs = [box.left, *(border.at for border in columns), box.right]
-    rows, borders, header = _rows(lines, bands, xs, bool(ruled))
-    if len(rows) * len(xs) > MAX_CELLS:
-        return None
-    ys = [box.top, *(border.at for border in borders), box.bottom]
-    by_row = [_cells_of_row(number, row, columns, ys) for number, row in enumerate(rows)]
-    for number in range(header - 1):
-        if not borders[number].rules:
+    rows = rows_of_table(table)
+    ys = [box.top, *(border.at for border in rows.borders), box.bottom]
+    by_row = [_cells_of_row(number, row, table.columns, ys) for number, row in enumerate(rows.lines)]
+    for number, under in enumerate(rows.borders[: max(rows.in_header - 1, 0)]):
+        if not under.rules:
             _share_out_evenly(by_row[number], by_row[number + 1], xs)
-        _widen_group_headings(by_row[number], by_row[number + 1], borders[number], xs, em)
-    cells = _joined_downwards(by_row, borders, xs, header, bool(ruled))
-    return Grid(xs, ys, cells, max(header, 1), words)
-
-
-def _ruled_borders(
-    rules: Sequence[Rule], start: float, end: float, texts: list[float], min_empty: float, em: float
-) -> list[Border]:
-    """The inner borders. Rules with no text between them are one border, unless there is room for an empty cell."""
-    texts = sorted(texts)
-
-    def one_border(before: float, at: float) -> bool:
-        empty = bisect(texts, before) == bisect(texts, at)
-        return at - before < (min_empty if empty else 0.5 * MIN_CELL * em)
-
-    borders = [Border(start)]
-    for rule in rules:
-        if not one_border(borders[-1].rules[-1].at if borders[-1].rules else start, rule.at):
-            borders.append(Border(rule.at))
-        borders[-1].rules.append(rule)
-    if len(borders) > 1 and one_border(borders[-1].rules[-1].at, end):
-        borders.pop()
-    return borders[1:]
-
-
-def _rows(
-    lines: list[PrintLine], rules: list[Border], xs: list[float], is_grid: bool
-) -> tuple[list[list[PrintLine]], list[Border], int]:
-    """The lines of each row, the borders between rows, and the number of header rows."""
-    bands: list[list[PrintLine]] = [[] for _ in range(len(rules) + 1)]
-    places = [border.at for border in rules]
-    for line in lines:
-        bands[bisect(places, line.box.center_y)].append(line)
-    widths = [0.0] * (len(xs) - 1)
-    for phrase, first, last in (entry for line in lines for entry in line.phrases):
-        if first == last:
-            widths[first] = max(widths[first], phrase.box.width)
-    header_bands = _header_bands(bands, rules, xs)
-    body = [band for band in bands[header_bands:] if band]
-    rules_each_row = len(body) >= 3 and max(map(len, body)) < 0.7 * sum(map(len, body))
-    rows: list[list[PrintLine]] = []
-    borders: list[Border] = []
-    header = 0
-    for number, band in enumerate(bands):
-        if not band:
-            parts = [band]
-        elif number < header_bands:
-            parts = [band] if is_grid and len(body) > 1 else header_rows(band, len(widths))
-        elif (rules_each_row or (is_grid and _is_one_row(band))) and not holds_records(band, is_grid):
-            parts = spaced_rows(band)
-        elif number == 0 and (length := unruled_header_length(band)):
-            parts = header_rows(band[:length], len(widths))
-            header = len(parts)
-            parts += body_rows(band[length:], widths)
-        else:
-            parts = body_rows(band, widths)
-        borders += (Border((above[-1].box.center_y + below[0].box.center_y) / 2) for above, below in pairwise(parts))
-        borders += rules[number : number + 1]
-        rows += parts
-        if number < header_bands:
-            header = len(rows)
-    return rows, borders, header
-
-
-def _is_one_row(band: list[PrintLine]) -> bool:
-    """Ruled cells whose text wraps seldom have the same number of lines."""
-    counts = [
-        sum(column in line.cells for line in band) for column in {column for line in band for column in line.cells}
-    ]
-    return len(band) < 3 or len(set(counts)) > 1
-
-
-def _header_bands(bands: list[list[PrintLine]], rules: list[Border], xs: list[float]) -> int:
-    """The header ends at the first rule that crosses every column and has no spanning heading on it."""
-    count = 0
-    for number, border in enumerate(rules):
-        count += len(bands[number])
-        if (
-            number >= MAX_HEADER_ROWS
-            or count > MAX_HEADER_LINES + 2 * number
-            or sum(line.is_record for line in bands[number]) > 2
-        ):
-            break
-        crosses_all = all(border.is_drawn(left, right) for left, right in pairwise(xs))
-        below = bands[number + 1]
-        groups = any(first for line in bands[number] for first, _ in line.spans) and not any(
-            line.is_record or line.is_section for line in below
-        )
-        if count and crosses_all and not (groups and number < 2 and number + 1 < len(rules)):
-            return number + 1
-    return 0
+        _widen_group_headings(by_row[number], by_row[number + 1], under, xs, em)
+    cells = _joined_downwards(by_row, rows.borders, xs, rows.in_header, table.is_grid)
+    return Grid(xs, ys, cells, max(rows.in_header, 1), words, rows.unsure)
 
 
 def _cells_of_row(number: int, lines: list[PrintLine], columns: list[Border], ys: list[float]) -> list[GridCell]:

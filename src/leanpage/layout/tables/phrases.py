@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -20,15 +20,16 @@ _SUFFIXES = frozenset(["%", ")", "%)", "*", "**", "***", "€"])
 Row = list[Fragment]  # the phrases on one line of print
 
 
-def phrase_rows(words: Sequence[Word], vertical: Sequence[Rule]) -> list[Row]:
-    places = [rule.at for rule in vertical]
+def word_rows(words: Sequence[Word]) -> list[list[Word]]:
+    """The lines of print, without their leaders."""
+    rows = (_without_spaced_leaders(row) for row in rows_of(filter(None, map(_without_leader, words))))
+    return list(filter(None, rows))
+
+
+def phrase_rows(words: Sequence[Word]) -> list[Row]:
+    """By the width of the gaps alone. That is enough to ask whether they may be a table: `gaps` then looks closer."""
 
     def parted(before: Word, word: Word, alone: bool) -> bool:
-        between = vertical[bisect_left(places, before.box.center_x) : bisect_right(places, word.box.center_x)]
-        slack = 0.5 * word.size
-        for at, start, end in between:
-            if start <= word.box.center_y <= end and before.box.right - slack < at < word.box.left + slack:
-                return True
         gap = (word.box.left - before.box.right) / max(word.size, before.size)
         if gap < NUMBER_GAP or (word.text in _SUFFIXES and gap < 1.5 and before.text[-1].isdigit()):
             return False
@@ -39,15 +40,13 @@ def phrase_rows(words: Sequence[Word], vertical: Sequence[Rule]) -> list[Row]:
         return gap > PHRASE_GAP or (is_numeric(before.text) and is_numeric(word.text))
 
     rows = []
-    for row in rows_of(filter(None, map(_without_leader, words))):
+    for row in word_rows(words):
         phrases = [[row[0]]]
         for before, word in pairwise(row):
             if parted(before, word, len(phrases[-1]) == 1):
                 phrases.append([])
             phrases[-1].append(word)
-        phrases = [kept for phrase in phrases if (kept := _without_spaced_leader(phrase))]
-        if phrases:
-            rows.append([Fragment(phrase) for phrase in phrases])
+        rows.append(list(map(Fragment, phrases)))
     return rows
 
 
@@ -62,31 +61,9 @@ def _without_leader(word: Word) -> Word | None:
     return replace(word, text=text, box=word.box._replace(right=right))
 
 
-def _without_spaced_leader(words: list[Word]) -> list[Word]:
-    kept = len(words)
-    while kept and words[kept - 1].text == ".":
-        kept -= 1
-    return words[:kept] if len(words) - kept > 2 else words
-
-
-def cut_at_borders(row: Row, borders: Sequence[float]) -> Row:
-    """Crowded cells can stand closer than a phrase's gap. A wide space near a border still parts them."""
-
-    def has_border(left: float, right: float) -> bool:
-        return bisect_left(borders, left) < bisect_left(borders, right)
-
-    def is_cut(before: Word, word: Word) -> bool:
-        left, right, size = before.box.right, word.box.left, word.size
-        if is_numeric(before.text) and is_numeric(word.text) and has_border(left, right):
-            return True
-        is_wide = right - left > NUMBER_GAP * size and not word.font.monospace
-        return is_wide and has_border(left - 1.2 * size, right + 1.2 * size)
-
-    cut: Row = []
-    for phrase in row:
-        spans = has_border(phrase.box.left + phrase.size, phrase.box.right - phrase.size)
-        cut += map(Fragment, runs_of(phrase.words, is_cut)) if spans else [phrase]
-    return cut
+def _without_spaced_leaders(words: list[Word]) -> list[Word]:
+    runs = ((is_dot, list(run)) for is_dot, run in groupby(words, lambda word: word.text == "."))
+    return [word for is_dot, run in runs if not is_dot or len(run) < 3 for word in run]
 
 
 def white_borders(rows: Sequence[Row], em: float, ruled: Sequence[float] = ()) -> list[float]:

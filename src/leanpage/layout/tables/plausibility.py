@@ -22,7 +22,7 @@ def has_rows_and_columns(grid: Grid, rows: int = 2) -> bool:
 def is_contents(grid: Grid) -> bool:
     """Titles, each with a page number that is no smaller than the last."""
     words = [word for word in grid.words if word.text.strip(".·… ")]
-    rows = [row for row in phrase_rows(words, ()) if len(row) >= 2] if len(grid.xs) < 6 else []
+    rows = [row for row in phrase_rows(words) if len(row) >= 2] if len(grid.xs) < 6 else []
     if len(rows) < 3 or sum(len(row) > 3 or (len(row) == 3 and len(row[0].text) > 14) for row in rows) > 0.1 * len(
         rows
     ):

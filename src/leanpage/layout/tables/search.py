@@ -39,7 +39,7 @@ class TableSearch:
         return [word for word in self._words.touching(box) if box.holds_center(word.box) and word not in self.taken]
 
     def rows_in(self, box: Box) -> list[Row]:
-        return phrase_rows(self.words_in(box), ())
+        return phrase_rows(self.words_in(box))
 
     def read(self, box: Box) -> Grid | None:
         return read_table(self.words_in(box), self.rules, box)

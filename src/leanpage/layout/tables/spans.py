@@ -6,7 +6,7 @@ from leanpage.document.content import Word
 from leanpage.document.geometry import Box
 from leanpage.layout.lines import Fragment, runs_of, usual_size
 from leanpage.layout.patterns import is_numeric
-from leanpage.layout.tables.grid import Border, Grid, GridCell, read_grid
+from leanpage.layout.tables.grid import Grid, GridCell, read_grid
 from leanpage.layout.tables.phrases import phrase_rows
 from leanpage.layout.tables.rules import Rule, Rules
 
@@ -24,8 +24,8 @@ def read_table(words: list[Word], rules: Rules, box: Box) -> Grid | None:
         return grid
     x, em = grid.xs[1], usual_size(words)
     left, right = ([word for word in words if (word.box.center_x < x) == side] for side in (True, False))
-    lines = [Fragment.joining(row) for row in phrase_rows(left, ())]
-    if not 0 < len(lines) <= MAX_LABELLED * len(phrase_rows(right, ())):
+    lines = [Fragment.joining(row) for row in phrase_rows(left)]
+    if not 0 < len(lines) <= MAX_LABELLED * len(phrase_rows(right)):
         return grid
     rest = read_table(right, rules, grid.box._replace(left=x))
     if not rest or len(rest.xs) != len(grid.xs) - 1:
@@ -59,7 +59,7 @@ def _with_labels(rest: Grid, lines: list[Fragment], crossing: list[Rule], whole:
     if not spanned or not all(map(_is_record, spanned)) or sum(len(cell.phrases) for cell in cells) != len(lines):
         return None
     cells += (replace(cell, column=cell.column + 1) for cell in rest.cells)
-    return Grid([whole.xs[0], *rest.xs], rest.ys, cells, rest.header_rows, whole.words)
+    return Grid([whole.xs[0], *rest.xs], rest.ys, cells, rest.header_rows, whole.words, rest.unsure_lines)
 
 
 def _placed(labels: list[Label], band: list[int], rows: dict[int, Box], em: float) -> list[GridCell] | None:

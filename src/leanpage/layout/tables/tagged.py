@@ -43,7 +43,7 @@ def _grid(tagged: dict[TaggedCell, list[Word]], em: float) -> Grid | None:
         if not (places := {(y, x) for y in row for x in column}) <= free:
             return None
         free -= places
-        phrases = [phrase for line in phrase_rows(words, ()) for phrase in line]
+        phrases = [phrase for line in phrase_rows(words) for phrase in line]
         cells.append(GridCell(row.start, column.start, len(row), len(column), phrases))
     body = min((row.start for cell, row in zip(tagged, rows, strict=True) if not cell.is_header), default=1)
     cells += (GridCell(*place) for place in sorted(free))

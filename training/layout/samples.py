@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from fitting import UNKNOWN, Sample
 from tex_pages import RED
 
 from leanpage.document.content import Font, Origin, PageContent, Word
@@ -15,11 +16,9 @@ from leanpage.document.model import Kind
 from leanpage.layout.draft import Draft
 from leanpage.layout.maths.finding import with_formulas
 from leanpage.layout.page import regions_of
-from leanpage.layout.roles.features import Graph, graphs_of
-from leanpage.layout.roles.network import ROLES
+from leanpage.layout.roles.features import ROLES, graphs_of
 from leanpage.sources.pdf.file import PdfFile
 
-UNKNOWN = -1
 SCANNED_SHARE = 0.25
 
 Truth = list[tuple[Box, int, int]]  # each word's box, role and length
@@ -42,7 +41,7 @@ def labelled_pages(path: Path, is_tex: bool, chance: random.Random) -> Iterator[
                 content = PageContent(page.box.width, page.box.height, words, graphics)
                 if words:
                     yield (
-                        _as_scanned(content, chance)
+                        as_scanned(content, chance)
                         if chance.random() < SCANNED_SHARE
                         else with_formulas(content, page.glyphs),
                         truth,
@@ -63,7 +62,7 @@ def _tex_truth(words: list[Word], number: int) -> Truth:
     return truth
 
 
-def _as_scanned(content: PageContent, chance: random.Random) -> PageContent:
+def as_scanned(content: PageContent, chance: random.Random) -> PageContent:
     """As OCR gives a page: without fonts, links and raised marks, and with sizes and weights that are a little off."""
     words, last, error, is_wrong = [], None, 1.0, False
     noise, misses_bold = chance.choice([0.01, 0.03, 0.06]), chance.choice([0.05, 0.2, 0.7])
@@ -86,7 +85,7 @@ def _as_scanned(content: PageContent, chance: random.Random) -> PageContent:
     return replace(content, words=words)
 
 
-def sample_of(content: PageContent, truth: Truth) -> tuple[Graph, np.ndarray] | None:
+def sample_of(content: PageContent, truth: Truth) -> Sample | None:
     regions = regions_of(content)
     if not truth or not regions.drafts:
         return None

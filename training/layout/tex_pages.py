@@ -8,10 +8,12 @@ import re
 import subprocess
 from pathlib import Path
 
+from PIL import Image
+from printing import print_tex
 from wording import CITATIONS, Wording
 
 from leanpage.document.model import Kind
-from leanpage.layout.roles.network import ROLES
+from leanpage.layout.roles.features import ROLES
 
 RED = 8  # tells a coloured paragraph from plain black
 CLASSES = [
@@ -95,9 +97,5 @@ class Paper:
 
 
 def print_pages(seed: int, folder: Path) -> Path:
-    from PIL import Image
-
     Image.linear_gradient("L").resize((16, 16)).save(folder / "picture.png")
-    (folder / "paper.tex").write_text(Paper(random.Random(seed)).source(), "utf-8")
-    subprocess.run(["pdflatex", "-interaction=batchmode", "paper.tex"], cwd=folder, capture_output=True, check=False)
-    return folder / "paper.pdf"
+    return print_tex(Paper(random.Random(seed)).source(), folder)

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 from parts import BLACK, GREY, PICTURE, WHITE, P, Parts, div, ink
+from printing import print_html
 from wording import IMPRINTS, LANGUAGES, PAGE_NUMBERS, RUNNING, STAMPS, Wording
 
 from leanpage.document.model import Kind
@@ -229,27 +230,11 @@ text-align:{self.pick(["justify", "start"])}">{self._stamps()}
 <div style="{notes_width}">{notes}</div><div style="margin-top:{below * bool(footer):.0f}pt">{footer}</div></section>"""
 
 
-STYLE = """<!DOCTYPE html><meta charset="utf-8"><style>body {margin:0} sup {line-height:0;font-size:.65em}
+STYLE = """<style>body {margin:0} sup {line-height:0;font-size:.65em}
 section {box-sizing:border-box;position:relative;display:flex;flex-direction:column;contain:strict;print-color-adjust:exact}
 main {min-height:0;overflow:hidden;column-fill:auto;orphans:1;widows:1}</style>"""
 
 
 def print_pages(seed: int, folder: Path) -> Path:
-    chance, source, target = random.Random(seed), folder / "pages.html", folder / "pages.pdf"
-    source.write_text(STYLE + "".join(Sheet(chance).html(number) for number in range(PAGES)), "utf-8")
-    flags = [
-        "--headless",
-        "--no-sandbox",
-        "--disable-background-networking",
-        "--no-pdf-header-footer",
-        "--disable-pdf-tagging",
-    ]
-    command = [
-        shutil.which("chromium") or "chromium",
-        *flags,
-        f"--user-data-dir={folder / 'profile'}",
-        f"--print-to-pdf={target}",
-        source.as_uri(),
-    ]
-    subprocess.run(command, check=True, capture_output=True)
-    return target
+    chance = random.Random(seed)
+    return print_html(STYLE + "".join(Sheet(chance).html(number) for number in range(PAGES)), folder)

@@ -10,7 +10,7 @@ from PIL import Image
 from wording import CITATIONS, FIELDS, ROMAN, Wording
 
 from leanpage.document.model import Kind
-from leanpage.layout.roles.network import ROLES
+from leanpage.layout.roles.features import ROLES
 
 SERIF = ["Liberation Serif"] * 4 + ["TeX Gyre Pagella", "Caladea", "EB Garamond", "Noto Serif", "TeX Gyre Schola"]
 SANS = ["Liberation Sans"] * 4 + ["Carlito", "Open Sans", "Lato", "Roboto", "DejaVu Sans", "Nimbus Sans Narrow"]

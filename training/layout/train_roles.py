@@ -1,0 +1,52 @@
+"""Makes pages with exact truth, and trains the network that gives each block its role.
+
+    python training/layout/train_roles.py WORK [--files 170] [--papers 48]
+
+WORK keeps the pages, so that a second run only lays them out and trains. It needs PyTorch, and Debian's packages in
+`packages.txt`.
+"""
+
+import argparse
+import pickle
+import random
+import tempfile
+from multiprocessing import Pool
+from pathlib import Path
+
+import numpy as np
+import tex_pages
+import web_pages
+from fitting import Recipe, Sample, train
+from samples import labelled_pages, sample_of
+
+from leanpage.layout.roles.features import ROLES
+
+
+def samples_of(work: Path, is_tex: bool, seed: int) -> list[Sample]:
+    kept = work / f"{'tex' if is_tex else 'web'}-{seed}.pickle"
+    if not kept.exists():
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            printed = (tex_pages if is_tex else web_pages).print_pages(seed, Path(folder))
+            kept.write_bytes(pickle.dumps(list(labelled_pages(printed, is_tex, random.Random(seed)))))
+    return list(filter(None, (sample_of(*page) for page in pickle.loads(kept.read_bytes()))))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--files", type=int, default=170, help=f"of {web_pages.PAGES} pages each, printed by Chromium")
+    parser.add_argument("--papers", type=int, default=48, help="set by LaTeX")
+    arguments = parser.parse_args()
+    arguments.work.mkdir(parents=True, exist_ok=True)
+    jobs = [
+        (arguments.work, is_tex, seed)
+        for is_tex, count in enumerate((arguments.files, arguments.papers))
+        for seed in range(count)
+    ]
+    with Pool(2) as pool:
+        files = pool.starmap(samples_of, jobs, chunksize=1)
+    train("roles", files, ROLES, Recipe(members=4, width=64, epochs=14, batch=32))
+
+
+if __name__ == "__main__":
+    main()
