@@ -111,7 +111,9 @@ def _report(network: Network, held_out: list[Sample], classes: Sequence[object])
         print(f"  {name}: F1 {score:.3f} on {is_true.sum()}")
     for low, high in ((0, 0.6), (0.6, 0.8), (0.8, 0.95), (0.95, 1.01)):
         among = (low <= sureness) & (sureness < high)
-        print(f"  said {sureness[among].mean():.2f}, right {np.mean(chosen[among] == truth[among]):.2f} of {among.sum()}")
+        print(
+            f"  said {sureness[among].mean():.2f}, right {np.mean(chosen[among] == truth[among]):.2f} of {among.sum()}"
+        )
 
 
 def train(name: str, files: list[list[Sample]], classes: Sequence[object], recipe: Recipe) -> None:

@@ -53,7 +53,7 @@ class Parts:
         self.indent = self.between(1, 3) if self.maybe(0.7 if is_bookish else 0.15) else 0
         self.gap = 0 if self.indent and self.maybe(0.75) else self.between(0.4, 1.4)
         self.small = self.between(0.72, 0.95)
-        self._numbering = self.pick([""] * 6 + ["1", "1", "1.", "1.", "I.", "A.", "(a)", "division"])
+        self._numbering = self.pick([""] * 6 + ["1", "1", "1.", "1.", "I.", "A.", "(a)", "a)", "division"])
         self._headings = self._heading_styles()
         self._caption = self._face(self.pick([self.small, self.small, 1]), 0.25, 0.25) + self._align(0.4)
         self._label = self.pick(["{} {}.", "{} {}:", "<b>{} {}.</b>", "<b>{} {}</b>", "{} {} –", "<b>{} {}</b><br>"])
@@ -101,9 +101,11 @@ class Parts:
             number += self.pick([".", ":", " –", ""])
         elif self._numbering and level < 2:
             letter = self.text.capital()
-            number = {"I.": self.text.roman().upper() + ".", "(a)": f"({letter.lower()})"}.get(
-                self._numbering, f"{letter}."
-            )
+            number = {
+                "I.": self.text.roman().upper() + ".",
+                "(a)": f"({letter.lower()})",
+                "a)": f"{letter.lower()})",
+            }.get(self._numbering, f"{letter}.")
         return div(H, f"{number}{self.pick([' ', '&ensp;', '&emsp;']) * bool(number)}{title}", *self._headings[level])
 
     def _plain(self, words: str, css: str = "") -> str:
@@ -188,9 +190,10 @@ class Parts:
         forms = ["{phrase}", "{title}", "{sentence}", "{sentence}", "{sentence} {sentence}", "{word} {phrase};"]
         form = self.pick([*forms, "<b>{short_title}:</b> {sentence}", "{sentence} {sentence} {sentence}"])
         gap, hang, markers = self.pick([0, 0.2, self.gap]), self.pick([1.2, 1.6, 2, 2.8]), self._markers()
-        items = []
+        items, between = [], self.pick([self.equation, self.paragraph, self.fields]) if self.maybe(0.12) else None
         for _ in range(self.chance.randint(2, 7 - 3 * depth)):
             items.append(self._item(next(markers), self.text.fill(form), hang, f"margin:{gap:.2f}em 0;"))
+            items += [f'<div style="margin-left:{hang}em">{between()}</div>'] if between else []
             items += [self.items(1)] if not depth and self.maybe(0.08) else []
         return f'<div style="margin:{max(gap, 0.3):.2f}em 0;padding-inline-start:{self.pick([0, 1.5, 3]) + hang * depth}em">{"".join(items)}</div>'
 
@@ -243,7 +246,7 @@ class Parts:
         border = {"grid": "border:1px solid #444;", "rows": "border-bottom:1px solid #888;"}.get(rules, "")
         forms = [
             "{short_title}",
-            *(self.pick(["{amount}", "##.#", "###", "{word}", "{phrase}"]) for _ in range(columns - 1)),
+            *(self.pick(["{amount}", "##.#", "###", "{word}", "{phrase}", "{sentence}"]) for _ in range(columns - 1)),
         ]
 
         def row(cells: list[str], css: str = "") -> str:
@@ -255,7 +258,7 @@ class Parts:
             ["{word_}"] * columns, "font-weight:bold;" * self.maybe(0.7) + "border-bottom:1px solid;" * (rules == "few")
         )
         body = "".join(row(forms) for _ in range(self.pick([2, 3, 5, 8, 14])))
-        css = f"color:{ink(Kind.TABLE)};font-size:{self.pick([1, self.small]):.2f}em;border-collapse:collapse;text-align:start;margin:.5em auto;"
+        css = f"color:{ink(Kind.TABLE)};font-size:{self.pick([1, self.small, 0.6]):.2f}em;border-collapse:collapse;text-align:start;margin:.5em auto;"
         css += "width:100%;" * self.maybe(0.7) + "border-block:1px solid;" * (rules == "few")
         table = f'<table style="{css}">{head}{body}</table>'
         if self.maybe(0.8 if self.genre == "paper" else 0.0 if self.genre in ("letter", "receipt") else 0.3):
@@ -350,7 +353,9 @@ class Parts:
         picture = f'<img src="{PICTURE}" style="display:block;width:100%;height:{self.between(8, 20):.0f}em">'
         caption = self.caption("Figure") * self.maybe(0.6)
         if self.maybe(0.4):
-            return across([f'<div style="flex:2">{picture}</div>', f'<div style="flex:1">{caption}</div>'], "margin:1em 0")
+            return across(
+                [f'<div style="flex:2">{picture}</div>', f'<div style="flex:1">{caption}</div>'], "margin:1em 0"
+            )
         css = f"float:{self.pick(['left', 'right'])};width:42%;margin:0 1em"
         return f'<div style="display:flow-root"><div style="{css}">{picture}{caption}</div>{self.paragraph()}</div>'
 
@@ -368,7 +373,12 @@ class Parts:
     def numbered_fields(self) -> str:
         """As on a form or the front of a patent."""
         form, first = self.pick(["({})", "({})", "{}."]), self.chance.randint(1, 70)
-        values = ["<b>{date}</b>", "<b>{name}</b>, {address}; <b>{name}</b>, {word_}", "{code}", "<br><b>{firm}</b><br>{address}"]
+        values = [
+            "<b>{date}</b>",
+            "<b>{name}</b>, {address}; <b>{name}</b>, {word_}",
+            "{code}",
+            "<br><b>{firm}</b><br>{address}",
+        ]
         lines = (self.text.fill("{short_title}: ") + self.text.fill(values) for _ in range(self.chance.randint(3, 8)))
         return "".join(self._item(form.format(first + at), line, 2.6, "margin:.7em 0") for at, line in enumerate(lines))
 
@@ -380,7 +390,16 @@ class Parts:
 
     def equation(self) -> str:
         terms = (
-            self.pick(["<i>x</i><sub>1</sub>", "2<i>k</i>", "<i>f</i>(<i>t</i>)", self.text.word_(), self._stacked(), self._stacked()])
+            self.pick(
+                [
+                    "<i>x</i><sub>1</sub>",
+                    "2<i>k</i>",
+                    "<i>f</i>(<i>t</i>)",
+                    self.text.word_(),
+                    self._stacked(),
+                    self._stacked(),
+                ]
+            )
             for _ in range(self.pick([1, 2, 4]))
         )
         number = f'<span style="float:right">({self.text.count()})</span>' * self.maybe(0.6)
@@ -404,6 +423,11 @@ class Parts:
             + f"line-height:1.15;margin:0 0 {self.between(0.3, 1.2):.1f}em;"
         )
         return div(H, words or self.text.title(self.pick([3, 6, 16])), css, self.accent)
+
+    def slide_title(self) -> str:
+        """It is often a whole sentence, under a few words that name the section."""
+        kicker = div(P, self.text.title(3), self._face(0.7, 0.4, 0), self.accent) * self.maybe(0.3)
+        return kicker + self.title(self.text.fill(["{title}", "{phrase} {word} {word} {word}, {word} {word} {word}"]))
 
     def front_matter(self) -> str:
         align = self._align(0.55)
@@ -444,7 +468,7 @@ class Parts:
                 ["{firm}", "{name}", "{date}", "{phrase}", "{word_}, {year}", "{word_}: {name}", "{sentence}"]
             )
             line = (
-                self.title()
+                "".join(self.title(self.text.title(4)) for _ in range(self.pick([1, 1, 2, 3])))
                 if at == title_at
                 else div(P, words, self._face(self.between(0.9, 1.2), 0.25, 0.1, 0.15) + align)
             )

@@ -10,13 +10,15 @@ import numpy as np
 from fitting import UNKNOWN, Sample
 from tex_pages import RED
 
-from leanpage.document.content import Font, Origin, PageContent, Word
-from leanpage.document.geometry import Box
+from leanpage.document.content import Font, Graphics, Origin, PageContent, Word
+from leanpage.document.geometry import Affine, Box
 from leanpage.document.model import Kind
-from leanpage.layout.draft import Draft
+from leanpage.layout.draft import Draft, Regions
+from leanpage.layout.frames import moved_drafts
+from leanpage.layout.lines import Style, body_style
 from leanpage.layout.maths.finding import with_formulas
 from leanpage.layout.page import regions_of
-from leanpage.layout.roles.features import ROLES, graphs_of
+from leanpage.layout.roles.features import MAX_BLOCKS, ROLES, graphs_of
 from leanpage.sources.pdf.file import PdfFile
 
 SCANNED_SHARE = 0.25
@@ -85,13 +87,38 @@ def as_scanned(content: PageContent, chance: random.Random) -> PageContent:
     return replace(content, words=words)
 
 
-def sample_of(content: PageContent, truth: Truth) -> Sample | None:
+def samples_of(content: PageContent, truth: Truth, chance: random.Random) -> Iterator[Sample]:
+    """The page as it is, and once more with some changes."""
     regions = regions_of(content)
-    if not truth or not regions.drafts:
-        return None
-    graph = next(graphs_of(regions))
+    if not truth or not 0 < len(regions.drafts) <= MAX_BLOCKS:
+        return
     centres = np.array([(box.center_x, box.center_y) for box, _, _ in truth])
-    return graph, np.array([_role_of(draft, truth, centres) for draft in regions.drafts[: len(graph.features)]])
+    roles = {draft: _role_of(draft, truth, centres) for draft in regions.drafts}
+    yield next(graphs_of(regions)), np.array(list(roles.values()))
+    if (varied := _varied(regions, roles, chance)).drafts:
+        yield next(graphs_of(varied)), np.array([roles[draft] for draft in varied.drafts])
+
+
+def _varied(regions: Regions, roles: dict[Draft, int], chance: random.Random) -> Regions:
+    """With less text, on a larger sheet, or with the wrong style taken for the body's."""
+    text = [ROLES.index(kind) for kind in (Kind.PARAGRAPH, Kind.LIST_ITEM, Kind.HEADING, Kind.FOOTNOTE)]
+    end = regions.box.height * chance.choice([1, 1, 0.2, 0.4, 0.6])
+    drafts = [draft for draft in regions.drafts if roles[draft] not in text or draft.box.top < end]
+    styles = Counter[Style]()
+    for draft in drafts:
+        if draft.style:
+            styles[draft.style._replace(size=round(draft.style.size, 1))] += len(draft.block.text)
+    if styles and chance.random() < 0.35:
+        body = body_style(styles)
+        wrong = body._replace(
+            size=body.size * chance.choice([0.65, 0.8, 0.9, 1.1]), font=chance.choice([body.font, "other"])
+        )
+        styles = Counter({wrong: styles.total()})
+    margin = regions.box.height * chance.choice([0, 0, 0.02, 0.05])
+    frame, graphics = Affine.scaling(1, margin, margin), Graphics()
+    graphics.add(regions.graphics, frame)
+    box = Box(0, 0, regions.box.width + 2 * margin, regions.box.height + 2 * margin)
+    return Regions(box, moved_drafts(drafts, frame), styles, graphics)
 
 
 def _role_of(draft: Draft, truth: Truth, centres: np.ndarray) -> int:

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from wording import Wording
 
@@ -11,7 +11,17 @@ FIGURES = [
     "##.#%", "## %", "−#.##", "##.# ± #.#", "##.#±#.#", "## (##.#)", "### (##%)", "#.## [#.##, #.##]", "#.# (#.#–#.#)", "< 0.00#",
     "#.## × 10-#", "#.##**", "$#,###", "## / ##", "#.# to #.#", "##–##", "{year}", "## kg", "#.#M", "###.## €", "(#,###)",
 ]  # fmt: skip
-SHORT = ["{word_}", "{word}", "{code}", "{name}", "{date}", "{short_title}", "{capital}", "# {word} # {word}", "{word}, {word}"]
+SHORT = [
+    "{word_}",
+    "{word}",
+    "{code}",
+    "{name}",
+    "{date}",
+    "{short_title}",
+    "{capital}",
+    "# {word} # {word}",
+    "{word}, {word}",
+]
 NAMES = [
     "{word_}", "{word_}", "{short_title}", "{word_}-##B", "{word_} [##]", "{word_} et al. ({year})", "{word} {word}", "{word}",
     "w/o {word}", "+ {word_}", "{capital}{capital}{capital} ({word})", "{word_} {word} (%)", "{phrase}",
@@ -38,6 +48,7 @@ class Row:
     is_header: bool = False
     starts_group: bool = False
     is_total: bool = False
+    goes_on: bool = False  # it is typeset as a row, but belongs to the one above
 
 
 @dataclass
@@ -46,6 +57,14 @@ class Spec:
     widths: list[float]  # ems at which a column's text wraps, or 0
     stubs: int  # columns of labels
     rows: list[Row] = field(default_factory=list)
+
+
+def _with_errors_apart(row: Row) -> list[Row]:
+    parts = [cell.text.partition("\n") if cell else ("", "", "") for cell in row.cells]
+    if row.is_header or not any(error for _, _, error in parts):
+        return [row]
+    figures, errors = ([Cell(part[at]) for part in parts] for at in (0, 2))
+    return [replace(row, cells=figures), Row(errors, goes_on=True)]
 
 
 class Tables:
@@ -79,11 +98,19 @@ class Tables:
             spans = self.maybe(0.6)
             upper: list[Cell | None] = [Cell("") for _ in lowest]
             for at in range(stubs, stubs + groups * width, width):
-                name = self.text.fill(["{year}", "{word_}", "{short_title}", "{word_} {word}\n{word} (%)", "{word_} ##"])
+                name = self.text.fill(
+                    ["{year}", "{word_}", "{short_title}", "{word_} {word}\n{word} (%)", "{word_} ##"]
+                )
                 upper[at : at + width] = [Cell(name, 1, width, face, is_centred=self.maybe(0.9)), *[None] * (width - 1)]
             for at in [*range(stubs), *range(stubs + groups * width, len(lowest))] if spans else ():
                 upper[at], lowest[at] = Cell(lowest[at].text, 2, face=face), None
-            if groups > 1 and self.maybe(0.2):
+            for at in range(stubs, stubs + groups * width, width) if width > 2 and self.maybe(0.2) else ():
+                upper[at + 1] = Cell(upper[at].text, 1, width - 1, face, is_centred=True)
+                upper[at], lowest[at] = (
+                    Cell(f"{self.text.word_()} {self.text.word()}\n{self.text.word()}", 2, face=face),
+                    None,
+                )
+            if groups > 1 and self.maybe(0.25):
                 whole = Cell(self.text.title(4), 1, count, face, is_centred=True)
                 spec.rows.append(Row([*(Cell("") for _ in corner), whole, *[None] * (count - 1)], True))
             spec.rows.append(Row(upper, True))
@@ -93,7 +120,11 @@ class Tables:
     def _add_body(self, spec: Spec, label: Callable[[], str], columns: list[Callable[[], str]], most: int) -> None:
         has_sections = spec.stubs == 1 and self.maybe(0.6 if spec.kind == "accounts" else 0.25)
         face, indent = self.pick(["", "bold", "bold", "italic"]), self.pick([0, 0.8, 1.5]) * has_sections
-        is_centred, spans, ending = spec.kind == "results" and self.maybe(0.4), self.maybe(0.7), self.pick(["", "", ":"])
+        is_centred, spans, ending = (
+            spec.kind == "results" and self.maybe(0.4),
+            self.maybe(0.7),
+            self.pick(["", "", ":"]),
+        )
         for _ in range(self.pick([2, 3, 4] if has_sections or spec.stubs > 1 else [1, 1, 1, 2])):
             rows, size = [], self.chance.randint(2, most)
             for at in range(size):
@@ -104,7 +135,9 @@ class Tables:
                 rows.append(Row(cells))
             if spec.stubs == 1 and self.maybe(0.6 if spec.kind == "accounts" else 0.1):
                 total = self.text.fill(["Total {word} {word}", "Total", "{phrase}", ""])
-                rows.append(Row([Cell(text, face=face) for text in (total, *(column() for column in columns))], is_total=True))
+                rows.append(
+                    Row([Cell(text, face=face) for text in (total, *(column() for column in columns))], is_total=True)
+                )
             if has_sections:
                 title = Cell(self.text.title(4) + ending, 1, len(spec.widths), face, is_centred=is_centred)
                 rows.insert(0, Row([title, *[None] * len(columns)]))
@@ -113,8 +146,8 @@ class Tables:
 
     def _results(self) -> Spec:
         groups, stubs = self.pick([0, 0, 0, 1, 2, 2, 3]), 1 + self.maybe(0.25)
-        count = groups * self.pick([2, 2, 3]) + self.maybe(0.25) if groups else self.pick([1, 1, 2, 3, 4, 5, 6, 8])
-        usual = self.pick(FIGURES) + self.pick(["\n(#.##)", "\n(0.###)", "\n[#.#, #.#]"]) * self.maybe(0.1)
+        count = groups * self.pick([2, 2, 3, 4]) + self.maybe(0.25) if groups else self.pick([1, 1, 2, 3, 4, 5, 6, 8])
+        usual = self.pick(FIGURES) + self.pick(["\n(#.##)", "\n(0.###)", "\n[#.#, #.#]"]) * self.maybe(0.16)
         others = [[self.pick(FIGURES)], [self.pick(FIGURES)], FIGURES, [self.pick(SHORT)], ["✓", "×", ""]]
         sameness, gaps = self.pick([0, 0.7, 1]), self.pick([0, 0, 0.05, 0.3])
         columns = [self._column([usual] if self.maybe(sameness) else self.pick(others), gaps) for _ in range(count)]
@@ -122,6 +155,8 @@ class Tables:
         spec = Spec("results", [0] * (stubs - 1) + [self.pick([0, 0, 0, 6, 10])] + [0] * count, stubs)
         self._add_header(spec, groups, self.pick([""] * 6 + ["{year}", "(#)", "##"]))
         self._add_body(spec, self._column(names, 0), columns, self.pick([3, 5, 8, 16]))
+        if stubs == 1 and self.maybe(0.6):
+            spec.rows = [part for row in spec.rows for part in _with_errors_apart(row)]
         return spec
 
     def _accounts(self) -> Spec:
@@ -131,7 +166,11 @@ class Tables:
         columns = [self._column(self.pick([amounts] * 5 + [["#.# %", "(#.#) %"]]), 0.03) for _ in range(count)]
         spec = Spec("accounts", [self.pick([11, 16, 24, 30]), *[0] * count], 1)
         self._add_header(spec, self.pick([0, 0, 1, 2]), self.pick(["{year}", "{year}", "{month} 31,\n{year}", ""]))
-        forms = ["{phrase}"] * 5 + ["{short_title}", "{phrase} {word}, {word} of {word} {word} {word_} {word}", "{phrase} (Note #)"]
+        forms = ["{phrase}"] * 5 + [
+            "{short_title}",
+            "{phrase} {word}, {word} of {word} {word} {word_} {word}",
+            "{phrase} (Note #)",
+        ]
         self._add_body(spec, self._column(forms, 0), columns, self.pick([3, 6, 9]))
         body = [row for row in spec.rows if not row.is_header and row.cells[-1]]
         for cell in (cell for row in body if row is body[0] or row.is_total for cell in row.cells[1:]):
@@ -155,7 +194,13 @@ class Tables:
 
     def _items(self) -> Spec:
         """An invoice's. Further lines of a description start in capitals, as a new row would."""
-        descriptions = ["{title}", "{title}", "{title}\n{word_}: {code}", "{title}\n{phrase}\n{word_}: ##", "{title}\n{sentence}"]
+        descriptions = [
+            "{title}",
+            "{title}",
+            "{title}\n{word_}: {code}",
+            "{title}\n{phrase}\n{word_}: ##",
+            "{title}\n{sentence}",
+        ]
         forms = [["{count}", "## {word}"], ["##.##"], ["## %"], [self.pick(["###.##", "#.###,## €", "$###.##"])]]
         columns = [self._column(form, 0) for form in forms[self.pick([0, 0, 2]) :]]
         is_numbered = self.maybe(0.6)

@@ -5,7 +5,6 @@ A class prints its running heads in plain black, so black stands for "unknown": 
 
 import random
 import re
-import subprocess
 from pathlib import Path
 
 from PIL import Image

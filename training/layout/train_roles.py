@@ -13,22 +13,22 @@ import tempfile
 from multiprocessing import Pool
 from pathlib import Path
 
-import numpy as np
 import tex_pages
 import web_pages
 from fitting import Recipe, Sample, train
-from samples import labelled_pages, sample_of
+from samples import labelled_pages, samples_of
 
 from leanpage.layout.roles.features import ROLES
 
 
-def samples_of(work: Path, is_tex: bool, seed: int) -> list[Sample]:
+def file_samples(work: Path, is_tex: bool, seed: int) -> list[Sample]:
     kept = work / f"{'tex' if is_tex else 'web'}-{seed}.pickle"
     if not kept.exists():
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             printed = (tex_pages if is_tex else web_pages).print_pages(seed, Path(folder))
             kept.write_bytes(pickle.dumps(list(labelled_pages(printed, is_tex, random.Random(seed)))))
-    return list(filter(None, (sample_of(*page) for page in pickle.loads(kept.read_bytes()))))
+    chance = random.Random(seed)
+    return [sample for page in pickle.loads(kept.read_bytes()) for sample in samples_of(*page, chance)]
 
 
 def main() -> None:
@@ -44,8 +44,8 @@ def main() -> None:
         for seed in range(count)
     ]
     with Pool(2) as pool:
-        files = pool.starmap(samples_of, jobs, chunksize=1)
-    train("roles", files, ROLES, Recipe(members=4, width=64, epochs=14, batch=32))
+        files = pool.starmap(file_samples, jobs, chunksize=1)
+    train("roles", files, ROLES, Recipe(members=6, width=64, epochs=8, batch=32))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,6 @@ import random
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise
 from multiprocessing import Pool
 from pathlib import Path
@@ -25,10 +24,10 @@ from leanpage.document.content import Graphics, PageContent, Word
 from leanpage.document.geometry import Box
 from leanpage.layout.lines import Fragment, runs_of, usual_size
 from leanpage.layout.tables.gaps import gap_graph
-from leanpage.layout.tables.skeleton import Skeleton
 from leanpage.layout.tables.phrases import word_rows
 from leanpage.layout.tables.rows import LINE_ROLES, line_graph
 from leanpage.layout.tables.rules import rules_of
+from leanpage.layout.tables.skeleton import Skeleton
 from leanpage.sources.pdf.file import PdfFile
 
 SCANNED_SHARE, REACH = 0.15, 25  # points around a table's words, within which its rules lie

@@ -2,11 +2,9 @@
 
 import math
 import random
-import shutil
-import subprocess
 from pathlib import Path
 
-from parts import BLACK, GREY, PICTURE, WHITE, P, Parts, div, ink
+from parts import BLACK, GREY, PICTURE, WHITE, P, Parts, across, div, ink
 from printing import print_html
 from wording import IMPRINTS, LANGUAGES, PAGE_NUMBERS, RUNNING, STAMPS, Wording
 
@@ -20,7 +18,7 @@ GENRES = {
     "law": 12,
     "book": 9,
     "magazine": 7,
-    "slide": 5,
+    "slide": 8,
     "letter": 9,
     "receipt": 2,
 }
@@ -77,8 +75,9 @@ class Sheet(Parts):
             alone = div(
                 FURNITURE, number, css if self.maybe(0.5) else self._face(self.between(0.8, 1.2), 0.25, 0), color
             )
-            if texts and self.maybe(0.25):
+            if texts and self.maybe(0.33):
                 parts = self.pick([[number, texts[0]], [texts[0], number]])
+                parts = [f"<b>{part}</b>" if part is number and self.maybe(0.4) else part for part in parts]
                 places[0] = div(FURNITURE, self.pick(["&emsp;", " | ", "&emsp;&emsp;", " – "]).join(parts), css, color)
             elif texts and self.maybe(0.15):
                 extra = f'<div style="text-align:{self.pick(["center", "center", "end"])};margin:{self.pick([0.2, 0.8, 1.5])}em 0 0">{alone}</div>'
@@ -93,6 +92,9 @@ class Sheet(Parts):
             f'<div style="text-align:{side}">{place}</div>'
             for side, place in zip(("start", "center", "end"), places, strict=True)
         )
+        if at_top and not numbered and self.maybe(0.08):  # columns have numbers of their own
+            numbers = [div(FURNITURE, self.text.number(), self._face(1, 0.6, 0)) for _ in range(2)]
+            extra = across(numbers, "justify-content:space-around;margin-top:.6em")
         fill = "background:#246;padding:.4em;" * is_filled
         return f'<div style="{fill}"><div style="display:flex;justify-content:space-between;gap:1.5em;{rule}">{row}</div>{extra}</div>'
 
@@ -137,6 +139,8 @@ class Sheet(Parts):
             return self.opener()
         if not self.is_first:
             return self.pick([self.figure, self.table])() if self.maybe(0.15) else ""
+        if self.genre == "slide":
+            return self.slide_title() + self.pick([str, str, self.table, self.cards, self.bars])()
         if self.genre not in ("letter", "receipt"):
             return (
                 self.front_matter()

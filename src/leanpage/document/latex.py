@@ -29,8 +29,8 @@ LARGE_OPERATORS = _commands(
     "∑sum ∏prod ∐coprod ∫int ∬iint ∭iiint ∮oint ⋃bigcup ⋂bigcap ⨆bigsqcup ⨄biguplus ⋀bigwedge ⋁bigvee ⨁bigoplus "
     "⨂bigotimes ⨀bigodot"
 )
-OPENERS = {"(": "(", "[": "[", "{": r"\{"} | _commands("⟨langle 〈langle \u2329langle ⌊lfloor ⌈lceil")
-CLOSERS = {")": ")", "]": "]", "}": r"\}"} | _commands("⟩rangle 〉rangle \u232arangle ⌋rfloor ⌉rceil")
+OPENERS = {"(": "(", "[": "[", "{": r"\{"} | _commands("⟨langle 〈langle \u2329langle ⌊lfloor ⌈lceil ⟦llbracket")
+CLOSERS = {")": ")", "]": "]", "}": r"\}"} | _commands("⟩rangle 〉rangle \u232arangle ⌋rfloor ⌉rceil ⟧rrbracket")
 BARS = {"|": "|", "∣": "|", "‖": r"\|", "∥": r"\|"}
 ACCENTS = _commands(
     "ˆhat ^hat \u0302hat ˜tilde ~tilde \u0303tilde ¯bar \u0304bar ˉbar ˙dot \u0307dot ¨ddot \u0308ddot \u20d7vec "

@@ -9,6 +9,7 @@ from leanpage.layout.patterns import BULLETS, CHECKBOXES, is_checkbox, is_marker
 
 _TICKS = frozenset("xX✓✔✗✘×√")
 INKED = 60  # of 255; a box that is filled this dark is ticked
+MANY_SPECKS = 8
 MAX_SHAPES = 3000  # more are the dots of a drawing
 
 
@@ -36,7 +37,8 @@ def with_marks_as_words(words: list[Word], graphics: Graphics, em: float) -> tup
         if word.text == UNTICKED and word.origin is not Origin.FORM_FIELD
     }
     added = []
-    squares = _squares(small, em)
+    specks = BoxIndex(((box, box) for box in (*small, *shapes)), band=2 * em)
+    squares = [square for square in _squares(small, em) if not _is_in_code(square, specks)]
     for square in squares:
         inside = [
             word
@@ -70,6 +72,14 @@ def with_marks_as_words(words: list[Word], graphics: Graphics, em: float) -> tup
         fill for fill in graphics.fills if not any(fill.box.share_inside(at) > 0.9 for at in frames.touching(fill.box))
     ]
     return [word for word in words if word not in dropped] + added, replace(graphics, rules=rules, fills=fills)
+
+
+def _is_in_code(square: Box, specks: BoxIndex[Box]) -> bool:
+    """A QR code's corner is a square with a dot in it, among many more dots."""
+    near = specks.touching(square.grown(0.7 * square.width))
+    return (
+        sum(not box.touches(square) and max(box.width, box.height) < 0.6 * square.width for box in near) >= MANY_SPECKS
+    )
 
 
 def _is_tick(shape: Box, square: Box) -> bool:

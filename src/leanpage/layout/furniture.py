@@ -5,9 +5,8 @@ from collections import defaultdict
 
 from leanpage.document.model import Kind
 from leanpage.layout.draft import Draft, PageDraft
-from leanpage.layout.roles.assigning import weighted
+from leanpage.layout.roles.assigning import MARGIN, weighted
 
-MARGIN = 0.2  # of the page's height
 NEAR = 2  # pages; left and right pages may differ
 MANY_PAGES = 4  # from which a line that no other page has is suspect
 POSSIBLE = 0.02

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import pairwise
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from leanpage.document.content import OutlineEntry
 from leanpage.document.geometry import Box
@@ -115,7 +115,9 @@ def _title_key(text: str) -> str:
     return folded(text[len(division(text) or section_number(text) or "") :]) or folded(text)
 
 
-def _with_wrapped_joined(headings: list[_Heading], page: PageDraft, bookmark: Callable[[Draft], int | None]) -> list[_Heading]:
+def _with_wrapped_joined(
+    headings: list[_Heading], page: PageDraft, bookmark: Callable[[Draft], int | None]
+) -> list[_Heading]:
     joined = headings[:1]
     for heading in headings[1:]:
         if _is_second_line(joined[-1], heading) or (_is_label_of(joined[-1], heading) and bookmark(heading.draft)):

@@ -58,7 +58,7 @@ def lay_out(content: PageContent) -> tuple[list[Draft], Counter[Style]]:
     """The page's blocks, and how many characters of running text it has in each style."""
     regions = regions_of(content)
     classify(regions)
-    drafts = with_floats_settled(regions.drafts)
+    drafts = with_floats_settled(regions.drafts, regions.box)
     return [*drafts, *regions.asides], regions.styles
 
 

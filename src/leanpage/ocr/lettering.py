@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from leanpage.document.content import ASCENT, Font, Origin, Word
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.pixels import Pixels
+from leanpage.document.spatial import BoxIndex
 from leanpage.document.text import UNSPACED
 from leanpage.ocr.foreign import ForeignLine
 from leanpage.ocr.recognition import STRIP_HEIGHT, Reading
@@ -132,10 +133,16 @@ def settle_styles(lines: list[MeasuredLine], same_size: float = SAME_SIZE) -> li
     usual_size = median(word.size for word in words)
     usual_stroke = median(stroke for line in lines for stroke in line.strokes) or 1.0
     usual_contrast = median(line.contrast for line in lines for _ in line.words) or 1.0
+    long = (line.words for line in lines if sum(len(word.text) for word in line.words) > 7)
+    index = BoxIndex(((Box.around(word.box for word in words), words[0].size) for words in long), band=2 * usual_size)
     for line in lines:
         size = line.words[0].size if line.words else usual_size
         length = sum(len(word.text) for word in line.words)
         tolerance = same_size + SAME_SIZE * (0 if length > 7 else 1 if length > 3 else 4)
+        # A few letters say little of their size. In a table, that of the longer lines around them says more.
+        near = index.touching(line.words[0].box.grown(20 * size, 3 * size)) if 0 < length <= 7 else []
+        sizes = [usual_size, median(near)] if len(near) > 1 and median(near) < 0.9 * usual_size else [usual_size]
+        settled = min(sizes, key=lambda one: abs(size / one - 1))
         # Blur widens thin strokes and fades them. So small print differs little in width, and bold is also darker.
         ratio = size / usual_size
         expected = usual_stroke * min(ratio, 1.25) ** 0.4 * max(ratio / 1.25, 1)
@@ -143,9 +150,9 @@ def settle_styles(lines: list[MeasuredLine], same_size: float = SAME_SIZE) -> li
         weights = [darkness * stroke / expected for stroke in line.strokes]
         for word, bold in zip(line.words, _bold_words(line.words, weights), strict=True):
             word.font = word.font._replace(bold=bold)
-            if word.turns == 0 and abs(size / usual_size - 1) < tolerance:
-                top = word.baseline - ASCENT * usual_size
-                word.size, word.box = usual_size, Box(word.box.left, top, word.box.right, top + usual_size)
+            if word.turns == 0 and abs(size / settled - 1) < tolerance:
+                top = word.baseline - ASCENT * settled
+                word.size, word.box = settled, Box(word.box.left, top, word.box.right, top + settled)
     return words
 
 

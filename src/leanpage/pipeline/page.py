@@ -67,7 +67,7 @@ def _draft(
     problems, notes = settle_scripts(drafts)
     reading.problems, reading.notes = problems + reading.problems, reading.notes + notes
     for draft in drafts:
-        if draft.block.table and not draft.block.notes and (doubts := table_doubts(draft.block.table)):
+        if draft.block.table and not draft.block.usage and (doubts := table_doubts(draft.block.table)):
             draft.block.notes.append(f"a table in doubt: {', and '.join(doubts)}")
         draft.words, draft.formula = [], None
     # Layout worked on the straightened page; boxes are given on the page as it lies, only stood upright.

@@ -179,7 +179,7 @@ def is_print(words: Sequence[Word], graphics: Graphics, area: float) -> bool:
 
 
 def confirmed_by_scan(seen: list[Word], hidden: Sequence[Word]) -> tuple[list[Word], int]:
-    """The scan's words, spelt as the hidden layer spells them wherever the two agree; and how many those are.
+    """The scan's words, with the hidden layer's accents wherever the two agree; and how many those are.
 
     Agreement allows other accents and punctuation between letters, but no other letter, digit or decimal mark.
     """
@@ -192,8 +192,14 @@ def confirmed_by_scan(seen: list[Word], hidden: Sequence[Word]) -> tuple[list[Wo
         twin = next((other for other in twins if _same_word(word.text, other.text)), None)
         if twin:
             agreed.add(twin)
-        words.append(replace(word, text=twin.text, origin=Origin.HIDDEN_LAYER) if twin else word)
+        words.append(replace(word, text=_spelt_as(word.text, twin.text), origin=Origin.HIDDEN_LAYER) if twin else word)
     return words, len(agreed)
+
+
+def _spelt_as(seen: str, hidden: str) -> str:
+    """An older OCR made that layer. It knew the language, and so the accents, but saw stops and capitals worse."""
+    pairs = zip(seen, hidden, strict=True)
+    return "".join(theirs if theirs.isalpha() and theirs.lower() != ours.lower() else ours for ours, theirs in pairs)
 
 
 def _same_word(seen: str, hidden: str) -> bool:

@@ -14,6 +14,8 @@ _STAND_INS = {
     r"\end{aligned}": r"\end{array}",
     r"\end{gathered}": r"\end{array}",
     r"\arg": r"\operatorname{arg}",
+    r"\llbracket": "⟦",
+    r"\rrbracket": "⟧",
 }
 _UNKNOWN = re.compile("|".join(map(re.escape, _STAND_INS)))
 _ELEMENTS = frozenset(

@@ -1,4 +1,4 @@
-"""A picture of a page with its blocks, their order and their readers, or with its fields."""
+"""A picture of a page with what each stage of layout found, or with its fields."""
 
 import io
 from collections.abc import Sequence
@@ -36,6 +36,8 @@ def draw_overlay(pixels: Pixels, page: Page) -> bytes:
     draw, font = ImageDraw.Draw(image, "RGBA"), ImageFont.load_default(LABEL_PIXELS)
     frame = Affine.scaling(image.width / page.width)
     boxes = [frame.box(block.page_box).grown(2) for block in page.blocks]
+    for line in page.lines:
+        draw.rectangle(frame.box(line.box), outline=(0, 0, 0, 70))
     for before, after in pairwise(boxes):
         draw.line((before.center_x, before.center_y, after.center_x, after.center_y), (255, 0, 120, 90), 2)
     for block, box in zip(page.blocks, boxes, strict=True):
@@ -44,7 +46,10 @@ def draw_overlay(pixels: Pixels, page: Page) -> bytes:
         for cell in block.table.cells if block.table else ():
             draw.rectangle(frame.box(cell.page_box), outline=(*color, 200))
     for number, (block, box) in enumerate(zip(page.blocks, boxes, strict=True), 1):
-        label = f"{number} {block.kind}{f' {block.level}' if block.level else ''} ({block.reader})"
+        label = f"{number} {block.kind}{f' {block.level}' if block.level else ''}"
+        label += (
+            f" ({block.reader})" if block.kind_confidence is None else f" {block.kind_confidence:.0%} ({block.reader})"
+        )
         _label(draw, font, label, box, _COLORS[block.kind], image.width)
     return _png(image)
 

@@ -1,5 +1,6 @@
 """Formulas that stand on lines of their own. Distances are in ems."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -15,6 +16,7 @@ from leanpage.layout.maths.line import STACKED
 from leanpage.layout.patterns import is_caption, is_marker
 
 PARAGRAPH_INDENT = 2.3
+_WORDS_IN_A_ROW = re.compile(r"\\text\{[^{}]*\}(?:\\ \\text\{[^{}]*\})+")
 ROW_GAP = 0.75  # between the rows of one display; two displays are further apart
 
 
@@ -71,7 +73,11 @@ def _row(line: Fragment) -> Formula:
     doubts = [doubt for formula in formulas for doubt in formula.doubts]
     doubts += [STACKED] if any(a.box.overlap_x(b.box) > 0.3 * a.size for a, b in pairwise(words)) else []
     number = number or next((formula.number for formula in formulas if formula.number), None)
-    return Formula(latex.joined(parts), box, words, doubts, False, number=number)
+    return Formula(_WORDS_IN_A_ROW.sub(_as_one_text, latex.joined(parts)), box, words, doubts, False, number=number)
+
+
+def _as_one_text(words: re.Match[str]) -> str:
+    return words[0].replace(r"}\ \text{", " ")
 
 
 def _latex_of(word: Word) -> str:

@@ -19,7 +19,7 @@ from leanpage.layout.patterns import is_marker
 from leanpage.layout.tables.stacks import ruled_bands
 
 WORD_GAP, SIGN_GAP = 1.05, 1.35  # a quad and a little; the columns of a table are further apart
-CELL_GAP = 0.68  # between the rules of a table, whose columns may be set close
+CELL_GAP = 0.55  # between the rules of a table, whose columns may be set close
 MATRIX_GAP = 5.0
 MAX_BAR_THICKNESS = 0.13
 MAX_GLYPHS = 600  # more make a page of figures, and would take long to compare
@@ -56,7 +56,9 @@ def with_formulas(content: PageContent, spell: Spell) -> PageContent:
     used: set[Box] = set()
     ruled = BoxIndex(((band, band) for band in ruled_bands(content, em)), band=2 * em)
     order = {word: number for number, word in enumerate(words)}
-    parts = [part for stretch in _stretches(words, looks, spell, em) for part in _parts(stretch, spell, bars, ruled, em)]
+    parts = [
+        part for stretch in _stretches(words, looks, spell, em) for part in _parts(stretch, spell, bars, ruled, em)
+    ]
     for part in _with_strays_joined(parts, em):
         part.bars = {bar for bar in part.bars if _is_filled(bar, part)}
         part.words.sort(key=order.__getitem__)

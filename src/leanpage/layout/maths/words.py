@@ -40,7 +40,8 @@ def looks_of(words: Sequence[Word], em: float) -> dict[Word, Look]:
     for at, word in enumerate(words):
         if looks[word] is Look.MATHS or word.origin is not Origin.TEXT_LAYER or word.turns:
             continue
-        if at + 1 < len(words) and words[at + 1].text[0] == "=" and _QUANTITY.fullmatch(word.text):
+        following = words[at + 1] if at + 1 < len(words) else None
+        if following and (_names_a_quantity(word, following) or _names_an_operator(word, following)):
             looks[word] = Look.NEUTRAL
         # Many fonts lend their italics to maths. Then "dt" is no word, unless the text around it is italic too.
         elif word.font.italic and (product := _PRODUCT.fullmatch(word.text)):
@@ -48,6 +49,17 @@ def looks_of(words: Sequence[Word], em: float) -> dict[Word, Look]:
             if not any(other.font.italic and _LONG_WORD.fullmatch(other.text) for other in around):
                 looks[word] = Look.MATHS if product["call"] else Look.NEUTRAL
     return looks
+
+
+def _names_a_quantity(word: Word, following: Word) -> bool:
+    return following.text[0] == "=" and bool(_QUANTITY.fullmatch(word.text))
+
+
+def _names_an_operator(word: Word, following: Word) -> bool:
+    """Such as "supp" or "diam": TeX sets a thin space after it, narrower than any between words."""
+    gap = (following.box.left - word.box.right) / word.size
+    is_name = word.text.isalpha() and word.text.isascii() and 1 < len(word.text) < 7 and not word.font.italic
+    return is_name and following.has_math_font and 0.14 < gap < 0.18 and word.text[-1] != "f"
 
 
 def look_of(word: Word, em: float, greek_is_prose: bool) -> Look:
@@ -93,6 +105,8 @@ def is_formula(words: Sequence[Word], glyphs: Sequence[Glyph], is_flat: bool) ->
     if any(glyph.font.italic and _is_variable(glyph) for glyph in glyphs):
         is_applied = len(glyphs) > 3 and glyphs[1].text == "(" and glyphs[0].font.italic
         return has_scripts or uses_math_font or has_relation or is_applied or not is_flat
+    if has_scripts and uses_math_font and glyphs[0].text in latex.OPENERS:  # as in "(·)ᵀ"
+        return True
     if has_relation or any(glyph.font.math and glyph.text in latex.OPERATORS for glyph in glyphs[1:-1]):
         is_bold = any(glyph.font.bold and _is_variable(glyph) for glyph in glyphs)
         return has_scripts or not is_flat or (uses_math_font and (has_relation or is_bold))

@@ -9,11 +9,12 @@ from leanpage.document.model import Kind
 from leanpage.document.text import letter_count, visual_length
 from leanpage.layout.assembly import block_of
 from leanpage.layout.draft import Draft, Regions, Roles
-from leanpage.layout.roles.features import ROLES, graphs_of
 from leanpage.layout.network import network
+from leanpage.layout.roles.features import ROLES, graphs_of
 
 SURE_OF_FURNITURE, SURE_OF_BODY = 0.7, 0.05  # to drop content is worse than to keep a page number
 SURE = 0.8  # from which the classifier overrules what geometry found
+MARGIN = 0.2  # of the page's height: the most that furniture takes up
 MAX_HEADING = 250  # characters
 FIGURE_REACH = 2.5  # ems
 # By how much a tag raises the odds of its role. Authors often leave a heading tagged as a paragraph, or the reverse.
@@ -51,7 +52,7 @@ def weighted(roles: Roles, role: Kind, odds: float) -> Roles:
     return {one: probability * (odds if one is role else 1) / total for one, probability in roles.items()}
 
 
-def with_floats_settled(drafts: list[Draft]) -> list[Draft]:
+def with_floats_settled(drafts: list[Draft], page: Box) -> list[Draft]:
     """Stray labels join their figure, and the words of a logo in the margin become a block of their own."""
     settled = []
     figures = [draft for draft in drafts if draft.block.kind is Kind.FIGURE][:50]
@@ -66,7 +67,8 @@ def with_floats_settled(drafts: list[Draft]) -> list[Draft]:
             figure.words = words
             continue
         settled.append(draft)
-    for draft in [draft for draft in settled if not draft.style and draft.words and draft.roles]:
+    middle = page.grown(0, -MARGIN * page.height)
+    for draft in [draft for draft in settled if not draft.style and draft.words and draft.box.overlap_y(middle) < 0]:
         if draft.roles and draft.roles[Kind.HEADER] > SURE and draft.block.kind is not Kind.FORMULA:
             text = replace(draft, block=block_of(Kind.PARAGRAPH, " ".join(draft.block.text.split()), draft.words))
             text.block.box = text.box.clipped(draft.box.grown(-0.02 * draft.box.height))
@@ -95,7 +97,8 @@ def take_roles(drafts: list[Draft], page_height: float) -> None:
             continue
         # Furniture has none of the body between it and the edge.
         is_above, is_below = draft.box.top < first, draft.box.bottom > last
-        if roles[Kind.HEADER] > SURE_OF_FURNITURE and (is_above or is_below or draft.is_turned):
+        is_outside = draft.is_turned or ((is_above or is_below) and draft.box.height < MARGIN * page_height)
+        if roles[Kind.HEADER] > SURE_OF_FURNITURE and is_outside:
             at_top = is_above if is_above != is_below else draft.box.center_y < page_height / 2
             draft.become(Kind.HEADER if at_top or draft.is_turned else Kind.FOOTER)
             draft.block.kind_confidence = round(roles[Kind.HEADER], 2)
@@ -106,12 +109,14 @@ def take_roles(drafts: list[Draft], page_height: float) -> None:
 def _take_body_role(draft: Draft, roles: Roles) -> None:
     block = draft.block
     choices = {role: roles[role] for role in (Kind.HEADING, Kind.LIST_ITEM, Kind.CAPTION, Kind.FOOTNOTE)}
-    choices[Kind.PARAGRAPH] = roles[Kind.PARAGRAPH] + roles[Kind.FIGURE] + roles[Kind.TABLE]
+    choices[Kind.PARAGRAPH] = roles[Kind.PARAGRAPH] + roles[Kind.FIGURE] + roles[Kind.TABLE] + 0.2 * roles[Kind.HEADER]
     is_named = letter_count(block.text) > 1 or (block.text.isdecimal() and roles[Kind.HEADING] > SURE)
     if draft.is_entry or draft.is_turned or not is_named or visual_length(block.text) > MAX_HEADING:
         del choices[Kind.HEADING]
-    if not block.marker and choices[Kind.LIST_ITEM] < SURE:
+    if not block.marker and (choices[Kind.LIST_ITEM] < SURE or draft.lines == 1):
         del choices[Kind.LIST_ITEM]
+    elif block.marker and choices[Kind.PARAGRAPH] < SURE:
+        choices[Kind.LIST_ITEM] += choices.pop(Kind.PARAGRAPH)
     kind = max(choices, key=choices.__getitem__)
     if kind is not Kind.LIST_ITEM:
         draft.become(kind)

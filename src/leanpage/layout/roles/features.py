@@ -4,9 +4,8 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-
 from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,7 +18,16 @@ from leanpage.layout.patterns import is_checkbox, note_label
 from leanpage.layout.roles.wording import wording_features
 
 # The classes. HEADER stands for all furniture; FIGURE and TABLE also for text that belongs in one.
-ROLES = (Kind.PARAGRAPH, Kind.HEADING, Kind.LIST_ITEM, Kind.CAPTION, Kind.FOOTNOTE, Kind.HEADER, Kind.FIGURE, Kind.TABLE)
+ROLES = (
+    Kind.PARAGRAPH,
+    Kind.HEADING,
+    Kind.LIST_ITEM,
+    Kind.CAPTION,
+    Kind.FOOTNOTE,
+    Kind.HEADER,
+    Kind.FIGURE,
+    Kind.TABLE,
+)
 MAX_BLOCKS = 300  # all pairs are compared, so a page with more is judged in parts
 MAX_RULES = 300  # the longest
 FAR = 30.0
@@ -176,9 +184,7 @@ def _neighbours(boxes: Floats) -> tuple[NDArray[np.intp], Columns]:
     return np.column_stack(found), features
 
 
-def _beside_graphics(
-    boxes: Floats, rules: Sequence[Box], fills: Sequence[Box], em: float, width: float
-) -> Columns:
+def _beside_graphics(boxes: Floats, rules: Sequence[Box], fills: Sequence[Box], em: float, width: float) -> Columns:
     left, top, right, bottom = (edge[:, None] for edge in boxes.T)
     nowhere = Box(-1, -1, -1, -1)
     start, y, end, _ = np.array([*rules, nowhere], float).T / em

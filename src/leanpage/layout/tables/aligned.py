@@ -11,9 +11,9 @@ from leanpage.layout.patterns import is_caption, is_numeric, runs_on
 from leanpage.layout.tables import plausibility
 from leanpage.layout.tables.boxed import holds_articles
 from leanpage.layout.tables.grid import Grid
-from leanpage.layout.tables.spans import read_table
 from leanpage.layout.tables.phrases import Row
 from leanpage.layout.tables.rules import Rules
+from leanpage.layout.tables.spans import read_table
 
 MIN_CHANNEL = 0.5
 MAX_ROW_GAP = 2.4

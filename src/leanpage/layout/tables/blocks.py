@@ -7,6 +7,9 @@ from leanpage.layout.assembly import Assembler, block_of
 from leanpage.layout.lines import Fragment, rows_of
 from leanpage.layout.tables.grid import Grid
 
+MIN_UNSURE, UNSURE_SHARE = 1, 0.1
+UNSURE_ROWS = "a table in doubt: it is unclear where some of its rows start"
+
 
 def table_block(grid: Grid, assembler: Assembler) -> Block:
     cells = []
@@ -23,6 +26,8 @@ def table_block(grid: Grid, assembler: Assembler) -> Block:
     table = Table(len(grid.ys) - 1, columns, cells, grid.header_rows)
     block = block_of(Kind.TABLE, table.text(), grid.words, grid.box)
     block.table = table
+    if grid.unsure_lines >= max(MIN_UNSURE, UNSURE_SHARE * table.rows):
+        block.notes.append(UNSURE_ROWS)
     return block
 
 

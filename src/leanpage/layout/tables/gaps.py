@@ -56,7 +56,10 @@ def gap_graph(lines: Sequence[Sequence[Word]], vertical: Sequence[Rule], em: flo
     features = [
         np.array([_walls(a, b, vertical, places) for row in lines for a, b in pairwise(row)], float),
         np.full(len(gaps), bool(vertical)),
-        *(np.log(np.clip(gaps / unit, 0.05, 30)) for unit in (1, space, narrowest[line].clip(0.1), widest[line].clip(0.1))),
+        *(
+            np.log(np.clip(gaps / unit, 0.05, 30))
+            for unit in (1, space, narrowest[line].clip(0.1), widest[line].clip(0.1))
+        ),
         np.tanh(4 * (gaps - 0.55)),
         np.tanh(8 * (gaps - space - 0.1)),
         *_among_lines(left, right, numbers, before),
@@ -91,12 +94,19 @@ def _among_lines(
     np.add.at(steps, (numbers + 2, starts), 1)
     np.add.at(steps, (numbers + 2, ends), -1)
     inked = steps.cumsum(axis=1, dtype=np.int8) > 0
-    between = ~inked & np.logical_or.accumulate(inked, axis=1) & np.logical_or.accumulate(inked[:, ::-1], axis=1)[:, ::-1]
+    between = (
+        ~inked & np.logical_or.accumulate(inked, axis=1) & np.logical_or.accumulate(inked[:, ::-1], axis=1)[:, ::-1]
+    )
     crossing, parting, others = inked.sum(axis=0), between.sum(axis=0), max(count - 1, 1)
     low, high = ends[before], np.maximum(starts[after] - 1, ends[before])
     probes = np.linspace(low, high, PROBES).round().astype(int)
     best = probes[crossing[probes].argmin(axis=0), np.arange(len(before))]
-    features = [np.sqrt(crossing[best] / others), np.log1p(crossing[best]), parting[best] / count, np.log1p(parting[best])]
+    features = [
+        np.sqrt(crossing[best] / others),
+        np.log1p(crossing[best]),
+        parting[best] / count,
+        np.log1p(parting[best]),
+    ]
     for share in (0, 0.15):
         is_open = np.concatenate([[0], np.cumsum(crossing <= share * others)])
         features += [np.log1p((is_open[high + 1] - is_open[low]) * 4 / scale)]

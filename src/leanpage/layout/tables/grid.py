@@ -1,10 +1,8 @@
 """Reads the rows, columns and spanning cells of a region that is taken to be a table."""
 
 from bisect import bisect, bisect_left
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from leanpage.document.content import Word
 from leanpage.document.geometry import Box
@@ -79,7 +77,13 @@ def read_grid(words: list[Word], rules: Rules, box: Box) -> Grid | None:
             _share_out_evenly(by_row[number], by_row[number + 1], xs)
         _widen_group_headings(by_row[number], by_row[number + 1], under, xs, em)
     cells = _joined_downwards(by_row, rows.borders, xs, rows.in_header, table.is_grid)
-    return Grid(xs, ys, cells, max(rows.in_header, 1), words, rows.unsure)
+    # A row into which every cell only reaches down is none.
+    tops = sorted({cell.row for cell in cells})
+    for cell in cells if len(tops) < len(by_row) else ():
+        first = bisect_left(tops, cell.row)
+        cell.row, cell.rows = first, bisect_left(tops, cell.row + cell.rows) - first
+    header = max(bisect_left(tops, rows.in_header), 1)
+    return Grid(xs, [*(ys[top] for top in tops), ys[-1]], cells, header, words, rows.unsure)
 
 
 def _cells_of_row(number: int, lines: list[PrintLine], columns: list[Border], ys: list[float]) -> list[GridCell]:
@@ -117,7 +121,12 @@ def _share_out_evenly(cells: list[GridCell], below: list[GridCell], xs: list[flo
     for stub in (1, 2, 0) if len(below) == len(xs) - 1 else ():
         headings = [cell for cell in cells if cell.phrases and cell.column >= stub]
         width, rest = divmod(len(texts) - stub, len(headings) or 1)
-        if rest or min(width, len(headings)) < 2 or not all(texts[stub:]) or texts[stub:-width] != texts[stub + width :]:
+        if (
+            rest
+            or min(width, len(headings)) < 2
+            or not all(texts[stub:])
+            or texts[stub:-width] != texts[stub + width :]
+        ):
             continue
         starts = range(stub, len(texts), width)
         kept = [cell for cell in cells if cell.column < stub]

@@ -1,6 +1,5 @@
 """A table's words as lines of phrases, and the column borders that their gaps imply."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
@@ -9,9 +8,8 @@ import numpy as np
 
 from leanpage.document.content import Word
 from leanpage.document.text import visual_length
-from leanpage.layout.lines import Fragment, rows_of, runs_of
+from leanpage.layout.lines import Fragment, rows_of
 from leanpage.layout.patterns import BULLETS, LEADER, is_checkbox, is_marker, is_numeric
-from leanpage.layout.tables.rules import Rule
 
 PHRASE_GAP, NUMBER_GAP = 0.68, 0.42
 _PREFIXES = frozenset(["$", "€", "£", "¥", "(", "<", ">", *BULLETS])
@@ -108,7 +106,10 @@ def white_borders(rows: Sequence[Row], em: float, ruled: Sequence[float] = ()) -
 
 def _has_text_on_both_sides(spans: np.ndarray, borders: Sequence[float], x: float) -> bool:
     """Labels that are centred on several rows share no line with the next column."""
-    left, right = max((at for at in borders if at < x), default=-np.inf), min((at for at in borders if at > x), default=np.inf)
+    left, right = (
+        max((at for at in borders if at < x), default=-np.inf),
+        min((at for at in borders if at > x), default=np.inf),
+    )
     middles = spans[:, :2].mean(axis=1)
     return bool(min(np.sum((left < middles) & (middles < x)), np.sum((x < middles) & (middles < right))) >= 3)
 

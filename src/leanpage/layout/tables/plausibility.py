@@ -2,11 +2,11 @@
 
 from itertools import pairwise
 
+from leanpage.document.geometry import Box
 from leanpage.layout.patterns import is_caption, is_marker, is_numeric, is_page_number, is_source_note, section_number
 from leanpage.layout.tables.grid import Grid
 from leanpage.layout.tables.phrases import Row, phrase_rows
 from leanpage.layout.tables.rules import Rules
-from leanpage.document.geometry import Box
 
 LONG_LINE = 55  # characters
 

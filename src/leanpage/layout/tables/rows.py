@@ -14,7 +14,12 @@ from leanpage.layout.network import Graph, in_sequence, network
 from leanpage.layout.patterns import BULLETS, is_numeric, runs_on
 from leanpage.layout.tables.skeleton import Border, PrintLine, Skeleton
 
-LINE_ROLES = [(True, False), (False, False), (True, True), (False, True)]  # whether it starts a row, and is in the header
+LINE_ROLES = [
+    (True, False),
+    (False, False),
+    (True, True),
+    (False, True),
+]  # whether it starts a row, and is in the header
 MAX_HEADER_ROWS = 5
 UNSURE = 0.25  # a probability within this much of a half
 NEXT_LINE = 1.7  # ems from a phrase to one that may be the rest of it

@@ -10,10 +10,10 @@ from leanpage.layout.columns import are_columns
 from leanpage.layout.lines import fragments_of, rows_of
 from leanpage.layout.tables.boxed import Form
 from leanpage.layout.tables.grid import Grid
-from leanpage.layout.tables.spans import read_table
 from leanpage.layout.tables.phrases import Row, phrase_rows
 from leanpage.layout.tables.plausibility import heads_columns, is_outside_text, is_title_or_note
 from leanpage.layout.tables.rules import Rules
+from leanpage.layout.tables.spans import read_table
 
 SAME_END = 1.2  # the ends of one table's rules differ by less
 MAX_HEADING_GAP, MAX_ROW_GAP = 1.0, 1.7
@@ -110,10 +110,13 @@ class TableSearch:
         box, em = grid.box, self.em
         above = self.rows_in(box._replace(top=box.top - 4 * em, bottom=box.top))[::-1]
         below = self.rows_in(box._replace(top=box.bottom, bottom=box.bottom + 80 * em))
+        is_open = not self.rules.within(box.grown(em, 0)).vertical
         for rows, reach in ((above, MAX_HEADING_GAP), (below, MAX_ROW_GAP)):
             for row in rows:
                 line = Box.around(phrase.box for phrase in row)
-                if -line.overlap_y(box) > reach * em or not (self._fits(row, grid) or (rows is above and heads_columns(row, box, self.rules))):
+                gap = -line.overlap_y(box) / em
+                heads = rows is above and is_open and gap < MAX_ROW_GAP and heads_columns(row, box, self.rules)
+                if not heads and (gap > reach or not self._fits(row, grid)):
                     break
                 box = Box.around([box, line])
         return grid if box == grid.box else self.read(box) or grid

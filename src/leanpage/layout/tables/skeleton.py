@@ -41,7 +41,7 @@ class PrintLine:
     box: Box
     cells: dict[int, Fragment]  # by first column
     numeric: set[int]  # columns, but for the first, that hold a figure
-    is_section: bool  # a label centred across the table
+    is_section: bool  # a label that heads the rows under it: centred across the table, or in italics
 
     @staticmethod
     def of(row: Row, borders: Sequence[float], middle: float) -> "PrintLine":
@@ -54,6 +54,7 @@ class PrintLine:
         only, first, last = phrases[0]
         is_centred = len(row) == 1 and not numeric and abs(only.box.center_x - middle) < 0.6 * only.size
         is_section = is_centred and (last > first or only.style.bold or only.style.italic) and not runs_on(only.text)
+        is_section |= len(row) == 1 and first == 0 and only.style.italic and only.text[0].isupper()
         return PrintLine(phrases, Box.around(line.box for line in row), cells, numeric, is_section)
 
 
@@ -110,5 +111,3 @@ def _ruled_borders(
     if len(borders) > 1 and one_border(borders[-1].rules[-1].at, end):
         borders.pop()
     return borders[1:]
-
-

@@ -5,7 +5,7 @@ from dataclasses import replace
 from leanpage.document.content import Word
 from leanpage.document.geometry import Box
 from leanpage.layout.lines import Fragment, runs_of, usual_size
-from leanpage.layout.patterns import is_numeric
+from leanpage.layout.patterns import is_numeric, runs_on
 from leanpage.layout.tables.grid import Grid, GridCell, read_grid
 from leanpage.layout.tables.phrases import phrase_rows
 from leanpage.layout.tables.rules import Rule, Rules
@@ -20,7 +20,11 @@ Label = list[Fragment]
 def read_table(words: list[Word], rules: Rules, box: Box) -> Grid | None:
     """Such labels upset the rows of print, so the rest of the table is read again without them."""
     grid = read_grid(words, rules, box)
-    if not grid or len(grid.xs) < 4 or any(cell.phrases and cell.column == 0 and cell.columns > 1 for cell in grid.cells):
+    if (
+        not grid
+        or len(grid.xs) < 4
+        or any(cell.phrases and cell.column == 0 and cell.columns > 1 for cell in grid.cells)
+    ):
         return grid
     x, em = grid.xs[1], usual_size(words)
     left, right = ([word for word in words if (word.box.center_x < x) == side] for side in (True, False))
@@ -51,11 +55,15 @@ def _with_labels(rest: Grid, lines: list[Fragment], crossing: list[Rule], whole:
 
     for band in runs_of(list(rows), lambda a, b: is_ruled(rows[a].center_y, rows[b].center_y)):
         inside = [line for line in lines if rest.ys[band[0]] <= line.box.center_y < rest.ys[band[-1] + 1]]
-        labels = runs_of(inside, lambda a, b: b.box.top - a.box.bottom > 0.5 * em or len(inside) == len(band) > 1)
+        labels = runs_of(inside, lambda a, b: b.box.top - a.box.bottom > 0.5 * em)
+        labels = [[line] for line in inside] if len(inside) == len(band) else labels
         if (placed := _placed(labels, band, rows, em)) is None:
             return None
         cells += placed
     spanned = [filled[at] for cell in cells[1:] if cell.rows > 1 for at in range(cell.row, cell.row + cell.rows)]
+    starts = {runs_on(row[0].text) for row in spanned if not any(is_numeric(cell.text) for cell in row)}
+    if len(starts) > 1:  # some of those rows only finish the one above
+        return None
     if not spanned or not all(map(_is_record, spanned)) or sum(len(cell.phrases) for cell in cells) != len(lines):
         return None
     cells += (replace(cell, column=cell.column + 1) for cell in rest.cells)

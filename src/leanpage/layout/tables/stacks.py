@@ -2,12 +2,12 @@
 
 from itertools import groupby, pairwise
 
+from leanpage.document.content import Graphics, PageContent
 from leanpage.document.geometry import Box
 from leanpage.layout.tables import plausibility
 from leanpage.layout.tables.boxed import holds_articles
 from leanpage.layout.tables.grid import Grid
 from leanpage.layout.tables.rules import MAX_RULES, Rule, rules_of
-from leanpage.document.content import Graphics, PageContent
 from leanpage.layout.tables.search import SAME_END, TableSearch
 
 MIN_WIDTH = 7.0

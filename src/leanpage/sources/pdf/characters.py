@@ -88,8 +88,8 @@ def read_characters(text_page: int, count: int) -> Characters:
         for handle, index in zip(objects.tolist(), printed[firsts].tolist(), strict=True)
     ]
     texts = list(codes[printed].clip(0, 127).astype(np.uint8).tobytes().decode("ascii"))
-    pictorial = np.array(["dings" in run.font.name for run in runs], bool)
-    for place in np.flatnonzero((codes[printed] <= 32) | (codes[printed] > 126) | pictorial[run_numbers]).tolist():
+    misnamed = np.array([fonts.misnames_ascii(run.font) for run in runs], bool)
+    for place in np.flatnonzero((codes[printed] <= 32) | (codes[printed] > 126) | misnamed[run_numbers]).tolist():
         texts[place] = _decode(int(codes[printed[place]]), runs[run_numbers[place]].font)
     if " " in texts:  # a symbol font's own space
         spaces = np.array(texts) == " "

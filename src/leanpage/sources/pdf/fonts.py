@@ -39,6 +39,24 @@ _SYMBOL = {
     0x2D: "−", 0x5B: "[", 0x5D: "]", 0xA2: "′", 0xA3: "≤", 0xA5: "∞", 0xAE: "→", 0xB0: "°", 0xB1: "±", 0xB3: "≥",
     0xB4: "×", 0xB6: "∂", 0xB7: "•", 0xB8: "÷", 0xB9: "≠", 0xBB: "≈", 0xD6: "√", 0xD7: "⋅", 0xE5: "∑", 0xF2: "∫",
 }  # fmt: skip
+# The mathabx fonts name their signs as letters. Each string has what PDFium gives, or what the glyph shows.
+_MATHABX = {
+    "texmatha": (
+        '!"$%125789:;?@BDEHJKPQRXYZ[\\^_`abdpqrstuvwxyz{}¨«\xad¯´¸»ÀÁÐÑÒÓÕØÝÞáâéðñòóôùĂăĄąĎďĘĚěĹőŒŕŸŹˆ˘˙˚˛˜˝–—‘‚“”„‰‹␣',
+        "≪≫⊢⊣′″♭♯∞∝†‡√∀∂∃∄∅⊤⊥∈∋∉∩∪⊎⊓⊔∧∨+⊖⊗⊙()[]{}⟦⟧⟨⟩∖/‖⋅≈\u0338∓−⋊≃≲≳←→↑↓↗↔−↦⇀↽⇌⇐⇒⇑"
+        "⇓⇔=⊂<⊃>⊆≤⊈⊇≥⊊≦↘≧⊲⊳×±⋉∗⋄÷∘≅≍⊕•=≡∼≠⋆¬",
+    ),
+    "texmathb": (
+        "69:=rstuăąĎĚĺľ˝–",
+        "∴˙¨∠⌈⌉⌊⌋≺≻⊑⊒⪯⪰□≔",
+    ),
+    "texmathx": (
+        '!"#$%&()*+,-./@ABCDEFGPQRSTUVWXYZ[\\]^_`abcdfilpqrsxyz|}~¡¨«¯´¸»¿ÀÂÄàâä'
+        "ÿĂĄĆčĎďĘĚěğıĳľłřśŞşšŢţŤťŮűŹźżŽžȷˆˇ˘˙˚˛˜˝–—’‚“”„‰‹›␣",
+        "{{{⎧⎩⎨}}}}⎫⎭⎬⎪⟨⟨⟨⟨⟩⟩⟩⟩⌈⌈⌈⌈⌉⌉⌉⌉⌊⌊⌊⌊⌋⌋⌋⌋(√√√√]⎥⎥ˆˇ˜¯ˆˆˆˇˇˇ∭⎜[)()⎢∮⨁⨂⨀⨁⨂⨀"
+        "∑˜˜˜⋂¯⋃¯¯⨄⨆]∬⋀⋁∑∏⋂∫∐⨄∭⋃∬⨆∮⋀∏∫⋁∐](|))⎜⎟(⎜⎢⎢⎪⎟[[[]⎟‖{",
+    ),
+}
 _SYMBOL_AREA = 0xF000
 
 
@@ -59,7 +77,7 @@ def describe(handle: int) -> Font:
 def stated_weight(handle: int, font: Font) -> int:
     """0 where the name already says plain. PDFium derives it from the stem width, which writers fill in carelessly."""
     weight = native.font_weight(handle)
-    return weight if 0 < weight <= 1000 and not _PLAIN.search(font.name) else 0
+    return weight if 0 < weight <= 1000 and not (font.math or _PLAIN.search(font.name)) else 0
 
 
 def is_heavier(weight: int, usual_weight: int) -> bool:
@@ -70,6 +88,11 @@ def symbol(font: Font, code: int) -> str | None:
     """The character that a symbol font draws for a code, if this is such a font."""
     name = font.name.lower().replace(" ", "").replace("-", "")
     moved = _SYMBOL_AREA <= code <= _SYMBOL_AREA + 0xFF
+    if name[:8] in _MATHABX and code < 0x3000:
+        named, shown = _MATHABX[name[:8]]
+        return shown[at] if (at := named.find(chr(code))) >= 0 else None
+    if code == 0x1EB and font.math:  # Ghostscript's name for this Greek letter
+        return "ϵ"
     if code & 0xFF == 0x20 and moved:
         return " "
     if ("wingdings" in name or "webdings" in name) and (moved or 0x20 < code <= 0xFF):
@@ -77,6 +100,10 @@ def symbol(font: Font, code: int) -> str | None:
     if moved and ("symbol" in name or code & 0xFF in (0xB7, 0xA7)):
         return _SYMBOL.get(code & 0xFF, "•")
     return None
+
+
+def misnames_ascii(font: Font) -> bool:
+    return "dings" in font.name or font.name.startswith("TeX-math")
 
 
 def is_pictorial(font: Font) -> bool:

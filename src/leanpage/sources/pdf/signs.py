@@ -2,10 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.pixels import Pixels
@@ -19,18 +17,19 @@ SIDE = 32  # pixels
 MAX_DISTANCE = 0.085  # of the side, between the ink and the nearest stroke, and the reverse
 _TRUSTED = frozenset("=+−±×<>≤≥⩽⩾-–—_~≈≠∼→←↔⇒*∗•●○■□◆▲▼►✓✔✗✘☐☑☒⊕⊗†‡÷∓≡≃≅≪≫∈⊂⊃")
 # From one end of each stroke to the other, in shares of the ink's box.
-_STROKES = {
-    "=": [(0, 0.08, 1, 0.08), (0, 0.92, 1, 0.92)],
-    "+": [(0, 0.5, 1, 0.5), (0.5, 0, 0.5, 1)],
-    "±": [(0, 0.4, 1, 0.4), (0.5, 0, 0.5, 0.85), (0, 0.96, 1, 0.96)],
-    "×": [(0, 0, 1, 1), (0, 1, 1, 0)],
-    "<": [(1, 0, 0, 0.5), (0, 0.5, 1, 1)],
-    ">": [(0, 0, 1, 0.5), (1, 0.5, 0, 1)],
-    "≤": [(1, 0, 0, 0.38), (0, 0.38, 1, 0.76), (0, 0.96, 1, 0.96)],
-    "≥": [(0, 0, 1, 0.38), (1, 0.38, 0, 0.76), (0, 0.96, 1, 0.96)],
-    "⩽": [(1, 0, 0, 0.36), (0, 0.36, 1, 0.72), (0, 0.62, 1, 1)],
-    "⩾": [(0, 0, 1, 0.36), (1, 0.36, 0, 0.72), (1, 0.62, 0, 1)],
-}
+_STROKES: list[tuple[str, list[tuple[float, ...]]]] = [
+    ("=", [(0, 0.1, 1, 0.1), (0, 0.9, 1, 0.9)]),
+    ("+", [(0, 0.5, 1, 0.5), (0.5, 0, 0.5, 1)]),
+    ("±", [(0, 0.42, 1, 0.42), (0.5, 0, 0.5, 0.9), (0, 0.96, 1, 0.96)]),
+    ("±", [(0, 0.32, 1, 0.32), (0.5, 0, 0.5, 0.64), (0, 0.96, 1, 0.96)]),
+    ("×", [(0, 0, 1, 1), (0, 1, 1, 0)]),
+    ("<", [(1, 0, 0, 0.5), (0, 0.5, 1, 1)]),
+    (">", [(0, 0, 1, 0.5), (1, 0.5, 0, 1)]),
+    ("≤", [(1, 0, 0, 0.38), (0, 0.38, 1, 0.76), (0, 0.96, 1, 0.96)]),
+    ("≥", [(0, 0, 1, 0.38), (1, 0.38, 0, 0.76), (0, 0.96, 1, 0.96)]),
+    ("⩽", [(1, 0, 0, 0.36), (0, 0.36, 1, 0.72), (0, 0.62, 1, 1)]),
+    ("⩾", [(0, 0, 1, 0.36), (1, 0.36, 0, 0.72), (1, 0.62, 0, 1)]),
+]
 SIGNS = frozenset("−±×≤≥⩽⩾")  # no code that a font leaves unmapped is taken for one of these
 
 Render = Callable[[Box, float], Pixels]
@@ -44,13 +43,15 @@ def correct_signs(characters: Characters, placed: Placed, frame: Affine, render:
     for font in range(len(fonts)):
         places = np.flatnonzero(of_character == font)
         run = characters.runs[numbers[places[0]]]
-        if run.invisible or np.count_nonzero(np.diff(places) == 1) > len(places) / 2:  # it sets words
+        if run.invisible or (run.font.math and not run.font.name.startswith(("Adv", "Mathematical"))):
+            continue  # TeX's fonts are known by their encodings
+        if np.count_nonzero(np.diff(places) == 1) > len(places) / 2:  # it sets words
             continue
         glyphs: defaultdict[tuple[str, int], list[int]] = defaultdict(list)
         for place in places.tolist():
             glyphs[texts[place], native.char_code(characters.text_page, characters.indices[place])].append(place)
         for (text, _), (first, *others) in glyphs.items() if len(glyphs) <= MAX_GLYPHS else ():
-            is_letter = text.isalpha() and (run.font.math or run.font.italic or text in "xX" or text > "\u036f")
+            is_letter = text.isalpha() and (run.font.italic or text in "xX" or text > "\u036f")
             if text and text not in _TRUSTED and not is_letter and abs(placed.angle[first]) < 0.01:
                 ink = frame.box(native.ink(characters.text_page, characters.indices[first]))
                 sign = _sign_in(ink, float(placed.size[first]), float(placed.baseline[first]), render)
@@ -72,14 +73,10 @@ def _sign_in(ink: Box, em: float, baseline: float, render: Render) -> str | None
     shape = cv2.resize(dark.astype(np.float32), (SIDE, SIDE), interpolation=cv2.INTER_AREA) > 0.4
     points = (np.argwhere(shape)[:, ::-1] + 0.5) / SIDE
 
-    def distance(sign: str) -> float:
-        apart = np.linalg.norm(points[:, None] - _points_of(sign), axis=2)
+    def distance(strokes: list[tuple[float, ...]]) -> float:
+        drawn = np.concatenate([np.linspace(stroke[:2], stroke[2:], SIDE) for stroke in strokes])
+        apart = np.linalg.norm((points[:, None] - drawn) * (1, ink.height / ink.width), axis=2)
         return float(max(np.percentile(apart.min(axis=axis), 90) for axis in (0, 1)))
 
-    best = min(_STROKES, key=distance) if len(points) else None
-    return best if best and distance(best) < MAX_DISTANCE else None
-
-
-@cache
-def _points_of(sign: str) -> NDArray[np.float64]:
-    return np.concatenate([np.linspace(stroke[:2], stroke[2:], SIDE) for stroke in _STROKES[sign]])
+    nearest, sign = min((distance(strokes), sign) for sign, strokes in _STROKES) if len(points) else (1, None)
+    return sign if nearest < MAX_DISTANCE else None
