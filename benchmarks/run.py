@@ -1,15 +1,14 @@
 """Runs leanpage and its peers on the same files. Writes one table of score, time, tokens and memory, and a plot.
 
-    python benchmarks/run.py CORPUS SCORER [--suites pages,tables,scans] [--rounds 3] [--llama FOLDER] [-o FOLDER]
+    python benchmarks/run.py CORPUS SCORER [--suites pages,tables,...] [--rounds 3] [--llama FOLDER] [-o FOLDER]
 
 CORPUS holds a folder for each suite, with `input/` and `truth/`. SCORER is a script that takes a suite, a folder
-of outputs and `--json`, and prints an object with `overall`. Needs Linux or macOS.
+of outputs and `--json`, and prints an object with `overall`. The suites `olm-*` are scored by `score-olmocr.py`
+beside it, which takes CORPUS in place of a suite. Needs Linux or macOS.
 """
 
 import argparse
-import json
 import shutil
-import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -17,10 +16,11 @@ from pathlib import Path
 from statistics import median
 
 from timing import Run, timed
-from tools import BASELINE, WHOLE_PAGES, command_for, serving, tools_for
+from tools import BASELINE, WHOLE_PAGES, command_for, score, serving, tools_for
 
 import leanpage
 
+SUITES = "pages,tables,scans,layout,tables-latex,olm-margins,olm-columns,olm-tables,olm-math"
 HEADER = "| Suite | Tool | Score | Seconds | Time over `fast`'s | Tokens | Peak MiB |\n|---|---|---|---|---|---|---|"
 
 
@@ -54,11 +54,10 @@ def measured(name: str, suite: Path, tools: list[str], rounds: int, given: argpa
             with serving(given.llama if tool == WHOLE_PAGES else None) as server:
                 runs[tool].append(timed(command_for(tool, suite / "input", outputs, server), server))
         for tool in tools:
-            scored = subprocess.check_output([sys.executable, given.scorer, suite, Path(scratch, tool), "--json"])
             ratios = [run.seconds / ours.seconds for run, ours in zip(runs[tool], runs[BASELINE], strict=True)]
             usages = [leanpage.Document.load(path).usage for path in Path(scratch, tool).glob("[!.]*.json")]
             tokens = sum(usage.input_tokens + usage.output_tokens for usage in usages)
-            rows.append(Row(name, tool, json.loads(scored)["overall"], runs[tool], ratios, tokens))
+            rows.append(Row(name, tool, score(suite, Path(scratch, tool), given.scorer), runs[tool], ratios, tokens))
             print(rows[-1], flush=True)
     return rows
 
@@ -102,7 +101,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("scorer", type=Path)
-    parser.add_argument("--suites", default="pages,tables,scans")
+    parser.add_argument("--suites", default=SUITES)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--llama", type=Path, help="a folder with llama-server, text.gguf and vision.gguf")
     parser.add_argument("--llama-files", type=int, default=5, help="how many files of the first suite it reads")

@@ -1,5 +1,6 @@
 """The tools that run.py compares, and the command for each."""
 
+import json
 import shutil
 import socket
 import subprocess
@@ -15,11 +16,27 @@ HERE = Path(__file__).resolve().parent
 # One environment each: pymupdf4llm reads pictures with RapidOCR if it finds that installed.
 ENVIRONMENTS = HERE.parent / ".peers"
 PACKAGES = {"pymupdf4llm": ["pymupdf4llm"], "liteparse": ["liteparse"], "rapidocr": ["rapidocr", "onnxruntime"]}
+PACKAGES["olmocr"] = ["olmocr==0.4.27", "fuzzysearch", "rapidfuzz", "playwright", "beautifulsoup4", "lxml", "numpy"]
 BASELINE, AUTO, WHOLE_PAGES = "leanpage `fast`", "leanpage `auto`", "granite-docling on llama.cpp"
 MODES = {BASELINE: "fast", AUTO: "auto", WHOLE_PAGES: "full"}
 
 
+def keeps_furniture(suite: str) -> bool:
+    """Whether its truth has the headers and footers."""
+    return not suite.startswith("olm-")
+
+
+def score(suite: Path, outputs: Path, scorer: Path) -> float:
+    """olmOCR-bench's suites go to its own tests, in `score-olmocr.py` beside the scorer."""
+    if not suite.name.startswith("olm-"):
+        return json.loads(subprocess.check_output([sys.executable, scorer, suite, outputs, "--json"]))["overall"]
+    command = [peer_python("olmocr"), scorer.with_name("score-olmocr.py"), suite.parent, outputs, "--json"]
+    return json.loads(subprocess.check_output(command))[suite.name]
+
+
 def tools_for(suite: Path) -> list[str]:
+    if suite.name == "layout":  # scored from leanpage's own JSON
+        return [BASELINE, AUTO]
     if all(path.suffix.lower() == ".pdf" for path in (suite / "input").iterdir()):
         return [BASELINE, AUTO, "pymupdf4llm", "liteparse"]
     if not shutil.which("tesseract"):
@@ -31,8 +48,9 @@ def command_for(tool: str, inputs: Path, outputs: Path, server: subprocess.Popen
     """Whole pages go through leanpage's client too, which turns the model's tags into Markdown."""
     if tool not in MODES:
         return [peer_python(tool), HERE / "peers.py", tool, inputs, outputs]
-    options = ["--mode", MODES[tool], "--include-headers-footers", "--no-cache"]
-    options += ["--to", "md,json"] * (tool != BASELINE)  # which has the tokens
+    suite = inputs.parent.name
+    options = ["--mode", MODES[tool], "--no-cache", *["--include-headers-footers"] * keeps_furniture(suite)]
+    options += ["--to", "md,json"] * (tool != BASELINE or suite == "layout")  # which has the tokens
     if server:
         options += ["--endpoint", f"http://127.0.0.1:{server.args[-1]}/v1", "--concurrency", "1", "--timeout", "900"]
     return [sys.executable, "-m", "leanpage", "convert", inputs, "-o", outputs, *options]

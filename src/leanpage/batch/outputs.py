@@ -57,7 +57,7 @@ class Convert:
     def requirements(self) -> Requirements:
         writers = list(map(writer_named, self.formats))
         lines, languages = any(one.needs_lines for one in writers), any(one.needs_languages for one in writers)
-        return Requirements(lines, languages, spools=True)
+        return Requirements(lines or self.overlay, languages, spools=True)
 
     def other_stem(self, job: Job) -> str:
         return job.output.as_posix() + PurePath(job.name).suffix[:LONGEST_SUFFIX]

@@ -37,8 +37,8 @@ def with_marks_as_words(words: list[Word], graphics: Graphics, em: float) -> tup
         if word.text == UNTICKED and word.origin is not Origin.FORM_FIELD
     }
     added = []
-    specks = BoxIndex(((box, box) for box in (*small, *shapes)), band=2 * em)
-    squares = [square for square in _squares(small, em) if not _is_in_code(square, specks)]
+    drawn = BoxIndex(((box, box) for box in (*small, *shapes, *graphics.drawings, *graphics.pictures)), band=2 * em)
+    squares = [square for square in _squares(small, em) if not _is_in_code(square, drawn)]
     for square in squares:
         inside = [
             word
@@ -74,12 +74,12 @@ def with_marks_as_words(words: list[Word], graphics: Graphics, em: float) -> tup
     return [word for word in words if word not in dropped] + added, replace(graphics, rules=rules, fills=fills)
 
 
-def _is_in_code(square: Box, specks: BoxIndex[Box]) -> bool:
-    """A QR code's corner is a square with a dot in it, among many more dots."""
-    near = specks.touching(square.grown(0.7 * square.width))
-    return (
-        sum(not box.touches(square) and max(box.width, box.height) < 0.6 * square.width for box in near) >= MANY_SPECKS
-    )
+def _is_in_code(square: Box, shapes: BoxIndex[Box]) -> bool:
+    """A QR code's corner is a square with a dot in it, among many more dots. On a scan they run together."""
+    near = shapes.touching(square.grown(0.7 * square.width))
+    specks = sum(not box.touches(square) and max(box.width, box.height) < 0.6 * square.width for box in near)
+    is_whole = (2.5 < box.width / square.width < 9 and 0.8 < box.height / box.width < 1.25 for box in near)
+    return specks >= MANY_SPECKS or any(is_whole)
 
 
 def _is_tick(shape: Box, square: Box) -> bool:
