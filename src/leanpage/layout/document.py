@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 from leanpage.document.content import OutlineEntry
 from leanpage.document.geometry import Box
 from leanpage.document.model import Kind, Page
-from leanpage.layout.draft import PageDraft, Regions
+from leanpage.layout.draft import Draft, PageDraft, Regions
 from leanpage.layout.flow import with_continuations_linked, with_lists_nested
 from leanpage.layout.footnotes import link_footnotes
 from leanpage.layout.furniture import Repeats
@@ -76,11 +76,23 @@ class _Evidence:
         body = _body_style_of(page, self._usual)
         self._repeats.weigh(page, body.size)
         self.headings.weigh(page)
-        take_roles(page.drafts, page.page.height)
-        page.drafts.sort(key=lambda draft: _PLACES.get(draft.block.kind, 0) * bool(draft.roles or draft.is_aside))
+        take_roles(page.drafts, page.page.height, body.size)
+        _put_around_body(page)
         link_footnotes(page, self._notes)
         self.headings.add(page, body)
         return page
+
+
+def _put_around_body(page: PageDraft) -> None:
+    """A note with more of the body under it stays where it is, as does what a model put in order."""
+    body = [draft.box for draft in page.drafts if draft.block.kind not in _PLACES]
+
+    def place(draft: Draft) -> int:
+        under = (box.height for box in body if box.top > draft.box.center_y and box.overlap_x(draft.box) > 0)
+        is_amid_body = draft.block.kind is Kind.FOOTNOTE and sum(under) > 0.1 * page.page.height
+        return _PLACES.get(draft.block.kind, 0) if (draft.roles or draft.is_aside) and not is_amid_body else 0
+
+    page.drafts.sort(key=place)
 
 
 def _classify_if_old(page: PageDraft) -> None:

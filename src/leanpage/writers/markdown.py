@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from html import escape
 from urllib.parse import quote
 
@@ -111,10 +112,17 @@ def _paragraph(text: str, marks: Sequence[Mark]) -> str:
 
 def _inline(text: str, marks: Sequence[Mark]) -> str:
     kept = [mark for mark in marks if _can_be_written(text, mark)]
-    # A dollar before a digit cannot close a formula, so amounts need no escape unless something else could.
-    only_amounts = not re.search(r"\$(?!\d)", text) and not any(mark.style is MarkStyle.MATH for mark in marks)
-    line = render_inline(text.replace("\n", " "), kept, _escape_but_dollars if only_amounts else _escape, _wrap)
+    plain = _signs_without_effect(text, kept)
+    line = render_inline(text.replace("\n", " "), kept, partial(_escape, plain=plain), _wrap)
     return _NOTE_BEFORE_SIGN.sub(r"\1\\", line) if "[^" in line else line
+
+
+def _signs_without_effect(text: str, marks: Sequence[Mark]) -> str:
+    """A dollar before a digit closes no formula, and stars after a word open no emphasis, as in "$5" and "0.42**"."""
+    styles = {mark.style for mark in marks}
+    dollars = MarkStyle.MATH not in styles and not re.search(r"\$(?!\d)", text)
+    stars = not marks and not re.search(r"^\s*\*|\*[^* ]", text)
+    return "$" * dollars + "*" * stars
 
 
 def _can_be_written(text: str, mark: Mark) -> bool:
@@ -128,12 +136,8 @@ def _can_be_written(text: str, mark: Mark) -> bool:
     return mark.style not in (MarkStyle.BOLD, MarkStyle.ITALIC) or not (before + after).strip()
 
 
-def _escape(text: str) -> str:
-    return _SPECIAL.sub(_escaped, text)
-
-
-def _escape_but_dollars(text: str) -> str:
-    return _SPECIAL.sub(lambda match: "$" if match[0] == "$" else _escaped(match), text)
+def _escape(text: str, plain: str = "") -> str:
+    return _SPECIAL.sub(lambda match: match[0] if match[0] in plain else _escaped(match), text)
 
 
 def _escaped(match: re.Match[str]) -> str:

@@ -1,5 +1,6 @@
 """From the classifier's probabilities, and a PDF's tags, to the kinds of a page's blocks."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -16,10 +17,12 @@ SURE_OF_FURNITURE, SURE_OF_BODY = 0.7, 0.05  # to drop content is worse than to 
 SURE = 0.8  # from which the classifier overrules what geometry found
 MARGIN = 0.2  # of the page's height: the most that furniture takes up
 MAX_HEADING = 250  # characters
+BODY_SIZE = 12.5  # points; a page's only line is no heading unless it is larger
 FIGURE_REACH = 2.5  # ems
 # By how much a tag raises the odds of its role. Authors often leave a heading tagged as a paragraph, or the reverse.
 TAGGED, TAGGED_PAGINATION, TAGGED_ARTIFACT, TAGGED_AS_CONTENT = 30.0, 300.0, 8.0, 0.5
 MAX_ARTIFACTS = 0.3  # of the text; some writers call everything one
+_CREDIT = re.compile(r"(?i:(?:photo(?:graph)?|image|illustration)s? (?:by|courtesy|credit|source)|source:)|©")
 
 
 def classify(regions: Regions) -> None:
@@ -48,8 +51,9 @@ def _tag_of(draft: Draft) -> Tag | None:
 
 
 def weighted(roles: Roles, role: Kind, odds: float) -> Roles:
-    total = 1 + roles[role] * (odds - 1)
-    return {one: probability * (odds if one is role else 1) / total for one, probability in roles.items()}
+    shares = {one: (probability + 1e-9) * (odds if one is role else 1) for one, probability in roles.items()}
+    total = sum(shares.values())
+    return {one: share / total for one, share in shares.items()}
 
 
 def with_floats_settled(drafts: list[Draft], page: Box) -> list[Draft]:
@@ -87,7 +91,7 @@ def _figure_around(label: Draft, figures: list[Draft]) -> Draft | None:
     return min(near, key=lambda figure: Box.around([figure.box, label.box]).area - figure.box.area, default=None)
 
 
-def take_roles(drafts: list[Draft], page_height: float) -> None:
+def take_roles(drafts: list[Draft], page_height: float, body_size: float) -> None:
     """Each block takes its likeliest role among those that it can have."""
     judged = [(draft, draft.roles) for draft in drafts if draft.roles]
     body = [draft.box for draft, roles in judged if roles[Kind.HEADER] < SURE_OF_BODY and not draft.is_turned]
@@ -103,15 +107,16 @@ def take_roles(drafts: list[Draft], page_height: float) -> None:
             draft.become(Kind.HEADER if at_top or draft.is_turned else Kind.FOOTER)
             draft.block.kind_confidence = round(roles[Kind.HEADER], 2)
         elif draft.block.kind is not Kind.CODE:
-            _take_body_role(draft, roles)
+            is_alone = len(judged) == 1 and draft.style is not None and draft.style.size <= min(body_size, BODY_SIZE)
+            _take_body_role(draft, roles, can_head=not is_alone and not _CREDIT.match(draft.block.text))
 
 
-def _take_body_role(draft: Draft, roles: Roles) -> None:
+def _take_body_role(draft: Draft, roles: Roles, can_head: bool) -> None:
     block = draft.block
     choices = {role: roles[role] for role in (Kind.HEADING, Kind.LIST_ITEM, Kind.CAPTION, Kind.FOOTNOTE)}
     choices[Kind.PARAGRAPH] = roles[Kind.PARAGRAPH] + roles[Kind.FIGURE] + roles[Kind.TABLE] + 0.2 * roles[Kind.HEADER]
     is_named = letter_count(block.text) > 1 or (block.text.isdecimal() and roles[Kind.HEADING] > SURE)
-    if draft.is_entry or draft.is_turned or not is_named or visual_length(block.text) > MAX_HEADING:
+    if draft.is_entry or draft.is_turned or not (can_head and is_named) or visual_length(block.text) > MAX_HEADING:
         del choices[Kind.HEADING]
     if not block.marker and (choices[Kind.LIST_ITEM] < SURE or draft.lines == 1):
         del choices[Kind.LIST_ITEM]
