@@ -31,7 +31,7 @@ def read(files: Iterable[Path], reason: str | None, outputs: Path) -> tuple[int,
             picked[name].append(path)
         return [region for name, region in regions if name == reason]
 
-    with patch.object(asking, "regions_of", chosen), leanpage.Converter(mode="auto", cache=False) as converter:
+    with patch.object(asking, "regions_of", chosen), leanpage.Converter(mode="auto", no_cache=True) as converter:
         for path in files:
             document = converter.convert(path)
             markdown = document.to_markdown(include_headers_footers=keeps_furniture(path.parents[1].name))

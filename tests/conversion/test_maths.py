@@ -70,7 +70,7 @@ def test_rows_that_follow_closely_are_one_formula():
                     "5 × 3 cm cost $4 or $5.",
                 ),
             ),
-            r"5 × 3 cm cost \$4 or \$5.",
+            r"5 × 3 cm cost $4 or $5.",
         ),
         ((("text", "CO"), ("scripts", "2"), ("text", " fell by 10 µm.")), "CO<sub>2</sub> fell by 10 µm."),
     ],

@@ -92,7 +92,7 @@ def test_a_pages_text_stays_text(holder, text):
 @settings(max_examples=400)
 @given(
     words=st.lists(hostile_text, min_size=3, max_size=3),
-    style=st.sampled_from([style for style in MarkStyle if style is not MarkStyle.MATH]),
+    style=st.sampled_from([style for style in MarkStyle if style not in (MarkStyle.MATH, MarkStyle.FOOTNOTE)]),
     joint=st.sampled_from(["", " "]),
 )
 def test_marks_add_no_characters(words, style, joint):
@@ -100,11 +100,21 @@ def test_marks_add_no_characters(words, style, joint):
     mark = Mark(start, start + len(words[1]), style, "https://example.org/(a)")
     shown = Shown(MARKDOWN.render(document_of(block_with(Kind.PARAGRAPH, text, marks=(mark,))).to_markdown()))
     assert shown.text == text
-    assert shown.tags <= {"p", "a", "em", "strong", "sup", "sub"}
+    assert shown.tags <= {"p", "a", "em", "strong", "sup", "sub", "s", "del"}
 
 
-def test_dollars_do_not_open_maths():
-    assert document_of(block_with(Kind.PARAGRAPH, "From $5 to $9")).to_markdown() == "From \\$5 to \\$9\n"
+@pytest.mark.parametrize(
+    ("text", "markdown"),
+    [
+        ("From 5$ to 9$", r"From 5\$ to 9\$"),
+        ("From $5 to 9$", r"From \$5 to 9\$"),
+        ("From $5 to $9", "From $5 to $9"),
+        ("0.42** and 0.17*", "0.42** and 0.17*"),
+        ("*a and 0.17*", r"\*a and 0.17\*"),
+    ],
+)
+def test_dollars_and_stars_are_escaped_where_they_could_pair(text, markdown):
+    assert document_of(block_with(Kind.PARAGRAPH, text)).to_markdown() == markdown + "\n"
 
 
 def test_only_web_and_mail_links_are_kept():

@@ -146,3 +146,31 @@ def test_a_heading_above_the_plumb_rules_belongs_to_the_table():
     table = only_table(pdf.text(275, 213, "Sold", 10, "Helvetica").convert())
     assert "Sold" in cells(table)[0]
     assert cells(table)[2:] == ROWS[1:]
+
+
+def test_tables_side_by_side_stay_apart():
+    left = [("Mill", "Tons"), ("Upper", "12"), ("Middle", "31"), ("Lower", "40")]
+    right = [("Boat", "Trips"), ("Heron", "7"), ("Otter", "15"), ("Swift", "9")]
+    pdf = Pdf().text(77, 190, "Table 1. Flour", 10).text(335, 190, "Table 2. Traffic", 10)
+    pdf.table(left, xs=(72, 170, 250), rules="none").table(right, xs=(330, 430, 510), rules="none")
+    assert [cells(block) for block in blocks(pdf.convert(), "table")] == [list(map(list, left)), list(map(list, right))]
+
+
+def test_a_row_that_a_page_break_cuts_is_one_row():
+    head, xs = ("No.", "Work", "Cost"), (72, 120, 420, 500)
+    first = [head, ("1", "New gates for the lock", "900"), ("2", "Repairs to the wheel and to the", "450")]
+    second = [head, ("", "wall behind it", ""), ("3", "Dredging", "120")]
+    document = Pdf().table(first, 700, xs).page().table(second, 70, xs).convert()
+    assert "| 2 | Repairs to the wheel and to the wall behind it | 450 |\n| 3 |" in document.to_markdown()
+    assert [block.table.continues_row for block in blocks(document, "table")] == [False, True]
+
+
+def test_clipped_text_does_not_run_into_the_next_cell():
+    pdf = Pdf().table([("Cargo", "Tons", "Toll"), ("", "12", "30"), ("Salt", "5", "8")], xs=(72, 160, 260, 360))
+    pdf.canvas.saveState()
+    window = pdf.canvas.beginPath()
+    window.rect(72, pdf.height - 240, 87, 20)
+    pdf.canvas.clipPath(window, stroke=0)
+    pdf.text(77, 234, "Oak timber from the northern hills", 10, "Helvetica").canvas.restoreState()
+    cargo, *rest = cells(blocks(pdf.convert(), "table")[0])[1]
+    assert cargo.startswith("Oak timber from") and rest == ["12", "30"]

@@ -195,7 +195,10 @@ class Parts:
             items.append(self._item(next(markers), self.text.fill(form), hang, f"margin:{gap:.2f}em 0;"))
             items += [f'<div style="margin-left:{hang}em">{between()}</div>'] if between else []
             items += [self.items(1)] if not depth and self.maybe(0.08) else []
-        return f'<div style="margin:{max(gap, 0.3):.2f}em 0;padding-inline-start:{self.pick([0, 1.5, 3]) + hang * depth}em">{"".join(items)}</div>'
+        return (
+            f'<div style="margin:{max(gap, 0.3):.2f}em 0;'
+            f'padding-inline-start:{self.pick([0, 1.5, 3]) + hang * depth}em">{"".join(items)}</div>'
+        )
 
     def clauses(self) -> str:
         """Numbered paragraphs whose lines go back to the margin are no list."""
@@ -258,7 +261,10 @@ class Parts:
             ["{word_}"] * columns, "font-weight:bold;" * self.maybe(0.7) + "border-bottom:1px solid;" * (rules == "few")
         )
         body = "".join(row(forms) for _ in range(self.pick([2, 3, 5, 8, 14])))
-        css = f"color:{ink(Kind.TABLE)};font-size:{self.pick([1, self.small, 0.6]):.2f}em;border-collapse:collapse;text-align:start;margin:.5em auto;"
+        css = (
+            f"color:{ink(Kind.TABLE)};font-size:{self.pick([1, self.small, 0.6]):.2f}em;border-collapse:collapse;"
+            f"text-align:start;margin:.5em auto;"
+        )
         css += "width:100%;" * self.maybe(0.7) + "border-block:1px solid;" * (rules == "few")
         table = f'<table style="{css}">{head}{body}</table>'
         if self.maybe(0.8 if self.genre == "paper" else 0.0 if self.genre in ("letter", "receipt") else 0.3):
@@ -274,7 +280,8 @@ class Parts:
         if self.maybe(0.55):
             for at in range(6):
                 shapes.append(
-                    f'<line x1="{15 + 12 * at}%" x2="{27 + 12 * at}%" y1="{25 + at * 37 % 45}%" y2="{25 + (at + 1) * 37 % 45}%"/>'
+                    f'<line x1="{15 + 12 * at}%" x2="{27 + 12 * at}%" y1="{25 + at * 37 % 45}%" '
+                    f'y2="{25 + (at + 1) * 37 % 45}%"/>'
                 )
                 labels += [
                     (15 + 14 * at, 86, self.text.fill(["{year}", "##", "{word_}"])),
@@ -286,7 +293,8 @@ class Parts:
             for _ in range(self.chance.randint(3, 9)):
                 x, y = self.between(15, 85), self.between(18, 82)
                 shapes.append(
-                    f'<ellipse cx="{x:.0f}%" cy="{y:.0f}%" rx="{self.between(2, 11):.0f}%" ry="{self.between(4, 13):.0f}%"/>'
+                    f'<ellipse cx="{x:.0f}%" cy="{y:.0f}%" rx="{self.between(2, 11):.0f}%" '
+                    f'ry="{self.between(4, 13):.0f}%"/>'
                 )
                 labels.append(
                     (
@@ -302,8 +310,10 @@ class Parts:
         )
         texts = "".join(f'<text x="{x:.0f}%" y="{y:.0f}%">{label}</text>' for x, y, label in labels)
         return (
-            f'<svg width="100%" style="height:{height:.0f}em;display:block"><g stroke="{color}" fill="none">{"".join(shapes)}</g>'
-            f"""<g fill="{ink(Kind.FIGURE)}" text-anchor="middle" style="{css}font-family:'{self.pick(SANS)}'">{texts}</g></svg>"""
+            f'<svg width="100%" style="height:{height:.0f}em;display:block"><g stroke="{color}" fill="none">'
+            f"{''.join(shapes)}</g>"
+            f"""<g fill="{ink(Kind.FIGURE)}" text-anchor="middle" """
+            f"""style="{css}font-family:'{self.pick(SANS)}'">{texts}</g></svg>"""
         )
 
     def figure(self) -> str:
@@ -366,7 +376,10 @@ class Parts:
         size = self.between(1, 1.7) if label.isdecimal() else self.between(0.7, 1.1)
         parts = [div(H, label, f"font-size:{size:.2f}em;margin-bottom:{self.between(0.3, 1.5):.1f}em")] * bool(label)
         rule = "border-bottom:1px solid;" * self.maybe(0.35)
-        space = f"padding:{self.pick([0, 1, 3])}em 0 {self.between(0.3, 2):.1f}em;margin-bottom:{self.between(0.5, 3):.1f}em"
+        space = (
+            f"padding:{self.pick([0, 1, 3])}em 0 {self.between(0.3, 2):.1f}em;"
+            f"margin-bottom:{self.between(0.5, 3):.1f}em"
+        )
         byline = div(P, self.text.name(), self._face(1, 0.2, 0.4, 0.3) + "margin-bottom:2em") * self.maybe(0.2)
         return f'<div style="{css}{rule}{space}">{"".join(parts)}{div(H, self.text.title())}</div>{byline}'
 
@@ -495,7 +508,10 @@ class Parts:
             f'<div style="border-top:1px solid;width:{self.pick([15, 30, 30, 100])}%;margin-bottom:.4em"></div>'
             * self.maybe(0.75)
         )
-        css = f"font-size:{self.pick([self.small] * 9 + [1]):.2f}em;line-height:1.2;margin:{self.pick([0, 0, 0.3])}em 0;text-indent:{self.pick([0, 0, 1])}em"
+        css = (
+            f"font-size:{self.pick([self.small] * 9 + [1]):.2f}em;line-height:1.2;margin:{self.pick([0, 0, 0.3])}em "
+            f"0;text-indent:{self.pick([0, 0, 1])}em"
+        )
         return (
             labels,
             f'<div style="padding-top:1em">{rule}{"".join(div(Kind.FOOTNOTE, note, css) for note in notes)}</div>',

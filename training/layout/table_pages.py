@@ -12,7 +12,8 @@ from wording import Wording
 
 TABLES = 60  # in a file
 IN_HEADER, SPANS_ROWS, FLAGS = 1, 2, 4
-TEX_SIGNS = {"±": r"$\pm$", "×": r"$\times$", "−": "$-$", "–": "--", "—": "---", "↑": r"$\uparrow$", "✓": r"\checkmark{}", "€": "E",
+TEX_SIGNS = {"±": r"$\pm$", "×": r"$\times$", "−": "$-$", "–": "--", "—": "---",
+    "↑": r"$\uparrow$", "✓": r"\checkmark{}", "€": "E",
              "•": r"\textbullet{}", "<": "$<$", "\t": " ", "$": r"\$", "%": r"\%", "[": "{[}", "*": "{*}"}  # fmt: skip
 
 
@@ -80,7 +81,10 @@ def _html(number: int, design: Design) -> str:
         text = re.sub(r"(.)\t(.*)", r'<span style="float:left;margin-right:1em">\1</span>\2', text)
         wrap = f"max-width:{width:.0f}em;width:max-content;min-width:100%" if width else "white-space:nowrap"
         shift = hang * (column == 0)
-        inner = f'<div style="{wrap};box-sizing:border-box;padding-left:{cell.indent + shift}em;text-indent:-{shift}em">{text}</div>'
+        inner = (
+            f'<div style="{wrap};box-sizing:border-box;padding-left:{cell.indent + shift}em;text-indent:-{shift}em">'
+            f"{text}</div>"
+        )
         return f'<td rowspan="{cell.rows}" colspan="{cell.columns}" style="{";".join(css)}">{inner}'
 
     rows = (
@@ -89,7 +93,10 @@ def _html(number: int, design: Design) -> str:
     )
     font = f"font:8pt/{pick([1.0, 1.15, 1.15, 1.2, 1.3, 1.5])} '{family}'"
     closed = "border-bottom:.5pt solid" * (design.rules not in ("none", "stripes"))
-    return f'<table style="border-collapse:collapse;break-inside:avoid;margin-bottom:60pt;{font};{closed}">{"".join(rows)}</table>'
+    return (
+        f'<table style="border-collapse:collapse;break-inside:avoid;margin-bottom:60pt;{font};{closed}">'
+        f"{''.join(rows)}</table>"
+    )
 
 
 def _tex(number: int, design: Design) -> str:
@@ -130,7 +137,10 @@ def _tex(number: int, design: Design) -> str:
     columns = (
         f"{box}{{{width:.0f}em}}" if width else design.align(at, Cell(""))[0] for at, width in enumerate(spec.widths)
     )
-    setting = rf"\setlength{{\tabcolsep}}{{{pick([6, 6, 6, 4, 3, 10])}pt}}\renewcommand{{\arraystretch}}{{{pick([1, 1, 1.15, 1.4])}}}"
+    setting = (
+        rf"\setlength{{\tabcolsep}}{{{pick([6, 6, 6, 4, 3, 10])}pt}}\renewcommand{{"
+        rf"\arraystretch}}{{{pick([1, 1, 1.15, 1.4])}}}"
+    )
     table = rf"\begin{{tabular}}{{{bar}{bar.join(columns)}{bar}}}" + "\n".join(lines) + r"\hline\end{tabular}"
     return rf"{setting}\noindent{table}\par\vspace{{60pt}}"
 

@@ -7,9 +7,12 @@ from dataclasses import dataclass, field, replace
 from wording import Wording
 
 FIGURES = [
-    "##.#", "##.#", "#.##", "0.###", "##.##", "###", "##", "#", "#,###", "##,###", "#,###,###", "# ###", "## ### ###", "##,#",
-    "##.#%", "## %", "−#.##", "##.# ± #.#", "##.#±#.#", "## (##.#)", "### (##%)", "#.## [#.##, #.##]", "#.# (#.#–#.#)", "< 0.00#",
-    "#.## × 10-#", "#.##**", "$#,###", "## / ##", "#.# to #.#", "##–##", "{year}", "## kg", "#.#M", "###.## €", "(#,###)",
+    "##.#", "##.#", "#.##", "0.###", "##.##", "###", "##", "#", "#,###",
+    "##,###", "#,###,###", "# ###", "## ### ###", "##,#",
+    "##.#%", "## %", "−#.##", "##.# ± #.#", "##.#±#.#", "## (##.#)",
+    "### (##%)", "#.## [#.##, #.##]", "#.# (#.#–#.#)", "< 0.00#",
+    "#.## × 10-#", "#.##**", "$#,###", "## / ##", "#.# to #.#", "##–##",
+    "{year}", "## kg", "#.#M", "###.## €", "(#,###)",
 ]  # fmt: skip
 SHORT = [
     "{word_}",
@@ -23,12 +26,15 @@ SHORT = [
     "{word}, {word}",
 ]
 NAMES = [
-    "{word_}", "{word_}", "{short_title}", "{word_}-##B", "{word_} [##]", "{word_} et al. ({year})", "{word} {word}", "{word}",
+    "{word_}", "{word_}", "{short_title}", "{word_}-##B", "{word_} [##]",
+    "{word_} et al. ({year})", "{word} {word}", "{word}",
     "w/o {word}", "+ {word_}", "{capital}{capital}{capital} ({word})", "{word_} {word} (%)", "{phrase}",
 ]  # fmt: skip
 HEADINGS = [
-    *["{word_}"] * 5, "{word_} {word}", "{word_} (%)", "{short_title}", "{capital}{capital}{capital}", "{word_} ↑", "{word}",
-    "{capital} = #", "{word_} of {word} ({word})", "No. of {word}", "{word_} (n = ###)", "{phrase}", "{capital}#", "%", "n",
+    *["{word_}"] * 5, "{word_} {word}", "{word_} (%)", "{short_title}",
+    "{capital}{capital}{capital}", "{word_} ↑", "{word}",
+    "{capital} = #", "{word_} of {word} ({word})", "No. of {word}",
+    "{word_} (n = ###)", "{phrase}", "{capital}#", "%", "n",
 ]  # fmt: skip
 
 
@@ -180,8 +186,10 @@ class Tables:
     def _prose(self) -> Spec:
         count, stubs = self.pick([1, 1, 2, 2, 3, 4]), 1 + self.maybe(0.15)
         texts = [
-            ["{phrase}"], ["{phrase}", "{sentence}"], ["{sentence}", "{sentence} {sentence}"], ["{title}"], SHORT, [self.pick(SHORT)],
-            ["{sentence}\n{sentence}", "{phrase}", "{phrase}:\n• {phrase}\n• {phrase}"], ["{name}\n{address}", "{name}"],
+            ["{phrase}"], ["{phrase}", "{sentence}"], ["{sentence}",
+            "{sentence} {sentence}"], ["{title}"], SHORT, [self.pick(SHORT)],
+            ["{sentence}\n{sentence}", "{phrase}",
+            "{phrase}:\n• {phrase}\n• {phrase}"], ["{name}\n{address}", "{name}"],
             [self.pick(FIGURES)], ["{word} {word} {word}", "{word}"],
         ]  # fmt: skip
         columns = [self._column(self.pick(texts), self.pick([0, 0, 0.2])) for _ in range(count)]

@@ -16,9 +16,11 @@ from leanpage.layout.roles.features import ROLES
 
 RED = 8  # tells a coloured paragraph from plain black
 CLASSES = [
-    "[twocolumn]{article}", "[11pt]{article}", "[12pt,a4paper]{article}", "{amsart}", "[11pt]{amsart}", "[conference]{IEEEtran}",
+    "[twocolumn]{article}", "[11pt]{article}", "[12pt,a4paper]{article}",
+    "{amsart}", "[11pt]{amsart}", "[conference]{IEEEtran}",
     "[journal]{IEEEtran}", "[runningheads]{llncs}", "[aps,twocolumn]{revtex4-2}", "[aps,preprint]{revtex4-2}",
-    "[5p]{elsarticle}", "[preprint,12pt]{elsarticle}", "{scrartcl}", "[oneside]{scrbook}", "[oneside]{book}", "[oneside]{memoir}",
+    "[5p]{elsarticle}", "[preprint,12pt]{elsarticle}", "{scrartcl}",
+    "[oneside]{scrbook}", "[oneside]{book}", "[oneside]{memoir}",
 ]  # fmt: skip
 FONTS = ["", "", r"\usepackage{mathptmx}", r"\usepackage{mathpazo}", r"\usepackage{lmodern}"]
 FORMULAS = [r"f(x)=\sum_{i=1}^n a_i x^i", r"E=\frac{p^2}{2m}+V(r)", r"\int_0^1 g(t)\,dt\le C\|g\|", r"\alpha+\beta=1"]
@@ -38,7 +40,8 @@ class Paper:
             parts[0] += rf"\footnote{{{self._in(Kind.FOOTNOTE, [*CITATIONS, '{sentence}', '{sentence} {sentence}'])}}}"
         if self.chance.random() < 0.3:
             parts.append(
-                rf"{self._in(Kind.PARAGRAPH, '{phrase}')} \begin{{equation}}{self.chance.choice(FORMULAS)}\end{{equation}}"
+                rf"{self._in(Kind.PARAGRAPH, '{phrase}')} \begin{{equation}}{self.chance.choice(FORMULAS)}"
+                rf"\end{{equation}}"
             )
             parts.append(self._in(Kind.PARAGRAPH, ["{word}", "{word} {word} {word}.", "{word} {sentence}"]))
         return " ".join(parts) + "\n\n"
@@ -65,12 +68,18 @@ class Paper:
         caption = rf"\caption{{{self._in(Kind.CAPTION, ['{phrase} {phrase}', '{sentence}', '{sentence} {sentence}'])}}}"
         place = self.chance.choice("thb")
         if self.chance.random() < 0.5:
-            return rf"\begin{{figure}}[{place}]\centering\includegraphics[width=.8\linewidth,height=4cm]{{picture}}{caption}\end{{figure}}"
+            return (
+                rf"\begin{{figure}}[{place}]\centering\includegraphics[width=.8"
+                rf"\linewidth,height=4cm]{{picture}}{caption}\end{{figure}}"
+            )
         rows = [
             " & ".join(self._in(Kind.TABLE, form) for form in ("{word_}", "##.#", "###", "#.##")) + r"\\"
             for _ in range(6)
         ]
-        return rf"\begin{{table}}[{place}]\centering{caption}\begin{{tabular}}{{lrrr}}\hline {rows[0]}\hline {''.join(rows[1:])}\hline\end{{tabular}}\end{{table}}"
+        return (
+            rf"\begin{{table}}[{place}]\centering{caption}\begin{{tabular}}{{lrrr}}\hline {rows[0]}\hline "
+            rf"{''.join(rows[1:])}\hline\end{{tabular}}\end{{table}}"
+        )
 
     def source(self) -> str:
         pick, kind = self.chance.choice, self.chance.choice(CLASSES)
@@ -81,7 +90,8 @@ class Paper:
         short = f"[{head}]" * ("amsart" in kind)
         parts = [
             rf"\documentclass{kind}\usepackage{{xcolor,graphicx}}{pick(FONTS)}{colors}\begin{{document}}",
-            rf"\title{short}{{{self._in(Kind.HEADING, '{title} {title}')}}}\author{short}{{{self._in(Kind.PARAGRAPH, '{name}, {name}')}}}",
+            rf"\title{short}{{{self._in(Kind.HEADING, '{title} {title}')}}}"
+            rf"\author{short}{{{self._in(Kind.PARAGRAPH, '{name}, {name}')}}}",
             rf"\date{{{self._in(Kind.PARAGRAPH, '{date}')}}}\maketitle",
             rf"\pagestyle{{{pick(['headings', 'headings', 'plain'])}}}\markboth{{{head}}}{{{self.text.firm()}}}"
             * ("revtex" not in kind),

@@ -53,7 +53,10 @@ class Sheet(Parts):
         if self.maybe(0.25):
             return f'<img src="{PICTURE}" style="height:{height:.0f}pt;width:{height * self.between(1, 3):.0f}pt">'
         words = "<br>".join(self.text.title(2) for _ in range(self.pick([1, 2, 3])))
-        css = f"border-radius:50%;background:#cde;padding:{height / 3:.0f}pt {height / 1.5:.0f}pt;display:inline-block;line-height:1;"
+        css = (
+            f"border-radius:50%;background:#cde;padding:{height / 3:.0f}pt {height / 1.5:.0f}pt;"
+            f"display:inline-block;line-height:1;"
+        )
         return div(role, words, css + self._face(self.between(0.7, 1.6), 0.6, 0, 0.4))
 
     def _band(self, at_top: bool, numbered: bool) -> str:
@@ -80,7 +83,10 @@ class Sheet(Parts):
                 parts = [f"<b>{part}</b>" if part is number and self.maybe(0.4) else part for part in parts]
                 places[0] = div(FURNITURE, self.pick(["&emsp;", " | ", "&emsp;&emsp;", " – "]).join(parts), css, color)
             elif texts and self.maybe(0.15):
-                extra = f'<div style="text-align:{self.pick(["center", "center", "end"])};margin:{self.pick([0.2, 0.8, 1.5])}em 0 0">{alone}</div>'
+                extra = (
+                    f'<div style="text-align:{self.pick(["center", "center", "end"])};'
+                    f'margin:{self.pick([0.2, 0.8, 1.5])}em 0 0">{alone}</div>'
+                )
             else:
                 places.insert(self.pick([0, len(places)]), alone)
         if len(places) < 3 and self.maybe(0.18 if at_top else 0.06):
@@ -96,7 +102,10 @@ class Sheet(Parts):
             numbers = [div(FURNITURE, self.text.number(), self._face(1, 0.6, 0)) for _ in range(2)]
             extra = across(numbers, "justify-content:space-around;margin-top:.6em")
         fill = "background:#246;padding:.4em;" * is_filled
-        return f'<div style="{fill}"><div style="display:flex;justify-content:space-between;gap:1.5em;{rule}">{row}</div>{extra}</div>'
+        return (
+            f'<div style="{fill}"><div style="display:flex;justify-content:space-between;gap:1.5em;{rule}">{row}'
+            f"</div>{extra}</div>"
+        )
 
     def _masthead(self) -> str:
         css, color = self._small_print()
@@ -115,7 +124,10 @@ class Sheet(Parts):
             else div(FURNITURE, self.text.fill("Vol. ##, No. #<br>{code}"), css) * self.maybe(0.4)
         )
         row = self.chance.sample([f'<div style="{self._align(0.4)}">{"".join(lines)}</div>', f"<div>{beside}</div>"], 2)
-        return f'<div style="display:flex;justify-content:space-between;gap:2em;{"border-bottom:1px solid;" * self.maybe(0.5)}">{"".join(row)}</div>'
+        return (
+            f'<div style="display:flex;justify-content:space-between;gap:2em;'
+            f'{"border-bottom:1px solid;" * self.maybe(0.5)}">{"".join(row)}</div>'
+        )
 
     def _stamps(self) -> str:
         found = ""
@@ -124,12 +136,16 @@ class Sheet(Parts):
                 is_side = edge in ("left", "right")
                 size = self.pick([7, 8, 9, 12, 18] if is_side else [6, 7, 8, 9])
                 place = (
-                    f"top:{self.between(10, 50):.0f}%;writing-mode:vertical-rl;text-orientation:sideways;rotate:{self.pick([0, 180])}deg;"
+                    f"top:{self.between(10, 50):.0f}%;writing-mode:vertical-rl;text-orientation:sideways;"
+                    f"rotate:{self.pick([0, 180])}deg;"
                     if is_side
                     else f"left:{self.between(2, 45):.0f}%;"
                 )
                 offset = self.between(3, max(4, self.side - 25) if is_side else 10)
-                css = f"position:absolute;{edge}:{offset:.0f}pt;{place}white-space:nowrap;font:{size}pt '{self.other_font}'"
+                css = (
+                    f"position:absolute;{edge}:{offset:.0f}pt;{place}white-space:nowrap;font:{size}pt "
+                    f"'{self.other_font}'"
+                )
                 found += div(FURNITURE, self.text.fill(STAMPS), css, self.pick([BLACK, GREY]))
         return found
 
@@ -159,7 +175,8 @@ class Sheet(Parts):
                 1 if self.genre == "receipt" else 2,
             )
             rows.append(
-                f'<div style="display:flex;justify-content:space-between;gap:2em">{"".join(f"<div>{cell()}</div>" for cell in cells)}</div>'
+                f'<div style="display:flex;justify-content:space-between;gap:2em">'
+                f"{''.join(f'<div>{cell()}</div>' for cell in cells)}</div>"
             )
         plain = div(
             P, self.text.fill(["{paper} No. ####", "{paper} number: #####", "{paper} {code}"]), "margin-bottom:1.5em"
@@ -212,7 +229,8 @@ class Sheet(Parts):
             opening += div(
                 P,
                 self.text.fill(["{phrase}", "{date}<br>[{code}]", "{title}."]),
-                f"position:absolute;left:15pt;top:{self.between(18, 75):.0f}%;width:{self.side - 28:.0f}pt;font-size:.75em;text-align:start",
+                f"position:absolute;left:15pt;top:{self.between(18, 75):.0f}%;width:{self.side - 28:.0f}pt;"
+                f"font-size:.75em;text-align:start",
             )
         above, below = (self.size * math.exp(self.between(-0.3, 1.4)) for _ in range(2))
         top, bottom = (self.height * self.pick([0.02, 0.03, 0.04, 0.05, 0.06, 0.07, 0.08, 0.1, 0.13]) for _ in range(2))
@@ -220,22 +238,24 @@ class Sheet(Parts):
             edge + (not band and self.maybe(0.75)) * self.height * 0.05
             for edge, band in ((top, header), (bottom, footer))
         )
-        follows = (
-            not is_full and self.columns == 1 and self.maybe(0.12)
-        )  # a web page's number stands right under its text
+        # A web page's number stands right under its text.
+        follows = not is_full and self.columns == 1 and self.maybe(0.12)
         leading = self.pick([1.1, 1.15, 1.2, 1.2, 1.25, 1.35, 1.5, 1.9 if self.columns == 1 else 1.2])
         notes_width = f"width:{100 / self.columns - 2:.0f}%" if self.maybe(0.6) else ""
         return f"""<style>@page p{number} {{size:{self.width}pt {self.height}pt;margin:0}}</style>
-<section dir="{"rtl" if self.text.language == "ar" else "ltr"}" style="page:p{number};width:{self.width}pt;height:{self.height - 1}pt;
+<section dir="{"rtl" if self.text.language == "ar" else "ltr"}"
+style="page:p{number};width:{self.width}pt;height:{self.height - 1}pt;
 padding:{top:.0f}pt {self.side:.0f}pt {bottom:.0f}pt;font:{self.size:.1f}pt/{leading} '{self.font}';color:{ink(P)};
 text-align:{self.pick(["justify", "start"])}">{self._stamps()}
 <div style="margin-bottom:{above * bool(header):.0f}pt">{header}</div><div>{opening}</div>
-<main style="flex:{0 if follows else 1} 1 {"auto" if follows else 0};columns:{self.columns};column-gap:{self.between(1.2, 2.6):.1f}em">{flow}</main>
+<main style="flex:{0 if follows else 1} 1 {"auto" if follows else 0};columns:{self.columns};
+column-gap:{self.between(1.2, 2.6):.1f}em">{flow}</main>
 <div style="{notes_width}">{notes}</div><div style="margin-top:{below * bool(footer):.0f}pt">{footer}</div></section>"""
 
 
 STYLE = """<style>body {margin:0} sup {line-height:0;font-size:.65em}
-section {box-sizing:border-box;position:relative;display:flex;flex-direction:column;contain:strict;print-color-adjust:exact}
+section {box-sizing:border-box;position:relative;display:flex;flex-direction:column;contain:strict;
+print-color-adjust:exact}
 main {min-height:0;overflow:hidden;column-fill:auto;orphans:1;widows:1}</style>"""
 
 

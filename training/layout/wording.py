@@ -118,13 +118,20 @@ MONTHS = [
 ROMAN = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii"]
 
 # In a template, {name} is a call of the method of that name, and each # a digit.
-PAGE_NUMBERS = ["{number}"] * 12 + ["- {number} -", "Page {number}", "Page {number} of ##", "{number}/##", "{roman}", "{capital}-{number}", "[{number}]", "#-##", "{word_} {number}", "{number} {bar} Page", "Page: {number}"]  # fmt: skip
+PAGE_NUMBERS = ["{number}"] * 12 + [
+    "- {number} -", "Page {number}", "Page {number} of ##", "{number}/##", "{roman}",
+    "{capital}-{number}", "[{number}]", "#-##", "{word_} {number}", "{number} {bar} Page", "Page: {number}",
+]  # fmt: skip
 RUNNING = [
-    *["{title}"] * 9, *["{firm}"] * 2, "{name}", "{name} et al.", "{name} and {name}", "{name}, {name}, {name}", "{date}",
+    *["{title}"] * 9, *["{firm}"] * 2, "{name}", "{name} et al.",
+    "{name} and {name}", "{name}, {name}, {name}", "{date}",
     "{name}: {title}", "{title}...", "{division} {count}. {title}", "{count}.# {title}", "{firm} {bar} {title} {year}",
-    "{title} {dash} {title}", "{title} {year}", "{code}", "{code} {code}", "{title} ({code})", "{word_} {word_}: {code}",
-    "{journal} ## ({year}) ###{dash}###", "{journal}, Vol. ##, No. #, {month} {year}", "Vol. ## {bar} Issue #", "{year}",
-    "{name} et al. / {journal} ## ({year}) ###{dash}###", "{journal} {year}, ##(#):###{dash}###", "{journal}", "{month} {year}",
+    "{title} {dash} {title}", "{title} {year}", "{code}", "{code} {code}",
+    "{title} ({code})", "{word_} {word_}: {code}",
+    "{journal} ## ({year}) ###{dash}###",
+    "{journal}, Vol. ##, No. #, {month} {year}", "Vol. ## {bar} Issue #", "{year}",
+    "{name} et al. / {journal} ## ({year}) ###{dash}###",
+    "{journal} {year}, ##(#):###{dash}###", "{journal}", "{month} {year}",
     "{word_} {word}: {date}", "Revision #.#", "Version #.# {dash} {date}", "{title} no. ##, {date}", "{url}", "{site}",
     "{title} {bar} {date} {bar} {firm}", "Confidential", "{short_title}", "{short_title}", "{short_title} ({word})",
     "{capital}{capital} {year}/###### {capital}#", "{phrase}", "Table of Contents",
@@ -226,7 +233,19 @@ class Wording:
     def heading(self) -> str:
         if self.chance.random() < 0.15:
             return self.known(self.chance.choice(SECTIONS))
-        return self.fill(["{title}"] * 24 + ["{title}:", "{title}:", "{title}?", "{title}.", "{short_title}: {title}", "{title} ({word})", "{title} {year}", "{short_title} {dash} {title}"])  # fmt: skip
+        return self.fill(
+            ["{title}"] * 24
+            + [
+                "{title}:",
+                "{title}:",
+                "{title}?",
+                "{title}.",
+                "{short_title}: {title}",
+                "{title} ({word})",
+                "{title} {year}",
+                "{short_title} {dash} {title}",
+            ]
+        )
 
     def name(self) -> str:
         return self.fill(["{word_} {word_}", "{capital}. {word_}", "{word_} {capital}. {word_}", "{word_}, {capital}."])
@@ -237,7 +256,15 @@ class Wording:
         )
 
     def journal(self) -> str:
-        return self.fill(["Journal of {short_title}", "{short_title} Review", "{word_}. {word_}.", "{short_title}", "Proceedings of the {title}"])  # fmt: skip
+        return self.fill(
+            [
+                "Journal of {short_title}",
+                "{short_title} Review",
+                "{word_}. {word_}.",
+                "{short_title}",
+                "Proceedings of the {title}",
+            ]
+        )
 
     def address(self) -> str:
         return self.fill(["## {word_} Street, {word_} #####", "{word_} ##, ##### {word_}", "PO Box ###, {word_}"])

@@ -18,7 +18,7 @@ _NUMBER = re.compile(r"(?<![\d.,])\d{1,5}(?![.,]?\d)")
 _NUMBERS_SOMETHING_ELSE = re.compile(r"(?<!page )(?:\bn[or°º]\b|number|[#№])\W{0,3}$")
 _DIGITS = re.compile(r"\d[\d.,]*")
 _AMOUNT = (
-    r"(?:[$€£¥₹]|\b(?:EUR|USD|GBP|CHF)) ?\d[\d.,' ]*|(?<![\d./])\d+(?:[,' ]\d{3})*[.,]\d\d(?: ?(?:[$€£]|[A-Z]{3}))?"
+    r"(?:[$€£¥₹]|\b(?:EUR|USD|GBP|CHF)) ?\d[\d.,' ]*|(?<![\d./])\d+(?:[.,' ]\d{3})*[.,]\d\d(?: ?(?:[$€£]|[A-Z]{3}))?"
 )
 # A label with its amount, a bank account, or a signature: none is dropped on one page's evidence.
 _VALUE = re.compile(

@@ -15,28 +15,7 @@ MAX_INITIALS = 20
 MIN_SPACED_LETTERS, MAX_LETTER_GAP, MAX_WORD_GAP = 4, 1.3, 3.2
 _VOWEL = re.compile("[aeiouyаеиоуыэюяіαεηιουω]")
 # These follow "along" or "around", but not "a long" or "a round".
-_AFTER_PREPOSITION = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "this",
-        "that",
-        "these",
-        "those",
-        "his",
-        "her",
-        "its",
-        "our",
-        "their",
-        "my",
-        "your",
-        "with",
-        "from",
-        "to",
-        "of",
-    ]
-)
+_AFTER_PREPOSITION = re.compile("an?|the|this|that|these|those|his|her|its|our|their|my|your|with|from|to|of", re.I)
 
 
 def with_drop_caps_joined(words: list[Word], em: float, vocabulary: Vocabulary) -> list[Word]:
@@ -66,7 +45,7 @@ def _is_word(initial: str, rest: str, following: str, vocabulary: Vocabulary) ->
         return False
     if not is_english(initial + letters):
         return True
-    return initial == "A" and len(letters) > 3 and letters == rest and following.lower() not in _AFTER_PREPOSITION
+    return initial == "A" and len(letters) > 3 and letters == rest and not _AFTER_PREPOSITION.fullmatch(following)
 
 
 def with_spaced_letters_joined(words: list[Word]) -> list[Word]:

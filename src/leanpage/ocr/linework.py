@@ -66,7 +66,8 @@ def find_linework(
     )
     drawings += _dots(ink & ~explained, em)
     strays = [Stray(back.box(box), strip) for box, strip in _strays(gray, ink & ~explained, text, em)]
-    ticks = [square._replace(box=back.box(square.box)) for square in _checkboxes(ink, em)]
+    squares = [square for square in _checkboxes(ink, em) if not _is_in_code(square.box, drawings + pictures, ink)]
+    ticks = [square._replace(box=back.box(square.box)) for square in squares]
     checkboxes = _beside_labels(ticks, words, size, origin)
     rules = [rule for rule in rules if not any(rule.share_inside(picture.grown(em / 3)) > 0.6 for picture in pictures)]
     graphics = Graphics()
@@ -195,6 +196,17 @@ def _checkboxes(ink: Plane, em: float) -> list[_Square]:
             index.add(one.box, one.box)
             distinct.append(one)
     return distinct
+
+
+def _is_in_code(square: Box, artwork: list[Box], ink: Plane) -> bool:
+    """The corner of a QR code lies in a larger square that is about half ink."""
+    return any(
+        box.holds_center(square)
+        and box.width > 2.5 * square.width
+        and 0.75 < box.height / box.width < 1.33
+        and ink[int(box.top) : int(box.bottom), int(box.left) : int(box.right)].mean() > 0.3
+        for box in artwork
+    )
 
 
 def _is_lone_hole(hole: Box, frames: Plane, em: float) -> bool:

@@ -113,7 +113,7 @@ def _paragraph(text: str, marks: Sequence[Mark]) -> str:
 def _inline(text: str, marks: Sequence[Mark]) -> str:
     kept = [mark for mark in marks if _can_be_written(text, mark)]
     plain = _signs_without_effect(text, kept)
-    line = render_inline(text.replace("\n", " "), kept, partial(_escape, plain=plain), _wrap)
+    line = render_inline(text.replace("\n", " "), kept, partial(_escape, plain=plain), partial(_wrap, line=text))
     return _NOTE_BEFORE_SIGN.sub(r"\1\\", line) if "[^" in line else line
 
 
@@ -150,13 +150,15 @@ def _wrap_in_html(text: str, mark: Mark) -> str:
     return escape(inline_markdown(text), quote=False) if mark.style is MarkStyle.MATH else wrap_in_tag(text, mark)
 
 
-def _wrap(text: str, mark: Mark) -> str:
+def _wrap(text: str, mark: Mark, line: str) -> str:
     if mark.style is MarkStyle.MATH:
         return inline_markdown(text)
     if mark.style is MarkStyle.FOOTNOTE:
         return f"[^{note_name(mark)}]"
-    if mark.style is MarkStyle.STRUCK:
-        return f"~~{text}~~"
+    if mark.style is MarkStyle.STRUCK:  # tildes between a letter and a sign would be shown as tildes
+        edges = ((line[max(mark.start - 1, 0) : mark.start], text[0]), (line[mark.end : mark.end + 1], text[-1]))
+        if all(not outside.strip() or inside.isalnum() for outside, inside in edges):
+            return f"~~{text}~~"
     if mark.style is MarkStyle.LINK:
         return f"[{text}]({safe_url(mark.url or '')})"
     if mark.style in (MarkStyle.BOLD, MarkStyle.ITALIC):

@@ -22,7 +22,10 @@ FIGURE_REACH = 2.5  # ems
 # By how much a tag raises the odds of its role. Authors often leave a heading tagged as a paragraph, or the reverse.
 TAGGED, TAGGED_PAGINATION, TAGGED_ARTIFACT, TAGGED_AS_CONTENT = 30.0, 300.0, 8.0, 0.5
 MAX_ARTIFACTS = 0.3  # of the text; some writers call everything one
-_CREDIT = re.compile(r"(?i:(?:photo(?:graph)?|image|illustration)s? (?:by|courtesy|credit|source)|source:)|©")
+# A picture's credit, or a label with its number. Both often stand alone in a type of their own.
+_NO_HEADING = re.compile(
+    r"(?i:(?:photo(?:graph)?|image|illustration)s? (?:by|courtesy|credit|source)|source:)|©|[^\d:]+: \d{1,3}$"
+)
 
 
 def classify(regions: Regions) -> None:
@@ -108,7 +111,7 @@ def take_roles(drafts: list[Draft], page_height: float, body_size: float) -> Non
             draft.block.kind_confidence = round(roles[Kind.HEADER], 2)
         elif draft.block.kind is not Kind.CODE:
             is_alone = len(judged) == 1 and draft.style is not None and draft.style.size <= min(body_size, BODY_SIZE)
-            _take_body_role(draft, roles, can_head=not is_alone and not _CREDIT.match(draft.block.text))
+            _take_body_role(draft, roles, can_head=not is_alone and not _NO_HEADING.match(draft.block.text))
 
 
 def _take_body_role(draft: Draft, roles: Roles, can_head: bool) -> None:

@@ -26,6 +26,7 @@ DROP_CAP = 1.9  # a change of size that no word has
 SCRIPT_SIZE, RAISED, LOWERED = 0.88, 0.17, 0.08
 MAX_TRACKING = 0.65  # the widest gap between the letters of a spaced-out word
 LETTER_WIDTH = 0.55
+MAX_LONE_ACCENTS = 1000
 MAX_TILT = math.radians(12)
 
 _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2e9f\u2ef3\u2f00-\u2fd5]+")
@@ -61,7 +62,7 @@ def build_words(
     """The words of all characters that are not yet `taken`. `cuts` says after which a word must end."""
     starts = _word_starts(characters, placed, cuts | np.diff(taken))
     sizes, baselines, angles = placed.size.tolist(), placed.baseline.tolist(), placed.angle.tolist()
-    numbers = characters.run_numbers
+    numbers, texts = characters.run_numbers, _with_late_accents(characters, placed, starts, taken)
     corners = np.hstack(
         [np.minimum.reduceat(placed.boxes[:, :2], starts), np.maximum.reduceat(placed.boxes[:, 2:], starts)]
     )
@@ -78,9 +79,9 @@ def build_words(
         if is_mixed:
             main = main_character(characters.texts, sizes, start, end)
             scripts = script_marks(characters.texts, sizes, baselines, range(start, end), main)
-        text = "".join(characters.texts[start:end])
+        text = "".join(texts[start:end])
         if not text.isascii() or "`" in text or "^" in text or "~" in text:
-            text = _normalised(characters.texts[start:end], placed.boxes[start:end].tolist())
+            text = _normalised(texts[start:end], placed.boxes[start:end].tolist())
             if len(text) != end - start:
                 scripts = moved_to_end(scripts, end - start, len(text))
         if text:
@@ -90,6 +91,21 @@ def build_words(
             word.has_math_font, word.is_slanted = is_math, MAX_TILT < angle % (math.pi / 2) < math.pi / 2 - MAX_TILT
             words.append(LayerWord(word, run.handle, run.invisible, characters.is_unmapped(start), range(start, end)))
     return words
+
+
+def _with_late_accents(
+    characters: Characters, placed: Placed, starts: list[int], taken: NDArray[np.bool_]
+) -> list[str]:
+    """The characters, where each accent that is drawn apart from its word has joined the letter that it stands on."""
+    texts = list(characters.texts)
+    lone = [at for at, end in pairwise([*starts, len(texts)]) if end - at == 1 and texts[at] in _ACCENTS]
+    for at in (at for at in lone[:MAX_LONE_ACCENTS] if not taken[at]):
+        middle = (placed.start[at] + placed.end[at]) / 2
+        on_line = np.abs(placed.baseline - placed.baseline[at]) < 0.4 * placed.size[at]
+        under = np.flatnonzero(on_line & (placed.start < middle) & (middle < placed.end) & ~taken).tolist()
+        if letters := [place for place in under if place != at and texts[place].isalpha()]:
+            texts[at], texts[letters[0]] = "", texts[letters[0]].replace("ı", "i") + _ACCENTS[texts[at]]
+    return texts
 
 
 def word_box(corners: list[float], size: float, baseline: float, angle: float) -> Box:
