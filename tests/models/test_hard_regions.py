@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from making import PROSE, Pdf, blocks, cells, encoded, texts
+from paying import hunyuan
 from typesetting import MATRIX, QUOTIENT, displayed, inline
 
 import leanpage
@@ -166,18 +167,30 @@ def squeezed_table():
     return Pdf().prose(72, 100).table(SQUEEZED, xs=(72, 200, 300))
 
 
-def as_otsl(rows):
-    return "<otsl>" + "".join("".join(f"<fcel>{cell}" for cell in row) + "<nl>" for row in rows) + "</otsl>"
+def read_with_grid(rows):
+    answer = "".join("<tr>" + "".join(f"<td>{cell}</td>" for cell in row) + "</tr>" for row in rows)
+    with hunyuan(f"<table>{answer}</table>") as server:
+        [block] = blocks(squeezed_table().convert(endpoint=server.url), "table")
+    return block
 
 
-def test_in_a_table_the_model_gives_the_structure_and_the_page_the_characters(script):
-    assert cells(blocks(squeezed_table().convert(mode="fast"), "table")[0]) == SQUEEZED
-    script(as_otsl(PARTED).replace("45.3", "46.3").replace("Elm", "Eim"))
-    [block] = blocks(squeezed_table().convert(), "table")
+@pytest.mark.parametrize("mode", ["fast", "auto"])
+def test_a_table_in_doubt_says_so_and_costs_nothing_with_the_embedded_model(script, mode):
+    engine = script("")
+    [block] = blocks(squeezed_table().convert(mode=mode), "table")
+    [note] = block.notes
+    assert note.startswith("a table in doubt: cells hold several figures")
+    assert (cells(block), engine.requests) == (SQUEEZED, [])
+
+
+@pytest.mark.slow
+def test_in_a_table_the_model_gives_the_structure_and_the_page_the_characters():
+    block = read_with_grid([*PARTED[:2], ["Ash", "7.25", "46.3"], ["Eim", "31.4", "18.9"]])
     assert (cells(block), block.reader) == (PARTED, "model")
     assert block.reason == "a table in doubt: cells hold several figures"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rows", "objection"),
     [
@@ -186,9 +199,8 @@ def test_in_a_table_the_model_gives_the_structure_and_the_page_the_characters(sc
         (SQUEEZED, "it leaves the same doubt"),
     ],
 )
-def test_a_grid_that_is_no_better_is_refused(script, rows, objection):
-    script(as_otsl(rows))
-    [block] = blocks(squeezed_table().convert(), "table")
+def test_a_grid_that_is_no_better_is_refused(rows, objection):
+    block = read_with_grid(rows)
     assert (cells(block), block.reader) == (SQUEEZED, "text")
     assert objection in block.notes[0]
 

@@ -67,8 +67,9 @@ def _draft(
     problems, notes = settle_scripts(drafts)
     reading.problems, reading.notes = problems + reading.problems, reading.notes + notes
     for draft in drafts:
-        if draft.block.table and not draft.block.usage and (doubts := table_doubts(draft.block.table)):
-            draft.block.notes.append(f"a table in doubt: {', and '.join(doubts)}")
+        if draft.block.table and (doubts := table_doubts(draft.block.table)):
+            note = f"a table in doubt: {', and '.join(doubts)}"
+            draft.block.notes += [note] * (not any(other.startswith(note) for other in draft.block.notes))
         draft.words, draft.formula = [], None
     # Layout worked on the straightened page; boxes are given on the page as it lies, only stood upright.
     upright = Affine.quarter_turns(reading.turns, page.box.width, page.box.height)

@@ -128,9 +128,8 @@ def _signs_without_effect(text: str, marks: Sequence[Mark]) -> str:
 def _can_be_written(text: str, mark: Mark) -> bool:
     before, after = text[max(mark.start - 1, 0) : mark.start], text[mark.end : mark.end + 1]
     if mark.style is MarkStyle.LINK:  # a bracket would end its text early, and "!" would make it an image
-        is_own_address = text[mark.start : mark.end].rstrip("/.,;") == (mark.url or "").rstrip(
-            "/"
-        )  # it links by itself
+        # An address links by itself.
+        is_own_address = text[mark.start : mark.end].rstrip("/.,;") == (mark.url or "").rstrip("/")
         return not is_own_address and before != "!" and not re.search(r"[\[\]]", text[mark.start : mark.end])
     # Inside a word, stars may be shown as stars.
     return mark.style not in (MarkStyle.BOLD, MarkStyle.ITALIC) or not (before + after).strip()

@@ -69,7 +69,8 @@ def look_of(word: Word, em: float, greek_is_prose: bool) -> Look:
     if not word.has_math_font and _FULL_WIDTH_SIGN.search(text):
         return Look.PROSE
     base = _without_scripts(word)
-    if not font.math and (_NOTED_WORD.fullmatch(text) or _ABBREVIATION.fullmatch(text) or _MEASURE.fullmatch(text)):
+    is_noted = _NOTED_WORD.fullmatch(text) and base.strip() not in latex.FUNCTIONS
+    if not font.math and (is_noted or _ABBREVIATION.fullmatch(text) or _MEASURE.fullmatch(text)):
         return Look.PROSE
     if word.has_math_font or _MATH_LETTER.search(text):
         return Look.MATHS

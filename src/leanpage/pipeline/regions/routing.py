@@ -10,7 +10,6 @@ from leanpage.document.model import Kind, MarkStyle
 from leanpage.languages.scripts import script_name
 from leanpage.layout.draft import Draft
 from leanpage.layout.lines import usual_size
-from leanpage.layout.tables.blocks import UNSURE_ROWS
 from leanpage.pipeline.regions.other_scripts import script_among, troubled_script
 from leanpage.pipeline.regions.scanned_maths import displayed_groups, inline_runs
 from leanpage.pipeline.regions.table_doubts import table_doubts
@@ -84,6 +83,8 @@ def declined(region: ModelRegion, profile: Profile) -> str | None:
     script = troubled_script(region.words) or script_among(region.words)
     if region.task is not Task.FORMULA and script and not profile.reads(script):
         return f"{profile.name} is not made for {script_name(script)} text"
+    if region.task is Task.TABLE and not profile.mends_tables:
+        return f"{profile.name} reads tables no better than layout"
     return None
 
 
@@ -117,9 +118,9 @@ def _regions_within(draft: Draft) -> Iterator[ModelRegion]:
             )
     elif block.table:
         doubts = [OTHER_SCRIPT] if troubled_script(draft.words) else list(table_doubts(block.table))
-        if len(block.table.cells) <= MAX_TABLE_CELLS and (doubts or UNSURE_ROWS in block.notes):
-            reason = f"a table in doubt: {', and '.join(doubts)}" if doubts else "table rows in doubt"
-            yield ModelRegion(Task.TABLE, reason, draft.box.grown(0.4 * usual_size(draft.words)), [draft], draft.words)
+        if len(block.table.cells) <= MAX_TABLE_CELLS and doubts:
+            box = draft.box.grown(0.4 * usual_size(draft.words))
+            yield ModelRegion(Task.TABLE, f"a table in doubt: {', and '.join(doubts)}", box, [draft], draft.words)
     elif block.kind in _TEXTS:
         yield from _inline_regions(draft)
 

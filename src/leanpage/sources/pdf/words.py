@@ -96,15 +96,18 @@ def build_words(
 def _with_late_accents(
     characters: Characters, placed: Placed, starts: list[int], taken: NDArray[np.bool_]
 ) -> list[str]:
-    """The characters, where each accent that is drawn apart from its word has joined the letter that it stands on."""
+    """The characters, where each accent that is drawn after its whole word has joined the letter that it stands on."""
     texts = list(characters.texts)
     lone = [at for at, end in pairwise([*starts, len(texts)]) if end - at == 1 and texts[at] in _ACCENTS]
     for at in (at for at in lone[:MAX_LONE_ACCENTS] if not taken[at]):
         middle = (placed.start[at] + placed.end[at]) / 2
         on_line = np.abs(placed.baseline - placed.baseline[at]) < 0.4 * placed.size[at]
         under = np.flatnonzero(on_line & (placed.start < middle) & (middle < placed.end) & ~taken).tolist()
-        if letters := [place for place in under if place != at and texts[place].isalpha()]:
-            texts[at], texts[letters[0]] = "", texts[letters[0]].replace("ı", "i") + _ACCENTS[texts[at]]
+        letters = [
+            place for place in under if abs(place - at) > 1 and texts[place].isascii() and texts[place].isalpha()
+        ]
+        if letters and not any(characters.runs[characters.run_numbers[place]].font.math for place in (at, letters[0])):
+            texts[at], texts[letters[0]] = "", texts[letters[0]] + _ACCENTS[texts[at]]
     return texts
 
 

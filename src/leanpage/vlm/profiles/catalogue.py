@@ -67,6 +67,7 @@ GENERIC = Profile(
     ),
     context_tokens=16_384,
     reads_handwriting=True,
+    mends_tables=True,
     scripts=None,
     frame=Framing(QWEN_3),
     structure=None,

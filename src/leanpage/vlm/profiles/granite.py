@@ -70,6 +70,7 @@ GRANITE = Profile(
     context_tokens=8192,
     # On handwriting and on Chinese, it did worse than OCR in every crop that was tried.
     reads_handwriting=False,
+    mends_tables=False,  # measured by benchmarks/reasons.py
     scripts=frozenset(("Latn",)),
     frame=_frame,
     structure=doctags.STRUCTURE,

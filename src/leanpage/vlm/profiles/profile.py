@@ -75,6 +75,7 @@ class Profile:
     prompts: Mapping[Task, str]
     context_tokens: int
     reads_handwriting: bool
+    mends_tables: bool  # that layout has misjudged
     scripts: frozenset[str] | None  # that it reads, by ISO 15924 code; None if it may be tried on any
     # From the task, the region's width and height, and its em; `roomy` asks for the second attempt's larger view.
     frame: Callable[[Task, float, float, float, bool], Frame]
