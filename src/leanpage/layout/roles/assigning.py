@@ -17,7 +17,6 @@ SURE_OF_FURNITURE, SURE_OF_BODY = 0.7, 0.05  # to drop content is worse than to 
 SURE = 0.8  # from which the classifier overrules what geometry found
 MARGIN = 0.2  # of the page's height: the most that furniture takes up
 MAX_HEADING = 250  # characters
-BODY_SIZE = 12.5  # points; a page's only line is no heading unless it is larger
 FIGURE_REACH = 2.5  # ems
 # By how much a tag raises the odds of its role. Authors often leave a heading tagged as a paragraph, or the reverse.
 TAGGED, TAGGED_PAGINATION, TAGGED_ARTIFACT, TAGGED_AS_CONTENT = 30.0, 300.0, 8.0, 0.5
@@ -110,7 +109,7 @@ def take_roles(drafts: list[Draft], page_height: float, body_size: float) -> Non
             draft.become(Kind.HEADER if at_top or draft.is_turned else Kind.FOOTER)
             draft.block.kind_confidence = round(roles[Kind.HEADER], 2)
         elif draft.block.kind is not Kind.CODE:
-            is_alone = len(judged) == 1 and draft.style is not None and draft.style.size <= min(body_size, BODY_SIZE)
+            is_alone = len(judged) == 1 and draft.style is not None and draft.style.size <= 1.1 * body_size
             _take_body_role(draft, roles, can_head=not is_alone and not _NO_HEADING.match(draft.block.text))
 
 
