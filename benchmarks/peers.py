@@ -11,7 +11,11 @@ from pathlib import Path
 def pymupdf4llm():
     import pymupdf4llm
 
-    return lambda path: pymupdf4llm.to_markdown(str(path))
+    def convert(path):
+        keep = not path.parents[1].name.startswith("olm-")  # those suites want headers and footers left out
+        return pymupdf4llm.to_markdown(str(path), header=keep, footer=keep)
+
+    return convert
 
 
 def liteparse():
