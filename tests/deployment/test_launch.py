@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from llama_server import ONE_THREAD
 from redis_server import free_port
 from scripted_server import Answer, ScriptedServer
 from test_plan import items, planned
