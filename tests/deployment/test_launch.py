@@ -13,7 +13,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from llama_server import ONE_THREAD
 from redis_server import free_port
 from scripted_server import Answer, ScriptedServer
 from test_plan import items, planned
@@ -84,7 +83,7 @@ def said_until(process, sign):
 def test_the_real_engine_is_started_after_a_step_down_tested_and_stopped(llama_folder):
     real, port = shlex.quote(str(llama_folder / "env/bin/llama-server")), free_port()
     script = '[ -e tried ] || { touch tried; echo "cudaMalloc failed: out of memory"; exit 1; }\n'
-    script += f'exec {real} "$@" --no-warmup {" ".join(ONE_THREAD)}'
+    script += f'exec {real} "$@" --no-warmup'
     with launched(script, llama_folder / "text.gguf", "--vram", 4, "--port", port) as process:
         said = said_until(process, "is ready")
         assert "ran out of memory; stepping down: one request at a time" in said

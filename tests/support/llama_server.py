@@ -14,7 +14,6 @@ from redis_server import free_port
 _CACHES = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 FOLDER = Path(os.environ.get("LLAMA_SERVER_FOLDER") or _CACHES / "leanpage-tests" / "llama-server")
 CONTEXT_TOKENS = 4096
-ONE_THREAD = ("--threads", "1")  # its threads spin while they wait for one that another test has displaced
 _START_SECONDS = 120
 PROMPT = "Convert this page to docling."
 LINES = [
@@ -51,7 +50,7 @@ def running(log, *options):
     command = [FOLDER / "env/bin/llama-server", "--host", "127.0.0.1", "--port", str(port)]
     command += ["-m", FOLDER / "text.gguf", "--mmproj", FOLDER / "vision.gguf", "--alias", "granite-docling-258M"]
     # DocTags are special tokens. Flash attention is slow in a build without AVX.
-    command += ["--special", "-c", str(CONTEXT_TOKENS), "-np", "1", "-fa", "off", "--no-warmup", *ONE_THREAD, *options]
+    command += ["--special", "-c", str(CONTEXT_TOKENS), "-np", "1", "-fa", "off", "--no-warmup", *options]
     with log.open("wb") as output, subprocess.Popen(command, stdout=output, stderr=output) as process:
         try:
             _await_health(process, f"http://127.0.0.1:{port}/health", log)
