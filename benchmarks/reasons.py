@@ -50,10 +50,8 @@ def main() -> None:
     for suite in (given.corpus / name for name in given.suites.split(",")):
         with tempfile.TemporaryDirectory() as scratch:
             _, picked = read(sorted((suite / "input").iterdir()), None, outputs := Path(scratch))
-            cheap, without = (
-                {path: path.read_bytes() for path in outputs.iterdir()},
-                score(suite, outputs, given.scorer),
-            )
+            cheap = {path: path.read_bytes() for path in outputs.iterdir()}
+            without = score(suite, outputs, given.scorer)
             for reason, files in picked.items():
                 tokens, _ = read(dict.fromkeys(files), reason, outputs)
                 gain = score(suite, outputs, given.scorer) - without

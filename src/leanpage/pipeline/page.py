@@ -69,7 +69,8 @@ def _draft(
     for draft in drafts:
         if draft.block.table and (doubts := table_doubts(draft.block.table)):
             note = f"a table in doubt: {', and '.join(doubts)}"
-            draft.block.notes += [note] * (not any(other.startswith(note) for other in draft.block.notes))
+            if not any(other.startswith(note) for other in draft.block.notes):  # routing may have said so
+                draft.block.notes.append(note)
         draft.words, draft.formula = [], None
     # Layout worked on the straightened page; boxes are given on the page as it lies, only stood upright.
     upright = Affine.quarter_turns(reading.turns, page.box.width, page.box.height)
