@@ -18,7 +18,7 @@ from tools import keeps_furniture, score
 import leanpage
 from leanpage.pipeline.regions import asking
 
-SUITES = "olm-math,olm-columns,olm-tables,olm-margins,tables,tables-latex,formulas,scans"
+SUITES = "olm-math,olm-old-math,olm-columns,olm-tables,olm-margins,tables,tables-latex,formulas,scans"
 
 
 def read(files: Iterable[Path], reason: str | None, outputs: Path) -> tuple[int, dict[str, list[Path]]]:

@@ -21,6 +21,7 @@ from tools import BASELINE, WHOLE_PAGES, command_for, score, serving, tools_for
 import leanpage
 
 SUITES = "pages,tables,scans,layout,tables-latex,olm-margins,olm-columns,olm-tables,olm-math"
+SUITES += ",olm-old-math,olm-tiny,olm-letters,photos,manuscripts,tables-pmc"
 HEADER = "| Suite | Tool | Score | Seconds | Time over `fast`'s | Tokens | Peak MiB |\n|---|---|---|---|---|---|---|"
 
 

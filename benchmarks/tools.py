@@ -23,7 +23,7 @@ MODES = {BASELINE: "fast", AUTO: "auto", WHOLE_PAGES: "full"}
 
 def keeps_furniture(suite: str) -> bool:
     """Whether its truth has the headers and footers."""
-    return not suite.startswith("olm-")
+    return not suite.startswith("olm-") and suite not in ("photos", "manuscripts", "tables-pmc")
 
 
 def score(suite: Path, outputs: Path, scorer: Path) -> float:

@@ -1,5 +1,4 @@
 import re
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -49,15 +48,8 @@ def folder():
 
 
 @pytest.fixture(scope="module")
-def cache(tmp_path_factory):
-    cache = tmp_path_factory.mktemp("graphs")
-    yield cache
-    shutil.rmtree(cache)
-
-
-@pytest.fixture(scope="module")
-def engine(folder, cache):
-    return GraniteEngine(folder, cache)
+def engine(folder, graphs):
+    return GraniteEngine(folder, graphs)
 
 
 @pytest.fixture(scope="module")
@@ -111,8 +103,8 @@ def test_text_and_formulas_are_read(plain):
     assert without_tags(plain["formula"].text).replace(" ", "") == "y=3x+7"
 
 
-def test_f32_reads_the_same(folder, cache, plain):
-    (heard,) = ask(GraniteEngine(folder, cache, "f32"), FORMULA)
+def test_f32_reads_the_same(folder, graphs, plain):
+    (heard,) = ask(GraniteEngine(folder, graphs, "f32"), FORMULA)
     assert heard.text == plain["formula"].text
 
 

@@ -97,7 +97,7 @@ def test_a_table_ruled_by_hand_stays_a_table():
         for left, cell in zip(xs, row, strict=False):
             sheet.word(left + 70, top + 58, cell)
     pixels = np.array(sheet.image)
-    scan = Ocr().with_linework(Ocr().read(pixels, Origin.SCAN), pixels, Origin.SCAN)
+    scan = Ocr().as_print(Ocr().read(pixels, Origin.SCAN), pixels)
     assert scan.handwritten
     assert len(scan.graphics.rules) >= len(xs) + len(ys)
     (table,) = blocks(sheet.convert(), Kind.TABLE)

@@ -124,9 +124,9 @@ def test_a_picture_without_text_is_a_figure_and_not_blank():
 
 
 def test_text_that_cannot_be_read_is_not_passed_off_as_read():
-    page = leanpage.convert(encoded(ImageOps.mirror(note()))).pages[0]
+    page = leanpage.convert(encoded(ImageOps.mirror(note())), mode="fast").pages[0]
     assert page.status == "degraded"
-    assert "could not read" in page.reason
+    assert page.quality < 0.5
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3, 900), (5000, 2)])

@@ -13,8 +13,8 @@ from scripted_server import ScriptedServer
 
 import leanpage
 from leanpage.ocr import networks, tesseract, user_models
-from leanpage.ocr.detection import TextLine
 from leanpage.ocr.recognition import Reading
+from leanpage.ocr.text_line import TextLine
 
 pytestmark = pytest.mark.slow
 

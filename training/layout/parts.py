@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from itertools import count
 
 from PIL import Image
-from wording import CITATIONS, FIELDS, ROMAN, Wording
 
 from leanpage.document.model import Kind
 from leanpage.layout.roles.features import ROLES
+from training.layout.wording import CITATIONS, FIELDS, ROMAN, Wording
 
 SERIF = ["Liberation Serif"] * 4 + ["TeX Gyre Pagella", "Caladea", "EB Garamond", "Noto Serif", "TeX Gyre Schola"]
 SANS = ["Liberation Sans"] * 4 + ["Carlito", "Open Sans", "Lato", "Roboto", "DejaVu Sans", "Nimbus Sans Narrow"]

@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from fitting import UNKNOWN, Sample
 from tex_pages import RED
 
 from leanpage.document.content import Font, Graphics, Origin, PageContent, Word
@@ -20,6 +19,7 @@ from leanpage.layout.maths.finding import with_formulas
 from leanpage.layout.page import regions_of
 from leanpage.layout.roles.features import MAX_BLOCKS, ROLES, graphs_of
 from leanpage.sources.pdf.file import PdfFile
+from training.layout.fitting import UNKNOWN, Sample
 
 SCANNED_SHARE = 0.25
 

@@ -5,10 +5,10 @@ import re
 from html import escape
 from pathlib import Path
 
-from parts import SANS, SERIF
-from printing import print_html, print_tex
-from table_specs import Cell, Row, Spec, Tables
-from wording import Wording
+from training.layout.parts import SANS, SERIF
+from training.layout.printing import print_html, print_tex
+from training.layout.table_specs import Cell, Row, Spec, Tables
+from training.layout.wording import Wording
 
 TABLES = 60  # in a file
 IN_HEADER, SPANS_ROWS, FLAGS = 1, 2, 4

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from wording import Wording
+from training.layout.wording import Wording
 
 FIGURES = [
     "##.#", "##.#", "#.##", "0.###", "##.##", "###", "##", "#", "#,###",

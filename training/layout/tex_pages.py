@@ -8,11 +8,11 @@ import re
 from pathlib import Path
 
 from PIL import Image
-from printing import print_tex
-from wording import CITATIONS, Wording
 
 from leanpage.document.model import Kind
 from leanpage.layout.roles.features import ROLES
+from training.layout.printing import print_tex
+from training.layout.wording import CITATIONS, Wording
 
 RED = 8  # tells a coloured paragraph from plain black
 CLASSES = [

@@ -1,9 +1,9 @@
 """Makes pages with exact truth, and trains the network that gives each block its role.
 
-    python training/layout/train_roles.py WORK [--files 170] [--papers 48]
+    python -m training.layout.train_roles WORK [--files 170] [--papers 48]
 
 WORK keeps the pages, so that a second run only lays them out and trains. It needs PyTorch, and Debian's packages in
-`packages.txt`.
+`training/packages.txt`.
 """
 
 import argparse
@@ -13,12 +13,10 @@ import tempfile
 from multiprocessing import Pool
 from pathlib import Path
 
-import tex_pages
-import web_pages
-from fitting import Recipe, Sample, train
-from samples import labelled_pages, samples_of
-
 from leanpage.layout.roles.features import ROLES
+from training.layout import tex_pages, web_pages
+from training.layout.fitting import Recipe, Sample, train
+from training.layout.samples import labelled_pages, samples_of
 
 
 def file_samples(work: Path, is_tex: bool, seed: int) -> list[Sample]:

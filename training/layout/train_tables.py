@@ -1,6 +1,6 @@
 """Trains the two networks that part a table's words into cells, and its lines of print into rows.
 
-    python training/layout/train_tables.py WORK [--files 90]
+    python -m training.layout.train_tables WORK [--files 90]
 
 See `train_roles.py` for what it needs.
 """
@@ -16,9 +16,6 @@ from multiprocessing import Pool
 from pathlib import Path
 
 import numpy as np
-from fitting import UNKNOWN, Recipe, Sample, train
-from samples import as_scanned
-from table_pages import FLAGS, IN_HEADER, SPANS_ROWS, TABLES, print_tables
 
 from leanpage.document.content import Graphics, PageContent, Word
 from leanpage.document.geometry import Box
@@ -29,6 +26,9 @@ from leanpage.layout.tables.rows import LINE_ROLES, line_graph
 from leanpage.layout.tables.rules import rules_of
 from leanpage.layout.tables.skeleton import Skeleton
 from leanpage.sources.pdf.file import PdfFile
+from training.layout.fitting import UNKNOWN, Recipe, Sample, train
+from training.layout.samples import as_scanned
+from training.layout.table_pages import FLAGS, IN_HEADER, SPANS_ROWS, TABLES, print_tables
 
 SCANNED_SHARE, REACH = 0.15, 25  # points around a table's words, within which its rules lie
 

@@ -4,11 +4,10 @@ import math
 import random
 from pathlib import Path
 
-from parts import BLACK, GREY, PICTURE, WHITE, P, Parts, across, div, ink
-from printing import print_html
-from wording import IMPRINTS, LANGUAGES, PAGE_NUMBERS, RUNNING, STAMPS, Wording
-
 from leanpage.document.model import Kind
+from training.layout.parts import BLACK, GREY, PICTURE, WHITE, P, Parts, across, div, ink
+from training.layout.printing import print_html
+from training.layout.wording import IMPRINTS, LANGUAGES, PAGE_NUMBERS, RUNNING, STAMPS, Wording
 
 PAGES = 40  # in a file
 GENRES = {

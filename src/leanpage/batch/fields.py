@@ -9,11 +9,8 @@ from typing import Any
 from leanpage.batch.destination import Destination
 from leanpage.batch.discovery import Job
 from leanpage.batch.outputs import Put
-from leanpage.batch.ownership import Results, diverted
 from leanpage.batch.progress import Outcome
-from leanpage.batch.remote import Url, is_url, local_path
-from leanpage.batch.resume.inputs import NO_MARK, Identity
-from leanpage.batch.resume.resuming import places_of
+from leanpage.batch.tables import write_table
 from leanpage.document.geometry import Box
 from leanpage.document.model import Page
 from leanpage.executors.outputs import CHEAP_READING, Assembly
@@ -26,7 +23,6 @@ from leanpage.pipeline.pictures import PagePictures
 from leanpage.writers.figures import overlay_name
 
 TABLE_NAME = "fields"
-_COMMAND = "table"  # in the manifest
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +75,7 @@ class Table:
         self, destination: Destination, schema: Schema, jobs: Sequence[Job], outcomes: Sequence[Outcome]
     ) -> None:
         assert destination.folder
-        self._folder, self._manifest, self._schema = destination.folder, destination.manifest, schema
+        self._destination, self._folder, self._schema = destination, destination.folder, schema
         self._outcomes, self._jobs, self._to_review = outcomes, jobs, 0
 
     def lines(self, form: str) -> Iterator[bytes]:
@@ -87,24 +83,10 @@ class Table:
         return csv_lines(self._rows(), paths) if form == "csv" else json_lines(self._rows())
 
     def write(self, forms: Iterable[str], inputs: Sequence[str]) -> list[str]:
-        """Returns what to tell the user. It replaces an earlier table only if the two share an input."""
-        folder, input_ = self._folder, self._identity(inputs)
+        """Returns what to tell the user."""
         files = {f".{form}": partial(self.lines, form) for form in forms}
-        records = [record for record in self._manifest.records(_COMMAND, TABLE_NAME) if record.input.is_at(input_)]
-        file = records[0].id if records else self._manifest.add(_COMMAND, TABLE_NAME, input_)
-        self._manifest.move(file, input_)
-        results = Results(folder, self._manifest, _COMMAND)
-        stem = results.stem_for(input_, TABLE_NAME, TABLE_NAME, files)
-        written, notes = results.write(file, input_, stem, files)
-        counts = [f"{folder.shown(name)}: {self._to_review} of {len(self._jobs)} rows to review" for name in written]
-        return diverted(folder, TABLE_NAME, stem) + notes + counts
-
-    def _identity(self, inputs: Sequence[str]) -> Identity:
-        """It lies wherever one of its inputs does, so that the table of `bills/*.pdf` may grow."""
-        places: list[str] = []
-        for given in inputs:
-            places += [Url(given).shown] if is_url(given) else places_of(local_path(given).absolute(), self._folder)
-        return Identity("", tuple(dict.fromkeys(places)), NO_MARK)
+        places, notes = write_table(self._destination, TABLE_NAME, files, inputs)
+        return notes + [f"{place}: {self._to_review} of {len(self._jobs)} rows to review" for place in places]
 
     def _rows(self) -> Iterator[Row]:
         self._to_review = 0

@@ -93,9 +93,10 @@ class FileRun:
                 for block in (block for content in files.values() for block in content()):
                     self._destination.write(block)
         messages = [f"{job.name}: {message}" for message in (*made.notes, *notes, *made.problems)]
-        self._manifest.end(file, states.PARTIAL if made.problems else states.DONE, made.pages, outputs, messages)
+        state = states.PARTIAL if made.problems else states.DONE
+        self._manifest.end(file, state, made.pages, outputs, messages, made.figures)
         status = ExitStatus.PARTIAL if made.problems else ExitStatus.OK
-        return Outcome(job.name, status, made.pages, messages, stem=stem)
+        return Outcome(job.name, status, made.pages, messages, stem=stem, figures=made.figures)
 
     def _assembled(self, conversion: Conversion, stem: str | None) -> tuple[Made, Files]:
         made = conversion.assemble(OutputFiles(self._resumption.command, stem and stem.rpartition("/")[2]))

@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import PurePath
+from statistics import fmean
 from typing import Any, Protocol
 
 from leanpage.batch.discovery import Job
-from leanpage.document.model import Page, Status
+from leanpage.batch.progress import WORST_PAGES, Figures
+from leanpage.document.model import Page, Status, Usage
 from leanpage.executors.host import FileHost
 from leanpage.executors.outputs import Assembly, Requirements
 from leanpage.executors.packing import spooled
@@ -93,6 +95,7 @@ class Made:
     pages: int
     notes: list[str]
     problems: list[str]
+    figures: Figures
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +112,8 @@ class OutputFiles:
     def make(self, assembly: Assembly) -> Made:
         files, tally = _Concatenation(assembly.channel), _Tally()
         problems = self.command.write(replace(assembly, pages=tally.counted(assembly.pages)), self.stem, files.put)
-        return Made(files.sizes, bytes(files.tail), tally.pages, assembly.document.notes, tally.problems() + problems)
+        notes, figures = assembly.document.notes, tally.figures(assembly.document.usage)
+        return Made(files.sizes, bytes(files.tail), tally.pages, notes, tally.problems() + problems, figures)
 
 
 class _Concatenation:
@@ -131,14 +135,22 @@ class _Concatenation:
 class _Tally:
     def __init__(self) -> None:
         self.pages = 0
+        self._qualities: list[tuple[float, int]] = []
         self._troubled: defaultdict[tuple[Status, str | None], list[str]] = defaultdict(list)
 
     def counted(self, pages: Iterable[Page]) -> Iterator[Page]:
         for page in pages:
             self.pages += 1
+            if page.quality is not None or page.status is Status.FAILED:
+                self._qualities.append((page.quality or 0.0, page.number))
             if page.status in (Status.DEGRADED, Status.FAILED):
                 self._troubled[page.status, page.reason].append(str(page.number))
             yield page
+
+    def figures(self, usage: Usage) -> Figures:
+        mean = round(fmean(quality for quality, _ in self._qualities), 3) if self._qualities else None
+        worst, troubled = sorted(self._qualities)[:WORST_PAGES], sum(map(len, self._troubled.values()))
+        return Figures(mean, worst, troubled, usage.input_tokens + usage.output_tokens, usage.cost, usage.currency)
 
     def problems(self) -> list[str]:
         return [

@@ -11,6 +11,20 @@ from leanpage.errors import ExitStatus
 if TYPE_CHECKING:
     from leanpage.vlm.cost import Spend
 
+WORST_PAGES = 5  # that a run names
+
+
+@dataclass(slots=True)
+class Figures:
+    """How well a file was read, and for how much. The manifest stores these by their names."""
+
+    quality: float | None = None  # the mean of its pages'
+    worst_pages: list[tuple[float, int]] = field(default_factory=list)  # a few: the quality and number of each
+    troubled_pages: int = 0
+    tokens: int = 0
+    cost: float = 0
+    currency: str | None = None
+
 
 @dataclass(slots=True)
 class Outcome:
@@ -22,6 +36,11 @@ class Outcome:
     messages: list[str] = field(default_factory=list)  # each is one line that names the file
     was_done: bool = False  # by an earlier run
     stem: str = ""  # of its outputs, below the folder
+    figures: Figures | None = None  # None if it failed, or a release without them did it
+
+    @property
+    def word(self) -> str:
+        return {ExitStatus.OK: "ok", ExitStatus.PARTIAL: "partial"}.get(self.status, "failed")
 
 
 class Progress:

@@ -43,4 +43,4 @@ def _run(inputs: list[str], output: str | None, options: "Options", overlay: boo
         needs = "several files need" if len(plan.jobs) > 1 else "--overlay needs" if overlay else "several formats need"
         raise UsageError(f"{needs} an output folder; add -o DIR")
     with Running(plan, options, output, "converted") as running:
-        return exit_status(plan, running.make(Convert(options.output.to, overlay), force))
+        return exit_status(plan, running.make(Convert(options.output.to, overlay), force, inputs))

@@ -70,7 +70,7 @@ def _run(
         with writing_temporary():
             folder = output or (stack.enter_context(tempfile.TemporaryDirectory()) if tables else None)
         running = stack.enter_context(Running(plan, options, folder, "read"))
-        outcomes = running.make(Extract(schema, overlay), force)
+        outcomes = running.make(Extract(schema, overlay), force, inputs if output else ())
         if tables and plan.jobs:
             table = Table(running.destination, schema, plan.jobs, outcomes)
             if output:

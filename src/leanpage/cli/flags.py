@@ -41,6 +41,7 @@ Password = Annotated[str | None, _text("P", "For encrypted PDFs; or set LEANPAGE
 Encoding = Annotated[str | None, _text("NAME", "Of text files that are not Unicode, such as cp1252 or gbk.")]
 Precision = Annotated[str | None, _text("auto|f32", "auto uses bf16 on CPUs that have it.")]
 ModelsDir = Annotated[str | None, _text("DIR", "PP-OCR models and Tesseract packs for further scripts.")]
+MinQuality = Annotated[str | None, _text("SHARE", "A page with fewer right words is degraded. Default: 0.8.")]
 Model = Annotated[str | None, _text("NAME", "A profile or a model's id. Default: the server's, or the embedded one.")]
 ImageScale = Annotated[
     str | None, _text("FACTOR", "Scales the pictures that a model sees, from 0.25 to 2. Default: 1.")
@@ -73,6 +74,7 @@ READING = {
     "password": Password,
     "ocr_precision": Precision,
     "models_dir": ModelsDir,
+    "min_quality": MinQuality,
 }
 MODEL = {"model": Model, "image_scale": ImageScale, "weight_bits": WeightBits}
 SERVED = {"endpoint": Endpoint, "concurrency": Concurrency, "timeout": Timeout}

@@ -10,6 +10,7 @@ from dataclasses import asdict
 from typing import Any
 
 from leanpage.batch.progress import Outcome, Progress
+from leanpage.batch.tables import worst_pages
 from leanpage.cli.console import say
 from leanpage.cli.money import money
 from leanpage.errors import ExitStatus
@@ -19,7 +20,6 @@ REDRAW_SECONDS, FIRST_DRAW_SECONDS = 0.2, 0.5
 FIRST_LINE_SECONDS, LONGEST_LINE_SECONDS = 5.0, 60.0  # the time between two lines doubles up to this
 FEW_PAGES = 10  # a job of fewer is not followed until it has taken that long
 EVENT_SECONDS = 1.0
-_WORDS = {ExitStatus.OK: "ok", ExitStatus.PARTIAL: "partial"}
 
 
 def display_for(kind: str, progress: Progress) -> "Display":
@@ -73,12 +73,12 @@ class Display:
     def give_way(self) -> None:
         """To a result on standard output, which may be the same terminal. Any thread may call this."""
 
-    def close(self, outcomes: Sequence[Outcome], summary: str | None) -> None:
+    def close(self, outcomes: Sequence[Outcome], summary: Sequence[str]) -> None:
         self.give_way()
         for message in (message for outcome in outcomes for message in outcome.messages):
             self.say(message)
-        if summary:
-            self.say(summary)
+        for line in summary:
+            self.say(line)
 
     def _is_due(self, interval: float) -> bool:
         if is_due := self._progress.seconds >= self._shown_at + interval:
@@ -136,9 +136,10 @@ class _Events(Display):
         if self._is_due(EVENT_SECONDS):
             self._emit("progress", **self._figures())
 
-    def close(self, outcomes: Sequence[Outcome], summary: str | None) -> None:
+    def close(self, outcomes: Sequence[Outcome], summary: Sequence[str]) -> None:
         problems = [_of_file(outcome) for outcome in outcomes if outcome.status is not ExitStatus.OK]
-        self._emit("summary", **self._figures(), problems=problems)
+        worst = [{"file": file, "page": page, "quality": quality} for quality, file, page in worst_pages(outcomes)]
+        self._emit("summary", **self._figures(), problems=problems, worst_pages=worst)
 
     def _figures(self) -> dict[str, Any]:
         progress, left = self._progress, self._progress.seconds_left
@@ -155,6 +156,6 @@ class _Events(Display):
 
 
 def _of_file(outcome: Outcome) -> dict[str, Any]:
-    status = _WORDS.get(outcome.status, "failed")
+    quality = outcome.figures and outcome.figures.quality
     details = {"pages": outcome.pages, "done_before": outcome.was_done, "messages": outcome.messages}
-    return {"file": outcome.name, "status": status, **details}
+    return {"file": outcome.name, "status": outcome.word, **details, "quality": quality}

@@ -1,6 +1,8 @@
 """Runs a plan for `convert` or `extract`, and tells the user how it goes."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import TYPE_CHECKING, Self
 
 from leanpage.batch.destination import opened_destination
@@ -8,10 +10,11 @@ from leanpage.batch.discovery import Plan
 from leanpage.batch.outputs import Command
 from leanpage.batch.progress import Outcome, Progress
 from leanpage.batch.run import overall_status, run_jobs
+from leanpage.batch.tables import SUMMARY_NAME, summary_lines, worst_pages, write_table
 from leanpage.cli.console import write_result
 from leanpage.cli.money import spent, terms, what_is_left
 from leanpage.cli.progress import display_for
-from leanpage.errors import ExitStatus
+from leanpage.errors import ExitStatus, OutputError
 from leanpage.options import Options
 
 if TYPE_CHECKING:
@@ -38,19 +41,32 @@ class Running:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def make(self, command: Command, force: bool) -> list[Outcome]:
-        """An outcome for each job, in their order."""
+    def make(self, command: Command, force: bool, inputs: Sequence[str] = ()) -> list[Outcome]:
+        """An outcome for each job, in their order. With the `inputs` as given, many files get a summary table."""
         plan = self._plan
         for remark in plan.remarks():
             self.say(remark)
         try:
             outcomes = run_jobs(plan.jobs, self._options, command, self.destination, force, self._progress, self)
         except BaseException:
-            self._display.close(self._outcomes, None)
+            self._display.close(self._outcomes, ())
             raise
         is_worth_saying = len(plan.jobs) > 1 or plan.skipped or self._pays or self._progress.pages_reused
-        self._display.close(outcomes, self._summary(outcomes) if is_worth_saying else None)
+        report = self._report(outcomes, inputs) if len(plan.jobs) > 1 else []
+        self._display.close(outcomes, report + [self._summary(outcomes)] * bool(is_worth_saying))
         return outcomes
+
+    def _report(self, outcomes: list[Outcome], inputs: Sequence[str]) -> list[str]:
+        worst = ", ".join(f"{file} page {page} ({quality:.2f})" for quality, file, page in worst_pages(outcomes))
+        lines = [f"the pages of lowest quality: {worst}"] * bool(worst)
+        if not inputs:
+            return lines
+        try:
+            files = {".csv": partial(summary_lines, outcomes)}
+            [place], notes = write_table(self.destination, SUMMARY_NAME, files, inputs)
+        except OutputError as error:  # the results themselves are written
+            return [*lines, str(error)]
+        return [*lines, *notes, f"{place} lists every file"]
 
     def begin(self, earlier: "Spend | None") -> None:
         self._pays = bool(self._options.requests_at_once)

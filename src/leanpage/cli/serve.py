@@ -37,6 +37,7 @@ def serve(
     include_headers_footers: flags.Furniture = None,
     ocr_precision: flags.Precision = None,
     models_dir: flags.ModelsDir = None,
+    min_quality: flags.MinQuality = None,
     concurrency: Annotated[str | None, _option("N", "Requests to the endpoints at once. Default: 64.")] = None,
     no_cache: flags.NoCache = None,
     workers: flags.Workers = None,

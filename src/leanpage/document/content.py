@@ -91,6 +91,10 @@ class Formula:
     before: str = ""  # punctuation or text that clings to it
     after: str = ""
     number: str | None = None  # as printed in the margin
+    shapes: int = 0  # on a scan: how many signs its ink seems to have
+
+    def moved(self, frame: Affine) -> Formula:
+        return replace(self, box=frame.box(self.box), words=[word.moved(frame) for word in self.words])
 
 
 @dataclass(slots=True, eq=False)
@@ -114,13 +118,15 @@ class Word:
     is_struck: bool = False
     is_slanted: bool = False  # it runs at an angle that no quarter turn sets right
     tag: Tag | None = None
+    quality: float | None = None  # the probability that OCR read it right
 
     @property
     def baseline(self) -> float:
         return self.box.top + ASCENT * self.size
 
     def moved(self, frame: Affine) -> Word:
-        return replace(self, box=frame.box(self.box), size=self.size * frame.scale)
+        formula = self.formula and self.formula.moved(frame)
+        return replace(self, box=frame.box(self.box), size=self.size * frame.scale, formula=formula)
 
 
 class Fill(NamedTuple):
@@ -150,6 +156,7 @@ class PageContent:
     height: float
     words: list[Word] = field(default_factory=list)
     graphics: Graphics = field(default_factory=Graphics)
+    fold: float | None = None  # where two facing pages meet
 
     @property
     def box(self) -> Box:

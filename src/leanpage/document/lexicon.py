@@ -13,12 +13,12 @@ SAMPLE, ENGLISH_SHARE = 60, 0.6  # of longer words in lower case; French and Dut
 
 
 def is_english(word: str) -> bool:
-    words, key = _english(), word.lower().encode("utf-8", "replace")
+    words, key = english_words(), word.lower().encode("utf-8", "replace")
     return (at := bisect_left(words, key)) < len(words) and words[at] == key
 
 
 @cache
-def _english() -> list[bytes]:
+def english_words() -> list[bytes]:
     return gzip.decompress(files(__package__).joinpath("english.txt.gz").read_bytes()).split()
 
 

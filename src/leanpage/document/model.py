@@ -5,6 +5,7 @@ from decimal import Decimal
 from enum import StrEnum
 
 from leanpage.document.geometry import Box
+from leanpage.document.mesh import Mesh
 
 
 class Reader(StrEnum):
@@ -210,6 +211,8 @@ class Page:
     lines: list[Line] = field(default_factory=list)
     widgets: list[Widget] = field(default_factory=list)
     label: str | None = None  # what the file calls it, such as "iv", if that is not its number
+    quality: float | None = None  # the expected share of its words that are right; None if it was not read
+    mesh: Mesh | None = None  # from the flattened page to the upright one, if it was flattened; it then has no skew
 
 
 @dataclass(slots=True)

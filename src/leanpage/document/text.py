@@ -57,6 +57,18 @@ def folded(text: str) -> str:
     return "".join(char for char in unicodedata.normalize("NFKD", text.casefold()) if char.isalnum())
 
 
+def letters_a_word(text: str) -> int | None:
+    """In a script without spaces between its words."""
+    return None if text.isascii() else 2 if UNSPACED.search(text) else 4 if PHRASED.search(text) else None
+
+
+def word_count(text: str) -> float:
+    """Of text without spaces. Signs alone count for little."""
+    if "\ufffd" in text:
+        return max(len(text) / 5, 1)
+    return max(len(text) / (letters_a_word(text) or len(text)), 1) if any(map(str.isalnum, text)) else 0.1
+
+
 def with_digits_raised(text: str, marks: Iterable[Mark]) -> str:
     """Raised digits after a number get characters of their own, so that even plain text tells "75²" from "752"."""
     for mark in marks:

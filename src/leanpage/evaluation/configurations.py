@@ -8,6 +8,7 @@ from typing import Any
 
 from leanpage.errors import UsageError
 from leanpage.options import Options, resolve_options, values
+from leanpage.options.groups import ReadingOptions
 from leanpage.vlm.backends import is_embedded
 from leanpage.vlm.settings import ModelSettings
 
@@ -15,7 +16,7 @@ AXES = ("mode", "model", "image_scale", "weight_bits")  # the options that take 
 MOST_CONFIGURATIONS = 48
 _SETTING = re.compile(r"(?:^|[\s,;]+)-{0,2}([A-Za-z][\w-]*)=")
 _OF_THE_COMMAND = re.compile(r"budget.*|pages|password|no_cache|redis_url|to|include_headers_footers")
-_NAMED = ("model", "image_scale", "weight_bits", "lang", "ocr_precision", "models_dir", "concurrency", "timeout")
+_NAMED = (*AXES[1:], "lang", "ocr_precision", "models_dir", "min_quality", "concurrency", "timeout")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +42,7 @@ class Configuration:
         from leanpage.options.endpoints import shown_endpoint
 
         options, asks = self.options, self.options.reading.mode != "fast"
+        threshold = options.reading.min_quality
         found = {
             "mode": options.reading.mode,
             "model": options.vlm.model if asks else None,
@@ -52,6 +54,7 @@ class Configuration:
             "models_dir": options.reading.models_dir and str(options.reading.models_dir),
             "lang": ",".join(options.reading.lang),
             "ocr_precision": options.reading.ocr_precision,
+            "min_quality": str(threshold) if threshold != ReadingOptions().min_quality else None,
         }
         return {name: value for name, value in found.items() if value}
 
@@ -116,7 +119,12 @@ def _with_names(found: Sequence[Configuration]) -> list[Configuration]:
 
 
 def _aspects(configuration: Configuration) -> dict[str, Any]:
-    own = {"lang": "auto", "models_dir": "none", **configuration.settings()}
+    own = {
+        "lang": "auto",
+        "models_dir": "none",
+        "min_quality": ReadingOptions().min_quality,
+        **configuration.settings(),
+    }
     if own["mode"] != "fast":
         own["model"] = own.get("model", own["endpoint"]) if configuration.is_served else "embedded"
     return own

@@ -71,16 +71,17 @@ def texts_of(document: DocumentData) -> list[PageText]:
 def on_page(page: Page, box: Box) -> Box:
     """From the straightened page to the upright one, which is the frame of all stored boxes."""
     whole = Box(0, 0, page.width, page.height)
-    return Box(*(round(edge, 2) for edge in _straightening(page).inverse().box(box).clipped(whole)))
+    frame = page.mesh or _straightening(page).inverse()
+    return Box(*(round(edge, 2) for edge in frame.box(box).clipped(whole)))
 
 
 def straightened(page: Page, box: Box) -> Box:
     """A stored box encloses its slanted block. This gives the block's own, on the straightened page."""
-    angle = abs(math.radians(page.skew or 0))
-    cos, sin = math.cos(angle), math.sin(angle)
-    scale = max(cos * cos - sin * sin, 0.1)
-    width, height = (box.width * cos - box.height * sin) / scale, (box.height * cos - box.width * sin) / scale
-    x, y = _straightening(page).point(box.center_x, box.center_y)
+    frame = page.mesh.around(box.center_x, box.center_y) if page.mesh else _straightening(page).inverse()
+    a, b, c, d = map(abs, frame[:4])
+    scale = max(a * d - b * c, 0.1)
+    width, height = (box.width * d - box.height * c) / scale, (box.height * a - box.width * b) / scale
+    x, y = frame.inverse().point(box.center_x, box.center_y)
     return Box(x, y, x, y).grown(max(width, 0) / 2, max(height, 0) / 2)
 
 
@@ -95,7 +96,10 @@ def _straightening(page: Page) -> Affine:
 
 
 def _phrase(line: Line, page: Page) -> Phrase:
-    return Phrase(line.text, straightened(page, line.box), line.size, page, line)
+    box = straightened(page, line.box)
+    if page.mesh and page.lines:  # the box around a curved line is taller than the line
+        box = box.grown(0, (line.size - box.height) / 2)
+    return Phrase(line.text, box, line.size, page, line)
 
 
 def _lines_of_blocks(page: Page) -> Iterator[Line]:

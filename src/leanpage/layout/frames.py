@@ -21,6 +21,19 @@ def mirrored_page(content: PageContent) -> tuple[PageContent, Affine]:
     return replace(content, words=[moved_word(word, frame) for word in content.words], graphics=graphics), frame
 
 
+def part_of_page(content: PageContent, part: Box) -> tuple[PageContent, Affine]:
+    """As a page of its own. What lies along its sides, such as the shadow of a fold, is left out."""
+    frame, inner = Affine.scaling(1, -part.left, -part.top), part.grown(-0.03 * part.width, 0)
+
+    def own(boxes: list[Box]) -> list[Box]:
+        return [frame.box(box.clipped(part)) for box in boxes if box.overlap_x(inner) >= box.width / 4]
+
+    graphics = Graphics(own(content.graphics.rules), [], own(content.graphics.drawings), own(content.graphics.pictures))
+    middles = (min(max(word.box.center_x, 0), content.width - 1e-6) for word in content.words)
+    words = [word.moved(frame) for word, x in zip(content.words, middles, strict=True) if part.left <= x < part.right]
+    return PageContent(part.width, part.height, words, graphics), frame
+
+
 def moved_word(word: Word, frame: Affine) -> Word:
     """By a mirroring or a quarter turn."""
     flips = frame.a * frame.d < 0 and word.turns % 2 == 0

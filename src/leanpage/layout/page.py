@@ -25,7 +25,7 @@ from leanpage.layout.checkboxes import with_marks_as_words
 from leanpage.layout.columns import Item, in_tagged_order, zones_of
 from leanpage.layout.draft import Draft, Regions
 from leanpage.layout.figures import Figure, find_figures
-from leanpage.layout.frames import mirrored_page, moved_drafts
+from leanpage.layout.frames import mirrored_page, moved_drafts, part_of_page
 from leanpage.layout.lettering import with_drop_caps_joined, with_spaced_letters_joined
 from leanpage.layout.lines import (
     Fragment,
@@ -56,10 +56,21 @@ from leanpage.layout.vertical import VerticalText, put_headlines_first, vertical
 
 def lay_out(content: PageContent) -> tuple[list[Draft], Counter[Style]]:
     """The page's blocks, and how many characters of running text it has in each style."""
+    if content.fold:
+        return _as_two_pages(content, content.fold)
     regions = regions_of(content)
     classify(regions)
     drafts = with_floats_settled(regions.drafts, regions.box)
     return [*drafts, *regions.asides], regions.styles
+
+
+def _as_two_pages(content: PageContent, fold: float) -> tuple[list[Draft], Counter[Style]]:
+    drafts, styles, sides = list[Draft](), Counter[Style](), [(0.0, fold), (fold, content.width)]
+    for left, right in sides[:: -1 if reads_from_right(word.text for word in content.words) else 1]:
+        half, frame = part_of_page(content, Box(left, 0, right, content.height))
+        own, own_styles = lay_out(half)
+        drafts, styles = drafts + moved_drafts(own, frame.inverse()), styles + own_styles
+    return drafts, styles
 
 
 def regions_of(content: PageContent) -> Regions:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,12 +10,13 @@ from numpy.typing import NDArray
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.pixels import Pixels
 from leanpage.ocr.networks import DetectorNetwork
+from leanpage.ocr.text_line import TextLine
 
 FIRST_PASS_PIXELS = 950_000  # enough for ordinary print on a whole page
 MAX_PASS_PIXELS = 16_000_000
 MIN_LINE_HEIGHT, GOOD_LINE_HEIGHT = 11.5, 17.0  # detector pixels; under the first, lines run together or are missed
 GOOD_LETTER_HEIGHT = 7.0
-MAX_ENLARGEMENT = 2.5
+AMPLE_LINE_HEIGHT, MAX_ENLARGEMENT = 28.0, 3.0
 MAX_UNTILED_PIXELS = 1_300_000  # bounds the network's memory
 TILE, TILE_OVERLAP = 768, 24
 PHOTO_SCALE = 0.5  # of the usual one: a photograph gets a closer look only if a first shows writing
@@ -26,35 +26,7 @@ SIDE_STEP = 64  # beyond those
 CORE_THRESHOLD, LINE_THRESHOLD = 0.3, 0.5
 MANY_SCRAPS, SCRAPPY = 40, 0.7  # short boxes, and their share of all
 UNCLIP = 1.6  # the network marks a line's core; this grows it back, as in training
-
-
-class TextLine(NamedTuple):
-    """A slanted rectangle in picture pixels."""
-
-    x: float
-    y: float
-    length: float
-    height: float
-    angle: float  # of the reading direction, radians clockwise
-
-    @property
-    def frame(self) -> Affine:
-        """From distances along and across the line, measured from its middle, to the picture."""
-        return Affine.rotation(self.angle, 0, 0).then(Affine.scaling(1, self.x, self.y))
-
-    @property
-    def box(self) -> Box:
-        return self.frame.box(Box(-self.length / 2, -self.height / 2, self.length / 2, self.height / 2))
-
-    @property
-    def is_long(self) -> bool:
-        return self.length > 2.2 * self.height
-
-    def reversed(self) -> "TextLine":
-        return self._replace(angle=self.angle + math.pi)
-
-    def crosswise(self) -> "TextLine":
-        return TextLine(self.x, self.y, self.height, self.length, self.angle + math.pi / 2)
+BENT, BEND_STEP = 1.45, 4.0  # in thicknesses of a core: the rectangle of a curved one, and the steps along it
 
 
 def detect_lines(
@@ -81,7 +53,9 @@ def detect_lines(
     if len(heights) >= max(1 if is_page else 5, 0.25 * len(lines)):
         height = float(np.percentile(heights, 30))
         wanted = min(GOOD_LINE_HEIGHT / height, limit)
-        if height * scale < MIN_LINE_HEIGHT and wanted > 1.2 * scale:
+        # A small picture can have a closer look for no more than a page costs.
+        ample = min(AMPLE_LINE_HEIGHT / height, math.sqrt(FIRST_PASS_PIXELS / area), limit) if is_page else 0.0
+        if (wanted := max(wanted * (height * scale < MIN_LINE_HEIGHT), ample)) > 1.2 * scale:
             return _lines_at(network, pixels, wanted, known)
     return lines
 
@@ -152,12 +126,28 @@ def _lines_at(network: DetectorNetwork, pixels: Pixels, scale: float, known: Seq
         inside = cv2.drawContours(np.zeros((box_height, box_width), np.uint8), [contour - (left, top)], 0, (1,), -1)
         if thickness < 1.5 or cv2.mean(probability[window], inside)[0] < LINE_THRESHOLD:
             continue
-        length, thickness = length + 1, thickness + 1
-        growth = UNCLIP * length * thickness / (length + thickness)
-        x, y = (x + 0.5 - margin) / across, (y + 0.5 - margin) / down
         angle = math.radians((degrees + 90) % 180 - 90)
-        lines.append(TextLine(x, y, (length + growth) / scale, (thickness + growth) / scale, angle))
+        line = _followed(TextLine(x - left, y - top, length + 1, thickness + 1, angle), np.asarray(inside))
+        growth = UNCLIP * line.length * line.height / (line.length + line.height)
+        x, y = (x + 0.5 - margin) / across, (y + 0.5 - margin) / down
+        bend = tuple(offset / scale for offset in line.bend)
+        lines.append(TextLine(x, y, (line.length + growth) / scale, (line.height + growth) / scale, angle, bend))
     return lines
+
+
+def _followed(line: TextLine, core: NDArray[np.uint8]) -> TextLine:
+    """With its bend. The rectangle around a curved line takes in its neighbours, so that gets its true height."""
+    thickness = cv2.countNonZero(core) / line.length
+    steps = int(line.length / (BEND_STEP * thickness))
+    if steps < 2:
+        return line
+    ys, xs = np.nonzero(core)
+    cos, sin = math.cos(line.angle), math.sin(line.angle)
+    along, across = (xs - line.x) * cos + (ys - line.y) * sin, (ys - line.y) * cos - (xs - line.x) * sin
+    step = np.round((along / line.length + 0.5) * steps).astype(int).clip(0, steps)
+    bend = np.bincount(step, across, steps + 1) / np.maximum(np.bincount(step, minlength=steps + 1), 1)
+    is_curved = steps > 2 and line.height > BENT * thickness + 1
+    return line._replace(height=1.1 * thickness + 0.5 if is_curved else line.height, bend=tuple(bend.tolist()))
 
 
 def _padded_side(side: int) -> int:

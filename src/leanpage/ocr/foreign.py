@@ -13,12 +13,12 @@ from leanpage.document.text import RIGHT_TO_LEFT as LEFTWARD_LETTER
 from leanpage.languages.detection import language_by_words
 from leanpage.languages.names import language_name
 from leanpage.languages.scripts import MARKED_LATIN, script_name
-from leanpage.ocr.detection import TextLine
 from leanpage.ocr.installed import InstalledRecognisers
 from leanpage.ocr.mixed_lines import sure_words, with_bundled_words, words_of
 from leanpage.ocr.recognisers import Recogniser, RecogniserError, Token, mean_confidence, text_of
 from leanpage.ocr.recognition import LineReader, Reading
 from leanpage.ocr.script_spotting import BUNDLED
+from leanpage.ocr.text_line import TextLine
 
 RIGHT_TO_LEFT = ("Arab", "Hebr", "Syrc", "Thaa")
 SAMPLE_LINES, MAX_TRIALS = 4, 4
@@ -120,7 +120,8 @@ def read_script(
         script, recogniser.name, _doubt(script, recogniser, [line for _, line in read], installed)
     )
     legible = [ForeignLine(reading, tokens, recognition) for reading, tokens in read]
-    return legible + _unread(script, unclear, f"it is too unclear for {recogniser.name}"), others
+    why = f"it is too unclear for {recogniser.name}; try a sharper picture, or a model with --endpoint"
+    return legible + _unread(script, unclear, why), others
 
 
 def _choose(

@@ -1,8 +1,9 @@
 """Measures a line's ink for what the recogniser does not give: word edges, baseline, size and weight."""
 
 import math
+import re
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from statistics import median
 
 import cv2
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from leanpage.document.content import ASCENT, Font, Origin, Word
 from leanpage.document.geometry import Affine, Box
+from leanpage.document.model import Mark, MarkStyle
 from leanpage.document.pixels import Pixels
 from leanpage.document.spatial import BoxIndex
 from leanpage.document.text import UNSPACED
@@ -20,6 +22,7 @@ from leanpage.ocr.strips import clean_strip
 
 CAPITAL_HEIGHT, SMALL_HEIGHT, IDEOGRAPH_HEIGHT = 0.72, 0.49, 0.92  # ems, in a typical face
 MISSED_SPACE = 0.62  # ems of white that part words even where no space was read
+AFTER_COMMA = 0.2  # and that do so between a comma and a letter
 SIDE_BEARING = 0.04  # the white that a text layer counts to each end of a word
 INK = 0.45
 BOLD = 1.27  # strokes this much heavier than the page's usual ones
@@ -29,6 +32,8 @@ USUAL_BAND = 0.53
 BANDS = {"Hang": 0.68, "Mymr": 0.85, "Ethi": 0.57} | dict.fromkeys(("Cyrl", "Grek", "Armn", "Viet"), 0.47)
 CAPITALS_BAND = 1.35  # of that of small letters
 
+RAISED, SCRIPT = 0.24, 0.62  # ems: the foot of a raised digit above the baseline, and its height
+_MAY_END_RAISED = re.compile(r"([0-9]+)[.,;:)]?$")
 _TALL = frozenset("bdfhkl()[]/?!%&#$£€")
 _WIDTHS = {
     **dict.fromkeys("iljI.,:;'’|! ", 0.27), **dict.fromkeys("ftr()[]-/", 0.35), **dict.fromkeys("mwMW%@—", 0.82),
@@ -82,6 +87,7 @@ def measure(reading: Reading, to_page: Affine, origin: Origin) -> MeasuredLine:
                 origin,
                 confidence,
                 turns,
+                _raised_end(reading.text[start:end].replace(" ", ""), ink[:, left:right], baseline, size / across),
                 is_scanned=True,
             )
         )
@@ -171,13 +177,21 @@ def _bold_words(words: list[Word], weights: list[float]) -> list[bool]:
 def _ink(strip: NDArray[np.uint8]) -> tuple[NDArray[np.float32], int, int]:
     """Each pixel from 0 for paper to 1 for ink, whichever of the two is darker; and their grey levels."""
     gray = cv2.cvtColor(strip, cv2.COLOR_RGB2GRAY)
-    shares = np.cumsum(np.bincount(gray.ravel(), minlength=256)) / gray.size
-    darkest, dark, usual, light, lightest = np.searchsorted(shares, (0.02, 0.35, 0.5, 0.65, 0.98)).tolist()
-    paper, full = (light, darkest) if usual - darkest >= lightest - usual else (dark, lightest)
+    inner = gray[STRIP_HEIGHT // 6 : -STRIP_HEIGHT // 6]  # a rule above or below may be darker than the text
+    shares = np.cumsum(np.bincount(inner.ravel(), minlength=256)) / inner.size
+    paper_is_light = _is_dark_on_light(np.asarray(gray))
+    darkest, dark, light, lightest = np.searchsorted(shares, (0.03, 0.25, 0.75, 0.97)).tolist()
+    paper, full = (light, darkest) if paper_is_light else (dark, lightest)
     ink = np.clip((gray.astype(np.float32) - paper) / ((full - paper) or 1), 0, 1)
     ink[(ink > INK).mean(axis=1) > 0.92] = 0  # an underline or a rule
     ink[:, (ink > INK).mean(axis=0) > 0.95] = 0
     return ink, paper, full
+
+
+def _is_dark_on_light(gray: NDArray[np.uint8]) -> bool:
+    shares = np.cumsum(np.bincount(gray.ravel(), minlength=256)) / gray.size
+    darkest, usual, lightest = np.searchsorted(shares, (0.02, 0.5, 0.98)).tolist()
+    return bool(usual - darkest >= lightest - usual)
 
 
 def _heights(ink: NDArray[np.float32]) -> tuple[float, float, float]:
@@ -246,6 +260,7 @@ def _pieces(reading: Reading, inked: NDArray[np.bool_], em: float) -> list[tuple
         if not spaced:
             ideographs = UNSPACED.match(text[before]) or UNSPACED.match(text[index])
             wide = 1.1 if ideographs else MISSED_SPACE if pair.isalpha() else 0.85
+            wide = AFTER_COMMA if pair[0] in ",;" and pair[1].isalpha() and not ideographs else wide
             if widest is None or gap_widths[widest] < wide * em:
                 continue
         middle = (places[before] + places[index]) / 2
@@ -254,6 +269,25 @@ def _pieces(reading: Reading, inked: NDArray[np.bool_], em: float) -> list[tuple
         start, left = index, int(max(begin, places[index] - em))
     pieces.append((start, printed[-1] + 1, left, min(last, int(places[printed[-1]] + 0.8 * em))))
     return [(start, end, min(left, width - 1), max(right, left + 1)) for start, end, left, right in pieces]
+
+
+def _raised_end(text: str, ink: NDArray[np.float32], baseline: float, em: float) -> tuple[Mark, ...]:
+    """A footnote's mark, or a power, at the end of a word. The recogniser reads it as one more digit."""
+    if not (found := _MAY_END_RAISED.search(text)):
+        return ()
+    inked = ink[max(round(baseline - 1.05 * em), 0) : round(baseline + 0.1 * em)] > INK
+    edges = np.flatnonzero(np.diff(inked.any(axis=0), prepend=False, append=False)).reshape(-1, 2)
+    rows = [np.flatnonzero(inked[:, left:right].any(axis=1)) for left, right in edges]
+    marks = [(own[0] / em, (own[-1] + 1) / em) for own in rows if len(own) > 0.3 * em]  # without the stops
+    # The word's own letters give the baseline, which a bent or slanted line moves.
+    foot = median(bottom for _, bottom in marks[: -min(len(found[1]), 2)][-3:] or marks or [(0, 0)])
+    foot = min(foot, len(inked) / em)
+    raised = len([*takewhile(lambda mark: foot - mark[1] > RAISED and mark[1] - mark[0] < SCRIPT, marks[::-1])])
+    if not 0 < raised < len(marks) or raised > min(len(found[1]), found.end(1) - 1, 3):
+        return ()
+    # Two raised digits may touch, but after a letter all of them are raised.
+    is_after_word = found.start(1) > 0 and text[found.start(1) - 1].isalpha() and len(found[1]) < 3
+    return (Mark(found.start(1) if is_after_word else found.end(1) - raised, found.end(1), MarkStyle.SUPERSCRIPT),)
 
 
 def _is_monospace(reading: Reading) -> bool:

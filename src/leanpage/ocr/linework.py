@@ -13,11 +13,14 @@ from leanpage.document.geometry import Affine, Box
 from leanpage.document.pixels import Pixels
 from leanpage.document.spatial import BoxIndex
 from leanpage.ocr.detection import resized
+from leanpage.ocr.unread_ink import smeared_words, stray_words
 
 WORKING_EM = 18.0  # pixels; the page is scaled so that its usual print has about this size
+SMALL_EM, MAX_ENLARGEMENT = 13.0, 3.0
+CREASE = 205  # the grey of most creases on an evenly lit page is lighter
 MAX_WORKING_PIXELS = 9_000_000
 EDGE = 9  # grey levels across an edge, after smoothing along it
-ARTWORK_EDGE = 26
+ARTWORK_EDGE, RIDGE = 26, 40
 MIN_HORIZONTAL_RULE, MIN_VERTICAL_RULE = 2.0, 1.15  # ems
 MAX_STRAYS = 200
 PHOTO_DENSITY = 0.1  # the share of a region's pixels that lie on an edge
@@ -40,27 +43,38 @@ class _Square(NamedTuple):
 
 class Linework(NamedTuple):
     graphics: Graphics
-    checkboxes: list[Word]
+    signs: list[Word]  # checkboxes and dashes
     strays: list[Stray]
+    stray_words: float  # about how many words the ink would make that looks like text, and was not read
+    smeared_words: float  # the same for lines that are too blurred to have letters
 
 
 def find_linework(
-    pixels: Pixels, to_page: Affine, width: float, height: float, words: Sequence[Word], origin: Origin
+    pixels: Pixels, to_page: Affine, page: Box, words: Sequence[Word], origin: Origin, is_creased: bool = False
 ) -> Linework:
-    """Boxes are in the frame of the page."""
+    """Boxes are in the frame of the page. On a page that `is_creased`, only ink counts, and shading does not."""
+    width, height = page.width, page.height
     size = median(word.size for word in words) if words else max(width, height) / 80
-    scale = min(WORKING_EM / size, 1.0, (MAX_WORKING_PIXELS / (width * height)) ** 0.5)
-    gray = _straightened(pixels, to_page, width, height, scale)
+    scale = min(
+        WORKING_EM / size, MAX_ENLARGEMENT if size < SMALL_EM else 1.0, (MAX_WORKING_PIXELS / (width * height)) ** 0.5
+    )
+    gray = straightened(np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)), to_page, page, scale)
+    gray = np.where(gray < CREASE, gray, 255).astype(np.uint8) if is_creased else gray
     em, back = max(size * scale, 6.0), Affine.scaling(1 / scale)
     text = np.zeros_like(gray)
     for word in words:
         left, top, right, bottom = (max(0, round(edge * scale)) for edge in word.box.grown(0.12 * word.size))
         text[top:bottom, left:right] = 255
-    horizontal, horizontal_boxes = _rules(gray, text, round(MIN_HORIZONTAL_RULE * em), em)
-    vertical, vertical_boxes = _rules(cv2.transpose(gray), cv2.transpose(text), round(MIN_VERTICAL_RULE * em), em)
+    find = _wavy_rules if is_creased else _rules
+    horizontal, horizontal_boxes = find(gray, text, round(MIN_HORIZONTAL_RULE * em), em)
+    vertical, vertical_boxes = find(cv2.transpose(gray), cv2.transpose(text), round(MIN_VERTICAL_RULE * em), em)
     rules = horizontal_boxes + [Box(box.top, box.left, box.bottom, box.right) for box in vertical_boxes]
     explained: Plane = cv2.dilate(horizontal | cv2.transpose(vertical) | text, np.ones((7, 7), np.uint8))
     drawings, pictures = _artwork(gray, explained, em)
+    if is_creased:
+        drawings, pictures = (
+            [box for box in found if _is_inked(gray, explained, box)] for found in (drawings, pictures)
+        )
     ink: Plane = cv2.adaptiveThreshold(
         gray, 1, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, round(2 * em) | 1, 25
     )
@@ -70,22 +84,38 @@ def find_linework(
     ticks = [square._replace(box=back.box(square.box)) for square in squares]
     checkboxes = _beside_labels(ticks, words, size, origin)
     rules = [rule for rule in rules if not any(rule.share_inside(picture.grown(em / 3)) > 0.6 for picture in pictures)]
+    dashes = [back.box(box) for box in (() if is_creased else _dashes(ink, explained, text, em))]
     graphics = Graphics()
     graphics.add(Graphics(rules=rules, drawings=drawings, pictures=pictures), back)
     taken = [*graphics.drawings, *graphics.pictures, *(word.box for word in checkboxes)]
     clear = [stray for stray in strays[:MAX_STRAYS] if not any(box.touches(stray.box) for box in taken)]
-    return Linework(graphics, checkboxes, clear)
+    dashes = [dash for dash in dashes[:MAX_STRAYS] if not any(box.touches(dash) for box in taken)]
+    signs = checkboxes + [Word("−", dash, size, origin=origin, is_scanned=True) for dash in dashes]
+    smeared = max(smeared_words(gray, text, times * em) for times in ((1,) if words else (1, 2, 3)))
+    return Linework(graphics, signs, clear, stray_words(ink & ~explained, pictures, em), smeared)
 
 
-def _straightened(pixels: Pixels, to_page: Affine, width: float, height: float, scale: float) -> Plane:
-    gray: Plane = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
-    if scale < 1:
-        gray = resized(gray, max(1, round(gray.shape[1] * scale)), max(1, round(gray.shape[0] * scale)))
-    a, b, c, d, e, f = (
-        Affine.scaling(1 / scale, 0.5 / scale, 0.5 / scale).then(to_page).then(Affine.scaling(scale, -0.5, -0.5))
+def straightened(pixels: Plane, to_page: Affine, page: Box, scale: float) -> Plane:
+    """The page that `to_page` leads to, at `scale` pixels for each of its own."""
+    if (shrunk := min(scale, 1)) < 1:
+        pixels = resized(pixels, max(1, round(pixels.shape[1] * scale)), max(1, round(pixels.shape[0] * scale)))
+    from_pixels = Affine.scaling(1 / shrunk, 0.5 / shrunk, 0.5 / shrunk)
+    a, b, c, d, e, f = from_pixels.then(to_page).then(Affine.scaling(scale, -0.5, -0.5))
+    size = (max(1, round(page.width * scale)), max(1, round(page.height * scale)))
+    method = cv2.INTER_LINEAR if scale < 1 else cv2.INTER_CUBIC
+    return cv2.warpAffine(pixels, np.array([[a, c, e], [b, d, f]]), size, None, method, cv2.BORDER_REPLICATE)
+
+
+def _wavy_rules(gray: Plane, text: Plane, length: int, em: float) -> tuple[Plane, list[Box]]:
+    """Thin dark lines that run roughly horizontally. A gap in one is bridged, since light may have washed it out."""
+    ridges = cv2.morphologyEx(cv2.blur(gray, (5, 1)), cv2.MORPH_BLACKHAT, np.ones((round(0.4 * em) | 1, 1), np.uint8))
+    thin = cv2.threshold(ridges, RIDGE, 255, cv2.THRESH_BINARY)[1]
+    found = cv2.morphologyEx(
+        cv2.dilate(thin, np.ones((3, 1), np.uint8)), cv2.MORPH_OPEN, np.ones((1, length | 1), np.uint8)
     )
-    size = (max(1, round(width * scale)), max(1, round(height * scale)))
-    return cv2.warpAffine(gray, np.array([[a, c, e], [b, d, f]]), size, borderMode=cv2.BORDER_REPLICATE)
+    clear = cv2.erode(text, np.ones((round(0.4 * em) | 1, 1), np.uint8))
+    found = cv2.morphologyEx(cv2.subtract(found, clear), cv2.MORPH_CLOSE, np.ones((3, round(2 * em) | 1), np.uint8))
+    return _long_spots(found, text, em, 0.06, 1.5 * length)
 
 
 def _rules(gray: Plane, text: Plane, length: int, em: float) -> tuple[Plane, list[Box]]:
@@ -96,14 +126,18 @@ def _rules(gray: Plane, text: Plane, length: int, em: float) -> tuple[Plane, lis
         if upper.size:
             edge = cv2.threshold(cv2.subtract(upper, lower), EDGE, 255, cv2.THRESH_BINARY)[1]
             found[1:-1] |= cv2.morphologyEx(edge, cv2.MORPH_OPEN, np.ones((1, length | 1), np.uint8))
-    found = cv2.morphologyEx(found, cv2.MORPH_CLOSE, np.ones((3, 5), np.uint8))
-    boxes, kept = [], np.zeros_like(gray)
+    found = np.asarray(cv2.morphologyEx(found, cv2.MORPH_CLOSE, np.ones((3, 5), np.uint8)))
+    return _long_spots(found, text, em, 0.02, 0)
+
+
+def _long_spots(found: Plane, text: Plane, em: float, slope: float, length: float) -> tuple[Plane, list[Box]]:
+    boxes, kept = [], np.zeros_like(found)
     for contour in cv2.findContours(found, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         left, top, width, height = cv2.boundingRect(contour)
         window = (slice(top, top + height), slice(left, left + width))
-        in_text = cv2.countNonZero(text[window] & found[window]) / cv2.countNonZero(found[window])
-        thin = cv2.countNonZero(found[window]) / width < 0.7 * em and height < 0.7 * em + 0.02 * width
-        if thin and in_text < (0.5 if width < 3 * em else 0.85):
+        in_text = np.count_nonzero(text[window] & found[window]) / cv2.countNonZero(found[window])
+        thin = cv2.countNonZero(found[window]) / width < 0.7 * em and height < 0.7 * em + slope * width
+        if thin and width > length and in_text < (0.5 if width < 3 * em else 0.85):
             middle = top + height / 2
             boxes.append(Box(left, middle - 0.5, left + width, middle + 0.5))
             kept[window] |= found[window]
@@ -132,6 +166,11 @@ def _artwork(gray: Plane, explained: Plane, em: float) -> tuple[list[Box], list[
     return drawings, pictures
 
 
+def _is_inked(gray: Plane, explained: Plane, box: Box) -> bool:
+    window = slice(int(box.top), int(box.bottom)), slice(int(box.left), int(box.right))
+    return bool(np.mean((gray[window] < 120) & (explained[window] == 0)) > 0.02)
+
+
 def _shadows(gray: Plane, explained: Plane, em: float) -> Plane:
     """The black parts of a photograph have no edges. Black that reaches the page's rim is the scanner's lid."""
     black = cv2.threshold(gray, 50, 255, cv2.THRESH_BINARY_INV)[1] & ~explained
@@ -158,16 +197,30 @@ def _dots(ink: Plane, em: float) -> list[Box]:
 
 
 def _strays(gray: Plane, ink: Plane, text: Plane, em: float) -> Iterator[tuple[Box, Pixels]]:
-    """Lone marks as tall as a digit, on a row that has text."""
+    """Lone marks as tall as a short word, on a row that has text."""
     written_rows = np.asarray(text.any(axis=1))
     joined = cv2.dilate(ink, np.ones((1, round(0.3 * em) | 1), np.uint8))
     for contour in cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         left, top, width, height = cv2.boundingRect(contour)
-        if 0.55 * em < height < 0.95 * em and width < 1.7 * em and written_rows[top : top + height].all():
-            margin = round(0.25 * em)
+        if 0.45 * em < height < 0.95 * em and width < 4 * em and written_rows[top : top + height].all():
+            margin = round(max(0.25 * em, (1.2 * em - height) / 2))
             strip = gray[max(0, top - margin) : top + height + margin, max(0, left - margin) : left + width + margin]
             line_top = top + height - ASCENT * em
             yield Box(left + 0.1 * em, line_top, left + width - 0.1 * em, line_top + em), np.dstack([strip] * 3)
+
+
+def _dashes(ink: Plane, explained: Plane, text: Plane, em: float) -> Iterator[Box]:
+    """The detector passes over a lone minus. It stands half way up a row of text, with nothing close around it."""
+    written_rows, reach = np.asarray(text.any(axis=1)), round(0.35 * em)
+    loose: Plane = ink & ~explained
+    ink = loose | (ink & text)  # a cell's rules may be close
+    for contour in cv2.findContours(loose, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        left, top, width, height = cv2.boundingRect(contour)
+        if max(0.4 * em, 2.5 * height) < width < 1.1 * em and height < 0.2 * em and min(left, top) > 2 * reach:
+            rows = slice(top - reach, top + height + reach)
+            around = ink[rows, left - 2 * reach : left + width + 2 * reach]
+            if written_rows[rows].all() and 0.6 * width * height < np.count_nonzero(around) <= width * height:
+                yield Box(left, top - 0.5 * em, left + width, top + 0.5 * em)
 
 
 def _checkboxes(ink: Plane, em: float) -> list[_Square]:

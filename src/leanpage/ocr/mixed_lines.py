@@ -62,8 +62,7 @@ def with_bundled_words(tokens: Sequence[Token], first: Reading, reader: LineRead
 def _read_alone(run: Sequence[Token], first: Reading, reader: LineReader) -> list[Token]:
     line, margin = first.line, MARGIN * first.line.height / first.line.length
     start, end = min(token.start for token in run) - margin, max(token.end for token in run) + margin
-    x, y = line.frame.point(((start + end) / 2 - 0.5) * line.length, 0)
-    [reading] = reader.read([line._replace(x=x, y=y, length=(end - start) * line.length)])
+    [reading] = reader.read([line.part(start, end)])
     return [
         word._replace(start=start + word.start * (end - start), end=start + word.end * (end - start))
         for word in words_of(reading)

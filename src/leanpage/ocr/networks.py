@@ -35,6 +35,7 @@ class Frames(NamedTuple):
     classes: NDArray[np.int32]  # the best of each frame
     probabilities: NDArray[np.float32]
     shapes: NDArray[np.float32] | None = None  # what the inner layers see in each window, whatever its script
+    features: NDArray[np.float32] | None = None  # of each frame, from which any class can be scored
 
 
 class LineNetwork(Protocol):
@@ -207,7 +208,8 @@ class RecogniserNetwork:
         networks, (characters, *head) = compiled_once(_required(RECOGNISER_FILE), precision, _edited_recogniser)
         self.alphabet = _alphabet(characters.tobytes().decode())
         self._runner = Runner(networks[0])
-        self._classifier = Classifier(Head(*head), Runner(networks[1]).run)
+        self.head = Head(*head)
+        self._classifier = Classifier(self.head, Runner(networks[1]).run)
 
     def __call__(self, lines: Sequence[Pixels]) -> list[Frames]:
         batches, seen = _batches(lines), {}
@@ -216,7 +218,7 @@ class RecogniserNetwork:
             for place, number in enumerate(batch):
                 seen[number] = features[place], np.split(common, len(batch))[place], shapes[place, :, 0].T
         found = self._classifier([seen[number][:2] for number in range(len(lines))])
-        return [Frames(*best, seen[number][2]) for number, best in enumerate(found)]
+        return [Frames(*best, seen[number][2], seen[number][0]) for number, best in enumerate(found)]
 
 
 def _batches(lines: Sequence[Pixels]) -> list[list[int]]:

@@ -2,19 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from statistics import fmean
+from statistics import fmean, median
 
 import numpy as np
 
+from leanpage.document.pixels import Pixels
 from leanpage.document.text import UNSPACED
-from leanpage.ocr.detection import TextLine
 from leanpage.ocr.recognition import LineReader, Reading
 from leanpage.ocr.script_spotting import TURNED
+from leanpage.ocr.text_line import TextLine
 
 LONG = 3.0  # lengths per height, from which a line's own angle can be trusted
 TALL, SQUARISH = 1.4, 1.9  # between these, a box may hold one upright character or a short label on its side
 ALIGNED = math.radians(20)
 SAMPLE_LINES = 6
+ROUGH = math.radians(3)
+MIN_BEND = 0.15  # line heights; less comes from tall letters
 SURE = 0.95
 FOREIGN, FOREIGN_LEAD = 0.8, 0.25  # the share of upright letters in another script
 LEAST_FOREIGN_LENGTH = 6.0  # line heights; a scrap of a QR code or a drawing can look like any script
@@ -44,10 +47,24 @@ def text_angle(lines: Sequence[TextLine], reader: LineReader) -> float:
     if _is_backwards(sample, angle, reader):
         angle, sample = angle + math.pi, [line.reversed() for line in sample]
     # The recogniser also reads a column of ideographs, each of which then lies on its side.
-    readings = reader.read(sample)
-    text = "".join(reading.text for reading in readings if reading.confidence > SURE)
-    is_vertical = _turned_share(readings) > VERTICAL and 2 * len(UNSPACED.findall(text)) > max(len(text), 8)
+    sure = [reading for reading in reader.read(sample) if reading.confidence > SURE]
+    text = "".join(reading.text for reading in sure)
+    is_vertical = 2 * len(UNSPACED.findall(text)) > max(len(text), 8) and _turned_share(sure) > VERTICAL
     return angle - math.pi / 2 if is_vertical else angle
+
+
+def checked_by_ink(angle: float, lines: Sequence[TextLine], pixels: Pixels) -> float:
+    """Short lines give their angle only roughly. Where the rows of ink are sharper without it, there is no skew."""
+    if not 0 < abs(angle) < ROUGH or sum(line.length > 20 * line.height for line in lines) >= SAMPLE_LINES:
+        return angle
+    step = math.ceil(pixels.shape[1] / 600)
+    gray = pixels[:, ::step, 1].astype(np.int16)
+    ys, xs = np.nonzero(abs(np.diff(gray, axis=0)) > 24)
+    if not len(ys):
+        return angle
+    rows = ((ys - step * xs * math.tan(turn)).round().astype(int) for turn in (0, angle))
+    level, turned = (np.square(np.bincount(one - one.min()), dtype=float).sum() for one in rows)
+    return 0.0 if level > turned else angle
 
 
 def _is_backwards(sample: Sequence[TextLine], angle: float, reader: LineReader) -> bool:
@@ -58,12 +75,14 @@ def _is_backwards(sample: Sequence[TextLine], angle: float, reader: LineReader) 
     if (is_read and _turned_share(forwards) < 0.5) or _foreign_share(forwards) > FOREIGN:
         return False
     backwards = reader.read([line.reversed() for line in sample])
+    ahead, behind = (sum(reading.evidence for reading in readings) for readings in (forwards, backwards))
+    if len(UNSPACED.findall("".join(reading.text for reading in sure))) >= 12 and ahead > 2 * behind:
+        return False  # columns of ideographs
     # In a script that it lacks, the recogniser is no judge.
     lead = _foreign_share(backwards) - _foreign_share(forwards)
     is_text = sum(line.length / line.height for line in sample) >= LEAST_FOREIGN_LENGTH
     if is_text and abs(lead) > FOREIGN_LEAD and _foreign_share(backwards if lead > 0 else forwards) > 0.5:
         return lead > 0
-    ahead, behind = (sum(reading.evidence for reading in readings) for readings in (forwards, backwards))
     # Pages mostly come upright, and in an unknown script neither direction reads well.
     margin = 1.0 + 0.25 * abs(ahead) if abs(angle) < math.pi / 4 else 0.0
     sure_enough = margin == 0 or np.mean([reading.confidence for reading in backwards]) > 0.8
@@ -84,12 +103,15 @@ def aligned(line: TextLine, angle: float) -> TextLine:
         line = line.crosswise()
     offset = _offset(line, angle)
     trusted = line.length > 2 * LONG * line.height or (line.length > 1.5 * line.height and abs(offset) > ALIGNED / 2)
-    return line._replace(angle=angle + offset * trusted)
+    line = line.reversed() if math.cos(line.angle - angle) < 0 else line
+    is_bent = trusted and line.bend and max(line.bend) - min(line.bend) > MIN_BEND * line.height
+    return line._replace(angle=angle + offset * trusted, bend=line.bend if is_bent else ())
 
 
 def read_all(lines: Sequence[TextLine], angle: float, reader: LineReader) -> list[Reading]:
     """Read every line. One that stands across the rest, such as an axis label, is tried both ways."""
-    horizontal = [aligned(line, angle) for line in lines]
+    usual = median([line.height for line in lines if line.is_long] or [0])
+    horizontal = [_with_room(aligned(line, angle), usual) for line in lines]
     squarish = [line for line in horizontal if line.height < SQUARISH * line.length]
     best = dict(zip(squarish, reader.read(squarish), strict=True))
     # Most such labels run upwards, so the other way is tried only if that fails.
@@ -104,6 +126,13 @@ def read_all(lines: Sequence[TextLine], angle: float, reader: LineReader) -> lis
             if line not in best or reading.evidence > best[line].evidence + 0.2:
                 best[line] = reading
     return [best[line] for line in horizontal]
+
+
+def _with_room(line: TextLine, usual: float) -> TextLine:
+    """A lone digit gets a tight box. Enlarged to fill its strip, it looks like a small letter."""
+    room = usual - line.height
+    is_tight = line.length < 2 * line.height and 0 < room < 0.45 * usual
+    return line._replace(length=line.length + room, height=usual) if is_tight else line
 
 
 def _offset(line: TextLine, angle: float) -> float:

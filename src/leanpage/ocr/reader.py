@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from statistics import median
@@ -14,16 +15,25 @@ from leanpage.document.geometry import Affine, Box
 from leanpage.document.pixels import Pixels
 from leanpage.document.spatial import BoxIndex
 from leanpage.ocr import networks
-from leanpage.ocr.detection import TextLine, detect_lines, if_on_its_side
+from leanpage.ocr.decoding.lexicon import Lexicon
+from leanpage.ocr.decoding.revising import revised
+from leanpage.ocr.detection import detect_lines, if_on_its_side
 from leanpage.ocr.foreign import read_script
 from leanpage.ocr.handwriting import is_handwritten, is_paper_ruling, is_printed, written_words
 from leanpage.ocr.installed import InstalledRecognisers
 from leanpage.ocr.leaders import Leader, without_leaders
 from leanpage.ocr.lettering import SAME_FOREIGN_SIZE, measure, measure_foreign, settle_styles
-from leanpage.ocr.linework import find_linework
-from leanpage.ocr.orientation import read_all, text_angle
+from leanpage.ocr.linework import find_linework, straightened
+from leanpage.ocr.maths.formulas import may_hold_maths, with_formulas_lifted
+from leanpage.ocr.orientation import checked_by_ink, read_all, text_angle
+from leanpage.ocr.photo.flattening import Flat, flattened
+from leanpage.ocr.photo.light import evenly_lit, is_dim, usual_height
+from leanpage.ocr.photo.spread import fold_of, parted
+from leanpage.ocr.quality import missed_words, rate_words
 from leanpage.ocr.recognition import LineReader, Reading
 from leanpage.ocr.sorting import sorted_by_script
+from leanpage.ocr.text_line import TextLine
+from leanpage.ocr.underprint import without_show_through, without_watermark
 
 MIN_CONFIDENCE = 0.5
 MIN_SHORT_CONFIDENCE = 0.8  # specks and artwork pass for a character or two
@@ -31,6 +41,8 @@ MIN_STRAY_CONFIDENCE = 0.97
 LEGIBLE_CONFIDENCE, SURE_CONFIDENCE = 0.8, 0.9
 MIN_LABEL = 1.7  # lengths per height
 MIN_UNREAD = 12  # lengths per height; less may be a fence or a ripple in a photograph
+SPARSE, WORD_LENGTH = 0.7, 2.2  # the fewest letters that a line has to a height, and the heights of a word
+WATERMARK_SIDE = 480  # pixels
 MIN_SKEW = math.radians(0.08)
 
 _ByScript = dict[str, list[Reading]]
@@ -48,6 +60,20 @@ class Scan:
     graphics: Graphics = field(default_factory=Graphics)
     illegible: float = 0.0  # the share of the detected text that could not be read well, known scripts aside
     handwritten: bool = False  # most of the text is
+    shows_through: bool = False  # the other side of the sheet does
+    fold: float | None = None  # between two facing pages
+    unread: float = 0.0  # about how many words the lines hold that gave no text
+    missed: float = 0.0  # how many words the picture is expected to have beyond those that were read
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """A whole page as OCR reads it best."""
+
+    pixels: Pixels
+    lines: list[TextLine]
+    flat: Flat | None = None
+    watermark: str = ""  # what it said
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,12 +81,19 @@ class _Lines:
     lines: list[TextLine]
     angle: float  # in which the text runs
     reader: LineReader | None
-    in_figure: bool
+    known: Sequence[Box]
+    scale: float | None
 
-    def read_once(self, named_scripts: Collection[str]) -> tuple[list[Reading], _ByScript]:
-        """The bundled recogniser's own lines, and those in other scripts."""
-        groups = sorted_by_script(read_all(self.lines, self.angle, self.reader) if self.reader else [], named_scripts)
-        return groups[None], {script: readings for script, readings in groups.items() if script}
+    @property
+    def in_figure(self) -> bool:
+        return self.scale is not None
+
+    def read_once(self, named_scripts: Collection[str]) -> tuple[list[Reading], _ByScript, bool]:
+        """The bundled recogniser's own lines, those in other scripts, and whether the other side shows through."""
+        readings = read_all(self.lines, self.angle, self.reader) if self.reader else []
+        front = without_show_through(readings, self.reader) if self.reader and not self.in_figure else readings
+        groups = sorted_by_script(front, named_scripts)
+        return groups[None], {script: own for script, own in groups.items() if script}, len(front) < len(readings)
 
     def with_second_look(self, readings: list[Reading]) -> list[Reading]:
         return self.reader.with_second_look(readings) if self.reader and not self.in_figure else readings
@@ -72,10 +105,39 @@ class Ocr:
     def __init__(self, precision: str = "auto", languages: tuple[str, ...] = (), models_folder: Path | None = None):
         self.precision, self.installed = precision, InstalledRecognisers(precision, languages, models_folder)
 
-    def read(self, pixels: Pixels, origin: Origin, known: Sequence[Box] = (), scale: float | None = None) -> Scan:
+    def view(self, pixels: Pixels) -> View:
+        """Evenly lit and flat, if it is not."""
+        detect = partial(detect_lines, networks.detector(self.precision))
+        lit, lines = pixels, detect(pixels)
+        if is_dim(pixels, lines):
+            brighter = evenly_lit(pixels, usual_height(lines, pixels))
+            lit, lines = max((brighter, detect(brighter)), (lit, lines), key=lambda pair: _amount(pair[1]))
+        if flat := flattened(pixels, lines, detect):
+            return View(flat.lit, flat.lines, flat)
+        if parts := without_watermark(lit, lines):
+            return View(parts[0], detect(parts[0]), watermark=self._watermark_text(parts[1]))
+        return View(lit, lines)
+
+    def _watermark_text(self, pixels: Pixels) -> str:
+        lines = detect_lines(networks.detector(self.precision), pixels, scale=WATERMARK_SIDE / max(pixels.shape))
+        lines = [line._replace(bend=()) for line in lines if line.is_long and line.height > max(pixels.shape) / 30]
+        reader = LineReader(networks.recogniser(self.precision), pixels)
+        best = (max(reader.read([line, line.reversed()]), key=lambda one: one.evidence) for line in lines)
+        return " ".join(
+            dict.fromkeys(one.text for one in best if one.confidence > SURE_CONFIDENCE and len(one.text) > 2)
+        )
+
+    def read(
+        self,
+        pixels: Pixels,
+        origin: Origin,
+        known: Sequence[Box] = (),
+        scale: float | None = None,
+        lines: list[TextLine] | None = None,
+    ) -> Scan:
         """Read the words outside the `known` boxes. For part of a page, `scale` sets the detector's resolution."""
         in_figure = scale is not None
-        found = self._find_lines(pixels, known, scale)
+        found = self._find_lines(pixels, known, scale, lines=lines)
         turns = -round(found.angle / (math.pi / 2)) % 4
         upright = Affine.quarter_turns(turns, pixels.shape[1], pixels.shape[0])
         if turns:  # the detector, too, does better on upright text
@@ -83,28 +145,53 @@ class Ocr:
             found = self._find_lines(pixels, known, scale, math.remainder(found.angle, math.pi / 2))
         height, width = pixels.shape[:2]
         deskew = Affine.rotation(-found.angle, width / 2, height / 2) if abs(found.angle) > MIN_SKEW else Affine()
-        scan = Scan(width, height, turns, upright.then(deskew))
-        readings, foreign = found.read_once(self.installed.named)
+        if fold := None if in_figure else fold_of(pixels, found.lines, deskew):
+            found = replace(found, lines=parted(found.lines, fold, deskew))
+        scan = Scan(width, height, turns, upright.then(deskew), fold=fold)
+        return self._with_words(scan, found, pixels, deskew, origin)
+
+    def _with_words(self, scan: Scan, found: _Lines, pixels: Pixels, deskew: Affine, origin: Origin) -> Scan:
+        readings, foreign, shows_through = found.read_once(self.installed.named)
+        scan = replace(scan, shows_through=shows_through)
         if found.reader and is_handwritten(readings):
             words, others = self._foreign_words(foreign, found.reader, deskew, origin)
-            words += _handwritten_words(readings + others, found.reader, deskew, origin)
-            return replace(scan, words=words, illegible=_illegible_share(readings, foreign), handwritten=True)
+            words += self._handwritten_words(readings + others, found.reader, deskew, origin)
+            return self._rated(replace(scan, handwritten=True), words, readings, foreign)
         readings, leaders = found.with_second_look(readings), list[Leader]()
         every = [*readings, *chain(*foreign.values())]
         if sum(".." in reading.text or "…" in reading.text for reading in every) >= 2:
             cleaned, leaders = without_leaders(pixels, float(np.percentile([one.line.height for one in every], 70)))
             if leaders:
-                found = self._find_lines(cleaned, known, scale, found.angle)
-                readings, foreign = found.read_once(self.installed.named)
+                found = self._find_lines(cleaned, found.known, found.scale, found.angle)
+                readings, foreign, _ = found.read_once(self.installed.named)
                 readings = found.with_second_look(readings)
         words, others = self._foreign_words(foreign, found.reader, deskew, origin)
-        readings += others
+        readings = self._revised(readings + others)
         kept = [reading for reading in readings if _is_text(reading, origin)]
-        if not words and not any(_is_writing(reading, in_figure) for reading in kept):
+        if not words and not any(_is_writing(reading, found.in_figure) for reading in kept):
             kept = []
         words += settle_styles([measure(reading, deskew, origin) for reading in kept])
         words += _leader_words(leaders, deskew, words, origin)
-        return replace(scan, words=words, illegible=_illegible_share(readings, foreign))
+        return self._rated(scan, words, readings, foreign)
+
+    def _rated(self, scan: Scan, words: list[Word], readings: list[Reading], foreign: _ByScript) -> Scan:
+        rate_words(words, self.lexicon(words), scan.handwritten)
+        unread = _unread_words(readings)
+        return replace(scan, words=words, illegible=_illegible_share(readings, foreign), unread=unread, missed=unread)
+
+    def lexicon(self, words: Sequence[Word]) -> Lexicon:
+        return Lexicon.of(" ".join(word.text for word in words), self.installed.languages)
+
+    def _revised(self, readings: list[Reading]) -> list[Reading]:
+        return revised(readings, networks.recogniser(self.precision), self.installed.languages) if readings else []
+
+    def _handwritten_words(
+        self, readings: list[Reading], reader: LineReader, to_page: Affine, origin: Origin
+    ) -> list[Word]:
+        printed = {reading.line: reading for reading in readings if is_printed(reading)}
+        written = self._revised(reader.as_handwriting([reading for reading in readings if reading.line not in printed]))
+        words = written_words([reading for reading in written if _is_text(reading, origin)], to_page, origin)
+        return words + settle_styles([measure(one, to_page, origin) for one in self._revised([*printed.values()])])
 
     def _foreign_words(
         self, foreign: _ByScript, reader: LineReader | None, to_page: Affine, origin: Origin
@@ -120,25 +207,40 @@ class Ocr:
         return words, others
 
     def _find_lines(
-        self, pixels: Pixels, known: Sequence[Box], scale: float | None, angle: float | None = None
+        self,
+        pixels: Pixels,
+        known: Sequence[Box],
+        scale: float | None,
+        angle: float | None = None,
+        lines: list[TextLine] | None = None,
     ) -> _Lines:
         in_figure = scale is not None
-        lines = detect_lines(networks.detector(self.precision), pixels, known, scale)
+        if lines is None:
+            lines = detect_lines(networks.detector(self.precision), pixels, known, scale)
         if angle is None and not in_figure and not known:
             lines = if_on_its_side(networks.detector(self.precision), pixels, lines)
         # In a figure, specks with no line among them are the grain of a photograph.
         if not lines or (in_figure and all(line.length < MIN_LABEL * line.height for line in lines)):
-            return _Lines([], 0.0, None, in_figure)
+            return _Lines([], 0.0, None, known, scale)
         reader = LineReader(networks.recogniser(self.precision), pixels)
         if angle is None:
             only_labels = in_figure and sum(line.length > 8 * line.height for line in lines) < 2
-            angle = 0.0 if only_labels else text_angle(lines, reader)
-        return _Lines(lines, angle, reader, in_figure)
+            angle = 0.0 if only_labels else checked_by_ink(text_angle(lines, reader), lines, pixels)
+        return _Lines(lines, angle, reader, known, scale)
 
-    def with_linework(self, scan: Scan, pixels: Pixels, origin: Origin, known: Sequence[Word] = ()) -> Scan:
-        """Find the rules, checkboxes and artwork around a scan's words, and around `known` ones in its frame."""
-        graphics, boxes, strays = find_linework(
-            pixels, scan.to_page, scan.width, scan.height, [*scan.words, *known], origin
+    def as_print(self, scan: Scan, pixels: Pixels, known: Sequence[Word] = (), is_creased: bool = False) -> Scan:
+        """With its formulas, and the rules, checkboxes and artwork around its words and the `known` ones."""
+        origin, page, to_page = Origin.SCAN, Box(0, 0, scan.width, scan.height), scan.to_page
+        if not scan.handwritten and may_hold_maths(scan.words):
+            straight = straightened(pixels, to_page, page, 1)
+            formulas, rest = with_formulas_lifted(straight, scan.words, networks.recogniser(self.precision))
+            if formulas:  # the lines that they stood in are read again without them
+                found = self._find_lines(rest, [word.box for word in known], None, 0.0)
+                scan = self._with_words(scan, found, rest, Affine(), origin)
+                scan = replace(scan, words=scan.words + formulas)
+                pixels, to_page = rest, Affine()
+        graphics, boxes, strays, stray_words, smeared_words = find_linework(
+            pixels, to_page, page, [*scan.words, *known], origin, is_creased
         )
         if scan.handwritten and is_paper_ruling(graphics.rules, scan.words):
             graphics = replace(graphics, rules=[])
@@ -152,11 +254,16 @@ class Ocr:
             or not any(box.width > 0.5 * word.size or word.text in "|丨" for box in not_text.touching(word.box))
         ]
         for stray, (text, confidence) in zip(strays, self.read_strips([stray.strip for stray in strays]), strict=True):
-            if text.isdecimal() and confidence > MIN_STRAY_CONFIDENCE:
+            if confidence > MIN_STRAY_CONFIDENCE and (
+                text.isdecimal() or (text.isascii() and sum(map(str.isalnum, text)) > 1)
+            ):
                 words.append(
                     Word(text, stray.box, stray.box.height, origin=origin, confidence=confidence, is_scanned=True)
                 )
-        return replace(scan, words=words + boxes, graphics=graphics)
+        if scan.shows_through:  # that is what the rest of the ink is
+            stray_words = smeared_words = 0
+        missed = missed_words(scan.words, max(scan.unread, smeared_words), stray_words)
+        return replace(scan, words=words + boxes, graphics=graphics, missed=missed)
 
     def read_strips(self, strips: Sequence[Pixels]) -> list[tuple[str, float]]:
         """The text and confidence of pictures that each show one horizontal line."""
@@ -175,11 +282,8 @@ class Ocr:
         return 2 * sum(char in alphabet for char in letters) >= len(letters)
 
 
-def _handwritten_words(readings: list[Reading], reader: LineReader, to_page: Affine, origin: Origin) -> list[Word]:
-    printed = {reading.line: reading for reading in readings if is_printed(reading)}
-    written = reader.as_handwriting([reading for reading in readings if reading.line not in printed])
-    words = written_words([reading for reading in written if _is_text(reading, origin)], to_page, origin)
-    return words + settle_styles([measure(reading, to_page, origin) for reading in printed.values()])
+def _amount(lines: Sequence[TextLine]) -> float:
+    return sum(line.length for line in lines if line.is_long)
 
 
 def _leader_words(leaders: list[Leader], to_page: Affine, words: list[Word], origin: Origin) -> list[Word]:
@@ -214,6 +318,18 @@ def _is_writing(reading: Reading, in_figure: bool) -> bool:
     if in_figure:
         return len(reading.text) > 1 and reading.confidence > LEGIBLE_CONFIDENCE
     return len(reading.text) > 1 or reading.text.isdigit()
+
+
+def _unread_words(readings: Sequence[Reading]) -> float:
+    """In lines that were given up, or that have far fewer letters than room."""
+    heights = [reading.line.height for reading in readings if reading.confidence > SURE_CONFIDENCE]
+    dotted_line = 0.65 * median(heights) if heights else 0.0
+    room = sum(
+        max(SPARSE * one.line.length / one.line.height - len(one.text) * (one.confidence >= MIN_CONFIDENCE), 0) / SPARSE
+        for one in readings
+        if one.line.length > 3 * one.line.height > 3 * dotted_line
+    )
+    return room / WORD_LENGTH if room > MIN_UNREAD else 0.0
 
 
 def _illegible_share(readings: list[Reading], foreign: _ByScript) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from leanpage.document.pixels import Pixels
-from leanpage.ocr.detection import TextLine
+from leanpage.ocr.text_line import TextLine
 
 
 class Token(NamedTuple):

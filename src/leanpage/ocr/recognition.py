@@ -8,12 +8,13 @@ from statistics import median
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from leanpage.document.geometry import Affine
 from leanpage.document.pixels import Pixels
-from leanpage.ocr.detection import TextLine, halved
+from leanpage.ocr.detection import halved
 from leanpage.ocr.networks import WINDOW_FRAMES, LineNetwork
 from leanpage.ocr.script_spotting import ScriptScores, spot
+from leanpage.ocr.text_line import TextLine
 
 STRIP_HEIGHT, FRAME_WIDTH = 48, 8  # as the network was trained
 QUICK_HEIGHT = 32  # nearly every line reads the same at this height, in two thirds of the time
@@ -26,6 +27,7 @@ SURE_LINE, FLAWLESS_LINE = 0.98, 0.997
 # A fixed squeeze to 0.8 is faster, but drops letters from Times and Helvetica.
 GOOD_FRAMES, MIN_FRAMES = 1.95, 1.62
 HAND_FRAMES = 2.3  # a hand's letters are uneven, and the narrowest need their frames too
+PEN = 2  # strip pixels over which its strokes are spread
 FIRST_STRETCH, MIN_STRETCH, MAX_STRETCH = 0.95, 0.8, 1.8
 PROBE_LINES, PROBE_LENGTH = 2, 7  # lines this many heights long show how the type is set
 # OpenVINO prepares kernels anew for every width that it meets, at the cost of reading several lines.
@@ -63,6 +65,7 @@ class Reading:
     places: list[float]  # of each character, in strip pixels
     probabilities: list[float]
     sighting: ScriptScores | None = None  # of its script; only a first, quick reading by the bundled network has one
+    features: NDArray[np.float32] | None = None  # of each frame, if the bundled network read it
 
     @property
     def frames_per_character(self) -> float:
@@ -134,20 +137,34 @@ class LineReader:
         return [max(first, again.get(first.line, first), key=lambda reading: reading.confidence) for first in readings]
 
     def as_handwriting(self, readings: Sequence[Reading]) -> list[Reading]:
-        """Read unsure lines again, at full size and wider. The result is better even where it is less sure."""
+        """Read unsure lines again, at full size, wider and bolder. The result is better even where it is less sure."""
         stretches = [reading.stretch_for(HAND_FRAMES) for reading in readings for _ in reading.text]
         stretch = max(median(stretches), 1.0) if stretches else 1.0
         unsure = {reading.line: stretch for reading in readings if reading.confidence < SURE_LINE}
-        again = self._recognise(unsure, STRIP_HEIGHT)
+        again = self._recognise(unsure, STRIP_HEIGHT, PEN)
         legible = {reading.line: reading for reading in again if reading.confidence > SECOND_LOOK[0]}
         return [legible.get(first.line, first) for first in readings]
 
-    def _recognise(self, lines: dict[TextLine, float], height: int) -> list[Reading]:
+    def mirrored(self, lines: Sequence[TextLine]) -> list[Reading]:
+        if not lines:
+            return []
+        flipped = [TextLine(self.pixels.shape[1] - one.x, one.y, one.length, one.height, -one.angle) for one in lines]
+        return LineReader(self._network, np.ascontiguousarray(self.pixels[:, ::-1])).read(flipped)
+
+    def closely(self, line: TextLine, stretch: float) -> Reading:
+        return self._recognise({line: stretch}, STRIP_HEIGHT)[0]
+
+    def _recognise(self, lines: dict[TextLine, float], height: int, pen: int = 1) -> list[Reading]:
         strips = [self._cut(line, stretch) for line, stretch in lines.items()]
         height = self._network.fixed_height or height
-        frames = self._network([network_input(strip, height) for strip in strips])
+        bold = (
+            [np.asarray(cv2.erode(one, np.ones((pen, pen), np.uint8)), np.uint8) for one in strips]
+            if pen > 1
+            else strips
+        )
+        frames = self._network([network_input(strip, height) for strip in bold])
         readings = []
-        for line, strip, (classes, probabilities, shapes) in zip(lines, strips, frames, strict=True):
+        for line, strip, (classes, probabilities, shapes, features) in zip(lines, strips, frames, strict=True):
             starts = np.flatnonzero(np.diff(classes, prepend=-1))
             ends, best = np.append(starts[1:], len(classes)), np.maximum.reduceat(probabilities, starts)
             printed = (classes[starts] > 0) & (starts * FRAME_WIDTH < strip.shape[1])
@@ -155,7 +172,8 @@ class LineReader:
             places = (starts + ends)[printed] * (FRAME_WIDTH / 2)
             windows = max(round(strip.shape[1] / (WINDOW_FRAMES * FRAME_WIDTH)), 1)
             sighting = spot(shapes[:windows]) if shapes is not None and height == QUICK_HEIGHT else None
-            readings.append(Reading(line, strip, text, places.tolist(), best[printed].tolist(), sighting))
+            features = None if features is None else features[: math.ceil(strip.shape[1] / FRAME_WIDTH)]
+            readings.append(Reading(line, strip, text, places.tolist(), best[printed].tolist(), sighting, features))
         return readings
 
     def _cut(self, line: TextLine, stretch: float) -> Pixels:
@@ -164,13 +182,7 @@ class LineReader:
         while len(self._levels) <= level and min(self._levels[-1].shape[:2]) > 2:
             self._levels.append(halved(self._levels[-1]))
         level = min(level, len(self._levels) - 1)
-        # OpenCV counts from the middle of a pixel.
-        to_line = Affine(line.length / width, 0, 0, line.height / STRIP_HEIGHT, -line.length / 2, -line.height / 2)
-        to_source = Affine.scaling(1, 0.5, 0.5).then(to_line).then(line.frame)
-        a, b, c, d, e, f = to_source.then(Affine.scaling(0.5**level, -0.5, -0.5))
-        flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
-        matrix, size = np.array([[a, c, e], [b, d, f]]), (width, STRIP_HEIGHT)
-        return np.asarray(cv2.warpAffine(self._levels[level], matrix, size, None, flags, cv2.BORDER_REPLICATE))
+        return line.cut(self._levels[level], (width, STRIP_HEIGHT), 0.5**level)
 
 
 def network_input(strip: Pixels, height: int) -> Pixels:

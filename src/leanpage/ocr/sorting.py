@@ -11,10 +11,10 @@ from collections.abc import Collection, Iterable, Sequence
 from leanpage.document.spatial import BoxIndex
 from leanpage.languages.detection import language_by_words
 from leanpage.languages.scripts import HAN, MARKED_LATIN
-from leanpage.ocr.detection import TextLine
 from leanpage.ocr.recognition import Reading
 from leanpage.ocr.script_spotting import BUNDLED, TURNED, ScriptScores
 from leanpage.ocr.tesseract_packs import LOSES_LETTERS
+from leanpage.ocr.text_line import TextLine
 
 CLEAR_WINDOW, CLEAR_RUN = 0.85, 3  # so many windows in a row show a script, even within a Latin line
 CLEAR_LINE, MARKED_LINE, MIN_WINDOWS = 0.7, 0.38, 3

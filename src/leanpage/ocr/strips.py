@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from leanpage.document.geometry import Affine
+from leanpage.document.geometry import Box
 from leanpage.document.pixels import Pixels
-from leanpage.ocr.detection import TextLine
+from leanpage.ocr.text_line import TextLine
 
 LINE_HEIGHT = 48  # pixels
 ABOVE, BESIDE = 0.3, 0.25  # line heights: the detector's box may cut off marks above and below
@@ -30,13 +30,12 @@ class Strip(NamedTuple):
 
 def clean_strip(pixels: Pixels, line: TextLine) -> Strip:
     length, height = line.length + 2 * BESIDE * line.height, line.height * (1 + 2 * ABOVE)
-    to_source = Affine.scaling(1, 0.5 - length / 2, 0.5 - height / 2).then(line.frame)
-    a, b, c, d, e, f = to_source.then(Affine.scaling(1, -0.5, -0.5))
-    size, flags = (max(round(length), 1), max(round(height), 1)), cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC
-    horizontal = cv2.warpAffine(pixels, np.array([[a, c, e], [b, d, f]]), size, None, flags, cv2.BORDER_REPLICATE)
     scale = min(LINE_HEIGHT / line.height, MAX_WIDTH / length)
-    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-    gray = cv2.resize(cv2.cvtColor(horizontal, cv2.COLOR_RGB2GRAY), None, fx=scale, fy=scale, interpolation=method)
+    size = max(round(length * max(scale, 1)), 1), max(round(height * max(scale, 1)), 1)
+    horizontal = line.cut(pixels, size, margins=Box(0, 0, 0, 0).grown(length / 2, height / 2))
+    gray = cv2.cvtColor(horizontal, cv2.COLOR_RGB2GRAY)
+    if scale < 1:
+        gray = cv2.resize(gray, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     margin, beside = round(ABOVE * line.height * scale), BESIDE * line.height * scale
     darkest, usual, lightest = np.percentile(gray[margin : len(gray) - margin], (1, 50, 99))
     full = darkest if usual - darkest >= lightest - usual else lightest

@@ -14,9 +14,9 @@ from PIL import Image
 
 from leanpage.document.pixels import Pixels
 from leanpage.errors import cause_of
-from leanpage.ocr.detection import TextLine
 from leanpage.ocr.recognisers import RecogniserError, Token, mean_confidence
 from leanpage.ocr.strips import Strip, clean_strip
+from leanpage.ocr.text_line import TextLine
 
 START_SECONDS, LINE_SECONDS = 20.0, 3.0  # a line usually takes a tenth of a second
 SURE, SECOND_LOOK, SPECK = 0.8, 0.7, 0.5
@@ -116,6 +116,8 @@ def _tokens(rows: Sequence[Sequence[str]], text: str, strip: Strip) -> list[Toke
         found = text.find(word, at)
         is_joined = bool(tokens) and found == at
         at = found + len(word) if found >= 0 else at
+        if is_joined and word.startswith("า") and tokens[-1].text.endswith("ํ"):  # two halves of one Thai vowel
+            tokens[-1], word = tokens[-1]._replace(text=tokens[-1].text[:-1]), f"ํ{word}"
         for wrong, right in _RESPELLINGS:
             word = wrong.sub(right, word)
         word, confidence = unicodedata.normalize("NFC", word), max(float(row[10]), 0) / 100

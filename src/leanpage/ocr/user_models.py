@@ -14,10 +14,10 @@ from leanpage.document.text import RIGHT_TO_LEFT
 from leanpage.errors import UsageError
 from leanpage.languages.scripts import HANGUL, MARKED_LATIN, letters_by_script
 from leanpage.ocr.compiling import settings_for
-from leanpage.ocr.detection import TextLine
 from leanpage.ocr.networks import Frames, Runner, taking_pixels
 from leanpage.ocr.recognisers import RecogniserError, Token
 from leanpage.ocr.recognition import FRAME_WIDTH, STRIP_HEIGHT, LineReader, Reading
+from leanpage.ocr.text_line import TextLine
 from leanpage.runtime.loading import compiled, core, openvino
 from leanpage.textfiles import read_text
 

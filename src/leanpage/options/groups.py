@@ -28,6 +28,7 @@ class Arguments(TypedDict, total=False):
     include_headers_footers: bool | None
     ocr_precision: str | None
     models_dir: str | os.PathLike[str] | None
+    min_quality: float | None
     model: str | None
     image_scale: float | None
     weight_bits: int | None
@@ -65,6 +66,7 @@ class ReadingOptions:
     password: str | None = _option(None, values.secret, is_secret=True)
     ocr_precision: str = _option("auto", values.choice("auto", "f32"))
     models_dir: Path | None = _option(None, values.folder)  # further OCR models
+    min_quality: float = _option(0.8, values.share)  # below it a page is degraded, and a block goes to the model
 
 
 @dataclass(frozen=True, slots=True)

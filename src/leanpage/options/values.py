@@ -135,3 +135,13 @@ def image_scale(value: Any) -> float:
 
 def weight_bits(value: Any) -> int:
     return int(choice("16", "8", "4")(value))
+
+
+def share(value: Any) -> float:
+    try:
+        number = math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError):
+        number = math.nan
+    if not 0 <= number <= 1:
+        raise ValueError(f"{value!r} is not a share from 0 to 1, such as 0.8")
+    return number

@@ -3,6 +3,7 @@
 from leanpage.document.bidi import has_leftward_letters, reading_runs, reads_from_right
 from leanpage.document.content import Graphics, PageContent, Word
 from leanpage.document.geometry import Affine, Box
+from leanpage.document.mesh import Mesh
 from leanpage.document.model import Line, Reader
 from leanpage.document.text import with_digits_raised
 from leanpage.layout import lines as layout
@@ -10,7 +11,7 @@ from leanpage.layout.checkboxes import with_marks_as_words
 from leanpage.layout.patterns import is_checkbox
 
 
-def printed_lines(content: PageContent, to_upright: Affine) -> list[Line]:
+def printed_lines(content: PageContent, to_upright: Affine | Mesh) -> list[Line]:
     words = [word for word in content.words if not (word.turns or word.is_struck)]
     if not words:
         return []
@@ -26,7 +27,7 @@ def _with_drawn_checkboxes(words: list[Word], graphics: Graphics, em: float) -> 
     return marked if len(rest.rules) < len(graphics.rules) and any(is_checkbox(one.text) for one in marked) else words
 
 
-def _line(fragment: layout.Fragment, to_upright: Affine) -> Line:
+def _line(fragment: layout.Fragment, to_upright: Affine | Mesh) -> Line:
     box, words = fragment.box, fragment.words
     parts = [with_digits_raised(word.text, word.scripts) for word in words]
     text, sides = " ".join(parts), [(word.box.left, word.box.right) for word in words]

@@ -8,7 +8,7 @@ from leanpage.layout.draft import Draft
 from leanpage.pipeline.regions.asking import may_ask_twice, question_for, regions_of, with_regions_read
 from leanpage.pipeline.regions.open_page import OpenPage
 from leanpage.pipeline.regions.routing import ModelRegion, declined
-from leanpage.pipeline.regions.whole_page import page_forecast, read_whole
+from leanpage.pipeline.regions.whole_page import is_beyond_regions, page_forecast, read_whole
 from leanpage.vlm.counting import own_count
 from leanpage.vlm.meter import Place
 from leanpage.vlm.model import ModelClient
@@ -24,10 +24,11 @@ class ModelReader:
         self.baseline: tuple[Place, Forecast] | None = None  # what the whole page would have taken, for the ledger
 
     def __call__(self, page: OpenPage) -> list[Draft]:
-        place = Place(self._file, page.number, page.language())
+        place, is_whole = Place(self._file, page.number, page.language()), self._is_whole
         with suppress(ModelError):  # with no server to say what it has, there is no saving to speak of
-            self.baseline = place, page_forecast(page, self._model.profile(), is_sent=self._is_whole)
-        return (read_whole if self._is_whole else with_regions_read)(page, self._model, place)
+            is_whole = is_whole or is_beyond_regions(page, self._model.profile())
+            self.baseline = place, page_forecast(page, self._model.profile(), is_sent=is_whole)
+        return (read_whole if is_whole else with_regions_read)(page, self._model, place)
 
 
 @dataclass(slots=True)
@@ -49,12 +50,15 @@ class Forecaster:
         def asked(region: ModelRegion, roomy: bool) -> Forecast:
             return forecast(profile, question_for(region, page, profile, roomy).brief, own_count(profile))
 
-        whole = page_forecast(page, profile, is_sent=self._mode == "full")
+        is_whole = self._mode == "full" or (self._mode == "auto" and is_beyond_regions(page, profile))
+        whole = page_forecast(page, profile, is_sent=is_whole)
         regions = [
-            region for region in (regions_of(page) if self._mode == "auto" else ()) if not declined(region, profile)
+            region
+            for region in (regions_of(page) if self._mode == "auto" and not is_whole else ())
+            if not declined(region, profile)
         ]
         self.forecasts = Forecasts(
-            [whole] if self._mode == "full" else [asked(region, roomy=False) for region in regions],
+            [whole] if is_whole else [asked(region, roomy=False) for region in regions],
             [asked(region, roomy=True) for region in regions if may_ask_twice(region)],
             [whole],
         )

@@ -5,14 +5,16 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from leanpage.document.geometry import Affine, Box
+from leanpage.document.mesh import Mesh
 from leanpage.document.model import Block, Kind, Page, Reader, Status
 from leanpage.errors import PageError, as_internal
 from leanpage.layout.draft import Draft, PageDraft
-from leanpage.layout.maths.finding import with_formulas
+from leanpage.layout.maths.finding import with_formulas, with_scanned_numbers
 from leanpage.layout.page import lay_out
 from leanpage.pipeline.figures import cut_figure
 from leanpage.pipeline.lines import printed_lines
-from leanpage.pipeline.reading import PageReader, PageReading
+from leanpage.pipeline.quality import is_unclear, low_quality_reason, page_quality
+from leanpage.pipeline.reading import PageReader
 from leanpage.pipeline.regions.open_page import OpenPage
 from leanpage.pipeline.regions.other_scripts import settle_scripts
 from leanpage.pipeline.regions.table_doubts import table_doubts
@@ -29,7 +31,7 @@ def convert_page(
 ) -> PageDraft:
     try:
         with file.page(number) as page:
-            draft = _draft(page, number, reader.read(page), second_reading, with_lines)
+            draft = _draft(page, number, reader, second_reading, with_lines)
         if fault := file.fault(draft.page.status):
             draft.page.status, draft.page.reason = fault
         return draft
@@ -47,25 +49,29 @@ def failed_page(number: int, reason: str) -> PageDraft:
 
 
 def _draft(
-    page: SourcePage, number: int, reading: PageReading, second_reading: SecondReading | None, with_lines: bool
+    page: SourcePage, number: int, reader: PageReader, second_reading: SecondReading | None, with_lines: bool
 ) -> PageDraft:
-    content = reading.content
+    reading, min_quality = reader.read(page), reader.options.min_quality
+    content, surface = reading.content, reading.flat or page
     if damage := page.damage(is_wordless=not content.words):
         if not content.words:
             raise PageError(damage)
         reading.problems.append(f"{damage}, so some text may be missing or wrong")
     if not page.is_only_pixels:
         content = with_formulas(content, page.glyphs)
-    drafts, styles = lay_out(content)
+    drafts, styles = lay_out(with_scanned_numbers(content))
     if not content.words and not reading.problems:
         if _looks_blank(page):
             drafts = []
         elif not drafts:
             drafts = [Draft(Block(Kind.FIGURE, "", content.box, Reader.OCR))]
     if second_reading and drafts:
-        drafts = second_reading(OpenPage(number, page, reading, drafts))
+        drafts = second_reading(OpenPage(number, surface, reading, drafts, min_quality))
+    quality = page_quality(drafts, reading.missed) if drafts else 1.0
     problems, notes = settle_scripts(drafts)
     reading.problems, reading.notes = problems + reading.problems, reading.notes + notes
+    if quality < min_quality and (not problems or is_unclear(reading, min_quality)):
+        reading.problems.insert(0, low_quality_reason(reading))
     for draft in drafts:
         if draft.block.table and (doubts := table_doubts(draft.block.table)):
             note = f"a table in doubt: {', and '.join(doubts)}"
@@ -74,21 +80,26 @@ def _draft(
         draft.words, draft.formula = [], None
     # Layout worked on the straightened page; boxes are given on the page as it lies, only stood upright.
     upright = Affine.quarter_turns(reading.turns, page.box.width, page.box.height)
-    to_upright = reading.to_content.inverse().then(upright)
+    whole, back = upright.box(page.box), reading.to_content.inverse()
+    mesh = reading.flat.mesh.reframed(back, content.width, content.height, upright) if reading.flat else None
+    to_upright = mesh or back.then(upright)
     for block in (draft.block for draft in drafts):
         if block.kind is Kind.FIGURE:
-            block.image = cut_figure(page, reading, block.page_box)
-            block.description = _description(page, reading.to_content.inverse().box(block.page_box))
-        block.box = _placed(block.page_box, to_upright, content.box)
+            block.image = cut_figure(surface, reading, block.page_box)
+            block.description = _description(page, back.box(block.page_box))
+        block.box = _placed(block.page_box, to_upright, whole)
         for cell in block.table.cells if block.table else ():
-            cell.box = _placed(cell.page_box, to_upright, content.box)
+            cell.box = _placed(cell.page_box, to_upright, whole)
     status = Status.DEGRADED if reading.problems else Status.OK if drafts else Status.BLANK
-    result = Page(number, round(content.width, 2), round(content.height, 2), status, notes=reading.notes)
+    result = Page(
+        number, round(whole.width, 2), round(whole.height, 2), status, notes=reading.notes, mesh=mesh, quality=quality
+    )
     result.reason = "; ".join(dict.fromkeys(reading.problems)) or None
     result.unit, result.label = page.unit, page.label if page.label != str(number) else None
-    result.skew = round(math.degrees(math.atan2(-to_upright.b, to_upright.a)), 3) or None
+    if isinstance(to_upright, Affine):
+        result.skew = round(math.degrees(math.atan2(-to_upright.b, to_upright.a)), 3) or None
     result.lines = printed_lines(reading.content, to_upright) if with_lines else []
-    result.widgets = [replace(one, box=_placed(one.box, upright, content.box)) for one in page.layer.widgets]
+    result.widgets = [replace(one, box=_placed(one.box, upright, whole)) for one in page.layer.widgets]
     result.rotation = 90 * ((page.turns + reading.turns) % 4)
     return PageDraft(result, drafts, styles)
 
@@ -98,7 +109,7 @@ def _description(page: SourcePage, figure: Box) -> str | None:
     return " ".join(dict.fromkeys(texts)) or None
 
 
-def _placed(box: Box, frame: Affine, page: Box) -> Box:
+def _placed(box: Box, frame: Affine | Mesh, page: Box) -> Box:
     return Box(*(round(float(edge), 2) for edge in frame.box(box).clipped(page)))
 
 

@@ -13,11 +13,13 @@ from leanpage.document.pixels import Pixels
 from leanpage.document.spatial import BoxIndex
 from leanpage.languages.scripts import LATIN, MARKED_LATIN, script_of
 from leanpage.ocr.detection import letter_height
-from leanpage.ocr.reader import Ocr, Scan
+from leanpage.ocr.reader import Ocr, Scan, View
 from leanpage.ocr.tesseract_packs import accents_remark
 from leanpage.options.groups import ReadingOptions
 from leanpage.pipeline import trust
+from leanpage.pipeline.flat_page import FlatPage
 from leanpage.pipeline.fonts import check_fonts
+from leanpage.pipeline.hidden_layer import better_of_both
 from leanpage.pipeline.trust import Region
 from leanpage.sources.protocol import MOST_RENDERED_PIXELS, SCAN_SCALE, SourcePage
 
@@ -45,14 +47,18 @@ class PageReading:
     problems: list[str] = field(default_factory=list)  # these make the page degraded
     notes: list[str] = field(default_factory=list)
     handwritten: bool = False
+    missed: float = 0.0  # how many words OCR is expected to have passed over
+    resolution: float = 1.0  # the pixels to a unit of the page that OCR had
     languages: tuple[str, ...] = ()  # that the user named
     renderings: list[Rendering] = field(default_factory=list)  # kept to cut figures from
+    flat: FlatPage | None = None  # if the page was flattened, this stands in for it, and `to_content` starts here
 
 
 class PageReader:
     """Serves one document."""
 
     def __init__(self, options: ReadingOptions) -> None:
+        self.options = options
         self._ocr = Ocr(options.ocr_precision, options.lang, options.models_dir)
         self._scans: OrderedDict[bytes, Scan] = OrderedDict()
         self._lock = threading.Lock()
@@ -65,17 +71,23 @@ class PageReader:
             pixels = page.render(page.box, scale)
             if scale == page.pixel_scales[-1] or letter_height(pixels) >= SHARP_LETTER_HEIGHT:
                 break
-        scan = self._ocr.read(pixels, Origin.SCAN)
-        scan = self._ocr.with_linework(scan, pixels, Origin.SCAN)
-        reading = PageReading(PageContent(scan.width, scan.height, scan.words, scan.graphics), scan.to_page, scan.turns)
-        if scale != 1:
-            to_page = Affine.scaling(1 / scale)
-            words = [word.moved(to_page) for word in scan.words]
-            reading.content = PageContent(round(scan.width / scale), round(scan.height / scale), words)
-            reading.content.graphics.add(scan.graphics, to_page)
-            reading.to_content = Affine.scaling(scale).then(scan.to_page).then(to_page)
+        return self._read_view(page, self._ocr.view(pixels), scale)
+
+    def _read_view(self, page: SourcePage, view: View, scale: float) -> PageReading:
+        scan = self._ocr.read(view.pixels, Origin.SCAN, lines=view.lines)
+        scan = self._ocr.as_print(scan, view.pixels, is_creased=bool(view.flat))
+        to_page = Affine.scaling(1 / scale)
+        content = PageContent(scan.width / scale, scan.height / scale, [word.moved(to_page) for word in scan.words])
+        content.graphics.add(scan.graphics, to_page)
+        content.fold = scan.fold and scan.fold / scale
+        reading = PageReading(content, Affine.scaling(scale).then(scan.to_page).then(to_page), scan.turns)
         reading.languages = self._ocr.installed.languages
-        _note_legibility(reading, scan)
+        if view.watermark:  # layout sets it aside, as it does a typed one
+            size, middle = content.width / 8, Box(*(content.box.center_x, content.box.center_y) * 2)
+            box = middle.grown(content.width / 3, content.height / 3)
+            content.words.append(Word(view.watermark, box, size, origin=Origin.SCAN, is_scanned=True, is_slanted=True))
+        reading.flat = FlatPage(view.flat, page, scale) if view.flat else None
+        _note_legibility(reading, scan, scale)
         return reading
 
     def _read_layered(self, page: SourcePage) -> PageReading:
@@ -93,7 +105,10 @@ class PageReader:
         ]
         regions = trust.disjoint([replace(region, box=region.box.clipped(page.box)) for region in regions])
         if trust.may_be_scan(regions, typed, page.box):
-            regions = [replace(max(regions, key=lambda region: region.box.area), box=page.box)]
+            regions = [region := replace(max(regions, key=lambda region: region.box.area), box=page.box)]
+            if region.origin is Origin.PICTURE and not (typed or checked.garbled or layer.hidden or layer.filled):
+                scale = _scale_for(region, whole=True)
+                return self._read_view(page, self._ocr.view(page.render(page.box, scale)), scale)
         confirmed = sum(self._read_region(page, region, typed, checked.garbled, reading) for region in regions)
         recovered = _length(reading.content.words) - _length(typed)
         if recovered < MIN_RECOVERED * (_length(checked.garbled) - 20) and not reading.problems:
@@ -132,11 +147,12 @@ class PageReader:
                 scan, pixels, [_straightened(word, to_scan, scan.turns) for word in known], is_scan
             )
         if is_scan or printed or region.origin is Origin.GARBLED:
-            _note_legibility(reading, scan)
+            _note_legibility(reading, printed or scan, scale)
         words, confirmed = self._with_hidden_layer(printed or scan, hidden)
         if is_scan:
             to_page = Affine.scaling(1 / scale)
             _adopt_frame(reading, to_scan.then(to_page), scan.turns, keep_graphics=not printed)
+            reading.content.fold = scan.fold and scan.fold / scale
         else:
             to_page = Affine.scaling(min(area.width / scan.width, area.height / scan.height), area.left, area.top)
         content = reading.content
@@ -152,7 +168,7 @@ class PageReader:
         stated = "".join(word.text for word in hidden)
         if scan.illegible > MAX_ILLEGIBLE and hidden and not self._ocr.knows(stated):
             return [replace(word, origin=Origin.UNCHECKED_LAYER) for word in hidden], len(hidden)
-        return trust.confirmed_by_scan(scan.words, hidden)
+        return better_of_both(scan.words, hidden, self._ocr.lexicon(scan.words)) if hidden else (scan.words, 0)
 
     def _as_print(self, scan: Scan, pixels: Pixels, known: list[Word], is_scan: bool) -> Scan | None:
         """The picture with its rules and artwork, if it shows print and is no mere figure."""
@@ -160,7 +176,7 @@ class PageReader:
         if not (is_scan or trust.may_be_print(scan.words, area)):
             return None
         scan = replace(scan, words=[replace(word, origin=Origin.SCAN) for word in scan.words])
-        scan = self._ocr.with_linework(scan, pixels, Origin.SCAN, known)
+        scan = self._ocr.as_print(scan, pixels, known)
         return scan if is_scan or trust.is_print(scan.words, scan.graphics, area) else None
 
     def _scan(self, pixels: Pixels, origin: Origin, known: list[Box], scale: float | None) -> Scan:
@@ -233,12 +249,8 @@ def _not_yet_printed(words: Sequence[Word], printed: Sequence[Word]) -> list[Wor
     return [word for word in words if not is_printed(word)]
 
 
-def _note_legibility(reading: PageReading, scan: Scan) -> None:
+def _note_legibility(reading: PageReading, scan: Scan, scale: float) -> None:
+    reading.missed, reading.resolution = reading.missed + scan.missed, scale
     reading.handwritten |= scan.handwritten
     if remark := accents_remark(" ".join(word.text for word in scan.words if not word.recognition)):
         reading.notes += [remark] * (remark not in reading.notes)
-    if scan.illegible > MAX_ILLEGIBLE:
-        reading.problems.append(
-            f"OCR could not read {scan.illegible:.0%} of the text: it is too unclear, or in a script that was not "
-            "recognised; name its language with --lang, or try a model with --endpoint"
-        )

@@ -20,8 +20,8 @@ from string import ascii_lowercase
 
 from leanpage.document.content import Graphics, Origin, Word
 from leanpage.document.geometry import Box
-from leanpage.document.spatial import BoxIndex, clusters, touching_groups
-from leanpage.document.text import folded, similarity
+from leanpage.document.spatial import clusters, touching_groups
+from leanpage.document.text import similarity
 
 # These nine make over half of the letters of most text in the Latin alphabet, and far fewer once it is
 # shifted or shuffled. A false alarm costs only the reading of a sample.
@@ -176,33 +176,3 @@ def is_print(words: Sequence[Word], graphics: Graphics, area: float) -> bool:
     mesh = Box.around(graphics.rules or [Box(0, 0, 0, 0)])
     enclosed = sum(mesh.holds_center(word.box) for word in words) / len(words)
     return len(graphics.rules) >= 3 and (cover > 0.1 or (enclosed > 0.9 and artwork < 0.01))
-
-
-def confirmed_by_scan(seen: list[Word], hidden: Sequence[Word]) -> tuple[list[Word], int]:
-    """The scan's words, with the hidden layer's accents wherever the two agree; and how many those are.
-
-    Agreement allows other accents and punctuation between letters, but no other letter, digit or decimal mark.
-    """
-    if not hidden or not seen:
-        return seen, 0
-    index = BoxIndex(((word.box, word) for word in hidden), band=2 * seen[0].size)
-    words, agreed = [], set()
-    for word in seen:
-        twins = (other for other in index.touching(word.box.grown(word.size, 0.2 * word.size)) if other not in agreed)
-        twin = next((other for other in twins if _same_word(word.text, other.text)), None)
-        if twin:
-            agreed.add(twin)
-        words.append(replace(word, text=_spelt_as(word.text, twin.text), origin=Origin.HIDDEN_LAYER) if twin else word)
-    return words, len(agreed)
-
-
-def _spelt_as(seen: str, hidden: str) -> str:
-    """An older OCR made that layer. It knew the language, and so the accents, but saw stops and capitals worse."""
-    pairs = zip(seen, hidden, strict=True)
-    return "".join(theirs if theirs.isalpha() and theirs.lower() != ours.lower() else ours for ours, theirs in pairs)
-
-
-def _same_word(seen: str, hidden: str) -> bool:
-    if seen == hidden:
-        return True
-    return len(seen) == len(hidden) and not any(map(str.isdigit, seen)) and folded(seen) == folded(hidden) != ""

@@ -8,7 +8,7 @@ from leanpage.batch.outputs import Command
 from leanpage.batch.resume.manifest import digest_of_json
 from leanpage.options import Options
 from leanpage.options.endpoints import shown_endpoint
-from leanpage.options.groups import VlmOptions
+from leanpage.options.groups import ReadingOptions, VlmOptions
 
 _OF_THE_SERVER = ("endpoint", "api_key_env", "concurrency", "timeout")
 
@@ -18,6 +18,8 @@ def reading_options(options: Options, command: Command) -> dict[str, Any]:
     chosen = _values(options.reading, but=("password",)) | _values(
         options.vlm, but=("model", "profiles", *_OF_THE_SERVER)
     )
+    if options.reading.min_quality == ReadingOptions().min_quality:  # as for a manifest from before this option
+        del chosen["min_quality"]
     model = {} if options.reading.mode == "fast" else _model(options.vlm)
     return chosen | {"lines": command.requirements.lines} | model
 

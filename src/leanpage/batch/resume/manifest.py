@@ -4,10 +4,11 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from leanpage.batch.progress import Figures
 from leanpage.batch.resume.inputs import Identity, Mark
 from leanpage.database import Database
 
@@ -52,6 +53,7 @@ _MIGRATIONS = [
             FROM files, json_each('["csv", "jsonl"]') WHERE command = 'table'""",
         "CREATE TABLE unfinished_runs (id TEXT PRIMARY KEY, was_killed INTEGER NOT NULL)",  # else a budget stopped it
     ],
+    ["ALTER TABLE files ADD COLUMN figures TEXT"],
 ]
 _INPUT = "source, places, files.sha256, files.stamp"
 
@@ -66,6 +68,7 @@ class Record:
     outputs: dict[str, Mark]
     stem: str  # of the outputs
     run: str | None  # the last one that worked on it
+    figures: Figures | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,12 +117,14 @@ class Manifest:
 
     def records(self, command: str, output: str) -> list[Record]:
         """Of the inputs whose outputs should have had this name."""
-        query = f"""SELECT id, options, status, pages, outputs, stem, run, {_INPUT}
+        query = f"""SELECT id, options, status, pages, outputs, stem, run, figures, {_INPUT}
             FROM files WHERE command = ? AND output = ? ORDER BY id"""
         rows = self._rows(query, command, _storable(output))
         return [
-            Record(id_, _identity(*input_), options, status, pages, _marks(outputs), stem or output, run)
-            for id_, options, status, pages, outputs, stem, run, *input_ in rows
+            Record(
+                id_, _identity(*input_), options, status, pages, _marks(outputs), stem or output, run, _figures(figures)
+            )
+            for id_, options, status, pages, outputs, stem, run, figures, *input_ in rows
         ]
 
     def move(self, file: int, input_: Identity) -> None:
@@ -173,13 +178,22 @@ class Manifest:
         change = "UPDATE unfinished_runs SET was_killed = 0" if is_over_budget else "DELETE FROM unfinished_runs"
         self._rows(f"{change} WHERE id = ?", run)
 
-    def end(self, file: int, status: str, pages: int, outputs: Mapping[str, Mark] | None, messages: list[str]) -> None:
+    def end(
+        self,
+        file: int,
+        status: str,
+        pages: int,
+        outputs: Mapping[str, Mark] | None,
+        messages: list[str],
+        figures: Figures | None = None,
+    ) -> None:
         """Saved pages stay until the file is done, so that the next run reads only those that went wrong."""
         written = None if outputs is None else json.dumps(outputs)
         with self._database.writing() as connection:
             connection.execute(
-                "UPDATE files SET status = ?, pages = ?, outputs = coalesce(?, outputs), messages = ? WHERE id = ?",
-                (status, pages, written, json.dumps(messages), file),
+                """UPDATE files SET status = ?, pages = ?, outputs = coalesce(?, outputs), messages = ?, figures = ?
+                WHERE id = ?""",
+                (status, pages, written, json.dumps(messages), figures and json.dumps(asdict(figures)), file),
             )
             if status == DONE:
                 _drop_saved(connection, file)
@@ -243,6 +257,10 @@ def _identity(source: str, places: str | None, sha256: str, stamp: str) -> Ident
 
 def _columns(input_: Identity) -> tuple[str, ...]:
     return _storable(input_.name), json.dumps(input_.places), *input_.mark
+
+
+def _figures(stored: str | None) -> Figures | None:
+    return Figures(**json.loads(stored)) if stored else None
 
 
 def _marks(outputs: str) -> dict[str, Mark]:

@@ -68,7 +68,9 @@ class Resumption:
             self._manifest.move(record.id, now)
         self._progress.count_file(record.pages, record.pages)
         notes = [f"{job.name}: {note}" for note in diverted(folder, job.output.as_posix(), record.stem)]
-        return Outcome(job.name, ExitStatus.OK, record.pages, notes, was_done=True, stem=record.stem)
+        return Outcome(
+            job.name, ExitStatus.OK, record.pages, notes, was_done=True, stem=record.stem, figures=record.figures
+        )
 
     def begin_run(self, left: Iterable[Job]) -> bool:
         """Whether it goes on with an earlier one, and so shares its budget.

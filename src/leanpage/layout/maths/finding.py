@@ -11,7 +11,7 @@ from leanpage.document import latex
 from leanpage.document.content import ASCENT, Font, Formula, Glyph, PageContent, Word
 from leanpage.document.geometry import Box
 from leanpage.document.spatial import BoxIndex
-from leanpage.layout.lines import usual_size
+from leanpage.layout.lines import rows_of, usual_size
 from leanpage.layout.maths.atoms import stacked, with_signs_at
 from leanpage.layout.maths.structures import FIRST_GAP, LIMIT_GAP, Reading
 from leanpage.layout.maths.words import SIGN, Look, is_formula, look_of, looks_of, without_text_ends
@@ -269,6 +269,14 @@ def _as_word(part: _Part, looks: dict[Word, Look]) -> Word | None:
     formula = Formula(whole.latex, whole.box, part.words, doubts, reading.is_flat and not doubts, before, after)
     text = " ".join(word.text for word in part.words)
     return Word(text, line, size, Font(first.font.name, math=True), first.color, has_math_font=True, formula=formula)
+
+
+def with_scanned_numbers(content: PageContent) -> PageContent:
+    """OCR finds a scan's formulas itself, but gives its words in no order."""
+    if not any(word.formula and word.is_scanned for word in content.words):
+        return content
+    kept = {word for row in rows_of(content.words) for word in _with_numbers(row)}
+    return replace(content, words=[word for word in content.words if word in kept])
 
 
 def _with_numbers(words: list[Word]) -> list[Word]:

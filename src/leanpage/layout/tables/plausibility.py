@@ -16,7 +16,7 @@ def has_rows_and_columns(grid: Grid, rows: int = 2) -> bool:
     crossing = sum(len(row) >= 2 for row in filled)
     # A table left blank, to be filled in, has only its headings and perhaps its labels.
     blank = crossing == 1 and len(filled) > 2 and len(filled[0]) == len(grid.xs) - 1
-    return crossing >= rows or (blank and all(row[0].column == 0 for row in filled))
+    return crossing >= rows or (blank and all(row[0].column == 0 for row in filled if row))
 
 
 def is_contents(grid: Grid) -> bool:

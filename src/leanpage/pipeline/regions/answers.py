@@ -115,7 +115,7 @@ def _take(outcome: Outcome, draft: Draft) -> None:
     elif piece.table and region.task is Task.TABLE:
         block = replace(block, text=piece.text, table=piece.table)
     elif region.task is Task.FORMULA:
-        number = region.number or (block.marker if block.kind is Kind.FORMULA else None) or piece.marker
+        number = block.marker or piece.marker
         block, draft.style = Block(Kind.FORMULA, piece.text, box, Reader.MODEL, marker=number), None
     else:
         block = _as_text(block, outcome.answer, box, alone=len(region.drafts) == 1)
@@ -124,6 +124,11 @@ def _take(outcome: Outcome, draft: Draft) -> None:
     block.confidence = round(min(confidences), 3) if confidences else None
     block.reader, block.reason = Reader.MODEL, "; ".join(dict.fromkeys([region.reason, *earlier]))
     draft.block = block
+    if region.span:
+        for word in region.words:
+            word.quality = outcome.confidence
+    else:  # the cheap reading is no longer the block's
+        draft.words = []
 
 
 def _as_text(block: Block, pieces: Sequence[Piece], box: Box, alone: bool) -> Block:

@@ -22,7 +22,7 @@ SCANNED_FORMULA_GROWTH = 1.9  # OCR gives no markup to size the LaTeX by, and mi
 
 
 def regions_of(page: OpenPage) -> list[ModelRegion]:
-    return route(page.drafts, page.box, page.reading.handwritten)
+    return route(page.drafts, page.reading.handwritten, page.min_quality)
 
 
 def may_ask_twice(region: ModelRegion) -> bool:

@@ -20,6 +20,7 @@ class OpenPage:
     source: SourcePage
     reading: PageReading
     drafts: list[Draft]  # not empty
+    min_quality: float
 
     @property
     def box(self) -> Box:

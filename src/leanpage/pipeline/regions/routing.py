@@ -10,15 +10,13 @@ from leanpage.document.model import Kind, MarkStyle
 from leanpage.languages.scripts import script_name
 from leanpage.layout.draft import Draft
 from leanpage.layout.lines import usual_size
+from leanpage.pipeline.quality import quality_of
 from leanpage.pipeline.regions.other_scripts import script_among, troubled_script
-from leanpage.pipeline.regions.scanned_maths import displayed_groups, inline_runs
 from leanpage.pipeline.regions.table_doubts import table_doubts
 from leanpage.pipeline.trust import MEANINGLESS
 from leanpage.vlm.profiles.profile import Profile, Task
 
-UNSURE = 0.88  # OCR's mean confidence in a block; clean print is above 0.97
-SURE_OF_HAND = 0.97
-HANDWRITING, OTHER_SCRIPT = "handwriting", "a script that OCR cannot read well"
+HANDWRITING, POOR_PRINT, OTHER_SCRIPT = "handwriting", "print of low quality", "a script that OCR cannot read well"
 MIN_LETTERS = 40  # on a few stray words, models invent more than they read
 MAX_GARBLED = 0.03  # of a block's characters
 MAX_TEXT_HEIGHT = 30.0  # of blocks that are read together
@@ -34,7 +32,6 @@ class ModelRegion:
     drafts: Sequence[Draft]  # the answer stands in for these, or for a span of the one
     words: Sequence[Word]  # the cheap reading
     span: tuple[int, int] | None = None  # of an inline formula in its block's text
-    number: str | None = None  # a displayed formula's, which is left out of the box
 
     @property
     def is_scanned(self) -> bool:
@@ -45,22 +42,16 @@ class ModelRegion:
         return usual_size(self.words) if self.task is not Task.FORMULA else max(word.size for word in self.words)
 
 
-def route(drafts: Sequence[Draft], page: Box, handwritten: bool) -> list[ModelRegion]:
+def route(drafts: Sequence[Draft], handwritten: bool, min_quality: float) -> list[ModelRegion]:
     """No two regions hold the same text. A page without words has none."""
-    regions = [
-        ModelRegion(
-            Task.FORMULA, "displayed maths on a scan", group.box, group.drafts, group.words, number=group.number
-        )
-        for group in displayed_groups(drafts, page)
-    ]
-    taken = {draft for region in regions for draft in region.drafts}
-    for trouble, run in groupby(drafts, lambda draft: None if draft in taken else _trouble(draft, handwritten)):
+    regions: list[ModelRegion] = []
+    for trouble, run in groupby(drafts, lambda draft: _trouble(draft, handwritten, min_quality)):
         regions += _text_regions(trouble, list(run)) if trouble else ()
     taken = {draft for region in regions for draft in region.drafts}
     return regions + [region for draft in drafts if draft not in taken for region in _regions_within(draft)]
 
 
-def _trouble(draft: Draft, handwritten: bool) -> str | None:
+def _trouble(draft: Draft, handwritten: bool, min_quality: float) -> str | None:
     block = draft.block
     if block.kind not in _TEXTS or not draft.words:
         return None
@@ -71,9 +62,9 @@ def _trouble(draft: Draft, handwritten: bool) -> str | None:
         return "text that stays garbled"
     if block.confidence is None or draft.is_turned:
         return None
-    if handwritten and block.confidence < SURE_OF_HAND:
-        return HANDWRITING
-    return "print of which OCR is unsure" if block.confidence < UNSURE else None
+    if quality_of(word for word in draft.words if not word.formula) >= min_quality:
+        return None
+    return HANDWRITING if handwritten else POOR_PRINT
 
 
 def declined(region: ModelRegion, profile: Profile) -> str | None:
@@ -136,5 +127,3 @@ def _inline_regions(draft: Draft) -> Iterator[ModelRegion]:
                 if formula.doubts:
                     reason = f"inline maths: {', and '.join(formula.doubts)}"
                     yield ModelRegion(Task.FORMULA, reason, formula.box, [draft], [word], (start, at))
-    for run in inline_runs(draft):
-        yield ModelRegion(Task.FORMULA, "inline maths on a scan", run.box, [draft], run.words, run.span)

@@ -11,6 +11,7 @@ from leanpage.document.text import folded
 from leanpage.errors import ModelError
 from leanpage.languages.scripts import HAN, script_name
 from leanpage.layout.draft import Draft
+from leanpage.pipeline.quality import missed_share
 from leanpage.pipeline.regions.checking import unknown_numbers
 from leanpage.pipeline.regions.open_page import OpenPage
 from leanpage.pipeline.regions.other_scripts import script_among, troubled_script, with_stand_ins
@@ -23,15 +24,22 @@ from leanpage.vlm.profiles.profile import Piece, Profile, Task
 from leanpage.vlm.questions import Brief, Forecast, Question, Reply, forecast
 
 REASON = "the whole page was sent"
+MAX_MISSED = 0.25  # of a page's words
 NUMBERS_SHOWN = 5
 TELLING_LETTERS = 24
+
+
+def is_beyond_regions(page: OpenPage, profile: Profile) -> bool:
+    """OCR missed so much that its blocks do not say where the text is, and this model reads better than it does."""
+    missed = missed_share(page.reading)
+    return profile.reads_handwriting and missed > MAX_MISSED and 1 - missed < page.min_quality
 
 
 def page_brief(page: OpenPage, profile: Profile) -> Brief:
     area = page.box
     frame = profile.frame(Task.PAGE, area.width, area.height, 0, False)
     size = math.ceil(area.width * frame.scale), math.ceil(area.height * frame.scale)
-    is_partial = bool(page.reading.problems) or any(
+    is_partial = bool(page.reading.problems or page.reading.missed) or any(
         draft.block.kind is Kind.FIGURE or draft.block.reader is Reader.OCR for draft in page.drafts
     )
     return Brief(Task.PAGE, frame, size, [_as_piece(draft, area) for draft in page.drafts], is_partial=is_partial)
@@ -61,6 +69,7 @@ def read_whole(page: OpenPage, model: ModelClient, place: Place) -> list[Draft]:
     if model.profile().reads_handwriting:  # it outreads OCR, so what OCR could not read is read now
         page.reading.notes += (f"the answer could not be checked: {problem}" for problem in page.reading.problems)
         page.reading.problems.clear()
+        page.reading.missed = 0
     words, profile = page.reading.content.words, model.profile()
     for script in {script_among(words), troubled_script(words)} - {HAN}:
         if script and not profile.reads(script):

@@ -19,7 +19,10 @@ FORM, JSON = "multipart/form-data", "application/json"
 _MOST_FIELDS = 32
 _BARE_FILES = ("application/pdf", "application/octet-stream", "image/")
 _IN_A_FORM = "file must be a file in a multipart form, as curl -F file=@a.pdf"
-_OPTIONS = ("mode", "pages", "lang", "password", "include_headers_footers", "budget", "budget_tokens", "no_cache")
+_OPTIONS = (
+    *("mode", "pages", "lang", "password", "min_quality", "include_headers_footers"),
+    *("budget", "budget_tokens", "no_cache"),
+)
 
 Upload = Annotated[Any, WithJsonSchema({"type": "string", "format": "binary"})]
 M = TypeVar("M", bound=BaseModel)
@@ -37,6 +40,7 @@ class DocumentOrder(BaseModel):
     pages: str | int | list[int] | None = Field(None, description="Such as 1-5,9, counted from 1.")
     lang: str | list[str] | None = Field(None, description="The document's languages, such as de,en.")
     password: str | None = Field(None, description="For an encrypted PDF. It is never stored.")
+    min_quality: float | None = Field(None, ge=0, le=1, description="A page of lower quality is degraded.")
     include_headers_footers: bool | None = Field(None, description="Show them. JSON always has them.")
     budget: str | float | None = Field(None, description="The most that this may cost.")
     budget_tokens: int | str | None = Field(None, description="The most tokens that this may use.")

@@ -1,0 +1,62 @@
+"""Runs the network that marks formulas, and turns its marks into boxes."""
+
+import threading
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from leanpage.document.geometry import Box
+from leanpage.ocr.compiling import settings_for
+from leanpage.ocr.detection import resized
+from leanpage.ocr.maths.design import CELL, EM, INSET, LAYERS, ink_of
+from leanpage.ocr.networks import Runner
+from leanpage.runtime.loading import compiled, openvino
+
+WEIGHTS_FILE = Path(__file__).with_name("marker.npz")
+SIDE_STEP, MAX_PIXELS = 128, 6_000_000
+MARKED, SURE = 0.5, 0.75  # the probability of a cell, and the mean of a formula's
+MIN_WIDTH, MIN_HEIGHT = 0.8, 0.3  # ems
+
+_LOADING = threading.Lock()
+
+
+def formula_boxes(gray: NDArray[np.uint8], em: float) -> list[Box]:
+    """On a straight page whose usual print is `em` pixels."""
+    scale = min(EM / em, (MAX_PIXELS / gray.size) ** 0.5)
+    ink = ink_of(resized(gray, *(max(round(side * scale), 1) for side in gray.shape[::-1])))
+    padded = np.pad(ink, [(0, -side % SIDE_STEP) for side in ink.shape])
+    with _LOADING:
+        runner = _runner()
+    ((marks,),) = runner.run([padded[None, None]])
+    count, labels, stats, _ = cv2.connectedComponentsWithStats((marks[0, 0] > MARKED).astype(np.uint8), connectivity=4)
+    sureness = np.bincount(labels.ravel(), marks.ravel(), count) / np.maximum(stats[:, 4], 1)
+    boxes = [
+        Box(*(CELL * edge / scale for edge in (left, top, left + width, top + height)))
+        for left, top, width, height, _ in stats[1:][sureness[1:] > SURE].tolist()
+    ]
+    return [box.grown(0, INSET * em) for box in boxes if box.width > MIN_WIDTH * em and box.height > MIN_HEIGHT * em]
+
+
+@cache
+def _runner() -> Runner:
+    ops = openvino().opset13
+    with np.load(WEIGHTS_FILE) as stored:
+        arrays = iter([stored[name].astype(np.float32) for name in stored.files])
+
+    def convolved(source: Any, stride: int, dilation: tuple[int, int]) -> Any:
+        product = ops.convolution(source, ops.constant(next(arrays)), [stride] * 2, *[list(dilation)] * 3)
+        return ops.add(product, ops.constant(next(arrays).reshape(1, -1, 1, 1)))
+
+    state = picture = ops.parameter([1, 1, -1, -1], np.float32)
+    outputs: list[Any] = []
+    for layer in LAYERS:
+        if layer.joins is not None:
+            doubled = ops.interpolate(state, np.full(2, 2, np.float32), "nearest", "scales", axes=np.array([2, 3]))
+            state = ops.concat([doubled, outputs[layer.joins]], 1)
+        outputs.append(state := ops.relu(convolved(state, layer.stride, layer.dilation)))
+    marks = ops.sigmoid(ops.depth_to_space(convolved(state, 1, (1, 1)), "depth_first", 2))
+    return Runner(compiled(openvino().Model([marks], [picture]), settings_for("f32")))

@@ -1,0 +1,1 @@
+"""Turns a photograph of a page into what a scanner would have given."""
