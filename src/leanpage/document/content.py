@@ -91,7 +91,8 @@ class Formula:
     before: str = ""  # punctuation or text that clings to it
     after: str = ""
     number: str | None = None  # as printed in the margin
-    shapes: int = 0  # on a scan: how many signs its ink seems to have
+    spots: int = 0  # of ink, on a scan: it has no more signs than that
+    figures: tuple[str, ...] = ()  # on a scan: runs of digits that were read surely, though the rest is in doubt
 
     def moved(self, frame: Affine) -> Formula:
         return replace(self, box=frame.box(self.box), words=[word.moved(frame) for word in self.words])

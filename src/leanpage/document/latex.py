@@ -99,7 +99,7 @@ def tidied(latex: str) -> str:
         parts += [] if token.isspace() and not depth else [token]
     text = re.sub(r"\\text\{(?: \S)+ \}", lambda spelt: spelt[0].replace(" ", ""), joined(parts))
     text = re.sub(r"^(?:\\[ ,;]|\\q?quad\b ?)+|(?:(?<!\\)\\[ ,;]|\\q?quad)+$", "", text)
-    text = re.sub(r"(?:\\\\)+(?=\\end)", "", text)
+    text = re.sub(r"(?:\\\\)+(?=\\end)", "", text).replace(r"\sqrt{[}", r"\sqrt[")
     if (lone := _LONE_ROW.fullmatch(text)) and "&" not in lone[1] and "\\\\" not in lone[1]:
         braced = lone[1][:1] == "{" and lone[1][-1] == "}" and is_balanced(lone[1][1:-1])
         return lone[1][1:-1] if braced else lone[1]

@@ -210,7 +210,7 @@ def _strays(gray: Plane, ink: Plane, text: Plane, em: float) -> Iterator[tuple[B
 
 
 def _dashes(ink: Plane, explained: Plane, text: Plane, em: float) -> Iterator[Box]:
-    """The detector passes over a lone minus. It stands half way up a row of text, with nothing close around it."""
+    """The detector passes over a lone minus. It stands clear, half way up a row of text and in a column of it."""
     written_rows, reach = np.asarray(text.any(axis=1)), round(0.35 * em)
     loose: Plane = ink & ~explained
     ink = loose | (ink & text)  # a cell's rules may be close
@@ -219,7 +219,12 @@ def _dashes(ink: Plane, explained: Plane, text: Plane, em: float) -> Iterator[Bo
         if max(0.4 * em, 2.5 * height) < width < 1.1 * em and height < 0.2 * em and min(left, top) > 2 * reach:
             rows = slice(top - reach, top + height + reach)
             around = ink[rows, left - 2 * reach : left + width + 2 * reach]
-            if written_rows[rows].all() and 0.6 * width * height < np.count_nonzero(around) <= width * height:
+            column = text[max(top - round(2.5 * em), 0) : top + round(2.5 * em), left : left + width]
+            if (
+                column.any()
+                and written_rows[rows].all()
+                and 0.6 * width * height < np.count_nonzero(around) <= width * height
+            ):
                 yield Box(left, top - 0.5 * em, left + width, top + 0.5 * em)
 
 

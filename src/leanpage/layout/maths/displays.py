@@ -52,6 +52,8 @@ def display_drafts(lines: Sequence[Fragment]) -> list[Draft]:
         em = below.words[0].size
         return (
             bool(above.number)
+            # A model reads one row of a scan better than several, and a misread row spoils no other.
+            or (below.words[0].is_scanned and bool(above.doubts or below.doubts))
             or below.box.overlap_x(above.box) < -4 * em
             or below.box.top - above.box.bottom > ROW_GAP * em
         )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from statistics import median
 from string import ascii_letters, digits
 
@@ -14,13 +15,13 @@ from numpy.typing import NDArray
 from leanpage.document import latex
 from leanpage.document.content import ASCENT, Font, Formula, Origin, Word
 from leanpage.document.geometry import Box
-from leanpage.document.lexicon import is_english
 from leanpage.document.pixels import Pixels
 from leanpage.document.spatial import BoxIndex
 from leanpage.ocr.decoding.frames import SIGN_LOOKALIKES, Alphabet
 from leanpage.ocr.decoding.search import best_path
+from leanpage.ocr.maths.extents import fitted, has_prose
 from leanpage.ocr.maths.marking import formula_boxes
-from leanpage.ocr.maths.typesetting import AXIS, LEVELS, Shape, as_read, shapes_of, typeset
+from leanpage.ocr.maths.typesetting import AXIS, LEVELS, Shape, as_read, row_gaps, shapes_of, typeset
 from leanpage.ocr.networks import RecogniserNetwork
 from leanpage.ocr.recognition import LineReader
 from leanpage.ocr.text_line import TextLine
@@ -29,6 +30,8 @@ MIN_SPOT, MARGIN, STOP_REACH = 0.07, 0.25, 0.55
 STRETCH = 1.25  # narrow signs and scripts need frames of their own
 MIN_WORKED = 3  # formulas, from which a page's short ones such as "n = 12" count as maths too
 MAX_FORMULAS = 400
+SURE_DIGIT = 0.98
+MIN_DENSITY = 0.45  # spots to the square em, beside a large one; a drawing with labels has fewer
 _LETTERS = f" {ascii_letters}{digits}+−=<>()[]{{}}|/.,;:!'′°±×÷·≤≥≠≡≈→∞∠∂∑∫√∈²³¹⁴⁵⁶⁷⁸⁹ⁿ₀₁₂₃₄{''.join(latex.GREEK)}"
 _LOOKALIKES = SIGN_LOOKALIKES | dict.fromkeys("-–—－", "−") | {"’": "'", "µ": "μ"}
 _HINT = re.compile(r"[=+≤≥≠∑∫√∂α-ω]")
@@ -39,6 +42,7 @@ _WORKED = re.compile(r"[\^_]|[A-Za-z)}][-+/(]|[-+]\d*[A-Za-z]")
 
 @dataclass(frozen=True, slots=True)
 class _Ink:
+    spots: list[tuple[Box, bool]]  # each with whether it is a flat stroke
     shapes: list[Shape]
     window: tuple[slice, slice]
     mask: NDArray[np.uint8]  # within the window: the formula's own ink
@@ -59,7 +63,8 @@ def with_formulas_lifted(page: Pixels, words: Sequence[Word], network: Recognise
     gray: NDArray[np.uint8] = np.asarray(cv2.cvtColor(page, cv2.COLOR_RGB2GRAY))
     em = median(word.size for word in words)
     index = BoxIndex(((word.box, word) for word in words), band=2 * em)
-    inks = [ink for box in formula_boxes(gray, em)[:MAX_FORMULAS] if (ink := _ink_in(gray, box, em))]
+    boxes = fitted(formula_boxes(gray, em)[:MAX_FORMULAS], words, em)
+    inks = [ink for box in boxes for ink in _rows_in(gray, box, em)]
     found = [(word, ink) for ink in inks if (word := _as_word(gray, ink, index, em, network))]
     worked = [(word, ink) for word, ink in found if word.formula and _is_worked(word.text, word.formula)]
     if not (found := found if len(worked) >= MIN_WORKED else worked):
@@ -73,9 +78,17 @@ def with_formulas_lifted(page: Pixels, words: Sequence[Word], network: Recognise
 
 def _is_worked(text: str, formula: Formula) -> bool:
     """More than a statistic or a range, which OCR's words give as well."""
-    return bool(_RELATION.search(text[1:]) and _VARIABLE.search(text)) and (
-        LEVELS in formula.doubts or bool(_WORKED.search(formula.latex))
-    )
+    steps = len(_WORKED.findall(formula.latex)) + (LEVELS in formula.doubts)
+    return bool(_VARIABLE.search(text)) and steps >= (1 if _RELATION.search(text[1:]) else 4)
+
+
+def _rows_in(gray: NDArray[np.uint8], box: Box, em: float) -> Iterator[_Ink]:
+    """The network may mark rows that are set close as one."""
+    whole = _ink_in(gray, box, em)
+    cuts = row_gaps(whole.spots, em) if whole else []
+    for top, bottom in pairwise([box.top, *cuts, box.bottom]):
+        if ink := _ink_in(gray, box._replace(top=top, bottom=bottom), em) if cuts else whole:
+            yield ink
 
 
 def _ink_in(gray: NDArray[np.uint8], box: Box, em: float) -> _Ink | None:
@@ -96,13 +109,16 @@ def _ink_in(gray: NDArray[np.uint8], box: Box, em: float) -> _Ink | None:
     if len(shapes := shapes_of(list(own.values()))) < 2 and not any(one.box.height > 1.2 * em for one in shapes):
         return None
     inner = Box.around(shape.box for shape in shapes)
+    has_curve = any(min(box.width, box.height) > 2 * em for box, _ in own.values())
+    if has_curve and len(own) < MIN_DENSITY * inner.area / em**2:
+        return None
     after = Box(inner.right - 0.15 * em, inner.top, inner.right + STOP_REACH * em, inner.bottom + 0.3 * em)
     near = {number: box for number, (box, _) in spots.items() if number not in own and after.holds_center(box)}
     stops = {number: box for number, box in near.items() if box.height < 0.42 * em and box.width < 0.25 * em}
     has_tail = any(box.height > 1.45 * box.width for box in stops.values())
     stop = "" if not stops or len(stops) < len(near) else (".,", ":;")[len(stops) > 1][has_tail]
     masks = [np.isin(labels, list(numbers)).astype(np.uint8) for numbers in (own, stops if stop else ())]
-    return _Ink(shapes, window, masks[0], stop, masks[1])
+    return _Ink(list(own.values()), shapes, window, masks[0], stop, masks[1])
 
 
 def _is_bar(width: int, height: int, area: int, em: float) -> bool:
@@ -125,7 +141,8 @@ def _as_word(
 ) -> Word | None:
     box, part = ink.box, gray[ink.window]
     seen = [word for word in index.touching(box) if box.holds_center(word.box)]
-    if any(word.recognition for word in seen) or any(map(_is_prose, _runs(" ".join(word.text for word in seen)))):
+    within = [word for word in seen if word.box.overlap_x(box) > word.box.width - em]
+    if any(word.recognition for word in seen) or any(has_prose(word.text) for word in within):
         return None
     alone = np.where(cv2.dilate(ink.mask, np.ones((3, 3), np.uint8)), part, int(np.percentile(part, 65)))
     x, y = box.center_x - ink.window[1].start, box.center_y - ink.window[0].start
@@ -139,7 +156,7 @@ def _as_word(
     text = "".join(one.text for one in characters).strip()
     if LEVELS in doubts and sum(len(word.text) for word in seen) > len(text):  # each level was read as a line
         text = " ".join(word.text for word in sorted(seen, key=lambda word: word.box.left))
-        source = as_read("".join(char for char in map(_LOOKALIKES.get, text, text) if char in _LETTERS))
+        source = as_read("".join(char for char in map(_LOOKALIKES.get, text, text) if char in _LETTERS).rstrip(".,;: "))
     if not source or not (doubts or re.search(r"[-+=<>^_(/\\]", source)):  # a name, such as AB
         return None
     confidence = min((one.probability for one in characters if one.text != " "), default=0.0)
@@ -149,8 +166,9 @@ def _as_word(
     baseline = median(signs) + AXIS * size if signs and LEVELS in doubts else median(feet)
     place = Box(box.left, baseline - ASCENT * size, box.right, baseline + (1 - ASCENT) * size)
     plain = Word(text + ink.stop, place, size, origin=Origin.SCAN, confidence=confidence, is_scanned=True)
-    formula = Formula(source, box, [plain], doubts, False, after=ink.stop)
-    formula.shapes = sum(shape.spots if shape.box.height > size else 1 for shape in ink.shapes)
+    formula = Formula(source, box, [plain], doubts, False, after=ink.stop, spots=len(ink.spots))
+    sure = "".join(one.text if one.probability > SURE_DIGIT else " " for one in characters)
+    formula.figures = () if LEVELS in doubts else tuple(re.findall(r"[1-9][0-9]+", sure))
     return Word(
         text,
         place,
@@ -163,11 +181,3 @@ def _as_word(
         is_scanned=True,
         quality=confidence,
     )
-
-
-def _runs(text: str) -> Iterator[str]:
-    return (found[0] for found in re.finditer(r"[A-Za-z]{4,}|[\u3040-\u9fff]{2}", text))
-
-
-def _is_prose(letters: str) -> bool:
-    return letters not in latex.FUNCTIONS and (len(letters) > 6 or not letters.isascii() or is_english(letters))

@@ -18,7 +18,8 @@ from leanpage.runtime.loading import compiled, openvino
 
 WEIGHTS_FILE = Path(__file__).with_name("marker.npz")
 SIDE_STEP, MAX_PIXELS = 128, 6_000_000
-MARKED, SURE = 0.5, 0.75  # the probability of a cell, and the mean of a formula's
+ZOOMS = (0.85, 1.15)  # OCR gives the em only roughly
+MARKED, SURE = 0.45, 0.62  # the probability of a cell, and the mean of a formula's
 MIN_WIDTH, MIN_HEIGHT = 0.8, 0.3  # ems
 
 _LOADING = threading.Lock()
@@ -27,18 +28,23 @@ _LOADING = threading.Lock()
 def formula_boxes(gray: NDArray[np.uint8], em: float) -> list[Box]:
     """On a straight page whose usual print is `em` pixels."""
     scale = min(EM / em, (MAX_PIXELS / gray.size) ** 0.5)
-    ink = ink_of(resized(gray, *(max(round(side * scale), 1) for side in gray.shape[::-1])))
-    padded = np.pad(ink, [(0, -side % SIDE_STEP) for side in ink.shape])
-    with _LOADING:
-        runner = _runner()
-    ((marks,),) = runner.run([padded[None, None]])
-    count, labels, stats, _ = cv2.connectedComponentsWithStats((marks[0, 0] > MARKED).astype(np.uint8), connectivity=4)
+    size = [max(round(side * scale / CELL), 1) for side in gray.shape[::-1]]
+    marks = np.mean([cv2.resize(_marks(gray, zoom * scale), size) for zoom in ZOOMS], axis=0)
+    count, labels, stats, _ = cv2.connectedComponentsWithStats((marks > MARKED).astype(np.uint8), connectivity=4)
     sureness = np.bincount(labels.ravel(), marks.ravel(), count) / np.maximum(stats[:, 4], 1)
     boxes = [
         Box(*(CELL * edge / scale for edge in (left, top, left + width, top + height)))
         for left, top, width, height, _ in stats[1:][sureness[1:] > SURE].tolist()
     ]
     return [box.grown(0, INSET * em) for box in boxes if box.width > MIN_WIDTH * em and box.height > MIN_HEIGHT * em]
+
+
+def _marks(gray: NDArray[np.uint8], scale: float) -> NDArray[np.float32]:
+    ink = ink_of(resized(gray, *(max(round(side * scale), CELL) for side in gray.shape[::-1])))
+    with _LOADING:
+        runner = _runner()
+    ((marks,),) = runner.run([np.pad(ink, [(0, -side % SIDE_STEP) for side in ink.shape])[None, None]])
+    return np.asarray(marks[0, 0, : ink.shape[0] // CELL, : ink.shape[1] // CELL], np.float32)
 
 
 @cache

@@ -17,10 +17,12 @@ LEVELS, UNSURE = "it has several levels", "OCR is unsure of its signs"
 SURE = 0.8  # of each character
 TALLEST = 1.3  # of a shape on one line
 AXIS, DESCENT = 0.25, 0.21  # of a minus above the baseline, and of a tail below it
+ROW_GAP = 0.4  # the most between a bar and its numerator
 RAISED, LOWERED = 0.22, 0.1
 _DESCENDS = frozenset("fgjpqyQ,;βγζημξρφχψ")
 _CENTRED = frozenset("+−=<>±×÷·≤≥≠≡≈→/|()[]{}")
 _IN_PARTS = frozenset("ij=:;!?≤≥±÷≡≈%")
+_HAS_FORMS = re.compile(r"\||\\(?:surd|int|varphi)")  # the letters do not say which, or how far it reaches
 _FUNCTION = re.compile("|".join(sorted(latex.FUNCTIONS, key=len, reverse=True)) + "|.")
 
 
@@ -48,6 +50,16 @@ def shapes_of(spots: Sequence[tuple[Box, bool]]) -> list[Shape]:
         else:
             shapes.append(Shape(box, 1, is_bar))
     return shapes
+
+
+def row_gaps(spots: Sequence[tuple[Box, bool]], em: float) -> list[float]:
+    """Where white runs between two rows. A fraction's parts and a sum's limits are no rows."""
+    bands: list[Box] = []
+    for box, is_bar in sorted(spots, key=lambda spot: spot[0].top - ROW_GAP * em * spot[1]):
+        box = box.grown(0, (ROW_GAP if is_bar else -0.03) * em)
+        bands += [Box.around([bands.pop(), box]) if bands and box.top < bands[-1].bottom else box]
+    rows = [band.width > 2.5 * em and 0.4 * em < band.height < TALLEST * em for band in bands]
+    return [(bands[at - 1].bottom + bands[at].top) / 2 for at in range(1, len(bands)) if rows[at - 1] and rows[at]]
 
 
 def typeset(characters: Sequence[Character], shapes: Sequence[Shape], em: float) -> tuple[str, list[str]]:
@@ -95,4 +107,4 @@ def _levels(placed: Sequence[tuple[str, Shape]], em: float) -> list[str]:
 def _is_well_formed(text: str) -> bool:
     """A stroke that was misread mostly leaves a bracket open."""
     pairs = (("(", ")"), ("[", "]"), (r"\{", r"\}"))
-    return all(text.count(one) == text.count(other) for one, other in pairs) and not re.search(r"\||\\surd|\\int", text)
+    return all(text.count(one) == text.count(other) for one, other in pairs) and not _HAS_FORMS.search(text)

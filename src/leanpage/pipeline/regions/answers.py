@@ -10,7 +10,7 @@ from leanpage.document.text import with_span_replaced
 from leanpage.layout.draft import Draft
 from leanpage.layout.maths.finding import NUMBER
 from leanpage.pipeline.regions.checking import formula_objection, text_objection
-from leanpage.pipeline.regions.latex_cleanup import with_alphabets_of, with_named_matrices
+from leanpage.pipeline.regions.latex_cleanup import with_alphabets_of, with_named_matrices, with_rows_enclosed
 from leanpage.pipeline.regions.other_scripts import troubled_script, unread_objection, with_stand_ins
 from leanpage.pipeline.regions.restructuring import filled
 from leanpage.pipeline.regions.routing import ModelRegion
@@ -62,7 +62,7 @@ def checked(region: ModelRegion, pieces: Sequence[Piece], profile: Profile) -> t
     number = None if region.span else _NUMBER_AT_END.search(text)
     text = text[: number.start()] if number else text
     known = " ".join(word.formula.latex for word in region.words if word.formula)
-    text = with_alphabets_of(known, with_named_matrices(text))
+    text = with_alphabets_of(known, with_rows_enclosed(with_named_matrices(text)))
     return [replace(pieces[0], text=text, marker=number and number[1])], formula_objection(text, region.words)
 
 

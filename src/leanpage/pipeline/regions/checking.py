@@ -14,7 +14,7 @@ from leanpage.pipeline.trust import MEANINGLESS
 SURE = 0.9  # OCR's confidence in a word, from which its digits count as known
 MIN_COVERAGE, MIN_SCANNED_COVERAGE = 0.9, 0.6
 MIN_LIKENESS = 0.75  # of a text; a small model's inventions stay below
-MISSED_IN_FORMULA = 0.5  # OCR passes over small scripts and limits: up to this share of what it did read
+_UNPRINTED = re.compile(r"\\[ ,;!]|[\s{}^_]")
 _UNNAMED = re.compile(r"\\text\{[^\x00-\x7f]\}")  # how the cheap reading writes a glyph that it does not know
 
 
@@ -26,7 +26,11 @@ def formula_objection(answer: str, words: Sequence[Word]) -> str | None:
     is_scanned = any(word.is_scanned for word in words)
     cheap = " ".join(word.formula.latex for word in words if word.formula)
     unnamed = len(_UNNAMED.findall(cheap))
-    room = MISSED_IN_FORMULA * known.total() + 2 if is_scanned else unnamed
+    formulas = [word.formula for word in words if word.formula]
+    spots = sum(word.formula.spots if word.formula else len(word.text) for word in words)
+    room = max(spots - known.total(), 2) if is_scanned else unnamed
+    if any(figure not in _UNPRINTED.sub("", answer) for formula in formulas for figure in formula.figures):
+        return "its digits are not the page's"
     if objection := _digit_objection(said, words, room):
         return objection
     if (known & said).total() < (MIN_SCANNED_COVERAGE if is_scanned else MIN_COVERAGE) * known.total():

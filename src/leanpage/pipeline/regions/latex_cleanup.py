@@ -2,7 +2,7 @@
 
 import re
 
-from leanpage.document.latex import is_balanced
+from leanpage.document.latex import is_balanced, tokens_of
 
 # One letter in an alphabet; names and words, which are passed over; one plain letter or other command.
 _LETTER = re.compile(
@@ -28,6 +28,12 @@ def with_named_matrices(latex: str) -> str:
     if "&" not in _DOUBLED.sub("", latex):  # an empty column between every two is only spacing
         latex = _DOUBLED.sub("&", latex)
     return wrapped[1] if (wrapped := _WRAPPED.fullmatch(latex)) else latex
+
+
+def with_rows_enclosed(latex: str) -> str:
+    """Rows and columns do not render outside an environment, which a model may forget."""
+    is_loose = r"\begin" not in latex and r"\substack" not in latex and {"&", r"\\"} & set(tokens_of(latex))
+    return rf"\begin{{aligned}}{latex}\end{{aligned}}" if is_loose else latex
 
 
 def _unbraced(cell: str) -> str:
