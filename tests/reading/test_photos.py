@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 from making import OTHER_PROSE, PROSE, Pdf, blocks, cells, encoded, texts
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageChops, ImageDraw, ImageOps
 from wearing import Photo
 
 import leanpage
@@ -74,6 +74,15 @@ def test_a_photograph_in_a_pdf_is_flattened_too():
 def test_a_flat_scan_with_a_black_border_is_left_as_it_is():
     [page] = read(ImageOps.expand(order().rotate(1.5, 3, fillcolor="white"), 12, "black")).pages
     assert page.mesh is None and page.skew == pytest.approx(1.5, abs=0.2)
+
+
+@pytest.mark.slow
+def test_a_shaded_panel_is_not_taken_for_the_sheet():
+    page = Pdf((400, 400)).prose(70, 80, width=260).prose(70, 170, OTHER_PROSE, 260).text(30, 380, "Printed in spring")
+    shade = Image.new("RGB", (picture := page.image(130)).size, "white")
+    shade.paste((205, 205, 205), (90, 90, 640, 500))
+    document = read(ImageChops.darker(picture, shade))
+    assert document.pages[0].mesh is None and texts(document)[-1] == "Printed in spring"
 
 
 @pytest.mark.slow

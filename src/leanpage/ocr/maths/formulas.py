@@ -29,12 +29,13 @@ from leanpage.ocr.text_line import TextLine
 MIN_SPOT, MARGIN, STOP_REACH = 0.07, 0.25, 0.55
 STRETCH = 1.25  # narrow signs and scripts need frames of their own
 MIN_WORKED = 3  # formulas, from which a page's short ones such as "n = 12" count as maths too
-MAX_FORMULAS = 400
+MIN_HINTS, MAX_FORMULAS = 6, 400
 SURE_DIGIT = 0.98
 MIN_DENSITY = 0.45  # spots to the square em, beside a large one; a drawing with labels has fewer
 _LETTERS = f" {ascii_letters}{digits}+−=<>()[]{{}}|/.,;:!'′°±×÷·≤≥≠≡≈→∞∠∂∑∫√∈²³¹⁴⁵⁶⁷⁸⁹ⁿ₀₁₂₃₄{''.join(latex.GREEK)}"
 _LOOKALIKES = SIGN_LOOKALIKES | dict.fromkeys("-–—－", "−") | {"’": "'", "µ": "μ"}
 _HINT = re.compile(r"[=+≤≥≠∑∫√∂α-ω]")
+_EQUATION = re.compile(r"[=≤≥≠](?! ?[\d.,]+%?[),;.]*(?: [A-Za-z]{3}| ?$|[),;]))")  # not "n = 12" within a sentence
 _VARIABLE = re.compile(r"[A-Za-zα-ωΔ]")
 _RELATION = re.compile(r"[=<>≤≥≠≡≈→∈]")
 _WORKED = re.compile(r"[\^_]|[A-Za-z)}][-+/(]|[-+]\d*[A-Za-z]")
@@ -55,7 +56,8 @@ class _Ink:
 
 
 def may_hold_maths(words: Sequence[Word]) -> bool:
-    return any(_HINT.search(word.text) and not word.recognition for word in words)
+    text = " ".join(word.text for word in words if not word.recognition)
+    return bool(_EQUATION.search(text)) or len(_HINT.findall(text)) >= MIN_HINTS
 
 
 def with_formulas_lifted(page: Pixels, words: Sequence[Word], network: RecogniserNetwork) -> tuple[list[Word], Pixels]:

@@ -29,7 +29,10 @@ def formula_boxes(gray: NDArray[np.uint8], em: float) -> list[Box]:
     """On a straight page whose usual print is `em` pixels."""
     scale = min(EM / em, (MAX_PIXELS / gray.size) ** 0.5)
     size = [max(round(side * scale / CELL), 1) for side in gray.shape[::-1]]
-    marks = np.mean([cv2.resize(_marks(gray, zoom * scale), size) for zoom in ZOOMS], axis=0)
+    views = (cv2.resize(_marks(gray, zoom * scale), size) for zoom in ZOOMS)
+    if np.count_nonzero((first := next(views)) > SURE) < 2 * MIN_WIDTH * MIN_HEIGHT * (EM / CELL) ** 2:
+        return []
+    marks = np.mean([first, *views], axis=0)
     count, labels, stats, _ = cv2.connectedComponentsWithStats((marks > MARKED).astype(np.uint8), connectivity=4)
     sureness = np.bincount(labels.ravel(), marks.ravel(), count) / np.maximum(stats[:, 4], 1)
     boxes = [

@@ -21,6 +21,7 @@ from leanpage.ocr.text_line import TextLine
 MIN_LINES = 4
 UNEVEN = math.radians(0.7)  # by which a quarter of the text runs off the usual direction; a scan stays under 0.3°
 FILLED = 0.8  # of the picture: a scan may have a dark border
+WHITE = 230
 MIN_SHIFT, MIN_SECOND_SHIFT = 0.25, 0.4  # line heights; what moves the text by less is not worth the loss of sharpness
 EDGE_SIDE = 1000  # pixels along the longer side, at which edges are looked for
 GOOD_LINE, MAX_ENLARGEMENT, MAX_PIXELS = 26.0, 2.0, 16_000_000
@@ -48,7 +49,7 @@ def flattened(pixels: Pixels, lines: Sequence[TextLine], detect: Callable[[Pixel
         return None
     sheet = _corners(pixels) if outline is None else outline
     found, shift = _fitted(pixels, long, sheet)
-    if shift < MIN_SHIFT and cv2.contourArea(sheet.astype(np.float32)) > FILLED * math.prod(pixels.shape[:2]):
+    if shift < MIN_SHIFT and not _lies_on_something(pixels, long, sheet.astype(np.float32)):
         return None
     is_negative, line_height = is_light_on_dark(pixels, long), median(line.height for line in long)
     scale = min(max(GOOD_LINE / line_height, 1), MAX_ENLARGEMENT)
@@ -70,6 +71,13 @@ def flattened(pixels: Pixels, lines: Sequence[TextLine], detect: Callable[[Pixel
     second, rim = _mesh(found, rim, 1)
     xs, ys = zip(*map(mesh.point, second.xs, second.ys), strict=True)
     return drawn(replace(second, xs=xs, ys=ys), rim)
+
+
+def _lies_on_something(pixels: Pixels, lines: Sequence[TextLine], sheet: NDArray[np.float32]) -> bool:
+    """A scan's shaded panel looks like a sheet too, but has white paper or more text around it."""
+    is_small = cv2.contourArea(sheet) < FILLED * math.prod(pixels.shape[:2])
+    has_all = all(cv2.pointPolygonTest(sheet, (line.x, line.y), False) > 0 for line in lines)
+    return is_small and has_all and bool(np.median(pixels[[0, -1], :, 1]) < WHITE)
 
 
 def _corners(pixels: Pixels) -> Points:
