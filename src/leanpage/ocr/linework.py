@@ -91,6 +91,8 @@ def find_linework(
     clear = [stray for stray in strays[:MAX_STRAYS] if not any(box.touches(stray.box) for box in taken)]
     dashes = [dash for dash in dashes[:MAX_STRAYS] if not any(box.touches(dash) for box in taken)]
     signs = checkboxes + [Word("−", dash, size, origin=origin, is_scanned=True) for dash in dashes]
+    for box in pictures if words else ():  # small print in a photograph is no loss
+        text[int(box.top) : int(box.bottom), int(box.left) : int(box.right)] = 255
     smeared = max(smeared_words(gray, text, times * em) for times in ((1,) if words else (1, 2, 3)))
     return Linework(graphics, signs, clear, stray_words(ink & ~explained, pictures, em), smeared)
 

@@ -234,11 +234,8 @@ class Ocr:
         if not scan.handwritten and may_hold_maths(scan.words):
             straight = straightened(pixels, to_page, page, 1)
             formulas, rest = with_formulas_lifted(straight, scan.words, networks.recogniser(self.precision))
-            if formulas:  # the lines that they stood in are read again without them
-                found = self._find_lines(rest, [word.box for word in known], None, 0.0)
-                scan = self._with_words(scan, found, rest, Affine(), origin)
-                scan = replace(scan, words=scan.words + formulas)
-                pixels, to_page = rest, Affine()
+            if formulas:
+                scan, pixels, to_page = self._around_formulas(scan, formulas, rest, known), rest, Affine()
         graphics, boxes, strays, stray_words, smeared_words = find_linework(
             pixels, to_page, page, [*scan.words, *known], origin, is_creased
         )
@@ -264,6 +261,23 @@ class Ocr:
             stray_words = smeared_words = 0
         missed = missed_words(scan.words, max(scan.unread, smeared_words), stray_words)
         return replace(scan, words=words + boxes, graphics=graphics, missed=missed)
+
+    def _around_formulas(self, scan: Scan, formulas: list[Word], rest: Pixels, known: Sequence[Word]) -> Scan:
+        """The rows that they stood in are read again from `rest`, which is the straight page without them."""
+        inks = [word.formula.box for word in formulas if word.formula]
+
+        def is_beside(box: Box) -> bool:
+            return any(box.overlap_y(ink) > 0.3 * min(box.height, ink.height) for ink in inks)
+
+        found = self._find_lines(rest, [word.box for word in known], None, 0.0)
+        lines = [line for line in found.lines if is_beside(line.box)]
+        again = self._with_words(scan, replace(found, lines=lines), rest, Affine(), Origin.SCAN)
+        taken = BoxIndex(((box, box) for box in (*inks, *(line.box for line in lines))), band=50)
+        kept = [word for word in scan.words if not any(box.holds_center(word.box) for box in taken.touching(word.box))]
+        usual = median(word.size for word in scan.words)
+        for word in (*again.words, *formulas):  # a few words say little of their size
+            word.size = usual if abs(word.size / usual - 1) < 0.15 else word.size
+        return replace(scan, words=kept + again.words + formulas, unread=again.unread)
 
     def read_strips(self, strips: Sequence[Pixels]) -> list[tuple[str, float]]:
         """The text and confidence of pictures that each show one horizontal line."""

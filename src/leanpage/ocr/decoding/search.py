@@ -53,6 +53,9 @@ def likeliest_text(
         choices = nlargest(MOST_CHOICES, np.flatnonzero(row > MIN_PROBABILITY).tolist(), row.__getitem__)
         if choices and letters[choices[0]].isdigit() and row[choices[0]] > SURE_DIGIT:
             del choices[1:]
+        if [letters[choice] for choice in choices] == [""]:  # most frames are surely blank
+            beam = {text: [sum(paths), 0.0] for text, paths in beam.items()}
+            continue
         following = defaultdict[str, list[float]](lambda: [0.0, 0.0])
         for letter, probability in ((letters[choice], float(row[choice])) for choice in choices):
             for text, (in_blank, in_letter) in beam.items():
