@@ -1,15 +1,13 @@
 """Trains the network that marks formulas on a scan, from the pages that `print_maths` printed.
 
-    python -m training.scans.train_maths WORK [--steps 16000]
+    python -m training.scans.train_maths WORK [--steps 2800]
 
-It needs PyTorch, and uses a GPU if there is one.
+It needs PyTorch.
 """
 
 import argparse
 import ctypes
-import os
 from collections import defaultdict
-from collections.abc import Iterator
 from multiprocessing import Pool
 from pathlib import Path
 
@@ -108,7 +106,7 @@ class Marker(nn.Module):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--steps", type=int, default=16000)
+    parser.add_argument("--steps", type=int, default=2800)
     parser.add_argument("--out", type=Path, default=WEIGHTS)
     arguments = parser.parse_args()
     cv2.setNumThreads(0)
@@ -116,14 +114,11 @@ def main() -> None:
     with Pool() as pool:
         files = pool.map(pages_of, sorted(arguments.work.glob("*.pdf")), 1)
 
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-
-    def batches(is_held_out: bool, steps: int) -> Iterator[list[torch.Tensor]]:
+    def batches(is_held_out: bool, steps: int) -> torch.utils.data.DataLoader:
         pages = [page for at, file in enumerate(files) if (at % HELD_OUT == 0) == is_held_out for page in file]
-        for batch in torch.utils.data.DataLoader(Crops(pages, steps * BATCH), BATCH, num_workers=os.cpu_count() - 1):
-            yield [part.to(device) for part in batch]
+        return torch.utils.data.DataLoader(Crops(pages, steps * BATCH), BATCH, num_workers=1)
 
-    marker = Marker().to(device, memory_format=torch.channels_last)
+    marker = Marker().to(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(marker.parameters(), weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, total_steps=arguments.steps, pct_start=0.15)
     for step, (ink, truth) in enumerate(batches(False, arguments.steps)):
@@ -141,7 +136,7 @@ def main() -> None:
         pairs = [(marker(ink) > 0, truth > 0) for ink, truth in batches(True, 50)]
     both, either = sum((a & b).sum() for a, b in pairs), sum((a | b).sum() for a, b in pairs)
     print(f"intersection over union, on files that were held out: {both / either:.3f}")
-    np.savez_compressed(arguments.out, *marker.cpu().arrays())
+    np.savez_compressed(arguments.out, *marker.arrays())
 
 
 if __name__ == "__main__":
