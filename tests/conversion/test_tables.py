@@ -3,6 +3,9 @@ from itertools import pairwise
 import pytest
 from making import OTHER_PROSE, PROSE, Pdf, blocks, cells, texts
 
+from leanpage.layout.tables.grid import Grid, GridCell
+from leanpage.layout.tables.plausibility import has_rows_and_columns
+
 ROWS = [["Fruit", "Crates", "Price"], ["Apples", "120", "4.50"], ["Late pears", "85", "5.25"], ["Plums", "40", "6.10"]]
 
 
@@ -174,3 +177,9 @@ def test_clipped_text_does_not_run_into_the_next_cell():
     pdf.text(77, 234, "Oak timber from the northern hills", 10, "Helvetica").canvas.restoreState()
     cargo, *rest = cells(blocks(pdf.convert(), "table")[0])[1]
     assert cargo.startswith("Oak timber from") and rest == ["12", "30"]
+
+
+def test_a_table_left_blank_may_have_a_row_with_nothing_in_it():
+    rows = [ROWS[0], ["Apples", "", ""], ["", "", ""], ["Plums", "", ""]]
+    filled = [GridCell(r, c, phrases=[text]) for r, row in enumerate(rows) for c, text in enumerate(row) if text]
+    assert has_rows_and_columns(Grid([0, 1, 2, 3], [0, 1, 2, 3, 4], filled, 1, []))

@@ -146,6 +146,7 @@ def test_configurations_that_cannot_differ_run_once():
     def names(*compared, **given):
         return [one.name for one in configurations_of(given, compared)]
 
+    assert names("mode=auto", "min-quality=0.9") == ["auto min-quality=0.8", "auto min-quality=0.9"]
     assert names(mode=["fast,auto"], weight_bits=["16", "4"]) == ["fast", "auto weight-bits=16", "auto weight-bits=4"]
     assert names("endpoint=none", "model=chandra", endpoint=["http://127.0.0.1:1/v1"]) == [
         "auto embedded",

@@ -4,6 +4,7 @@ import os
 import shutil
 from difflib import SequenceMatcher
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -243,3 +244,9 @@ def test_a_served_model_reads_a_script_that_it_knows(no_tesseract, model, answer
     assert (document.pages[0].status, texts(document)) == (status, [TAMIL if status == "ok" else ""])
     assert blocks(document)[0].language == "ta"
     assert [seen.body["max_tokens"] > 64 + 2 * len(TAMIL) for seen in server.requests] == [True] * bool(answer)
+
+
+def test_a_thai_vowel_that_tesseract_gives_in_two_parts_is_one_letter():
+    rows = [[*"00000", "0", str(10 * at), "0", "10", "9", "90", part] for at, part in enumerate(["จ\u0e4d", "\u0e32"])]
+    tokens = tesseract._tokens(rows, "จ\u0e4d\u0e32", SimpleNamespace(share=float))
+    assert "".join(token.text for token in tokens) == "จ\u0e33"

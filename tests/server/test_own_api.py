@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from invoicing import invoice
-from making import PROSE, Pdf
+from making import PROSE, Pdf, encoded
 from PIL import Image
 from scripted_server import Answer, ScriptedServer
 from serving import command, data_url, ledger_rows, numbered_pages, refusal, serving, until
@@ -47,6 +47,14 @@ def test_each_format_is_what_the_library_gives():
     assert archive.read("报告_files/page-1-figure-1.jpg") == document.pages[0].blocks[2].image.data
     assert "page-1-figure-1.jpg)" in archive.read("报告.md").decode()
     assert estimate["usage"]["input_tokens"] == leanpage.estimate(REPORT, mode="full").usage.input_tokens > 0
+
+
+def test_an_order_sets_the_least_quality():
+    scan = encoded(Pdf((300, 100)).prose(20, 25, width=260).image(150))
+    with serving(mode="fast") as client:
+        usual, strict, wrong = (client.send_file("/v1/convert", scan, min_quality=q) for q in ("", "1", "80"))
+    assert [answer.json()["pages"][0]["status"] for answer in (usual, strict)] == ["ok", "degraded"]
+    assert wrong.status_code == 400 and "min_quality" in wrong.text
 
 
 def test_fields_are_extracted_by_a_list_a_schema_or_a_preset():

@@ -8,7 +8,7 @@
   kept, and the page is degraded.
 - In a picture, or among many small outlines, OCR reads what typed text does not cover. Paragraphs and tables join the
   page, and anything else is a figure with labels.
-- Pixels that make up the page are turned and deskewed, and typed text on them follows. With none, they are flattened.
+- Pixels that make up the page are turned and deskewed, and typed text follows. A photo without any is flattened.
 """
 
 import re
