@@ -16,6 +16,7 @@ from leanpage.layout.roles.features import ROLES, graphs_of
 SURE_OF_FURNITURE, SURE_OF_BODY = 0.7, 0.05  # to drop content is worse than to keep a page number
 SURE = 0.8  # from which the classifier overrules what geometry found
 MARGIN = 0.2  # of the page's height: the most that furniture takes up
+WELL_READ = 0.8  # the quality of a scan's words
 MAX_HEADING = 250  # characters
 FIGURE_REACH = 2.5  # ems
 # By how much a tag raises the odds of its role. Authors often leave a heading tagged as a paragraph, or the reverse.
@@ -117,6 +118,10 @@ def _take_body_role(draft: Draft, roles: Roles, can_head: bool) -> None:
     block = draft.block
     choices = {role: roles[role] for role in (Kind.HEADING, Kind.LIST_ITEM, Kind.CAPTION, Kind.FOOTNOTE)}
     choices[Kind.PARAGRAPH] = roles[Kind.PARAGRAPH] + roles[Kind.FIGURE] + roles[Kind.TABLE] + 0.2 * roles[Kind.HEADER]
+    if rated := [word.quality for word in draft.words if word.quality is not None]:
+        # Where OCR cannot make out the letters, it has not measured their size and weight either.
+        choices[Kind.HEADING] *= min(sum(rated) / len(rated) / WELL_READ, 1)
+        choices[Kind.PARAGRAPH] += choices[Kind.LIST_ITEM] * (not block.marker and draft.lines == 1)
     is_named = letter_count(block.text) > 1 or (block.text.isdecimal() and roles[Kind.HEADING] > SURE)
     if draft.is_entry or draft.is_turned or not (can_head and is_named) or visual_length(block.text) > MAX_HEADING:
         del choices[Kind.HEADING]
