@@ -8,8 +8,11 @@ from PIL import Image, ImageChops, ImageOps
 import leanpage
 from leanpage.document.content import Origin, Word
 from leanpage.document.geometry import Box
+from leanpage.ocr.decoding.hyphens import with_hyphens_restored
 from leanpage.ocr.decoding.lexicon import Lexicon
 from leanpage.ocr.decoding.search import likeliest_text
+from leanpage.ocr.recognition import Reading
+from leanpage.ocr.text_line import TextLine
 from leanpage.pipeline.hidden_layer import better_of_both
 
 ENGLISH = Lexicon("en", ())
@@ -68,6 +71,25 @@ def test_the_better_of_an_old_layer_and_our_reading_is_kept(ours, quality, hidde
         [Word(ours, box, 10, origin=Origin.SCAN, quality=quality)], [Word(hidden, box, 10)], ENGLISH
     )
     assert word.text == kept
+
+
+@pytest.mark.parametrize(
+    ("above", "below", "restored"),
+    [
+        ("the king is recog:", "nized by all", "the king is recog-"),
+        ("down to the harb", "our wall", "down to the harb-"),
+        ("we thought there.", "fore that", "we thought there-"),
+        ("he could not get", "away from it", None),
+        ("it was over there.", "Fore and aft", None),
+        ("about six lbs.", "of flour", None),
+    ],
+)
+def test_a_worn_hyphen_is_restored_where_it_makes_a_word(above, below, restored):
+    readings = [
+        Reading(TextLine(100, y, 200, 20, 0), np.zeros((48, 480, 3)), text, [9] * len(text), [0.9] * len(text))
+        for y, text in ((10, above), (32, below))
+    ]
+    assert [one.text for one in with_hyphens_restored(readings, ENGLISH)] == [restored or above, below]
 
 
 @pytest.mark.slow

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from leanpage.ocr.decoding.frames import SIGN_LOOKALIKES, Alphabet, western
+from leanpage.ocr.decoding.hyphens import with_hyphens_restored
 from leanpage.ocr.decoding.lexicon import Lexicon
 from leanpage.ocr.decoding.search import Character, best_path, likeliest_text
 from leanpage.ocr.networks import RecogniserNetwork
@@ -36,10 +37,11 @@ def revised(readings: Sequence[Reading], network: RecogniserNetwork, named: Sequ
         across = ((line, *line.frame.inverse().point(reading.line.x, reading.line.y)) for line in cut)
         return any(abs(x) < line.length / 2 and 0.4 < y / line.height < 2 for line, x, y in across)
 
-    return [
+    settled = [
         reading if stay else _with_lookalikes_settled(_decoded(reading, alphabet, lexicon, starts_with_rest), lexicon)
         for reading, stay in zip(readings, stays, strict=True)
     ]
+    return with_hyphens_restored(settled, lexicon)
 
 
 def lexicon_of(readings: Sequence[Reading], named: Sequence[str]) -> Lexicon:
