@@ -15,6 +15,7 @@ from leanpage.ocr.text_line import TextLine
 WORKING_LINE, WIDEST_STROKE = 20.0, 5  # pixels: a line's height, and what is still a letter's stroke at that height
 PALEST, DARKEST = 0.12, 0.75  # of the text's own darkness
 MIN_CROSSED, MIN_COVER = 3, 0.08  # lines, and the share of each that a watermark covers
+BODY_LINE = 14.0  # line heights
 MAX_COVER = 0.6  # more is a line's own shading
 FAINT = 0.5  # of the usual line's contrast
 LEGIBLE, SURELY_OURS, SAMPLE = 0.85, 0.97, 4
@@ -37,7 +38,7 @@ def without_watermark(pixels: Pixels, lines: Sequence[TextLine]) -> tuple[Pixels
         if (paper - ground[round(MIN_COVER * ground.size)]) > PALEST * paper:
             cover = np.mean((ground < (1 - PALEST) * paper) & (ground > (1 - DARKEST) * paper))
             crossed += [line] * bool(MIN_COVER < cover < MAX_COVER and paper > 128)
-    if len(crossed) < MIN_CROSSED:
+    if sum(line.length > BODY_LINE * usual for line in crossed) < MIN_CROSSED:  # not only the labels of a picture
         return None
     left, top, right, bottom = (
         max(round(edge), 0) for edge in Box.around(line.box for line in crossed).grown(2 * usual)
