@@ -60,13 +60,15 @@ def test_a_bucket_is_read_written_and_resumed_from_another_machine(bucket):
     arguments = "s3://papers/in", "-o", "s3://papers/in/out"
     assert run(*arguments).status == 0
     first = objects(bucket, "in/out/")
-    assert sorted(first) == ["a b.md", "c.md", "d.md", "报告/no ending.md"]
+    assert sorted(first) == ["a b.md", "c.md", "d.md", "leanpage-summary.csv", "报告/no ending.md"]
     assert first["c.md"] == b"Sheet 1 holds this sentence.\n"
     bucket.put_object(Key="in/c.pdf", Body=numbered(1, "Paper"))
     bucket.put_object(Key="in/out/d.md", Body=b"edited")
     again = run(*arguments, variables={"LEANPAGE_HOME": "elsewhere"})
     assert (again.status, again.files_read) == (0, ["c.pdf", "d.pdf"])
-    assert objects(bucket, "in/out/") == first | {"c.md": b"Paper 1 holds this sentence.\n", "d.edited.md": b"edited"}
+    last = objects(bucket, "in/out/")
+    assert last.pop("leanpage-summary.csv") != first.pop("leanpage-summary.csv")
+    assert last == first | {"c.md": b"Paper 1 holds this sentence.\n", "d.edited.md": b"edited"}
 
 
 def test_fields_go_from_a_bucket_to_a_bucket_and_wrong_addresses_are_named(bucket):

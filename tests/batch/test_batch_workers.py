@@ -177,4 +177,4 @@ def test_a_terminal_gets_one_changing_line_and_then_what_failed():
             shown += part
     lines = [line.rpartition("\r")[2] for line in shown.decode().split("\r\n")]
     assert process.wait() == 3 and b" pages, " in shown.partition(b"leanpage")[0]
-    assert lines[0] == "leanpage: in/b.pdf: the file is empty" and lines[1].endswith("1 failed, as listed above")
+    assert lines[0] == "leanpage: in/b.pdf: the file is empty" and lines[2].endswith("1 failed, as listed above")

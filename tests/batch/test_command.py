@@ -57,7 +57,14 @@ def test_a_folder_is_mirrored_and_no_output_replaces_another():
     put("in/notes.txt", b"not a document")
     Path("in/loop").symlink_to(Path("in").resolve())
     assert run("in", put("other/b.v2.pdf"), "-o", "out")[0] == 0
-    assert written() == ["a.PNG.md", "a.pdf.md", "b.v2.pdf-2.md", "b.v2.pdf.md", "报告 1/no ending.md"]
+    assert written() == [
+        "a.PNG.md",
+        "a.pdf.md",
+        "b.v2.pdf-2.md",
+        "b.v2.pdf.md",
+        "leanpage-summary.csv",
+        "报告 1/no ending.md",
+    ]
 
 
 def test_every_format_is_written_with_figures_and_overlays():
@@ -114,7 +121,7 @@ def test_one_bad_file_does_not_stop_the_others():
     put("in/a.pdf", b"")
     put("in/b.pdf")
     status, _, err = run("in", "-o", "out")
-    assert (status, written()) == (3, ["b.md"])
+    assert (status, written()) == (3, ["b.md", "leanpage-summary.csv"])
     assert "in/a.pdf: the file is empty" in err
 
 

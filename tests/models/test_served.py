@@ -219,7 +219,7 @@ def test_estimate_and_report_on_the_command_line():
     with hunyuan() as server:
         status, _, err = command("convert", "in", "-o", "out", *pricing, "--endpoint", server.url, "--budget", "1")
     assert (status, err.splitlines()[0]) == (0, "leanpage: price: 0.01 USD a request; budget: 1.00 USD a run")
-    assert err.splitlines()[1].endswith("model tokens for 0.01 USD")
+    assert err.splitlines()[-1].endswith("model tokens for 0.01 USD")
     usage = json.loads(command("report", "--json")[1])["usage"]
     assert (usage["input_tokens"], usage["output_tokens"], usage["cost"]) == (*server.billed, 0.01)
 

@@ -55,7 +55,8 @@ def put(name, data):
 
 def outputs(folder="out"):
     files = (path for path in Path(folder).rglob("*") if path.is_file() and path.parent.name != ".leanpage")
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+    results = (path for path in files if path.name != "leanpage-summary.csv")  # it differs from run to run
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in results}
 
 
 def statuses(path):

@@ -31,6 +31,7 @@ def write_table(
     results = Results(folder, manifest, _COMMAND)
     stem = results.stem_for(input_, name, name, files)
     written, notes = results.write(file, input_, stem, files)
+    destination.share_manifest(now=True)  # so that another machine knows the table as ours
     return list(map(folder.shown, written)), diverted(folder, name, stem) + notes
 
 

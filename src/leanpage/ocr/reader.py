@@ -31,7 +31,7 @@ from leanpage.ocr.photo.light import evenly_lit, is_dim, usual_height
 from leanpage.ocr.photo.spread import fold_of, parted
 from leanpage.ocr.quality import missed_words, rate_words
 from leanpage.ocr.recognition import LineReader, Reading
-from leanpage.ocr.sorting import sorted_by_script
+from leanpage.ocr.sorting import sorted_by_script, without_repeats
 from leanpage.ocr.text_line import TextLine
 from leanpage.ocr.underprint import without_show_through, without_watermark
 
@@ -92,7 +92,7 @@ class _Lines:
         """The bundled recogniser's own lines, those in other scripts, and whether the other side shows through."""
         readings = read_all(self.lines, self.angle, self.reader) if self.reader else []
         front = without_show_through(readings, self.reader) if self.reader and not self.in_figure else readings
-        groups = sorted_by_script(front, named_scripts)
+        groups = sorted_by_script(without_repeats(front), named_scripts)
         return groups[None], {script: own for script, own in groups.items() if script}, len(front) < len(readings)
 
     def with_second_look(self, readings: list[Reading]) -> list[Reading]:

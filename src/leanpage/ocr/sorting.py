@@ -51,6 +51,21 @@ def sorted_by_script(readings: Sequence[Reading], named: Collection[str]) -> dic
     }
 
 
+def without_repeats(readings: Sequence[Reading]) -> list[Reading]:
+    """The detector may box a letter of a line once more on its own."""
+    hosts = BoxIndex(((one.line.box, one.line) for one in readings if len(one.text) > 5 and not one.line.bend), band=50)
+
+    def is_within(line: TextLine, host: TextLine) -> bool:
+        along, across = host.frame.inverse().point(line.x, line.y)
+        return abs(along) < host.length / 2 and abs(across) < host.height / 2
+
+    return [
+        one
+        for one in readings
+        if len(one.text) > 1 or not any(is_within(one.line, host) for host in hosts.touching(one.line.box))
+    ]
+
+
 def _is_loose_mark(line: TextLine, near: Iterable[TextLine]) -> bool:
     """The detector may box a vowel sign under a line on its own. It is read with that line."""
     for other in near:

@@ -28,7 +28,8 @@ def without_watermark(pixels: Pixels, lines: Sequence[TextLine]) -> tuple[Pixels
     height, width = pixels.shape[:2]
     usual = median(line.height for line in long)
     scale, long = min(WORKING_LINE / usual, 1), [line for line in long if line.height < 1.6 * usual]
-    gray = np.asarray(cv2.cvtColor(resized(pixels, round(width * scale), round(height * scale)), cv2.COLOR_RGB2GRAY))
+    small = resized(pixels, round(width * scale), round(height * scale))
+    gray = np.asarray(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), np.uint8)
     stroke = np.ones((round(WIDEST_STROKE * usual * scale / WORKING_LINE) | 1,) * 2, np.uint8)
     under = np.asarray(cv2.morphologyEx(gray, cv2.MORPH_CLOSE, stroke), np.uint8)
     crossed = []
@@ -37,7 +38,8 @@ def without_watermark(pixels: Pixels, lines: Sequence[TextLine]) -> tuple[Pixels
         paper = ground[round(0.8 * ground.size)]
         if (paper - ground[round(MIN_COVER * ground.size)]) > PALEST * paper:
             cover = np.mean((ground < (1 - PALEST) * paper) & (ground > (1 - DARKEST) * paper))
-            crossed += [line] * bool(MIN_COVER < cover < MAX_COVER and paper > 128)
+            is_on_paper = paper > 128 and line.cut(gray, (64, 4), scale).mean() > 0.45 * paper  # not white on black
+            crossed += [line] * bool(MIN_COVER < cover < MAX_COVER and is_on_paper)
     if sum(line.length > BODY_LINE * usual for line in crossed) < MIN_CROSSED:  # not only the labels of a picture
         return None
     left, top, right, bottom = (

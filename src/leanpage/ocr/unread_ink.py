@@ -12,6 +12,7 @@ from leanpage.document.geometry import Box
 WORD = 2.5
 MIN_SMEAR, MIN_SMEARS = 6.0, 2
 FAINTEST, SHOWING_THROUGH = 8, 0.3  # a smear's darkness: in grey levels, and against that of the lines that were read
+SHARP = 180  # grey levels within a band, as in a bar code
 RIPPLE = 0.08  # of its darkness, by which words vary along it and a bar does not
 
 
@@ -37,5 +38,5 @@ def smeared_words(gray: NDArray[Any], text: NDArray[Any], em: float) -> float:
         if width > MIN_SMEAR * em and 0.3 * em < height < 1.2 * em and cv2.contourArea(contour) > 0.45 * width * height:
             window = slice(top, top + height), slice(left + round(2 * em), left + width - round(2 * em))
             ripple = np.std(gray[window].mean(axis=0) - smooth[window].mean(axis=0))
-            lengths += [width] * bool(ripple > RIPPLE * depth[window].mean())
+            lengths += [width] * bool(ripple > RIPPLE * depth[window].mean() and np.ptp(gray[window]) < SHARP)
     return sum(lengths) / (WORD * em) if len(lengths) >= MIN_SMEARS else 0.0

@@ -11,7 +11,7 @@ from leanpage.document.text import folded
 from leanpage.errors import ModelError
 from leanpage.languages.scripts import HAN, script_name
 from leanpage.layout.draft import Draft
-from leanpage.pipeline.quality import missed_share
+from leanpage.pipeline.quality import missed_share, quality_of
 from leanpage.pipeline.regions.checking import unknown_numbers
 from leanpage.pipeline.regions.open_page import OpenPage
 from leanpage.pipeline.regions.other_scripts import script_among, troubled_script, with_stand_ins
@@ -24,7 +24,7 @@ from leanpage.vlm.profiles.profile import Piece, Profile, Task
 from leanpage.vlm.questions import Brief, Forecast, Question, Reply, forecast
 
 REASON = "the whole page was sent"
-MAX_MISSED = 0.25  # of a page's words
+MAX_MISSED = 0.15  # of a page's words
 NUMBERS_SHOWN = 5
 TELLING_LETTERS = 24
 
@@ -32,7 +32,11 @@ TELLING_LETTERS = 24
 def is_beyond_regions(page: OpenPage, profile: Profile) -> bool:
     """OCR missed so much that its blocks do not say where the text is, and this model reads better than it does."""
     missed = missed_share(page.reading)
-    return profile.reads_handwriting and missed > MAX_MISSED and 1 - missed < page.min_quality
+    words = page.reading.content.words
+    is_poor = missed > MAX_MISSED and (1 - missed) * quality_of(words) < page.min_quality
+    return (
+        profile.reads_handwriting and is_poor and not troubled_script(words)
+    )  # those answers have checks of their own
 
 
 def page_brief(page: OpenPage, profile: Profile) -> Brief:
