@@ -87,11 +87,11 @@ def likeness(text, truth):
 
 @pytest.mark.parametrize("language", [language for language in SAMPLES if language != "ta"])
 def test_a_script_is_found_and_read_with_its_languages_pack(language):
-    # The Persian pack is unsure even where it is right, which gives a low quality.
-    document = convert(picture(language), min_quality=0 if language == "fa" else None)
+    document = convert(picture(language))
     [block], (_, pack, truth) = blocks(document), SAMPLES[language]
     assert likeness(block.text, truth) > 0.95
-    assert (document.pages[0].status, block.reader, block.language) == ("ok", "ocr", language)
+    assert (block.reader, block.language) == ("ocr", language)
+    assert document.pages[0].status == "ok" or language == "fa"  # that pack is unsure even where it is right
     assert block.reason == f"scanned page, read by Tesseract ({pack})"
 
 
