@@ -124,7 +124,9 @@ def test_a_cluster_holds_one_budget_and_survives_the_loss_of_a_node(bucket):
         assert (ran.status, len(ran.read), len(server.requests)) == (0, 27, 24), ran.messages
         eventually(lambda: not actors())
         run(*options, "-o", "here")
-        assert objects(bucket, "out/") == outputs("here")
+        written = objects(bucket, "out/")
+        assert b"s3://papers/in/a.pdf" in written.pop("leanpage-summary.csv")
+        assert written == outputs("here")
 
         code = f"import leanpage; print(leanpage.convert('b.pdf', mode='fast', ray={cluster.address!r}).to_markdown())"
         put("b.pdf", numbered(3))

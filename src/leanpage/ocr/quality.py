@@ -31,6 +31,7 @@ def rate_words(words: Sequence[Word], lexicon: Lexicon, is_handwritten: bool) ->
 
 def missed_words(words: Sequence[Word], unread: float, stray: float) -> float:
     """`unread` and `stray` are rough counts: of words in lines that gave no text, and of ink that looks like words."""
+    words = [word for word in words if UNREAD not in word.text]  # a script with no recogniser says nothing of the print
     if not words:
         return unread
     share = min(float(_run("page", page_features(words, unread, stray))[0]), MOST_MISSED)
