@@ -9,7 +9,7 @@ from leanpage.extraction.fields import Path, Wanted
 from leanpage.extraction.findings import Finding, Findings, Problem
 from leanpage.extraction.meaning import meaning_of
 from leanpage.extraction.normal import Conventions
-from leanpage.extraction.sums import Outcome, Sums
+from leanpage.extraction.invoices.sums import Outcome, Sums
 from leanpage.extraction.text import PageText
 
 _DOUBT_LEFT = 0.4  # the share of a value's doubt that passing a check leaves

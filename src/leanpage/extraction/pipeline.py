@@ -8,7 +8,7 @@ from leanpage.document.pixels import Pixels
 from leanpage.errors import UsageError
 from leanpage.extraction.assembly import admitted, assembled
 from leanpage.extraction.checks import cross_checked
-from leanpage.extraction.credit_notes import with_credit_signs
+from leanpage.extraction.invoices.credit_notes import with_credit_signs
 from leanpage.extraction.embedded import invoices_in, read_file_data, without_debited
 from leanpage.extraction.findings import Findings, Problem
 from leanpage.extraction.forms import read_form_fields

@@ -40,9 +40,10 @@ def unload() -> None:
         _ENGINES.clear()
 
 
-def pull() -> Path:
-    """Download the model, and say so on standard error."""
-    return hub.download(GRANITE_DOCLING, _Progress())
+def pull(model: hub.HubModel | None = None) -> Path:
+    """Download this model, or another, and say so on standard error."""
+    model = model or GRANITE_DOCLING
+    return hub.download(model, _Progress(model))
 
 
 def _engine(graphs: Path, precision: str, weight_bits: int) -> Engine:
@@ -85,15 +86,15 @@ class _OnDemand:
 class _Progress:
     """A bar on a terminal, and a line for each quarter elsewhere. Silent until the hub has answered."""
 
-    def __init__(self) -> None:
-        self._shown = -1
+    def __init__(self, model: hub.HubModel) -> None:
+        self._model, self._shown = model, -1
 
     def __call__(self, done: int, total: int) -> None:
         stream, share = sys.stderr, done / max(total, 1)
         if stream is None:
             return
         if self._shown < 0:
-            print(f"leanpage: fetching {GRANITE.repo} ({total / 1e6:.0f} MB, {GRANITE.licence})", file=stream)
+            print(f"leanpage: fetching {self._model.repo} ({total / 1e6:.0f} MB, {self._model.licence})", file=stream)
         step = int(share * (100 if stream.isatty() else 4))
         if step > self._shown and stream.isatty():
             bar = f"[{'#' * int(share * _BAR):<{_BAR}}]"

@@ -27,6 +27,7 @@ class HubModel:
     repo: str
     files: tuple[str, ...]
     size_bytes: int  # to tell the user beforehand; a download goes by the hub's figures
+    licence: str = ""
 
 
 def local_folder(model: HubModel) -> Path | None:
