@@ -175,6 +175,7 @@ class Line:
     edges: tuple[float, ...]  # where each word starts and ends as it is read, as shares of the box's width
     confidence: float | None = None
     bold: bool = False
+    turns: int | None = None  # clockwise quarter turns, if it does not run from left to right
 
 
 @dataclass(slots=True)

@@ -7,9 +7,9 @@ from leanpage.extraction.check_digits import is_iban, verdict_on
 from leanpage.extraction.concepts import Concept
 from leanpage.extraction.fields import Path, Wanted
 from leanpage.extraction.findings import Finding, Findings, Problem
+from leanpage.extraction.invoices.sums import Outcome, Sums
 from leanpage.extraction.meaning import meaning_of
 from leanpage.extraction.normal import Conventions
-from leanpage.extraction.invoices.sums import Outcome, Sums
 from leanpage.extraction.text import PageText
 
 _DOUBT_LEFT = 0.4  # the share of a value's doubt that passing a check leaves

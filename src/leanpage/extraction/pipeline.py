@@ -8,14 +8,14 @@ from leanpage.document.pixels import Pixels
 from leanpage.errors import UsageError
 from leanpage.extraction.assembly import admitted, assembled
 from leanpage.extraction.checks import cross_checked
-from leanpage.extraction.invoices.credit_notes import with_credit_signs
 from leanpage.extraction.embedded import invoices_in, read_file_data, without_debited
+from leanpage.extraction.encoders.running import Encoders
+from leanpage.extraction.engine import read_fields
 from leanpage.extraction.findings import Findings, Problem
-from leanpage.extraction.forms import read_form_fields
-from leanpage.extraction.items import read_items
+from leanpage.extraction.invoices.credit_notes import with_credit_signs
+from leanpage.extraction.invoices.items import read_items
 from leanpage.extraction.merging import claims_of, merged
 from leanpage.extraction.normal import conventions_of
-from leanpage.extraction.page import read_page_fields
 from leanpage.extraction.result import Extraction
 from leanpage.extraction.schema import Schema
 from leanpage.extraction.text import texts_of
@@ -71,8 +71,10 @@ def find_fields(
     sources = [admitted(read_file_data(document, wanted, conventions, pixels), schema)]
     claims = claims_of(sources[0], wanted)
     if not all(claims[one.path].is_exact for one in wanted):
-        readers = (read_form_fields, read_page_fields, read_items)
-        sources += [admitted(read(texts, wanted, conventions), schema) for read in readers]
+        sources.append(
+            admitted(read_fields(texts, wanted, conventions, Encoders() if options.mode != "fast" else None), schema)
+        )
+        sources.append(admitted(read_items(texts, wanted, conventions), schema))
     findings = merged(sources, wanted)
     if model and pictures:
         from leanpage.extraction.served.asking import FieldQuery

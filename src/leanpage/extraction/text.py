@@ -3,6 +3,7 @@
 import math
 import re
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -21,7 +22,7 @@ class Phrase:
     """Words side by side with no wide gap between them."""
 
     text: str
-    box: Box  # one em high, on the straightened page
+    box: Box  # one em high, on the straightened page, which is turned for a turned line to lie level
     size: float
     page: Page
     line: Line
@@ -37,7 +38,7 @@ class Phrase:
     def evidence(self, start: int, end: int, confidence: float) -> Evidence:
         """`confidence` is that of the choice; OCR's own is multiplied in."""
         sureness = round(confidence * (self.line.confidence or 1.0), 3)
-        box = on_page(self.page, self.part(start, end))
+        box = on_page(self.page, _levelling(self.line).inverse().box(self.part(start, end)))
         return Evidence(self.page.number, box, self.text[start:end], self.line.reader.value, sureness)
 
     def _x(self, at: int, is_end: bool) -> float:
@@ -54,6 +55,7 @@ class Phrase:
 class PageText:
     page: Page
     rows: list[list[Phrase]]  # from the top, each from the left
+    turned: tuple["PageText", ...] = ()  # the lines that run in each other direction
 
     @property
     def phrases(self) -> list[Phrase]:
@@ -62,10 +64,16 @@ class PageText:
 
 def texts_of(document: DocumentData) -> list[PageText]:
     """Headers and footers are among them."""
-    return [
-        PageText(page, rows_of(_phrase(line, page) for line in page.lines or _lines_of_blocks(page) if line.text))
-        for page in document.pages
-    ]
+    return [_text_of(page) for page in document.pages]
+
+
+def _text_of(page: Page) -> PageText:
+    by_turns: defaultdict[int | None, list[Phrase]] = defaultdict(list)
+    for line in page.lines or _lines_of_blocks(page):
+        if line.text:
+            by_turns[line.turns].append(_phrase(line, page))
+    level = rows_of(by_turns.pop(None, []))
+    return PageText(page, level, tuple(PageText(page, rows_of(phrases)) for phrases in by_turns.values()))
 
 
 def on_page(page: Page, box: Box) -> Box:
@@ -95,8 +103,12 @@ def _straightening(page: Page) -> Affine:
     return Affine.rotation(math.radians(page.skew or 0), page.width / 2, page.height / 2)
 
 
+def _levelling(line: Line) -> Affine:
+    return Affine.quarter_turns(-(line.turns or 0), 0, 0)
+
+
 def _phrase(line: Line, page: Page) -> Phrase:
-    box = straightened(page, line.box)
+    box = _levelling(line).box(straightened(page, line.box))
     if page.mesh and page.lines:  # the box around a curved line is taller than the line
         box = box.grown(0, (line.size - box.height) / 2)
     return Phrase(line.text, box, line.size, page, line)

@@ -12,12 +12,16 @@ from leanpage.layout.patterns import is_checkbox
 
 
 def printed_lines(content: PageContent, to_upright: Affine | Mesh) -> list[Line]:
-    words = [word for word in content.words if not (word.turns or word.is_struck)]
-    if not words:
-        return []
-    em = layout.usual_size(words)
-    fragments = layout.fragments_of(_with_drawn_checkboxes(words, content.graphics, em), em)
-    return [_line(fragment, to_upright) for row in layout.rows_of(fragments) for fragment in row]
+    lines = []
+    for turns in range(4):
+        words = [word for word in content.words if word.turns == turns and not word.is_struck]
+        if not words:
+            continue
+        em, level = layout.usual_size(words), Affine.quarter_turns(-turns, 0, 0)
+        words = [word.moved(level) for word in words] if turns else _with_drawn_checkboxes(words, content.graphics, em)
+        for row in layout.rows_of(layout.fragments_of(words, em)):
+            lines += [_line(one, to_upright.box(level.inverse().box(one.box)), turns) for one in row]
+    return lines
 
 
 def _with_drawn_checkboxes(words: list[Word], graphics: Graphics, em: float) -> list[Word]:
@@ -27,7 +31,7 @@ def _with_drawn_checkboxes(words: list[Word], graphics: Graphics, em: float) -> 
     return marked if len(rest.rules) < len(graphics.rules) and any(is_checkbox(one.text) for one in marked) else words
 
 
-def _line(fragment: layout.Fragment, to_upright: Affine | Mesh) -> Line:
+def _line(fragment: layout.Fragment, on_page: Box, turns: int) -> Line:
     box, words = fragment.box, fragment.words
     parts = [with_digits_raised(word.text, word.scripts) for word in words]
     text, sides = " ".join(parts), [(word.box.left, word.box.right) for word in words]
@@ -41,10 +45,11 @@ def _line(fragment: layout.Fragment, to_upright: Affine | Mesh) -> Line:
     confidences = [word.confidence for word in words if word.confidence is not None]
     return Line(
         text,
-        Box(*(round(float(edge), 2) for edge in to_upright.box(box))),
+        Box(*(round(float(edge), 2) for edge in on_page)),
         Reader.OCR if any(word.is_scanned for word in words) else Reader.TEXT,
         round(float(fragment.size), 2),
         tuple(map(float, edges)),
         round(float(min(confidences)), 3) if confidences else None,
         all(word.font.bold for word in words),
+        turns or None,
     )

@@ -18,7 +18,6 @@ from leanpage.extraction.embedded.statement import CERTAIN, Fact, Statement
 from leanpage.extraction.embedded.xml_invoice import read_invoice
 from leanpage.extraction.fields import Path, Wanted
 from leanpage.extraction.findings import SURE, Finding, Findings, Problem
-from leanpage.extraction.forms import read_widgets
 from leanpage.extraction.meaning import meaning_of
 from leanpage.extraction.normal import Conventions
 from leanpage.extraction.text import texts_of
@@ -49,9 +48,7 @@ def read_file_data(
     if form.open_concepts & (identity.CONCEPTS | chinese_papers.CONCEPTS) and not has_xml:
         for statement in chinese_papers.read_chinese_papers(texts):
             form.fill(statement)
-    widgets = read_widgets(texts, [one for one in wanted if one.path not in form.filled], conventions)
-    found = form.found
-    return Findings(found.values | widgets.values, found.problems + widgets.problems, found.settled | widgets.settled)
+    return form.found
 
 
 def invoices_in(document: DocumentData) -> Iterator[Statement]:

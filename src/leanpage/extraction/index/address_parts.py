@@ -1,13 +1,11 @@
 """The street, town, postcode or country of an address that was found whole."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 
 import regex
 
 from leanpage.extraction.index.cells import Span
-from leanpage.extraction.invoices.guesses import Guess
 from leanpage.extraction.index.names import address_likeness, is_country, postcode_in
-from leanpage.extraction.index.ocr_errors import corrected
 
 PARTS = frozenset(("street", "city", "region", "postcode", "country"))
 _PIECE = regex.compile(r"(?:(?! [-–] )[^,·•●|]|,(?= ?\d{1,4}\w?(?:$|,| [-–] )))+")  # "Av. Brasil, 1500" is one
@@ -15,10 +13,9 @@ _STATE = regex.compile(r"\p{Lu}{2,3}")
 _PROVINCE_AFTER = regex.compile(r" \((\p{Lu}{2})\)$")
 
 
-def part_guesses(address: Guess, part: str) -> Iterator[Guess]:
-    pieces = [line.part(*match.span()).trimmed("-–") for line in address.spans for match in _PIECE.finditer(line.text)]
-    if spans := [span for span in _parts([piece for piece in pieces if piece.text]).get(part, ()) if span.text]:
-        yield Guess(", ".join(map(corrected, spans)), tuple(spans), 0.85 * address.score)
+def part_of(lines: Sequence[Span], part: str) -> tuple[Span, ...]:
+    pieces = [line.part(*match.span()).trimmed("-–") for line in lines for match in _PIECE.finditer(line.text)]
+    return tuple(span for span in _parts([piece for piece in pieces if piece.text]).get(part, ()) if span.text)
 
 
 def _parts(pieces: list[Span]) -> dict[str, list[Span]]:

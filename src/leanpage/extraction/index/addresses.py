@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import regex
 
 from leanpage.extraction.index.cells import Cell, Span
-from leanpage.extraction.invoices.guesses import Guess
 from leanpage.extraction.index.names import (
     LEGAL_FORM,
     REGISTRATION,
@@ -25,7 +25,13 @@ _LEADING_LABEL = regex.compile(r"(?:[^:：\d]{3,25}|[\p{Han}\p{Hangul}]{2})[:：
 _PUNCTUATION = " ,;-–(（"
 
 
-def address_from(start: Span, score: float, may_skip: bool = True) -> Guess | None:
+class Address(NamedTuple):
+    text: str
+    lines: tuple[Span, ...]
+    wholeness: float  # 1 with a street and a postcode
+
+
+def address_from(start: Span, may_skip: bool = True) -> Address | None:
     """The address that begins at `start`, or a few lines below it."""
     lines = _lines(start)
     for skipped, line in enumerate(lines[: _MOST_SKIPPED + 1 if may_skip else 1]):
@@ -34,7 +40,7 @@ def address_from(start: Span, score: float, may_skip: bool = True) -> Guess | No
             spans = [first, *_continuation(first, line, lines[skipped + 1 :])]
             likeness = sum(map(address_likeness, spans))
             is_whole = any(has_postcode(span.text) for span in spans) and likeness > 1
-            return Guess(_joined(spans), tuple(spans), score * (1 if is_whole else 0.8 if likeness else 0.65))
+            return Address(_joined(spans), tuple(spans), 1 if is_whole else 0.8 if likeness else 0.65)
     return None
 
 

@@ -19,6 +19,7 @@ from leanpage.layout.lines import runs_of
 _TYPEWRITER_SPACE = 1.25  # ems; OCR breaks lines of fixed-width type at single spaces
 _NEAR = 2.2  # ems between a line and the next that may belong to it
 _MOST_ROWS = 40  # that are searched for a neighbour
+_PROSE_WIDTH = 22  # ems; shorter lines are not wrapped text
 _LONG_ROW = 8  # cells
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Arabic}\p{Hebrew}]")
 _EDGE = " :：=|*_·•●"
@@ -180,3 +181,21 @@ def _are_apart(left: Phrase, right: Phrase) -> bool:
     if len(left.text) == 1 and is_unspaced(left.text):  # it may be spaced out, as in 名　　称, or be a value
         return gap > 12 or not any(term[1:] == (0, 2, True) for term in terms_in(left.text + right.text[0]))
     return left.line.reader is not Reader.OCR or gap > _TYPEWRITER_SPACE
+
+
+def is_prose(cell: Cell) -> bool:
+    has_words = cell.text.count(" ") >= 6 or sum(map(is_unspaced, cell.text)) > 14
+    return has_words and cell.box.width > _PROSE_WIDTH * cell.size * (0.6 if cell.is_scanned else 0.8)
+
+
+def runs_on(cell: Cell) -> bool:
+    """Whether it carries on a sentence from the line above."""
+    upper = cell.above(0.9)
+    if (
+        upper is None
+        or not is_prose(upper)
+        or upper.text.endswith((".", ":", "。", "："))
+        or (upper.after and not is_prose(upper.after))
+    ):
+        return False
+    return cell.text[0].islower() or (is_prose(cell) and abs(upper.box.left - cell.box.left) < cell.size)

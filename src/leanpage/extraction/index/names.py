@@ -4,10 +4,10 @@ from functools import cache
 
 import regex
 
-from leanpage.extraction.meaning.terms import folded
-from leanpage.extraction.normal import Conventions, dates_in
 from leanpage.extraction.index import shapes
 from leanpage.extraction.index.cells import Span
+from leanpage.extraction.meaning.terms import folded
+from leanpage.extraction.normal import Conventions, dates_in
 
 _FORMS = """
     ltd limited llc llp lp plc inc incorporated corp corporation co company pty pte pvt sdn bhd berhad s/b plt gmbh mbh
@@ -17,9 +17,10 @@ _FORMS = """
 _SHORT_FORMS = {form for form in _FORMS if len(form) == 2} | {"spa", "asa"}
 _DOTTED = "|".join(r"\.? ?".join(form) if len(form) < 5 else form for form in _FORMS if form not in _SHORT_FORMS)
 _DOTTED_SHORT = "|".join(r"\.?".join(form.upper()) for form in _SHORT_FORMS)
-_FORMS_BY_PATTERN = r"sdn\W*b.d|s.n\W*bhd|sp\. ?z ?o\. ?o|s\.p\.a|e\.[kv]|a\.ş|de c\.?v"
+_UNSPOKEN = "|".join(form for form in _FORMS if not regex.search("[aeiou]", form) and len(form) > 2)  # in no word
+_FORMS_BY_PATTERN = r"sp\. ?z ?o\. ?o|s\.p\.a|e\.[kv]|a\.ş|de c\.?v"
 LEGAL_FORM = regex.compile(
-    rf"(?<=\S)(?:[ ,.)]+|(?=(?i:sdn|gmbh)))(?:(?i:{_DOTTED}|{_FORMS_BY_PATTERN})"
+    rf"(?<=\S)(?:[ ,.)]+|(?=(?i:{_UNSPOKEN})))(?:(?i:{_DOTTED}|{_FORMS_BY_PATTERN})"
     rf"|(?:{_DOTTED_SHORT})(?!,? \d{{4,5}}\b(?!-[A-Z])| [A-Z]\d[A-Z])|Co|Oy|SpA|eG)(?![\p{{L}}\d/'-])\.?"
     r"|有限(?:责任)?公司|股份有限公司|株式会社|有限会社|合同会社"
     r"|[(（][株有주][)）]|㈱|주식회사|^(?:ООО|АО|ИП|PT\.?|CV\.?) "
@@ -75,7 +76,7 @@ def address_likeness(span: Span) -> int:
 
 
 def has_street(text: str) -> bool:
-    return _STREET.search(folded(text).replace("j1", "jl")) is not None
+    return _STREET.search(folded(text)) is not None
 
 
 def small_words(text: str) -> int:

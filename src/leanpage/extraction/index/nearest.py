@@ -7,9 +7,9 @@ from functools import cached_property, lru_cache
 
 import regex
 
+from leanpage.extraction.index.cells import Cell, Span
 from leanpage.extraction.meaning.terms import Term
 from leanpage.extraction.normal import Conventions, currencies_in
-from leanpage.extraction.index.cells import Cell, Span
 
 _LABEL_GAP = 2.5  # ems; the words of one label may stand so far apart
 _TALLEST_COLUMN = 12  # rows between a value and its column's head
@@ -32,7 +32,7 @@ class Side(Enum):
 
 
 @dataclass(frozen=True)
-class Label:
+class Nearest:
     terms: tuple[Term, ...]
     side: Side
     weight: float  # how surely it is this value's
@@ -42,7 +42,7 @@ class Label:
         return frozenset(term.name for term in self.terms)
 
 
-def labels_of(value: Span) -> list[Label]:
+def nearest_to(value: Span) -> list[Nearest]:
     before, above = _before(value), _above(value)
     # Across a wide page, what stands to the left may belong to another block.
     if (
@@ -51,7 +51,7 @@ def labels_of(value: Span) -> list[Label]:
         and before.weight > 0.9
         and (not strangers_in(before.terms) or strangers_in(above.terms) or _is_introduced(value))
     ):
-        above = Label(above.terms, Side.ABOVE, 0.5 * above.weight)
+        above = Nearest(above.terms, Side.ABOVE, 0.5 * above.weight)
     return [label for label in (before, above) if label] or _wrapped(value)
 
 
@@ -60,14 +60,14 @@ def _is_introduced(value: Span) -> bool:
     return ":" in value.preceding.text or (before is not None and before.text.endswith((":", "：")))
 
 
-def _wrapped(value: Span) -> list[Label]:
+def _wrapped(value: Span) -> list[Nearest]:
     """On a narrow roll, a value at the right may drop to the line under its label."""
     cell = value.cell
     upper = cell.rows[cell.row_number - 1] if cell.row_number else []
     if len(upper) != 1 or regex.search(r"\d", upper[0].text) or cell.box.top - upper[0].box.bottom > cell.size:
         return []
     terms = words_of(upper[0].whole)
-    return [Label(tuple(terms), Side.ABOVE, 0.91)] if terms and not strangers_in(terms) else []
+    return [Nearest(tuple(terms), Side.ABOVE, 0.91)] if terms and not strangers_in(terms) else []
 
 
 def words_of(span: Span) -> list[Term]:
@@ -92,13 +92,13 @@ def _is_currency(word: str) -> bool:
     return bool(currencies_in(word.upper() if len(word) == 2 else word, Conventions()))
 
 
-def _before(value: Span) -> Label | None:
+def _before(value: Span) -> Nearest | None:
     """Weaker for each value that stands between the two."""
     span, weight = value.preceding, 1.0
     for _ in range(_WIDEST_ROW):
         tail, is_cut = _tail(span)
         if terms := words_of(tail):
-            return Label(tuple(terms if is_cut else _with_start(span.cell, terms)), Side.BEFORE, weight)
+            return Nearest(tuple(terms if is_cut else _with_start(span.cell, terms)), Side.BEFORE, weight)
         if is_cut:
             if weight < _FAINTEST:
                 break
@@ -138,7 +138,7 @@ def _with_start(cell: Cell, terms: list[Term]) -> list[Term]:
     return terms
 
 
-def _above(value: Span) -> Label | None:
+def _above(value: Span) -> Nearest | None:
     if words_of(_tail(value.preceding)[0]):
         return None
     cell, box, weight = value.cell, value.box, 0.92
@@ -151,7 +151,7 @@ def _above(value: Span) -> Label | None:
         if (terms := words_of(upper.whole)) and not _EARLIER_VALUE.search(upper.text[:_LONGEST]):
             if (top := upper.above(0.6)) and len(top.text) < 25 and not regex.search(r"[\d:]", top.text):
                 terms = words_of(top.whole) + terms if upper.before or upper.after else terms
-            return Label(tuple(terms), Side.ABOVE, weight)
+            return Nearest(tuple(terms), Side.ABOVE, weight)
         if regex.search(r"\d", upper.text):
             weight = 0.5
         cell = upper

@@ -7,8 +7,8 @@ from itertools import islice
 import regex
 
 from leanpage.document.geometry import Box
-from leanpage.extraction.meaning.terms import is_unspaced, terms_in
 from leanpage.extraction.index.cells import Cell, Span
+from leanpage.extraction.meaning.terms import is_unspaced, terms_in
 
 ROLES = frozenset(
     """

@@ -1,19 +1,16 @@
-"""From scored guesses to one value, with a confidence that falls when a rival comes close."""
+"""What the pack takes a value for, with a score from its rules."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from leanpage.extraction.meaning.terms import folded
 from leanpage.extraction.index.cells import Span
-from leanpage.extraction.index.document import Value
+from leanpage.extraction.index.values import Value
+from leanpage.extraction.meaning.terms import folded
 
 LEAST = 0.42  # a guess that scores less is more often wrong than right
 _ECHO = 0.03  # for each of up to two more places that give the same value
-_CLEAR_LEAD = 0.2
-_SUREST = 0.98
-_MOST_TIES = 3  # with so many values that nothing tells apart, none is given
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,17 +42,8 @@ def ranked(guesses: Iterable[Guess]) -> list[Guess]:
     return sorted(merged, key=lambda guess: (-round(guess.score, 3), guess.spans[0].cell.place))
 
 
-def choose(guesses: Iterable[Guess]) -> tuple[Guess | None, list[Guess]]:
-    """The winner, scored with its confidence; or else the values that tie."""
-    order = ranked(guesses)
-    if not order or order[0].score < LEAST:
-        return None, []
-    best, *rivals = order
-    ties = [guess for guess in order if best.score - guess.score < 0.005]
-    if len(ties) >= _MOST_TIES:
-        return None, ties
-    lead = best.score - rivals[0].score if rivals else 1.0
-    return best.scored(max(min(best.score, _SUREST) - 1.6 * max(_CLEAR_LEAD - lead, 0), 0.3)), []
+def best_of(guesses: Iterable[Guess]) -> Guess | None:
+    return next((guess for guess in ranked(guesses)[:1] if guess.score >= LEAST), None)
 
 
 def _key(value: Any) -> Any:

@@ -6,9 +6,9 @@ from itertools import pairwise
 import regex
 
 from leanpage.document.model import Reader
+from leanpage.extraction.invoices.listing import Item
 from leanpage.extraction.tables.cells import Cell
 from leanpage.extraction.tables.headers import Column
-from leanpage.extraction.invoices.listing import Item
 from leanpage.extraction.tables.rows import Figure, Piece, is_wordy
 from leanpage.extraction.tables.words import Role
 

@@ -3,18 +3,18 @@
 from leanpage.extraction.concepts import Concept
 from leanpage.extraction.fields import Field, Wanted
 from leanpage.extraction.findings import Findings
-from leanpage.extraction.tables.filling import Filler
-from leanpage.extraction.tables.headers import Column
+from leanpage.extraction.invoices.item_names import code_of, lines_of, name_length, unit_of
 from leanpage.extraction.invoices.line_items import line_items
 from leanpage.extraction.invoices.listing import Item
-from leanpage.extraction.tables.matching import matched
 from leanpage.extraction.invoices.members import line_concepts, members_of
-from leanpage.extraction.invoices.item_names import code_of, lines_of, name_length, unit_of
-from leanpage.extraction.tables.rows import Figure, Row, rows_in
-from leanpage.extraction.tables.reading import fill_from_table
-from leanpage.extraction.tables.words import Role, includes_tax, terms_of
 from leanpage.extraction.meaning import meaning_of
 from leanpage.extraction.normal import Conventions
+from leanpage.extraction.tables.filling import Filler
+from leanpage.extraction.tables.headers import Column
+from leanpage.extraction.tables.matching import matched
+from leanpage.extraction.tables.reading import fill_from_table
+from leanpage.extraction.tables.rows import Figure, Row, rows_in
+from leanpage.extraction.tables.words import Role, includes_tax, terms_of
 from leanpage.extraction.text import PageText
 
 _PROVEN, _ADDS_UP, _HEADED, _UNPROVEN = 0.95, 0.9, 0.82, 0.6

@@ -4,11 +4,11 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from leanpage.extraction.tables.headers import sections_of
 from leanpage.extraction.invoices.listing import Item, headed_items, heads_items, unheaded_items
+from leanpage.extraction.normal import Conventions
+from leanpage.extraction.tables.headers import sections_of
 from leanpage.extraction.tables.rows import Piece, Row, figures_in
 from leanpage.extraction.tables.words import Role, is_discount
-from leanpage.extraction.normal import Conventions
 
 _MOST = 0.75
 _MOST_STRAYS = 6  # rows at either end of a list that may be no part of it

@@ -8,13 +8,13 @@ from decimal import Decimal
 import regex
 
 from leanpage.document.geometry import Box
+from leanpage.extraction.invoices.pricing import Layout, Priced, priced
+from leanpage.extraction.normal import Conventions
 from leanpage.extraction.tables.cells import Cells, cells_of
 from leanpage.extraction.tables.grouping import Entry, entries_of
 from leanpage.extraction.tables.headers import Column, Section
-from leanpage.extraction.invoices.pricing import Layout, Priced, priced
 from leanpage.extraction.tables.rows import Figure, Row, is_wordy
 from leanpage.extraction.tables.words import Role, includes_tax, is_carry_over, is_summary, role_of, terms_of
-from leanpage.extraction.normal import Conventions
 
 _WIDEST_GAP = 7.0  # ems of empty page within a list
 _SAMPLED = 4  # rows

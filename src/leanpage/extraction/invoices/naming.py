@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from leanpage.extraction.concepts import Concept
+from leanpage.extraction.index.document import known
+from leanpage.extraction.index.nearest import strangers_in
+from leanpage.extraction.index.values import Value
 from leanpage.extraction.meaning.senses import Sense, sense_of
 from leanpage.extraction.meaning.terms import Term
-from leanpage.extraction.index.document import Value, known
-from leanpage.extraction.index.nearest import strangers_in
 
 _PLAIN, _VAGUE = 0.95, 0.85
 _STRANGER, _STRANGER_IF_VAGUE = 0.85, 0.5  # for each word that the glossary lacks

@@ -7,15 +7,16 @@ import regex
 
 from leanpage.extraction.check_digits import is_iban, vat_number_holds
 from leanpage.extraction.concepts import Concept
-from leanpage.extraction.normal import currencies_in
 from leanpage.extraction.index import shapes
-from leanpage.extraction.index.cells import Span
-from leanpage.extraction.invoices.guesses import LEAST, Guess
-from leanpage.extraction.index.document import Value, DocumentIndex, is_prose, known
-from leanpage.extraction.index.nearest import Side
+from leanpage.extraction.index.cells import Span, is_prose
+from leanpage.extraction.index.document import DocumentIndex, known
 from leanpage.extraction.index.names import address_likeness
+from leanpage.extraction.index.nearest import Side
+from leanpage.extraction.index.values import Value
+from leanpage.extraction.invoices.guesses import LEAST, Guess
 from leanpage.extraction.invoices.naming import labelled
 from leanpage.extraction.invoices.parties import NOT_SELLERS
+from leanpage.extraction.normal import currencies_in
 
 _PAPERS = frozenset(("invoice", "receipt", "bill"))
 _MONEY = regex.compile(r"\d+[.,]\d\d")

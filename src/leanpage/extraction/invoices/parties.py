@@ -5,12 +5,11 @@ from itertools import islice
 
 import regex
 
-from leanpage.extraction.meaning.terms import folded
 from leanpage.extraction.index import shapes
 from leanpage.extraction.index.addresses import address_from
 from leanpage.extraction.index.cells import Cell, Span
-from leanpage.extraction.invoices.guesses import Guess, ranked
 from leanpage.extraction.index.document import DocumentIndex, known
+from leanpage.extraction.index.labels import is_label
 from leanpage.extraction.index.names import (
     LEGAL_FORM,
     LONGEST_LINE,
@@ -22,8 +21,9 @@ from leanpage.extraction.index.names import (
     small_words,
 )
 from leanpage.extraction.index.ocr_errors import corrected
-from leanpage.extraction.index.labels import is_label
 from leanpage.extraction.index.sections import Section
+from leanpage.extraction.invoices.guesses import Guess, ranked
+from leanpage.extraction.meaning.terms import folded
 
 SELLERS, BUYERS = frozenset(("seller", "sender")), frozenset(("buyer", "recipient"))
 NOT_SELLERS = BUYERS | {"delivery", "patient", "guest", "passenger", "tenant", "insured", "student", "applicant"}
@@ -32,7 +32,6 @@ _MOST_SMALL_WORDS = 4  # in a name or an address, as in "rue de la Tour"
 HONOURED = regex.compile(r" ?(?:御中|様|殿|귀하|귀중)$")  # follows the addressee's name
 _PARTING = regex.compile(r" [-–|] | ?[·•●] ?|, (?=.*\d)")
 _SELLERS_MARKS = frozenset(("phone", "fax", "email", "website", "tax", "registration", "iban", "manager"))
-_CODE_FIRST = regex.compile(r"\p{Lu}+\d{3}")  # as a shop assistant's name is printed
 _SALUTATION = regex.compile(r"(?i)(?:frau|herrn?|firma|familie|mrs?|ms|messrs|monsieur|madame|sra?|sig|dhr|mevr)\.?")
 
 
@@ -72,24 +71,29 @@ def address_guesses(index: DocumentIndex, names: list[Guess], roles: frozenset[s
         for same in [guess for guess in names if name_key(guess.value) == name_key(name.value)][:4]:
             rest = same.spans[-1].following.trimmed(",-–")
             score = min(name.score + 0.3, 0.92) * (0.65 if rank else 1) if name.score > 0.4 else 0.0
-            if address := address_from(rest if address_likeness(rest) else same.spans[-1].part(0, 0), score):
+            if address := _address(rest if address_likeness(rest) else same.spans[-1].part(0, 0), score):
                 yield address if same.spans == name.spans else address.scored(0.95 * address.score)
     if roles == SELLERS and index.is_bill and not any(section.roles & roles for section in index.sections):
         cells = [cell for cell in index.pages[0] if not index.roles_of(cell) & NOT_SELLERS]
         for cell in [cell for cell in cells if cell.terms[:1] and cell.terms[0].name == "address"][:1]:
             if (value := value_after(cell)) and address_likeness(value):
-                yield from filter(None, [address_from(value, 0.8, may_skip=False)])
+                yield from filter(None, [_address(value, 0.8, may_skip=False)])
         for cell in [cell for cell in cells if cell.row_number < HEAD_ROWS and address_likeness(cell.whole)][:1]:
-            yield from filter(None, [address_from(cell.whole, 0.56)])
+            yield from filter(None, [_address(cell.whole, 0.56)])
+
+
+def _address(start: Span, score: float, may_skip: bool = True) -> Guess | None:
+    found = address_from(start, may_skip)
+    return found and Guess(found.text, found.lines, score * found.wholeness)
 
 
 def address_in(section: Section) -> Guess | None:
     for cell in section.cells:
         if "address" in cell.names and (value := value_after(cell)):
-            return address_from(value, 0.95, may_skip=False)
+            return _address(value, 0.95, may_skip=False)
     rest = section.heading.following.trimmed() if section.heading else None
     starts = [rest] if rest and rest.text else [cell.whole for cell in section.cells[:2]]
-    found = next(filter(None, (address_from(start, 0.93) for start in starts)), None)
+    found = next(filter(None, (_address(start, 0.93) for start in starts)), None)
     return found if found and (found.spans[0].cell in section.cells or found.spans[0] == rest) else None
 
 
@@ -139,7 +143,7 @@ def as_name(span: Span, score: float) -> Guess | None:
     name = _without_appendage(span.part(0, min(len(span.text), LONGEST_LINE)))
     letters = sum(map(str.isalpha, name.text))
     is_label_of_code = letters < 5 and regex.match(r"\W*\d", name.following.text)
-    if small_words(name.text) > 2 or _CODE_FIRST.match(name.text) or _SALUTATION.fullmatch(name.text):
+    if small_words(name.text) > 2 or _SALUTATION.fullmatch(name.text):
         return None
     if letters < 2 or sum(map(str.isdecimal, name.text)) > letters or _is_wording(name) or is_label_of_code:
         return None

@@ -6,11 +6,10 @@ from itertools import islice
 
 import regex
 
-from leanpage.extraction.meaning.terms import is_unspaced
 from leanpage.extraction.index import shapes
-from leanpage.extraction.index.cells import Cell, Span
-from leanpage.extraction.invoices.guesses import Guess
-from leanpage.extraction.index.document import DocumentIndex, is_prose
+from leanpage.extraction.index.cells import Cell, Span, is_prose
+from leanpage.extraction.index.document import DocumentIndex
+from leanpage.extraction.index.labels import is_label
 from leanpage.extraction.index.names import (
     LEGAL_FORM,
     REGISTRATION,
@@ -20,7 +19,7 @@ from leanpage.extraction.index.names import (
     is_country,
 )
 from leanpage.extraction.index.ocr_errors import corrected
-from leanpage.extraction.index.labels import is_label
+from leanpage.extraction.invoices.guesses import Guess
 from leanpage.extraction.invoices.parties import (
     BUYERS,
     HEAD_ROWS,
@@ -36,9 +35,10 @@ from leanpage.extraction.invoices.parties import (
     named_as,
     value_after,
 )
+from leanpage.extraction.meaning.terms import is_unspaced
+from leanpage.extraction.normal import dates_in
 
-_CREDIT = regex.compile(r"(?i)\b(?:owned|operated|managed|run) by\b:? ?")
-_NOT_THE_SELLER = regex.compile(r"(?i)\b(?:powered|formerly|licensee|software by|c/o|attn)\b|©|\(c\)")
+_NOT_THE_SELLER = regex.compile(r"(?i)\b(?:c/o|attn)\b|©|\(c\)")
 _GREETING = regex.compile(
     r"(?i)\b(?:thanks?|welcome|willkommen|danke|merci|bienven\w+|gracias|grazie|copy|logo)\b|欢迎"
 )
@@ -46,8 +46,7 @@ _LETTER_WIDTH = 45  # ems; a till roll is narrower
 _LIKELY = 0.5
 
 
-def seller_guesses(index: DocumentIndex, is_expected: bool = False) -> list[Guess]:
-    """`is_expected` if the document, though no bill, is of a kind that its issuer's name heads."""
+def seller_guesses(index: DocumentIndex) -> list[Guess]:
     guesses = list(named_as(index, SELLERS))
     if not index.cells:
         return guesses
@@ -62,7 +61,7 @@ def seller_guesses(index: DocumentIndex, is_expected: bool = False) -> list[Gues
         key = name_key(name.text)
         if key in buyers or not (score := _as_seller(name, index)):
             continue
-        if not (index.is_bill or _is_letterhead(name) or (is_expected and name.cell.row_number < 2)):
+        if not (index.is_bill or _is_letterhead(name)):
             continue
         has_domain = any(domain in key or (len(key) > 4 and key in domain) for domain in domains)
         score += 0.08 * min(counts[key] - 1, 2) + 0.15 * has_domain
@@ -93,7 +92,7 @@ def _by_label(cells: list[Cell], index: DocumentIndex) -> Iterator[Guess]:
 
 def _name_in(cell: Cell) -> Span | None:
     span = cell.whole
-    if lead := _CREDIT.search(cell.text) or regex.match(r"[^:：]{2,20}[:：]", cell.text):
+    if lead := regex.match(r"[^:：]{2,20}[:：]", cell.text):
         span = Span(cell, lead.end(), len(cell.text))
         if not LEGAL_FORM.search(span.text):
             return None
@@ -134,7 +133,12 @@ def _as_seller(name: Span, index: DocumentIndex) -> float:
 
 def _may_be_bare_name(name: Span, index: DocumentIndex) -> bool:
     cell, text = name.cell, name.text
-    if _GREETING.search(text) or (is_prose(cell) and name == cell.whole) or index.dates_in(cell) or is_label(cell):
+    if (
+        _GREETING.search(text)
+        or (is_prose(cell) and name == cell.whole)
+        or dates_in(cell.text, index.conventions)
+        or is_label(cell)
+    ):
         return False
     if "#" in text or any(shapes.MONEY.search(one.text) for one in cell.row) or is_country(text):
         return False
@@ -157,9 +161,7 @@ def _by_neighbours(name: Span) -> float:
         score += 0.06
     if any(map(has_sellers_mark, lower)):
         score += 0.07
-    upper = name.cell.above(1.0)
-    lead = name.preceding.text or (upper.text if upper and len(upper.text) < 25 else "")
-    return score - 0.25 * bool(_NOT_THE_SELLER.search(lead)) + 0.25 * bool(_CREDIT.search(lead))
+    return score
 
 
 def _is_in_window(name: Span) -> bool:

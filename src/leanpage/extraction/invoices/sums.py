@@ -7,15 +7,15 @@ from functools import cached_property
 from itertools import combinations, product
 from typing import NamedTuple
 
-from leanpage.extraction.invoices.arithmetic import CENT, multiplies
 from leanpage.extraction.concepts import Concept
 from leanpage.extraction.fields import Path, Wanted
 from leanpage.extraction.findings import Findings, Problem
+from leanpage.extraction.invoices.arithmetic import CENT, multiplies
 from leanpage.extraction.invoices.members import line_concepts, members_of
-from leanpage.extraction.tables.rows import Figure, Piece, figures_in
-from leanpage.extraction.tables.words import terms_of
 from leanpage.extraction.meaning import meaning_of
 from leanpage.extraction.normal import Conventions
+from leanpage.extraction.tables.rows import Figure, Piece, figures_in
+from leanpage.extraction.tables.words import terms_of
 from leanpage.extraction.text import PageText, straightened
 
 _ROUNDING = 2 * CENT  # of a tax that is rounded for each rate

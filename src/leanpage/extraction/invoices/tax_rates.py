@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from decimal import Decimal
 
+from leanpage.extraction.index.values import Value
 from leanpage.extraction.invoices.guesses import Guess
-from leanpage.extraction.index.document import Value
 
 HIGHEST_RATE = Decimal("0.35")
 _SUMMED = 0.78  # under review, since the page does not print it

@@ -6,14 +6,15 @@ from decimal import Decimal
 from itertools import combinations, product
 
 from leanpage.extraction.concepts import Concept
-from leanpage.extraction.meaning.terms import Term
 from leanpage.extraction.index import shapes
-from leanpage.extraction.index.cells import Cell
-from leanpage.extraction.invoices.guesses import Guess, choose
-from leanpage.extraction.index.document import Value, DocumentIndex, is_prose, known
+from leanpage.extraction.index.cells import Cell, is_prose
+from leanpage.extraction.index.document import DocumentIndex, known
 from leanpage.extraction.index.nearest import Side, strangers_in
+from leanpage.extraction.index.values import Value
+from leanpage.extraction.invoices.guesses import Guess, best_of
 from leanpage.extraction.invoices.naming import cached_sense
 from leanpage.extraction.invoices.tax_rates import HIGHEST_RATE, summed_rates
+from leanpage.extraction.meaning.terms import Term
 
 NET, TAX, GROSS, DUE = Concept.NET_TOTAL, Concept.TAX_TOTAL, Concept.GRAND_TOTAL, Concept.AMOUNT_DUE
 _CENT = Decimal("0.011")
@@ -55,7 +56,7 @@ def totals_of(index: DocumentIndex) -> dict[Concept, list[Guess]]:
     }
     if summed:
         guesses[TAX] = [summed]
-    total, _ = choose(guesses[GROSS])
+    total = best_of(guesses[GROSS])
     if total and (sums := summed_rates((amount.candidate for amount in amounts), total)):
         for role, whole in zip((NET, TAX), sums, strict=True):
             printed = [one.scored(max(one.score, whole.score)) for one in guesses[role] if one.value == whole.value]
@@ -107,7 +108,7 @@ def _paid(amounts: list[_Amount], totals: dict[Concept, list[Guess]]) -> list[Gu
     stated = [one for one in amounts if "paid" in one.row and one.row <= {"paid", "amount", "total"}]
     if stated and not any("change" in one.row and one.value for one in amounts):
         return [Guess.of(one.candidate, 0.9) for one in stated]
-    due, gross = (choose(totals[role])[0] for role in (DUE, GROSS))
+    due, gross = (best_of(totals[role]) for role in (DUE, GROSS))
     if due and gross and due.score > 0.6 and 0 < due.value < gross.value - _ROUNDING:
         part = gross.value - due.value
         return [
@@ -237,10 +238,13 @@ def _weigh_payments(amounts: list[_Amount]) -> None:
     payments = [amount for amount in amounts if amount.is_payment and amount.value][-_SHORTLIST:]
     changes = [amount for amount in amounts if "change" in amount.row and amount.value][-_SHORTLIST:]
     owed = {abs(paid.value) - abs(change.value) for paid, change in product(payments, changes)}
+    handed = {abs(paid.value) for paid in payments} - owed if changes else set()
     exact = set() if changes else {abs(paid.value) for paid in payments}
     for amount in amounts:
         if amount.value in owed and amount.value > 0 and "change" not in amount.row:
             amount.scores[GROSS] = max(amount.scores[GROSS], 0.35) + 0.3
+        elif amount.is_payment and abs(amount.value) in handed:
+            amount.scores[GROSS] = 0.0
         elif amount.value in exact and amount.scores[GROSS] > 0.3 and not amount.is_payment:
             amount.scores[GROSS] += 0.15
         elif amount.is_payment and not changes and amount.value > 0 and amount.row & {"cash", "card"}:

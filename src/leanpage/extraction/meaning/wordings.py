@@ -13,12 +13,18 @@ _ASIDE = regex.compile(
 )
 _TALK = frozenset(
     """
-    field fields extract extracted printed shown shows stated written listed given appears appear appearing found
-    displayed mentioned indicated specified format formatted iso yyyy mm dd string text numeric decimal integer float
-    digits unique uniquely assigned official legal trading postal mailing physical full complete whole entire exact
-    exactly main primary top bottom header footer details detail info information meta metadata fields list array
-    applied charged used denominated expressed sold selling sells sent sending providing provided provides took
-    party being should must needs need how much many one single only three two letters symbol optional required
+    extract extracted printed shown shows stated written listed appears appear appearing found displayed mentioned
+    indicated specified formatted iso yyyy mm dd string numeric decimal integer float digits uniquely exactly verbatim
+    checkbox ticked checked selected optional whether
+    """.split()  # noqa: SIM905
+)
+# These change no concept either, though a label may have them.
+_PADDING = _TALK | frozenset(
+    """
+    given field fields format text unique assigned official legal trading postal mailing physical full complete whole entire
+    exact main primary top bottom header footer details detail info information meta metadata list array applied charged
+    used denominated expressed sold selling sells sent sending providing provided provides took party being should must
+    needs need how much many one single only three two letters symbol required
     """.split()  # noqa: SIM905
 )
 _OPAQUE = regex.compile(r"(?:\p{Latin}{1,2}|field|feld|champ|campo|col|column|key|var|attr|prop|value|item)?[\W_]*\d+")
@@ -52,9 +58,18 @@ def wording_of(text: str) -> list[Term]:
     return list(_wording_of(text[:300]))
 
 
+def is_opaque(name: str) -> bool:
+    return _OPAQUE.fullmatch(name.lower()) is not None
+
+
+def is_talk(word: str) -> bool:
+    """Whether it is only about the field, and would stand in no label."""
+    return word.lower() in _TALK
+
+
 @lru_cache(maxsize=4_000)
 def _wording_of(text: str) -> tuple[Term, ...]:
-    if _OPAQUE.fullmatch(text.lower()):
+    if is_opaque(text):
         return ()
     for phrase, word in _PLAINLY:
         text = phrase.sub(word, text)
@@ -76,4 +91,4 @@ def _without_inclusions(terms: list[Term]) -> list[Term]:
 
 
 def _telling(text: str) -> list[Term]:
-    return [term for term in terms_in(text) if term.is_known or not (term.name in _TALK or term.name.isdecimal())]
+    return [term for term in terms_in(text) if term.is_known or not (term.name in _PADDING or term.name.isdecimal())]

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import regex
 
+from leanpage.extraction.normal import Conventions
 from leanpage.extraction.tables.headers import Column
 from leanpage.extraction.tables.rows import Figure, Piece, Row, figures_in, is_wordy
 from leanpage.extraction.tables.words import Role, role_of
-from leanpage.extraction.normal import Conventions
 
 _SHARING_COST = 4.0  # ems of distance that putting two phrases in one column is as bad as
 _ALIGNMENT_WEIGHT = 0.25

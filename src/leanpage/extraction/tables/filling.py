@@ -9,9 +9,9 @@ import regex
 from leanpage.document.geometry import Box
 from leanpage.extraction.fields import Path, Type, Wanted
 from leanpage.extraction.findings import Evidence, Finding, Findings, Problem
-from leanpage.extraction.tables.rows import Piece
 from leanpage.extraction.normal import Conventions, value_of
 from leanpage.extraction.normal.values import json_number
+from leanpage.extraction.tables.rows import Piece
 from leanpage.extraction.text import on_page
 
 _AMBIGUOUS = 0.55

@@ -6,6 +6,8 @@ from functools import partial
 from itertools import pairwise
 
 from leanpage.extraction.fields import Field, Type, Wanted
+from leanpage.extraction.normal import Conventions, dates_in
+from leanpage.extraction.normal.dates import without_year
 from leanpage.extraction.tables.cells import Cells, cells_of
 from leanpage.extraction.tables.filling import Filler, text_of
 from leanpage.extraction.tables.grouping import Entry, entries_of
@@ -13,8 +15,6 @@ from leanpage.extraction.tables.headers import Column, Section, sections_of
 from leanpage.extraction.tables.matching import matched
 from leanpage.extraction.tables.rows import Piece, Row, is_wordy
 from leanpage.extraction.tables.words import Role, is_carry_over, is_summary, terms_of
-from leanpage.extraction.normal import Conventions, dates_in
-from leanpage.extraction.normal.dates import without_year
 
 _WIDEST_GAP = 4.5  # ems between two rows
 _WRAPPED_PITCH, _LINE_PITCH = 1.55, 1.8

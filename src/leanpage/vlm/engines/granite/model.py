@@ -8,7 +8,9 @@ from leanpage.errors import ModelError
 from leanpage.vlm.engines.hub import HubModel
 
 WEIGHTS_FILE, TOKENIZER_FILE = "model.safetensors", "tokenizer.json"
-GRANITE_DOCLING = HubModel("ibm-granite/granite-docling-258M", (TOKENIZER_FILE, WEIGHTS_FILE), 522_246_238, "Apache-2.0")
+GRANITE_DOCLING = HubModel(
+    "ibm-granite/granite-docling-258M", (TOKENIZER_FILE, WEIGHTS_FILE), 522_246_238, "Apache-2.0"
+)
 
 CONTEXT_TOKENS = 8192
 END_TOKEN = 100_257

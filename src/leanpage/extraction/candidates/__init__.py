@@ -1,0 +1,1 @@
+"""Proposes values for a field, each with its evidence and with cues for the scorer. Nothing here chooses."""

@@ -1,0 +1,178 @@
+"""Values that running text states."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from itertools import islice
+
+import numpy as np
+import regex
+
+from leanpage.extraction.candidates.candidate import Candidate, Cues
+from leanpage.extraction.candidates.typed import about_value, choices_of, values_in
+from leanpage.extraction.encoders.running import Answers, Encoders
+from leanpage.extraction.fields import Type
+from leanpage.extraction.index.cells import Span
+from leanpage.extraction.index.document import DocumentIndex
+from leanpage.extraction.index.proper_names import Definition, definitions_in, names_in
+from leanpage.extraction.index.sentences import Sentence
+from leanpage.extraction.meaning.kinds import Kind
+from leanpage.extraction.meaning.likeness import bag_of, found, letters_of, share
+from leanpage.extraction.meaning.query import Query
+
+_LIKELIEST, _OPENING = 4, 2  # sentences that are read for a field
+_MOST_SEARCHED = 150  # for one with a value of its type
+_MOST_VALUES = 24  # of a sentence
+_BEFORE, _AFTER, _REACH = 5, 4, 20  # words
+_LONGEST_ANSWER, _LEAST_ANSWER = 40, -3.0  # tokens; logits
+_LOWEST_LOGIT = -30.0
+_NAMED = (None, Kind.PERSON, Kind.ORGANISATION, Kind.NAME, Kind.PLACE, Kind.JOB, Kind.TITLE)
+_WORD = regex.compile(r"\p{Han}{1,3}|[^\s\p{Han}]+")
+_OPENS_SERIES = regex.compile(r"(?i)\b(?:between|among|zwischen|entre|tra|tussen):?(?: \(\w\))?(?: the)? $")
+_GOES_ON = regex.compile(r"(?i)(?:\b(?:and|und|et|y|e|en),?|;)(?: \(\w\))?(?: the)? $")
+_AFTER_ARTICLE = regex.compile(r"(?i)\b(?:the|this|an?|such|any|each) $")
+
+
+class Prose:
+    def __init__(self, index: DocumentIndex, encoders: Encoders | None) -> None:
+        self._index, self._encoders = index, encoders
+        self._definitions = cache(definitions_in)
+
+    def candidates(self, query: Query, ranked: Sequence[tuple[Sentence, float]]) -> Iterator[Candidate]:
+        """`ranked` has the likeliest sentences first, each with its share of the field's words."""
+        if query.field.type is Type.BOOLEAN:
+            return
+        values, shares = cache(lambda sentence: self._values(sentence, query)), dict(ranked)
+        is_free = query.field.type is Type.TEXT and not query.field.choices and query.kind in (None, Kind.SENTENCES)
+        likeliest = list(islice((one for one, _ in ranked[:_MOST_SEARCHED] if is_free or values(one)), _LIKELIEST))
+        opening = islice((one for one in self._index.sentences[:_MOST_SEARCHED] if values(one)), _OPENING)
+        chosen = list(dict.fromkeys((*likeliest, *opening)))
+        answers = self._encoders.read(query.question, [one.text for one in chosen]) if self._encoders and chosen else []
+        for rank, sentence in enumerate(chosen):
+            own = values(sentence)
+            if is_free and rank < 2 and not query.is_list:
+                own = [*own, Candidate(sentence.text, (sentence.span,), {"whole_sentence": 1})]
+            if answers and query.field.type is Type.TEXT and not query.field.choices:
+                own = [
+                    *own,
+                    *(one for one in _answer(answers[rank], sentence) if all(one.key != its.key for its in own)),
+                ]
+            for one in own:
+                one.cues |= {
+                    "in_prose": 1,
+                    "sentence_rank": rank,
+                    "sentence_number": sentence.number,
+                    "others": len(own) - 1,
+                }
+                one.cues |= _as_answer(one.spans[0], answers[rank], sentence) if answers else {}
+                one.cues["sentence_words"] = shares.get(sentence, 0.0)
+                yield from self._in_context(one, sentence, query)
+
+    def _values(self, sentence: Sentence, query: Query) -> list[Candidate]:
+        span = sentence.span
+        values = [
+            Candidate(
+                one.value,
+                (one.span,),
+                about_value(one) | {"order": order},
+                "",
+                one.implied or "",
+                alternatives=one.alternatives,
+            )
+            for order, one in enumerate(values_in(span, query, self._index.conventions))
+        ]
+        for choice, bag in choices_of(query.field):
+            if len(bag.letters) > 2 and share(bag, bag_of(span.text)) > 0.85:
+                terms = [term for term in span.terms if bag_of(term.name).terms & bag.terms] or span.terms
+                values += [
+                    Candidate(choice, (Span(span.cell, one.start, one.end),), {"printed_choice": 1})
+                    for one in terms[:1]
+                ]
+        if query.field.type is Type.TEXT and query.kind in _NAMED and not query.field.choices:
+            names = [(name, is_whole) for name, is_whole in names_in(span) if name.text]
+            values += [Candidate(name.text, (name,), {"whole_name": is_whole}) for name, is_whole in names]
+        return values[:_MOST_VALUES]
+
+    def _in_context(self, one: Candidate, sentence: Sentence, query: Query) -> Iterator[Candidate]:
+        """Once with the words before it as its label, and once with the name that the text gives it."""
+        span, whole = one.spans[0], sentence.span
+        lead, rest = Span(span.cell, whole.start, span.start).text, Span(span.cell, span.end, whole.end).text
+        before, after = _WORD.findall(lead)[-_REACH:], _WORD.findall(rest)[:_REACH]
+        definitions = self._definitions(whole)
+        one.sentence, one.section, one.label = sentence, sentence.heading, " ".join(before[-_BEFORE:])
+        one.qualifier = one.qualifier or " ".join(after[:_AFTER])
+        one.cues |= {
+            "near_before": _nearness(query, before[::-1]),
+            "near_after": _nearness(query, after),
+            "opens_series": bool(_OPENS_SERIES.search(lead[-24:])),
+            "goes_on": bool(_GOES_ON.search(lead[-16:])),
+            "in_series": bool(regex.search(r"(?i)\b(?:between|among|zwischen|entre)\b", lead)),
+            "after_article": bool(_AFTER_ARTICLE.search(lead[-8:])),
+            "before_noun": bool(regex.match(r"[ -]\p{Ll}{6}", rest)),
+            "in_brackets": lead.count("(") > lead.count(")"),
+            "is_short_name": letters_of(span.text) in self._short_names,
+        }
+        definition = _definition_of(span, definitions)
+        if definition:
+            earlier = max((its.span.end for its in definitions if its.span.end <= span.start), default=whole.start)
+            between = Span(span.cell, earlier, span.start).text
+            one.cues |= {
+                "definition_gap": max(definition.span.start - span.end, span.start - definition.span.end, 0),
+                "after_definition": len(between) if earlier > whole.start else 999,
+                "short_name_uses": self._index.letters.count(letters_of(definition.name)),
+                "in_short_name": share(bag_of(definition.name), bag_of(span.text)),
+            }
+        yield one
+        if definition:
+            yield replace(one, label=definition.name, qualifier="", cues=one.cues | {"is_defined": 1})
+
+    @cached_property
+    def _short_names(self) -> set[str]:
+        return {letters_of(one.name) for sentence in self._index.sentences for one in self._definitions(sentence.span)}
+
+
+def _definition_of(span: Span, definitions: Sequence[Definition]) -> Definition | None:
+    if any(one.span.start <= span.start < one.span.end for one in definitions):
+        return None
+    after = (one for one in definitions if not one.leads and one.span.start >= span.end - 1)
+    return next((one for one in definitions if one.leads and one.span.end <= span.start), None) or next(after, None)
+
+
+def _nearness(query: Query, words: Sequence[str]) -> float:
+    """How many of the field's words are among these, of which the first are the nearest."""
+    windows = [
+        (weight, bag_of(" ".join(words[:count]))) for count, weight in ((2, 1.0), (4, 0.8), (8, 0.55), (_REACH, 0.3))
+    ]
+    shares = (
+        sum(word.weight * max(weight * found(word, bag, window) for weight, window in windows) for word in bag.words)
+        / sum(word.weight for word in bag.words)
+        for bag in query.bags
+        if bag.words
+    )
+    return max(shares, default=0.0)
+
+
+def _best(answers: Answers) -> tuple[float, int, int]:
+    logits = answers.starts[:, None] + answers.ends[None]
+    logits = np.where(np.tri(len(logits), k=_LONGEST_ANSWER) > np.tri(len(logits), k=-1), logits, -np.inf)
+    first, last = np.unravel_index(logits.argmax(), logits.shape)
+    return float(logits[first, last]), int(first), int(last)
+
+
+def _answer(answers: Answers, sentence: Sentence) -> Iterator[Candidate]:
+    if len(answers.starts) and (best := _best(answers))[0] > _LEAST_ANSWER:
+        span = sentence.span.part(answers.places[best[1]][0], answers.places[best[2]][1]).trimmed(',;"“”')
+        if span.text:
+            yield Candidate(span.text, (span,), {"read_only": 1})
+
+
+def _as_answer(span: Span, answers: Answers, sentence: Sentence) -> Cues:
+    """How much the reader takes it for the answer, or for a part of it."""
+    start, end = span.start - sentence.span.start, span.end - sentence.span.start
+    tokens = np.flatnonzero((answers.places[:, 1] > start) & (answers.places[:, 0] < end))
+    if not len(tokens):
+        return {}
+    first, last, starts, ends = tokens[0], tokens[-1], answers.starts, answers.ends
+    around = starts[max(first - 6, 0) : last + 1].max() + ends[first : last + 8].max()
+    logits = {"read_exactly": starts[first] + ends[last], "read_around": around, "read_sentence": _best(answers)[0]}
+    return {name: max(float(logit) - _LOWEST_LOGIT, 0.0) for name, logit in logits.items()}

@@ -1,0 +1,102 @@
+"""Reads any schema's fields from a document's print: candidates, their scores, and the findings that follow."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import prod
+
+from leanpage.extraction.candidates.candidate import Candidate
+from leanpage.extraction.candidates.proposing import Proposer
+from leanpage.extraction.encoders.running import Encoders
+from leanpage.extraction.fields import Path, Type, Wanted
+from leanpage.extraction.findings import SURE, Finding, Findings, Problem
+from leanpage.extraction.index.cells import evidence_of
+from leanpage.extraction.index.document import DocumentIndex
+from leanpage.extraction.index.ocr_errors import chance_of_reading
+from leanpage.extraction.meaning.query import Query, query_of
+from leanpage.extraction.normal import Conventions
+from leanpage.extraction.scoring.features import Features
+from leanpage.extraction.scoring.ranking import Answer, answers_of, contests_of
+from leanpage.extraction.scoring.scorer import Scorer, scorer_for
+from leanpage.extraction.text import PageText
+
+_LEAST_ODDS = 0.4  # of an answer against there being none, for it to be given
+_LEAST_ITEM = 0.35  # the chance of an item that stands alone
+_WORTH_NAMING = 0.15  # the chance of an answer that was not given
+
+
+def proposer_for(
+    texts: list[PageText], wanted: Sequence[Wanted], conventions: Conventions, encoders: Encoders | None
+) -> tuple[Proposer, list[Query]]:
+    """With the queries of the scalars and the arrays of scalars."""
+    queries = [query_of(one) for one in wanted if (one.field.item or one.field).type not in (Type.OBJECT, Type.ARRAY)]
+    index = DocumentIndex(texts, conventions, {name for query in queries for name in query.owner.split()})
+    return Proposer(index, queries, encoders), queries
+
+
+def read_fields(
+    texts: list[PageText], wanted: Sequence[Wanted], conventions: Conventions, encoders: Encoders | None
+) -> Findings:
+    """Raises ModelError if the encoders cannot be had."""
+    proposer, queries = proposer_for(texts, wanted, conventions, encoders)
+    features, scorer, findings = Features(proposer), scorer_for(encoders is not None), Findings()
+    for query in queries:
+        path = query.wanted.path
+        try:
+            candidates = proposer.candidates(query)
+        except TimeoutError:
+            findings.problems.append(Problem(path, "invalid", "its pattern takes too long to search for"))
+            continue
+        logits = scorer.logits(features.of(candidates, query))
+        answers, *items = (answers_of(candidates, logits, one) for one in contests_of(candidates, query.is_list))
+        items_alone = [one for [one] in items]
+        if max((one.chance for one in items_alone), default=0) > max([_LEAST_ITEM, *(one.chance for one in answers)]):
+            _record_items(findings, path, items_alone, scorer, proposer.index)
+        else:
+            _record_best(findings, path, answers, scorer)
+    return findings
+
+
+def _record_best(findings: Findings, path: Path, answers: list[Answer], scorer: Scorer) -> None:
+    given = [one for one in answers if one.candidate.value is not None]
+    if not given or given[0].chance < _LEAST_ODDS * (1 - sum(one.chance for one in given)):
+        if answers and answers[0].chance >= SURE and answers[0].candidate.cues.get("is_widget"):
+            findings.settled.add(path)
+        return
+    best, confidence = given[0].candidate, scorer.confidence(given[0].chance)
+    for number, item in enumerate(best.items):
+        _record(findings, (*path, number), item, confidence)
+    if not best.items:
+        _record(findings, path, best, confidence)
+        if rivals := [
+            repr(one.candidate.value) for one in given[1:3] if one.chance > max(_WORTH_NAMING, confidence / 3)
+        ]:
+            findings.problems.append(Problem(path, "unsure", f"may also be {' or '.join(rivals)}"))
+
+
+def _record_items(findings: Findings, path: Path, items: list[Answer], scorer: Scorer, index: DocumentIndex) -> None:
+    """A list is right only if it has each of its items, and no other."""
+    kept: list[Answer] = []
+    left_out = 1.0
+    for one in sorted(items, key=lambda one: -one.chance):
+        key = str(one.candidate.key)
+        if one.chance >= _LEAST_ITEM and not any(
+            key in str(its.candidate.key) or str(its.candidate.key) in key for its in kept
+        ):
+            kept.append(one)
+        else:
+            left_out *= 1 - one.chance
+    confidence = scorer.confidence(left_out * prod(one.chance for one in kept))
+    kept.sort(key=lambda one: index.letters.find(str(one.candidate.key)))
+    for number, one in enumerate(kept):
+        _record(findings, (*path, number), one.candidate, confidence)
+
+
+def _record(findings: Findings, path: Path, one: Candidate, confidence: float) -> None:
+    evidence = one.evidence or evidence_of(one.spans, 1.0)
+    confidence *= (evidence.confidence if one.evidence else chance_of_reading(one.spans)) / (1 + len(one.alternatives))
+    findings.values[path] = Finding(one.value, replace(evidence, confidence=max(round(confidence, 3), 0.001)))
+    if one.alternatives:
+        others = " or ".join(map(str, one.alternatives[:3]))
+        findings.problems.append(
+            Problem(path, "ambiguous", f"{evidence.text!r} was read as {one.value}, but may be {others}")
+        )

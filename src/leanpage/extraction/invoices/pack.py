@@ -1,0 +1,95 @@
+"""The pack's guesses for a field that is one of its concepts."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from leanpage.extraction.concepts import Concept
+from leanpage.extraction.fields import Field, Type, Wanted
+from leanpage.extraction.index.address_parts import PARTS, part_of
+from leanpage.extraction.index.document import DocumentIndex
+from leanpage.extraction.index.ocr_errors import corrected
+from leanpage.extraction.invoices import particulars, parties
+from leanpage.extraction.invoices.guesses import Guess, best_of, ranked
+from leanpage.extraction.invoices.sellers import seller_guesses
+from leanpage.extraction.invoices.totals import totals_of
+from leanpage.extraction.meaning import meaning_of
+from leanpage.extraction.meaning.query import Query
+from leanpage.extraction.meaning.resolving import AMOUNTS, DATES
+
+_MOST, _LEAST = 4, 0.2
+_NUMBERS = (
+    Concept.DOCUMENT_NUMBER,
+    Concept.INVOICE_CODE,
+    Concept.CHECK_CODE,
+    Concept.ORDER_NUMBER,
+    Concept.CUSTOMER_NUMBER,
+    Concept.PAYMENT_REFERENCE,
+    Concept.PERSONAL_NUMBER,
+)
+
+
+class Pack:
+    def __init__(self, index: DocumentIndex) -> None:
+        self._index = index
+
+    def guesses(self, query: Query) -> list[Guess]:
+        """One for each value, the best first."""
+        concept = None if query.is_list else meaning_of(query.wanted)
+        found = self._of_concept(concept, query) if concept else self._of_address(query)
+        return [one for one in ranked(found) if one.score > _LEAST and all(span.text for span in one.spans)][:_MOST]
+
+    def _of_address(self, query: Query) -> Iterable[Guess]:
+        """For a field such as `seller.address.city`."""
+        terms = query.bags[0].terms if query.bags else frozenset()
+        if len(parts := PARTS & terms) != 1 or query.field.type is not Type.TEXT or query.is_list:
+            return
+        name = " ".join(sorted((terms | set(query.owner.split()) | {"address"}) - parts - {"name", "number", "line"}))
+        concept = meaning_of(Wanted(query.wanted.path, Field(name, Type.TEXT), query.wanted.parents[:1]))
+        for address in self._of_concept(concept, query) if concept else ():
+            if spans := part_of(address.spans, min(parts)):
+                yield Guess(", ".join(map(corrected, spans)), spans, address.score)
+
+    def _of_concept(self, concept: Concept, query: Query) -> Iterable[Guess]:
+        index = self._index
+        if concept in AMOUNTS:
+            return self._totals[concept]
+        if concept in DATES:
+            return particulars.date_guesses(index, concept)
+        if concept in _NUMBERS:
+            return particulars.number_guesses(index, concept, frozenset().union(*(bag.terms for bag in query.bags)))
+        match concept:
+            case Concept.CURRENCY:
+                return particulars.currency_guesses(index, best_of(self._totals[Concept.GRAND_TOTAL]))
+            case Concept.TAX_RATE:
+                return particulars.rate_guesses(index)
+            case Concept.TIME:
+                return particulars.time_guesses(index)
+            case Concept.IBAN:
+                return particulars.iban_guesses(index)
+            case Concept.BIC:
+                return particulars.bic_guesses(index)
+            case Concept.SELLER_TAX_ID | Concept.BUYER_TAX_ID:
+                return particulars.tax_id_guesses(index, concept)
+            case Concept.SELLER_EMAIL | Concept.SELLER_PHONE:
+                return particulars.contact_guesses(index, concept)
+            case Concept.SELLER_NAME:
+                return self._sellers
+            case Concept.BUYER_NAME:
+                return self._buyers
+            case Concept.SELLER_ADDRESS:
+                return parties.address_guesses(index, self._sellers, parties.SELLERS)
+            case Concept.BUYER_ADDRESS:
+                return parties.address_guesses(index, self._buyers, parties.BUYERS)
+        return ()
+
+    @cached_property
+    def _totals(self) -> dict[Concept, list[Guess]]:
+        return totals_of(self._index)
+
+    @cached_property
+    def _sellers(self) -> list[Guess]:
+        return seller_guesses(self._index)
+
+    @cached_property
+    def _buyers(self) -> list[Guess]:
+        return parties.buyer_guesses(self._index, best_of(self._sellers))

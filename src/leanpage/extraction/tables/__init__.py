@@ -1,0 +1,1 @@
+"""Arrays of objects, from the rows of tables."""
