@@ -106,7 +106,7 @@ class Surroundings:
                 pieces.append(piece)
             if stop:
                 return _Line(pieces, min(stop.box.left, right))
-            span = span.cell.after and span.cell.after.whole
+            span = span.cell.after.whole if span.cell.after else None
         return _Line(pieces, right)
 
     def _lines_under(self, first: list[Span], right: float) -> Iterator[list[Span]]:

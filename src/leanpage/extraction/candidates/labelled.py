@@ -121,7 +121,7 @@ def _typed(spans: Sequence[Span], cues: Cues, query: Query, index: DocumentIndex
 
 def _year_over(cell: Cell, index: DocumentIndex) -> int | None:
     column = index.column_of(cell)
-    return column and year_in(column.text)
+    return year_in(column.text) if column else None
 
 
 def _year_asked(query: Query, years: Sequence[int]) -> int:

@@ -18,7 +18,7 @@ from leanpage.extraction.meaning.likeness import Bag, bag_of, keys_of
 from leanpage.extraction.meaning.query import Query
 from leanpage.extraction.meaning.terms import terms_in
 
-_BY_WORDS, _BY_MEANING = 7, 3  # different labels for a field
+_BY_WORDS, _BY_MEANING = 6, 3  # different labels for a field
 _MOST_NAMESAKES = 8  # places of one label
 _LEAST_FIT, _SURE_FIT = 0.12, 0.8
 _MOST_MENTIONS = 6
@@ -53,7 +53,8 @@ class Retrieval:
         texts = list(self._fits[query])
         if self._encoders and query.wordings and (some := self._texts[:_MOST_EMBEDDED]):
             cosines = (self._encoders.embed(some) @ self._encoders.embed(query.wordings).T).max(axis=1)
-            texts += (some[at] for at in (-cosines).argsort(kind="stable")[:_BY_MEANING])
+            nearest = (some[at] for at in (-cosines).argsort(kind="stable"))
+            texts += islice((text for text in nearest if text not in self._fits[query]), _BY_MEANING)
         return list(dict.fromkeys(texts))
 
     def labels_for(self, query: Query) -> Iterator[list[Label]]:

@@ -11,6 +11,7 @@ from leanpage.extraction.candidates.candidate import Cues
 from leanpage.extraction.fields import Field, Type
 from leanpage.extraction.index import shapes
 from leanpage.extraction.index.cells import Span
+from leanpage.extraction.index.names import has_postcode, has_street
 from leanpage.extraction.index.quantities import durations_in, with_words
 from leanpage.extraction.index.values import Value, dates_at, numbers_at, shaped_in
 from leanpage.extraction.meaning.kinds import Kind
@@ -21,6 +22,7 @@ from leanpage.extraction.normal.values import json_number
 
 _CURRENCY = regex.compile(r"\p{Sc}|\b(?:EUR|USD|GBP|CHF)\b")
 _BY_KIND = {Kind.EMAIL: shapes.EMAIL, Kind.URL: shapes.URL, Kind.PHONE: shapes.PHONE, Kind.TIME: shapes.TIME}
+_ADDRESS = regex.compile(r"\b\d{1,5}\w? \p{Lu}[\w.'’-]*(?:,? (?:[\p{Lu}\d#][\w'’-]*(?:(?<=\b\w{1,3})\.)?|of)){2,14}")
 _GROUPED_CODE = regex.compile(rf"(?:\b\p{{Lu}}{{1,4}} )?{shapes.CODE.pattern}(?: (?:\d[\w/-]*|\p{{Lu}}{{1,3}}\b))*")
 
 
@@ -36,8 +38,13 @@ def values_in(span: Span, query: Query, conventions: Conventions) -> list[Value]
             {one.span: one for code in (shapes.CODE, _GROUPED_CODE) for one in shaped_in(span, code)}.values()
         )
     elif kind in (Kind.AMOUNT, Kind.DURATION, None) and not (is_text and query.field.choices):
-        values = with_words(span, numbers_at(span, conventions))
-        values = values if kind is Kind.AMOUNT else list(durations_in(span, values))
+        numbers = with_words(span, numbers_at(span, conventions))
+        values = numbers if kind is Kind.AMOUNT else list(durations_in(span, numbers))
+        if kind is None:
+            marked = [one for one in numbers if any(map(about_value(one).get, ("percent", "currency")))]
+            values += [Value(one.span, one.span.text) for one in (*marked, *dates_at(span, conventions))]
+    elif kind is Kind.ADDRESS:
+        values = [one for one in shaped_in(span, _ADDRESS) if has_postcode(one.value) and has_street(one.value)]
     else:
         return []
     in_digits = kind in (Kind.DURATION, None) and any(example[0].isdecimal() for example in query.examples)

@@ -122,7 +122,7 @@ class Unlabelled:
     @cached_property
     def _blocks(self) -> dict[Cell, int]:
         """The lines of each address on the first page, with the names over it. By the address's number."""
-        blocks = {}
+        blocks: dict[Cell, int] = {}
         for number, address in enumerate(self._addresses):
             cell, names = address.lines[0].cell, list[Cell]()
             while len(names) < 3 and (upper := (names or [cell])[-1].above(1.0)) and upper not in blocks:

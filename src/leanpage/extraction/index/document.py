@@ -64,12 +64,12 @@ class DocumentIndex:
 
     def heading_of(self, cell: Cell) -> Cell | None:
         headings = self._headings.get(cell.page.number)
-        return headings and headings.sections.get(cell)
+        return headings.sections.get(cell) if headings else None
 
     def column_of(self, cell: Cell) -> Column | None:
         """For a cell of figures."""
         headings = self._headings.get(cell.page.number)
-        return headings and headings.columns.get(cell)
+        return headings.columns.get(cell) if headings else None
 
     def em_at(self, cell: Cell) -> float:
         """The usual size of print on its page."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import regex
 
@@ -45,6 +45,10 @@ def labels_in(cell: Cell) -> Iterator[Label]:
         yield from _wrapped(cell.whole.trimmed())
         if not is_prose(cell) and (match := _BEFORE_FIGURES.match(cell.text)):
             yield Label.of(Span(cell, *match.span()))
+        if not is_prose(cell) and (known := list(takewhile(lambda term: term.is_known, cell.terms))):
+            lead = Span(cell, 0, known[-1].end)
+            if known != cell.terms and regex.match(r" [\p{Lu}\p{Han}]", lead.following.text):
+                yield Label.of(lead)
     if len(cell.text) > 40 and (match := _RUN_IN.match(cell.text)) and not runs_on(cell):
         yield Label.of(Span(cell, *match.span()))
 

@@ -19,6 +19,7 @@ _CUT = regex.compile(r"(?r)[;:] |[,)] ")
 _NUMBERING = regex.compile(
     r"(?:(?:§|(?i:section|article|clause)) ?)?\(?(?:\d{1,2}(?:\.\d\d?)*|[a-z]|[ivx]+)[.):]+ |\d+\.\d+ "
 )
+_SMALL_WORD = regex.compile(r" \p{Ll}")
 _RUN_IN = regex.compile(r"(\p{Lu}[\p{L}’'/-]*(?:[,;]? [\p{L}’'/&-]+){0,6}) ?[.:—–] ?(?=[\p{Lu}(“\"])")
 
 
@@ -40,7 +41,7 @@ def sentences_of(pages: Sequence[Sequence[Cell]], headings: Sequence[Headings]) 
             numbering = _NUMBERING.match(paragraph.text)
             start = numbering.end() if numbering else 0
             heading = over.sections[first].text if first in over.sections else ""
-            if (run_in := _RUN_IN.match(paragraph.text, start)) and (numbering or run_in[1].count(" ") < 3):
+            if (run_in := _RUN_IN.match(paragraph.text, start)) and len(_SMALL_WORD.findall(run_in[1])) < 3:
                 heading, start = run_in[1], run_in.end()
             for span in _sentences(Span(paragraph, start, len(paragraph.text))):
                 sentences.append(Sentence(span, heading, len(sentences)))

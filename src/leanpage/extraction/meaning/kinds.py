@@ -35,9 +35,9 @@ _WORDS = {
     Kind.PLACE: "city country region place nationality destination",
     Kind.ADDRESS: "address street",
     Kind.CODE: "number reference iban bic postcode plate version",
-    Kind.DATE: "date birth expiry",
+    Kind.DATE: "date birth",
     Kind.TIME: "time",
-    Kind.DURATION: "duration length long term",
+    Kind.DURATION: "duration length term",
     Kind.AMOUNT: "amount total balance rate quantity salary weight",
     Kind.PHONE: "phone fax",
     Kind.EMAIL: "email",
@@ -68,12 +68,14 @@ def kind_of(wordings: tuple[str, ...], format_: str | None) -> Kind | None:
 def _kind_named(wording: str) -> Kind | None:
     if regex.match(r"(?i)who\b", wording) or regex.search(r"(?i) by$", wording):
         return Kind.NAME
+    if regex.match(r"(?i)how long\b", wording):
+        return Kind.DURATION
     end = _NOUN_PHRASE_END.search(wording)
     head, every = (
         [_BY_WORD.get(word.printed) or _BY_WORD.get(word.term) for word in bag_of(text).words]
         for text in (wording[: end.start()] if end else wording, wording)
     )
-    if not head or not (kind := head[-1]):
+    if not head or not (kind := head[-1]) or wording.lower().startswith("when"):
         return None
     is_plain_name = kind is not Kind.NAME or "name" in bag_of(wording).terms
     return next((one for one in every if is_plain_name and one in _YIELDING.get(kind, ())), kind)

@@ -85,14 +85,14 @@ class Kinds:
     """The same by meaning, for the many fields and values that no word or pattern gives away."""
 
     def __init__(self, encoders: Encoders) -> None:
-        self._encoders, self._asked, self._means = encoders, cache(self._asked_by), cache(self._means_of)
+        self._encoders, self._asked = encoders, cache(self._asked_by)
 
     def agreement(self, query: Query, text: str) -> float:
         """From 0 to 1."""
         asked = self._asked(query)
         if (look := look_of(text)) and look not in _WORDY:
             return sum(asked[kind] for kind in asked if agreement(kind, look) > 1)
-        chances = _softmax(self._cosines(text, 1) + [0.1 * (kind is look) for kind in _WORDY])
+        chances = _softmax(self._cosines(text, 1) + np.array([0.1 * (kind is look) for kind in _WORDY], np.float32))
         return float(sum(chance * asked[kind] for kind, chance in zip(_WORDY, chances, strict=True)))
 
     def _asked_by(self, query: Query) -> dict[Kind, float]:
@@ -104,12 +104,14 @@ class Kinds:
         return dict(zip(_PROTOTYPES, _softmax(self._cosines(query.fullest, 0)), strict=True))
 
     def _cosines(self, text: str, part: int) -> Floats:
-        return np.asarray(self._means(part) @ self._encoders.embed([text])[0])
+        return np.asarray(_means(part) @ self._encoders.embed([text])[0])
 
-    def _means_of(self, part: int) -> Floats:
-        texts = [both[part].split("; ") for both in _PROTOTYPES.values() if both[part]]
-        means = np.stack([self._encoders.embed(some).mean(axis=0) for some in texts])
-        return np.asarray(means / np.linalg.norm(means, axis=1, keepdims=True))
+
+@cache
+def _means(part: int) -> Floats:
+    texts, encoders = [both[part].split("; ") for both in _PROTOTYPES.values() if both[part]], Encoders()
+    means = np.stack([encoders.embed(some).mean(axis=0) for some in texts])
+    return np.asarray(means / np.linalg.norm(means, axis=1, keepdims=True))
 
 
 def _softmax(cosines: Floats) -> list[float]:

@@ -1,0 +1,99 @@
+"""A schema for a document's facts, in the ways that users write one."""
+
+import random
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from leanpage.extraction.candidates.candidate import key_of
+from leanpage.extraction.fields import Path
+
+from training.fields.values import DATES, Fact
+
+_BY_LABEL = ('The entry for "{}"', 'Value of the field labelled "{}", as printed', 'Text next to "{}", verbatim')
+_REMARKS = ("", "", "", "", ", if it is stated", "; null if absent", ". Leave it empty if there is none.")
+_OF_FIGURES = ("", ", for the whole group", ", in the units that the table uses; a loss is negative", " (consolidated)")
+_EXAMPLES = {"region": ('"Texas"', "Norway"), "dur": ('"3 years" or "6 months"',), "code": ('"AB-1234"',), "city": ("Lyon",)}
+_TYPES = {"number": "money headline dec pct row under", "integer": "int year days", "boolean": "bool"}
+_MOST_FIELDS = 12
+
+
+class Truth(NamedTuple):
+    keys: set[Any]  # of the right values; none if the document has no answer
+    items: set[Any]
+    blank: str  # the label that is printed with no value
+
+
+def schema_for(facts: Sequence[Fact], chance: random.Random, is_form: bool) -> tuple[dict[str, Any], dict[Path, Truth]]:
+    by_label = is_form and chance.random() < 0.35
+    style = chance.choices(("names", "described", "opaque"), (3, 6, 1))[0]
+    quoting, remark, is_nested = chance.choice(_BY_LABEL), chance.choice(_OF_FIGURES), chance.random() < 0.25
+    properties: dict[str, Any] = {}
+    truths: dict[Path, Truth] = {}
+    labels = [fact.label.lower() for fact in facts if fact.is_shown]
+    asked = [fact for fact in facts if chance.random() < (0.35 if fact.owner else 1) * (1 if fact.is_shown else 0.6)]
+    for number, fact in enumerate(chance.sample(asked, min(len(asked), _MOST_FIELDS))):
+        topic = fact.topic
+        if (by_label or not topic.name) and fact.label and topic.type not in ("row", "under", "end"):
+            if not fact.is_shown or labels.count(fact.label.lower()) > 1 or topic.is_party or topic.type == "issuer":
+                continue
+            name, part = _snake(fact.label), {"type": "string", "description": quoting.format(fact.label)}
+            part = part if by_label else {"type": "string"}
+        else:
+            name, part = _described(fact, chance, style, remark)
+            name = f"f{number}" if style == "opaque" else name
+        owner = fact.owner or topic.name * topic.is_party
+        path = (owner, topic.name if fact.owner else "name") if owner and is_nested and not by_label else (name,)
+        if path in truths or not name or (len(path) == 1 and name in properties):
+            continue
+        place = properties if len(path) == 1 else properties.setdefault(owner, {"type": "object", "properties": {}}).get("properties", {})
+        place[path[-1]] = part
+        truths[path] = _truth(fact, part)
+    return {"type": "object", "properties": properties}, truths
+
+
+def _described(fact: Fact, chance: random.Random, style: str, remark: str) -> tuple[str, dict[str, Any]]:
+    topic, part = fact.topic, _typed(fact, chance)
+    name = f"{fact.owner}_{topic.name}" if fact.owner else topic.name + "_name" * (topic.is_party and chance.random() < 0.5)
+    description = chance.choice(topic.descriptions)
+    is_plain = not (fact.owner or topic.sentences or topic.type in ("end", "under", "entry", "closing"))
+    if is_plain and chance.random() < 0.4 and (label := chance.choice((fact.label, *topic.labels))).isascii():
+        name = _snake(label) or name
+    if topic.type in ("row", "under"):
+        description += f" for the {fact.condition}" * bool(fact.condition) + remark
+        if fact.condition and (style == "names" or chance.random() < 0.3):
+            name = f"{name}_{_snake(fact.condition)}"
+    elif style != "names" and topic.type in _EXAMPLES and chance.random() < 0.5:
+        description += f"{chance.choice((', such as', ', e.g.'))} {chance.choice(_EXAMPLES[topic.type])}"
+    else:
+        description += chance.choice(_REMARKS)
+    return name, part if style == "names" else part | {"description": description}
+
+
+def _typed(fact: Fact, chance: random.Random) -> dict[str, Any]:
+    type_ = fact.topic.type
+    if isinstance(fact.value, list):
+        return {"type": "array", "items": {"type": "string"}}
+    if type_ == "one" and chance.random() < 0.6:
+        return {"type": "string", "enum": fact.topic.detail.split("/")}
+    if type_ not in ("row", "under", "end", "bool", "days") and chance.random() < 0.12:
+        return {"type": "string"}
+    if type_ in (*DATES, "end"):
+        return {"type": "string", "format": "date"}
+    return {"type": next((name for name, types in _TYPES.items() if type_ in types.split()), "string")}
+
+
+def _truth(fact: Fact, part: dict[str, Any]) -> Truth:
+    if not fact.is_shown or fact.is_blank:
+        return Truth(set(), set(), key_of(fact.label) if fact.is_shown else "")
+    if part["type"] == "array":
+        keys = tuple(map(key_of, fact.value))
+        return Truth({keys}, set(keys), "")
+    values = [fact.value, fact.printed, *fact.also]
+    if part["type"] == "string" and isinstance(fact.value, int | float):
+        values += [f"{fact.value:.2f}", re.sub(r"[^\d]", "", fact.printed)]
+    return Truth({key_of(value) for value in values if not isinstance(value, list)}, set(), "")
+
+
+def _snake(label: str) -> str:
+    return "_".join(re.findall(r"\w+", label.lower()))
