@@ -7,7 +7,8 @@ from leanpage.document.geometry import Box
 from leanpage.document.model import DocumentData, Line, Page, Reader, Status
 from leanpage.extraction.fields import wanted_in
 from leanpage.extraction.normal import conventions_of
-from leanpage.extraction.page import read_page_fields
+from leanpage.extraction.encoders.running import Encoders
+from leanpage.extraction.engine import read_fields
 from leanpage.extraction.schema import schema_of, schema_of_fields
 from leanpage.extraction.text import texts_of
 
@@ -37,7 +38,7 @@ def read(text, fields, reader=Reader.TEXT, languages=()):
     )
     pages = [page_of(page, number, reader) for number, page in enumerate(text.split("\f"), 1)]
     texts = texts_of(DocumentData("typed", pages))
-    return read_page_fields(texts, wanted_in(schema.whole), conventions_of(texts, languages))
+    return read_fields(texts, wanted_in(schema.whole), conventions_of(texts, languages), Encoders())
 
 
 def values(text, fields, **options):

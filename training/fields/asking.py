@@ -7,13 +7,17 @@ from typing import Any, NamedTuple
 
 from leanpage.extraction.candidates.candidate import key_of
 from leanpage.extraction.fields import Path
-
 from training.fields.values import DATES, Fact
 
 _BY_LABEL = ('The entry for "{}"', 'Value of the field labelled "{}", as printed', 'Text next to "{}", verbatim')
 _REMARKS = ("", "", "", "", ", if it is stated", "; null if absent", ". Leave it empty if there is none.")
 _OF_FIGURES = ("", ", for the whole group", ", in the units that the table uses; a loss is negative", " (consolidated)")
-_EXAMPLES = {"region": ('"Texas"', "Norway"), "dur": ('"3 years" or "6 months"',), "code": ('"AB-1234"',), "city": ("Lyon",)}
+_EXAMPLES = {
+    "region": ('"Texas"', "Norway"),
+    "dur": ('"3 years" or "6 months"',),
+    "code": ('"AB-1234"',),
+    "city": ("Lyon",),
+}
 _TYPES = {"number": "money headline dec pct row under", "integer": "int year days", "boolean": "bool"}
 _MOST_FIELDS = 12
 
@@ -46,7 +50,11 @@ def schema_for(facts: Sequence[Fact], chance: random.Random, is_form: bool) -> t
         path = (owner, topic.name if fact.owner else "name") if owner and is_nested and not by_label else (name,)
         if path in truths or not name or (len(path) == 1 and name in properties):
             continue
-        place = properties if len(path) == 1 else properties.setdefault(owner, {"type": "object", "properties": {}}).get("properties", {})
+        place = (
+            properties
+            if len(path) == 1
+            else properties.setdefault(owner, {"type": "object", "properties": {}}).get("properties", {})
+        )
         place[path[-1]] = part
         truths[path] = _truth(fact, part)
     return {"type": "object", "properties": properties}, truths
@@ -54,7 +62,11 @@ def schema_for(facts: Sequence[Fact], chance: random.Random, is_form: bool) -> t
 
 def _described(fact: Fact, chance: random.Random, style: str, remark: str) -> tuple[str, dict[str, Any]]:
     topic, part = fact.topic, _typed(fact, chance)
-    name = f"{fact.owner}_{topic.name}" if fact.owner else topic.name + "_name" * (topic.is_party and chance.random() < 0.5)
+    name = (
+        f"{fact.owner}_{topic.name}"
+        if fact.owner
+        else topic.name + "_name" * (topic.is_party and chance.random() < 0.5)
+    )
     description = chance.choice(topic.descriptions)
     is_plain = not (fact.owner or topic.sentences or topic.type in ("end", "under", "entry", "closing"))
     if is_plain and chance.random() < 0.4 and (label := chance.choice((fact.label, *topic.labels))).isascii():

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from leanpage.document.geometry import Box
-
 from training.fields.sheet import Sheet
 from training.fields.values import Fact
 

@@ -4,7 +4,6 @@ import random
 from dataclasses import replace
 
 from leanpage.document.model import Page
-
 from training.fields.forms import Form
 from training.fields.kinds import Kind, Topic, kinds
 from training.fields.prose import Prose
@@ -38,11 +37,15 @@ class Paper:
     def pages(self) -> list[Page]:
         chance = self.chance
         self._stray()
-        {"contract": self._contract, "cover": self._cover, "letter": self._letter, "person": self._person, "paper": self._paper}.get(
-            self.style, self._headed
-        )()
+        {
+            "contract": self._contract,
+            "cover": self._cover,
+            "letter": self._letter,
+            "person": self._person,
+            "paper": self._paper,
+        }.get(self.style, self._headed)()
         self._rest()
-        if "items" in self.kind.styles and chance.random() < 0.6 or self.style in ("bill", "till"):
+        if ("items" in self.kind.styles and chance.random() < 0.6) or self.style in ("bill", "till"):
             self.facts += sales(self.sheet, self.values, self.style == "till")
         if rows := [topic for topic in self.kind.topics if topic.type in ("row", "under") and chance.random() < 0.88]:
             self.facts += figure_tables(self.sheet, self.values, rows)
@@ -55,12 +58,20 @@ class Paper:
     def _facts_of(self, topic: Topic, in_prose: bool) -> list[Fact]:
         if topic.type == "range":
             ends = sorted((self.values.date() for _ in range(2)), key=lambda date: date[1])
-            printed, label = self.chance.choice((" - ", " to ")).join(end[0] for end in ends), self.chance.choice(topic.labels)
+            printed, label = (
+                self.chance.choice((" - ", " to ")).join(end[0] for end in ends),
+                self.chance.choice(topic.labels),
+            )
             names = [(f"{topic.name}_start", "First"), (f"{topic.name}_end", "Last")]
-            topics = [Topic(name, "end", "", [f"{word} day of {topic.descriptions[0]}"], [name], []) for name, word in names]
+            topics = [
+                Topic(name, "end", "", [f"{word} day of {topic.descriptions[0]}"], [name], []) for name, word in names
+            ]
             return [Fact(one, printed, end[1], label) for one, end in zip(topics, ends, strict=True)]
         fact = self.values.fact(topic, in_prose)
-        parts = (Topic(part, part, "", [f"{part.title()} of the {topic.name.replace('_', ' ')}"], labels, []) for part, labels in _PARTS.items())
+        parts = (
+            Topic(part, part, "", [f"{part.title()} of the {topic.name.replace('_', ' ')}"], labels, [])
+            for part, labels in _PARTS.items()
+        )
         return [fact, *(replace(self.values.fact(part), owner=topic.name) for part in parts if topic.is_party)]
 
     def _take(self, *types: str) -> list[Fact]:
@@ -70,7 +81,11 @@ class Paper:
 
     def _block_of(self, party: Fact) -> list[str]:
         """A party's lines, with no labels but a telephone's."""
-        parts = [fact for fact in self._left if fact.owner == party.topic.name and self.chance.random() < (0.9 if fact.topic.name == "address" else 0.4)]
+        parts = [
+            fact
+            for fact in self._left
+            if fact.owner == party.topic.name and self.chance.random() < (0.9 if fact.topic.name == "address" else 0.4)
+        ]
         self._left = [fact for fact in self._left if fact.owner != party.topic.name and fact is not party]
         for fact in (party, *parts):
             fact.is_shown = True
@@ -114,7 +129,14 @@ class Paper:
         self._left = [fact for fact in self._left if fact not in parties and not (parties and fact.owner)]
         self.facts = [fact for fact in self.facts if not (parties and fact.owner)]
         descriptions = ["Names of all who enter into it", "The contracting parties", "Every party's legal name"]
-        topic = Topic(self.chance.choice(("parties", "contracting_parties", "signatories")), "people", "", descriptions, ["Parties"], [])
+        topic = Topic(
+            self.chance.choice(("parties", "contracting_parties", "signatories")),
+            "people",
+            "",
+            descriptions,
+            ["Parties"],
+            [],
+        )
         self.facts += [Fact(topic, "", [party.value for party in parties], is_shown=True)] * bool(parties)
         return parties
 
@@ -125,7 +147,15 @@ class Paper:
         self.prose.opening(self.title, parties, date or next(iter(dates), None))
         self._clauses(True)
         if self.chance.random() < 0.7:
-            signers = [[party.printed.upper(), "By: ________", f"Name: {self.values.of('person')[0]}", f"Title: {self.values.of('job')[0]}"] for party in parties]
+            signers = [
+                [
+                    party.printed.upper(),
+                    "By: ________",
+                    f"Name: {self.values.of('person')[0]}",
+                    f"Title: {self.values.of('job')[0]}",
+                ]
+                for party in parties
+            ]
             self.form.side_by_side(signers, False)
 
     def _cover(self) -> None:
@@ -159,10 +189,18 @@ class Paper:
         if parties:
             parties[0].is_shown = True
             self.form.side_by_side([[parties[0].printed, *self.values.of("address")[0].split("\n")]], False)
-        heads = [fact for fact in self._left if not fact.topic.sentences and fact.topic.type in ("code", "phrase", "dateline")]
+        heads = [
+            fact
+            for fact in self._left
+            if not fact.topic.sentences and fact.topic.type in ("code", "phrase", "dateline")
+        ]
         self._left = [fact for fact in self._left if fact not in heads]
         self.form.block(heads, 1)
-        sheet.line(self.chance.choice(("Dear Sir or Madam,", "Ladies and Gentlemen:", f"Dear {self.values.of('forename')[0]},")))
+        sheet.line(
+            self.chance.choice(
+                ("Dear Sir or Madam,", "Ladies and Gentlemen:", f"Dear {self.values.of('forename')[0]},")
+            )
+        )
         sheet.skip(1)
         for party in parties[1:]:
             self.prose.approach(party)
@@ -182,10 +220,14 @@ class Paper:
             fact.is_shown = True
         if chance.random() < 0.2:
             self._title()
-        for fact in sorted((one for one in own if one.topic.detail in ("person", "job")), key=lambda one: one.topic.detail == "job"):
+        for fact in sorted(
+            (one for one in own if one.topic.detail in ("person", "job")), key=lambda one: one.topic.detail == "job"
+        ):
             sheet.line(fact.printed, chance.uniform(1.3, 2.4) if fact.topic.detail == "person" else 1.1, True, align)
         has_labels = chance.random() < 0.3
-        contacts = [f"{one.label}: " * has_labels + one.value for one in own if one.topic.detail not in ("person", "job")]
+        contacts = [
+            f"{one.label}: " * has_labels + one.value for one in own if one.topic.detail not in ("person", "job")
+        ]
         chance.shuffle(contacts)
         for line in [chance.choice((" | ", " · ")).join(contacts)] if chance.random() < 0.6 else contacts:
             sheet.line(line, align=align)
@@ -193,7 +235,9 @@ class Paper:
         for fact in self._take("entry"):
             fact.is_shown = True
             sheet.line(fact.label, 1.3, True)
-            form = chance.choice(("{name}\n{job}", "{job}, {name}", "{job}\n{name}, {city}", "{name} | {job}", "{job} at {name}"))
+            form = chance.choice(
+                ("{name}\n{job}", "{job}, {name}", "{job}\n{name}, {city}", "{name} | {job}", "{job} at {name}")
+            )
             for name in (fact.printed, *(self.values.of(fact.topic.detail)[0] for _ in range(chance.randint(0, 2)))):
                 sheet.put(sheet.right - 60, f"{self.values.of('year')[0]} - {self.values.of('year')[0]}")
                 sheet.paragraph(form.format(name=name, job=self.values.of("job")[0], city=self.values.of("city")[0]))
@@ -212,7 +256,11 @@ class Paper:
         self._clauses(False)
 
     def _clauses(self, has_headings: bool) -> None:
-        told = [fact for fact in self._left if fact.topic.sentences and not fact.topic.is_party and self.chance.random() < 0.95]
+        told = [
+            fact
+            for fact in self._left
+            if fact.topic.sentences and not fact.topic.is_party and self.chance.random() < 0.95
+        ]
         self._left = [fact for fact in self._left if fact not in told]
         self.prose.clauses(told, has_headings)
 
@@ -242,7 +290,9 @@ class Paper:
         for _ in range(chance.choice((0, 2, 8)) * self.values.locale.startswith("en")):
             words = self.values.of("phrase")[0].split()[:3]
             known = chance.choice(chance.choice(kinds()).topics).labels[0].split()
-            label = " ".join(chance.choice((words, [*words[:1], known[-1]], [*words[:2], chance.choice(("No.", "#", "By", "Code"))])))
+            label = " ".join(
+                chance.choice((words, [*words[:1], known[-1]], [*words[:2], chance.choice(("No.", "#", "By", "Code"))]))
+            )
             type_ = chance.choice(_PLAIN_TYPES)
             facts.append(self.values.fact(Topic("", type_, "", [], [label], [])))
             if type_ in ("phrase", "person") and chance.random() < 0.3:  # what people write is seldom just one value
@@ -266,7 +316,11 @@ class Paper:
             elif type_ in ("one", "many") and self.style == "form" and chance.random() < 0.4:
                 fact.value = [one for one in options if one in fact.value] if type_ == "many" else fact.value
                 form.ticks(fact, options, fact.value if type_ == "many" else [fact.value])
-            elif type_ in ("long", "many", "people") and not fact.is_blank and (self.style != "form" or chance.random() < 0.4):
+            elif (
+                type_ in ("long", "many", "people")
+                and not fact.is_blank
+                and (self.style != "form" or chance.random() < 0.4)
+            ):
                 form.headed(fact)
             else:
                 pairs.append(fact)
@@ -278,7 +332,9 @@ class Paper:
         chance, way = self.chance, self.chance.random()
         if way < 0.45 and self.style != "person":
             for start in range(0, len(parties), 2):
-                self.form.side_by_side([[party.label, *self._block_of(party)] for party in parties[start : start + 2]], True)
+                self.form.side_by_side(
+                    [[party.label, *self._block_of(party)] for party in parties[start : start + 2]], True
+                )
             return
         for party in parties:
             parts = [fact for fact in self._left if fact.owner == party.topic.name and chance.random() < 0.7]

@@ -14,9 +14,20 @@ _OPENINGS = (
     "This Agreement is made between {first} and {second}, {effective}for good and valuable consideration.",
     "The undersigned, {first}, makes this {title} {when}with {second}.",
 )
-_WHEN = {"when": ("as of {} ", "on {} ", 'effective {} (the "Effective Date") ', "this {}, "), "dated": ("dated as of {}, ",), "effective": ("with effect from {}, ",)}
+_WHEN = {
+    "when": ("as of {} ", "on {} ", 'effective {} (the "Effective Date") ', "this {}, "),
+    "dated": ("dated as of {}, ",),
+    "effective": ("with effect from {}, ",),
+}
 _ABOUT = {
-    True: ("", ", a {region} corporation", ", a {region} company having its principal office at {address}", ", with offices at {address}", ", on behalf of itself and its affiliates", ", a subsidiary of {org}"),
+    True: (
+        "",
+        ", a {region} corporation",
+        ", a {region} company having its principal office at {address}",
+        ", with offices at {address}",
+        ", on behalf of itself and its affiliates",
+        ", a subsidiary of {org}",
+    ),
     False: ("", "", ", an individual", ", an individual residing at {address}", ", of {city}"),
 }
 _NAMING = (' (the "{}")', " (“{}”)", ' (hereinafter "{}")', " ({})", ", as {},", "")
@@ -52,7 +63,9 @@ class Prose:
         chance = self.chance
         *others, last = map(self._introduced, parties)
         when = {key: self.filled(chance.choice(forms), date) if date else "" for key, forms in _WHEN.items()}
-        text = chance.choice(_OPENINGS).format(title=title, TITLE=title.upper(), first=", ".join(others), second=last, **when)
+        text = chance.choice(_OPENINGS).format(
+            title=title, TITLE=title.upper(), first=", ".join(others), second=last, **when
+        )
         self.sheet.paragraph(f"{text.replace(',,', ',').replace(',.', '.')} {self.filler() * (chance.random() < 0.5)}")
         self.sheet.skip(1)
         if chance.random() < 0.5:
@@ -62,7 +75,10 @@ class Prose:
 
     def approach(self, sender: Fact) -> None:
         """How a letter that is a contract begins."""
-        forms = ("In connection with your interest in working with {}, you have asked for these terms.", "{} is pleased to set out the terms of our arrangement with you.")
+        forms = (
+            "In connection with your interest in working with {}, you have asked for these terms.",
+            "{} is pleased to set out the terms of our arrangement with you.",
+        )
         self.sheet.paragraph(f"{self.chance.choice(forms).format(self._introduced(sender))} {self.filler()}")
         self.sheet.skip(1)
 
@@ -88,4 +104,8 @@ class Prose:
         short = party.label if chance.random() < 0.75 else party.printed.split()[0 if is_firm else -1].strip(",")
         self._short_names += [short if short != party.label else f"The {short}"] * 2
         name = party.printed.upper() if chance.random() < 0.2 else party.printed
-        return name + self.filled(chance.choice(_ABOUT[is_firm])) + chance.choices(_NAMING, (4, 4, 1, 1, 1, 0.5))[0].format(short)
+        return (
+            name
+            + self.filled(chance.choice(_ABOUT[is_firm]))
+            + chance.choices(_NAMING, (4, 4, 1, 1, 1, 0.5))[0].format(short)
+        )

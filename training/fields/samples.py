@@ -15,7 +15,6 @@ from leanpage.extraction.scoring.features import Features
 from leanpage.extraction.scoring.ranking import contests_of
 from leanpage.extraction.scoring.scorer import table_of
 from leanpage.extraction.text import texts_of
-
 from training.fields.asking import Truth, schema_for
 from training.fields.kinds import kinds
 from training.fields.papers import Paper
@@ -34,7 +33,9 @@ class Contest(NamedTuple):
 
 def contests_in(seed: int) -> list[Contest]:
     chance = random.Random(seed)
-    [kind] = chance.choices(kinds(), [2 if {"contract", "bill", "till", "person"} & set(one.styles) else 1 for one in kinds()])
+    [kind] = chance.choices(
+        kinds(), [2 if {"contract", "bill", "till", "person"} & set(one.styles) else 1 for one in kinds()]
+    )
     paper = Paper(kind, chance)
     texts = texts_of(DocumentData("generated", paper.pages()))
     schema, truths = schema_for(paper.facts, chance, paper.style == "form")
@@ -54,7 +55,9 @@ def contests_in(seed: int) -> list[Contest]:
             answers = np.array([-1 if one.value is None else keys.index(one.key) for one in own])
             right = np.array([one.key in truth.items if number else _is_right(one, truth) for one in own])
             table = table_of([rows[at] for at in members], names).astype(np.float16)
-            found.append(Contest(kind.family, names, table, answers, right, bool(right.any() if number else truth.keys)))
+            found.append(
+                Contest(kind.family, names, table, answers, right, bool(right.any() if number else truth.keys))
+            )
     return found
 
 

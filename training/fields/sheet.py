@@ -73,7 +73,9 @@ class Sheet:
         chance, text, box = self.chance, line.text, line.box
         cuts = [gap.start() for gap in re.finditer(" ", text) if chance.random() < 0.12]
         for start, end in zip([0, *(cut + 1 for cut in cuts)], [*cuts, len(text)], strict=True):
-            words = [word if word.lower().strip(",.") in spared else self._misread(word) for word in text[start:end].split()]
+            words = [
+                word if word.lower().strip(",.") in spared else self._misread(word) for word in text[start:end].split()
+            ]
             size, y = line.size * chance.uniform(0.85, 1.18), box.center_y + chance.gauss(0, 0.08) * line.size
             left, right = (box.left + box.width * at / len(text) for at in (start, end))
             left += min(chance.expovariate(5) * line.size, (right - left) / 2) * bool(start)

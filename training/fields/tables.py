@@ -7,11 +7,22 @@ from training.fields.kinds import Topic
 from training.fields.sheet import Sheet
 from training.fields.values import Fact, Values
 
-_SPANS = (("Three months", "Nine months"), ("Quarter", "Year"), ("Three months", "Six months"), ("Thirteen weeks", "Year"))
+_SPANS = (
+    ("Three months", "Nine months"),
+    ("Quarter", "Year"),
+    ("Three months", "Six months"),
+    ("Thirteen weeks", "Year"),
+)
 _TOTALS = {
-    "net_total": (["Amount before tax", "Total without tax"], ["Subtotal", "Net total", "Total excl. VAT", "Nettobetrag"]),
+    "net_total": (
+        ["Amount before tax", "Total without tax"],
+        ["Subtotal", "Net total", "Total excl. VAT", "Nettobetrag"],
+    ),
     "tax_amount": (["Total tax", "Amount of VAT"], ["VAT 20%", "Tax", "Sales tax", "MwSt. 20 %"]),
-    "total": (["Amount to pay, with tax", "Final total"], ["Total", "TOTAL", "Amount due", "Grand total", "Gesamtbetrag"]),
+    "total": (
+        ["Amount to pay, with tax", "Final total"],
+        ["Total", "TOTAL", "Amount due", "Grand total", "Gesamtbetrag"],
+    ),
 }
 
 Heading = tuple[str, str, str]  # its upper and lower lines, and the words that ask for it
@@ -21,7 +32,9 @@ def figure_tables(sheet: Sheet, values: Values, topics: Sequence[Topic]) -> list
     """A fact for each row: that of a column which a schema may ask for."""
     chance, facts = sheet.chance, []
     year, spans = chance.randint(2005, 2030), chance.choice(_SPANS)
-    tables = [list(rows) for _, rows in groupby(topics, lambda topic: "spans" if topic.type == "under" else topic.detail)]
+    tables = [
+        list(rows) for _, rows in groupby(topics, lambda topic: "spans" if topic.type == "under" else topic.detail)
+    ]
     for rows in tables:
         headings = _headings(sheet, "spans" if rows[0].type == "under" else rows[0].detail, year, spans)
         labels = {topic.name: chance.choice(topic.labels) for topic in rows}
@@ -39,7 +52,10 @@ def _headings(sheet: Sheet, detail: str, year: int, spans: tuple[str, str]) -> l
     chance = sheet.chance
     if detail not in ("years", "spans"):
         return [("", name, f"{name.lower()}" if at else "") for at, name in enumerate(detail.split("/"))]
-    years = [(year, chance.choice(("", "", "latest", str(year)))), (year - 1, chance.choice(("previous", str(year - 1))))]
+    years = [
+        (year, chance.choice(("", "", "latest", str(year)))),
+        (year - 1, chance.choice(("previous", str(year - 1)))),
+    ]
     years = years[::-1] if chance.random() < 0.2 else years
     if detail == "years":
         form = chance.choice(("{}", "{}", "June 30, {}", "{} £", "FY{}"))
@@ -47,7 +63,9 @@ def _headings(sheet: Sheet, detail: str, year: int, spans: tuple[str, str]) -> l
     return [(f"{span} ended", str(one), f"{word} {span.lower()}".strip()) for span in spans for one, word in years]
 
 
-def _table(sheet: Sheet, values: Values, rows: Sequence[Topic], labels: dict[str, str], headings: list[Heading]) -> list[Fact]:
+def _table(
+    sheet: Sheet, values: Values, rows: Sequence[Topic], labels: dict[str, str], headings: list[Heading]
+) -> list[Fact]:
     chance, facts = sheet.chance, []
     step, decimals = sheet.em * chance.uniform(6.5, 8.5), chance.choice((0, 0, 1, 2))
     right = sheet.right - (chance.uniform(0, 100) if len(headings) < 4 else 0)
@@ -97,13 +115,19 @@ def sales(sheet: Sheet, values: Values, is_till: bool) -> list[Fact]:
     row(chance.choice(("Description", "Item")), "Qty", "Price", chance.choice(("Amount", "Total")))
     for _ in range(chance.randint(1, 6)):
         count, price = chance.randint(1, 9), round(chance.uniform(1, 30 if is_till else 900), 2)
-        row(values.of("phrase")[0][: 16 if is_till else 40], str(count), *(values.figures(x, 2) for x in (price, count * price)))
+        row(
+            values.of("phrase")[0][: 16 if is_till else 40],
+            str(count),
+            *(values.figures(x, 2) for x in (price, count * price)),
+        )
         net += count * price
     sheet.skip(0.6)
     amounts = [round(net, 2), round(0.2 * net, 2), round(round(net, 2) + round(0.2 * net, 2), 2)]
     facts, x = [], sheet.left if is_till else edges[0] - 8 * sheet.em
     for (name, (descriptions, labels)), amount in zip(_TOTALS.items(), amounts, strict=True):
-        fact = Fact(Topic(name, "money", "", descriptions, labels, []), values.figures(amount, 2), amount, chance.choice(labels))
+        fact = Fact(
+            Topic(name, "money", "", descriptions, labels, []), values.figures(amount, 2), amount, chance.choice(labels)
+        )
         facts.append(fact)
         if name == "total" or chance.random() < 0.85:
             fact.is_shown = True

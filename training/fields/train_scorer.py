@@ -1,6 +1,6 @@
 """Trains the two scorers of `leanpage.extraction.scoring`: with the encoders' features, and without them.
 
-    python -m training.fields.train_scorer WORK_FOLDER
+python -m training.fields.train_scorer WORK_FOLDER
 """
 
 import argparse
@@ -13,7 +13,6 @@ import lightgbm
 import numpy as np
 
 from leanpage.extraction.scoring.scorer import ABSENT
-
 from training.fields.samples import Contest, contests_in
 
 WEIGHTS = Path(__file__).parents[2] / "src/leanpage/extraction/scoring"
@@ -45,10 +44,15 @@ class Table:
         sizes = [len(contest.right) for contest in contests]
         self.starts, self.groups = np.cumsum([0, *sizes[:-1]]), np.repeat(np.arange(len(sizes)), sizes)
         self.right = np.concatenate([contest.right for contest in contests])
-        self.features, places = np.full((sum(sizes), len(names)), ABSENT, np.float32), {name: at for at, name in enumerate(names)}
+        self.features, places = (
+            np.full((sum(sizes), len(names)), ABSENT, np.float32),
+            {name: at for at, name in enumerate(names)},
+        )
         for contest, start in zip(contests, self.starts, strict=True):
             own = [at for at, name in enumerate(contest.names) if name in places]
-            self.features[start : start + len(contest.right), [places[contest.names[at]] for at in own]] = contest.table[:, own]
+            self.features[start : start + len(contest.right), [places[contest.names[at]] for at in own]] = (
+                contest.table[:, own]
+            )
 
     def chances(self, logits: np.ndarray) -> np.ndarray:
         weights = np.exp(logits)
@@ -58,7 +62,9 @@ class Table:
         """The gradient of the log of the chance that all right candidates have together."""
         chances = self.chances(logits)
         right = chances * self.right
-        return chances - right / (np.add.reduceat(right, self.starts)[self.groups] + 1e-12), chances * (1 - chances) + 1e-6
+        return chances - right / (np.add.reduceat(right, self.starts)[self.groups] + 1e-12), chances * (
+            1 - chances
+        ) + 1e-6
 
     def outcomes(self, logits: np.ndarray) -> np.ndarray:
         """For each contest: its best value's chance, whether that is right, and whether the document has an answer."""
@@ -147,7 +153,9 @@ def main() -> None:
     if not stored.exists():
         given.work.mkdir(parents=True, exist_ok=True)
         with get_context("spawn").Pool(2) as pool:
-            stored.write_bytes(pickle.dumps([one for some in pool.imap(contests_in, range(given.documents), 8) for one in some]))
+            stored.write_bytes(
+                pickle.dumps([one for some in pool.imap(contests_in, range(given.documents), 8) for one in some])
+            )
     contests = pickle.loads(stored.read_bytes())
     train("encoded", contests, lambda name: True)
     plain = [one for one in map(without_reader, contests) if len(one.right)]

@@ -107,13 +107,35 @@ class Values:
             "forename": fake.first_name,
             "surname": fake.last_name,
             "org": lambda: self._organisation(english),
-            "school": lambda: chance.choice(("University of {}", "{} College", "{} State University")).format(fake.city()),
+            "school": lambda: chance.choice(("University of {}", "{} College", "{} State University")).format(
+                fake.city()
+            ),
             "city": fake.city,
-            "region": lambda: english.state() if chance.random() < 0.7 else chance.choice(("England", "France", "Ireland", "Japan", "Ontario", "Singapore", "New South Wales")),
+            "region": lambda: (
+                english.state()
+                if chance.random() < 0.7
+                else chance.choice(("England", "France", "Ireland", "Japan", "Ontario", "Singapore", "New South Wales"))
+            ),
             "address": fake.address,
             "street": lambda: fake.street_address().replace("\n", " "),
-            "code": lambda: fake.bothify(chance.choice(("??-#####", "########", "###-##-####", "?####", "####/##", "?? ###", "##?", "#### ####", "???####-##"))).upper(),
-            "phone": lambda: fake.numerify(chance.choice(("(2##) ###-####", "+44 20 #### ####", "3##-###-####", "0### ######"))),
+            "code": lambda: fake.bothify(
+                chance.choice(
+                    (
+                        "??-#####",
+                        "########",
+                        "###-##-####",
+                        "?####",
+                        "####/##",
+                        "?? ###",
+                        "##?",
+                        "#### ####",
+                        "???####-##",
+                    )
+                )
+            ).upper(),
+            "phone": lambda: fake.numerify(
+                chance.choice(("(2##) ###-####", "+44 20 #### ####", "3##-###-####", "0### ######"))
+            ),
             "email": fake.email,
             "url": lambda: f"www.{english.domain_name()}",
             "iban": fake.iban,
@@ -133,7 +155,9 @@ class Values:
 
     def _organisation(self, english: Faker) -> str:
         chance = self.chance
-        stem = chance.choice((english.last_name(), english.word().title(), english.city(), english.lexify("???").upper()))
+        stem = chance.choice(
+            (english.last_name(), english.word().title(), english.city(), english.lexify("???").upper())
+        )
         if chance.random() < 0.08:
             return f"{chance.choice(('Bank', 'First Bank', 'Institute'))} of {english.city()}"
         form = chance.choice(_FORMS) if chance.random() < 0.85 else chance.choice(("Group", "Partners", "Works"))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 from leanpage.api.document import Document, as_instance_of
@@ -20,6 +21,7 @@ from leanpage.executors.outputs import CHEAP_READING, Output, Requirements, Whol
 from leanpage.executors.protocol import Executor, R, Task, WorkerLostError
 from leanpage.executors.stores import PageStore, SavedPage
 from leanpage.executors.tasks import PageResult
+from leanpage.extraction.settings import FieldSettings
 from leanpage.layout.document import finished_so_far
 from leanpage.options import Options
 from leanpage.pipeline.block_languages import with_languages
@@ -104,11 +106,20 @@ class Conversion:
             document = self.document(CHEAP_READING)
             has_pictures = self.info().is_paged
         with_model = bool(self._model and self._options.vlm.endpoint)  # the embedded one only transcribes
-        task = tasks.FindFields(self.file, document, schema, has_pictures, with_model)
+        task = tasks.FindFields(self.file, document, schema, FieldSettings.of(self._options), has_pictures, with_model)
         pixels = max(self._info.large_pages.values(), default=0) if self._info and has_pictures else 0
         return self._result(self._submit(task, pixels)).extraction(schema)
 
-    def estimate(self, estimator: Estimator) -> Estimate:
+    def estimate(self, estimator: Estimator, schema: Schema | None = None, splits: bool = False) -> Estimate:
+        """With a schema, of extracting it."""
+        if schema:
+            document, settings = self.document(CHEAP_READING), FieldSettings.of(self._options)
+            task = tasks.ForecastFields(
+                self.file, document, schema, settings, self.info().is_paged, estimator.profile, splits
+            )
+            failed = sum(page.status is Status.FAILED for page in document.pages)
+            found = estimator.estimate(self._input.name, self.run(task) if estimator.is_served else [])
+            return replace(found, pages=len(document.pages), failed_pages=failed)
         results = self._page_results(lambda number: tasks.ForecastPage(self.file, number, estimator.profile), ())
         pages = [None if result.page.status is Status.FAILED else result.forecasts for result in results]
         return estimator.estimate(self._input.name, pages)

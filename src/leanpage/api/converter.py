@@ -125,11 +125,15 @@ class Converter:
         extraction.problems.extend({"path": "", "kind": "source", "message": warning} for warning in warnings)
         return extraction
 
-    def estimate(self, source: Source) -> Estimate:
-        """Tokens and money that `convert` would spend. It calls no model, and raises what `convert` raises."""
-        estimator = self._resources.estimator()
+    def estimate(self, source: Source, schema: Any = None) -> Estimate:
+        """Tokens and money that `convert` would spend, or with a schema `extract`. It calls no model."""
+        wanted, estimator = None, self._resources.estimator()
+        if schema is not None:
+            from leanpage.extraction.schema import load_schema
+
+            wanted = load_schema(schema)
         with self._open(input_of(source), None) as file:
-            return file.estimate(estimator)
+            return file.estimate(estimator, wanted)
 
     def close(self) -> None:
         """Cancels what is under way, and ends the workers."""
@@ -277,10 +281,10 @@ def extract(source: Source | Document, schema: Any, **options: Unpack[Arguments]
         return converter.extract(source, schema)
 
 
-def estimate(source: Source, **options: Unpack[Arguments]) -> Estimate:
-    """Tokens and money that `convert` would spend with the same options. It raises what `convert` raises."""
+def estimate(source: Source, schema: Any = None, **options: Unpack[Arguments]) -> Estimate:
+    """Tokens and money that `convert` would spend with the same options, or with a schema `extract`."""
     with Converter(**options) as converter:
-        return converter.estimate(source)
+        return converter.estimate(source, schema)
 
 
 def _reporting(progress: OnProgress | None, input_: Input) -> OnPage:

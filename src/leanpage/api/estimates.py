@@ -1,4 +1,4 @@
-"""What a conversion would cost. It reads and routes every page as a conversion does, and calls no model."""
+"""What a conversion or an extraction would cost. Every page is read as it would be, and no model is called."""
 
 import json
 from collections.abc import Sequence
@@ -63,7 +63,8 @@ def usage_dict(usage: Usage) -> dict[str, Any]:
 class Estimator:
     def __init__(self, settings: ModelSettings) -> None:
         """Asks a server for its list of models if there is one. Raises UsageError and ModelError."""
-        self._tariff = Tariff(settings, is_free=backends.is_embedded(settings))
+        self.is_served = not backends.is_embedded(settings)
+        self._tariff = Tariff(settings, is_free=not self.is_served)
         profile = backends.named_profile(settings)
         if settings.endpoints:
             profile = backends.served_profile(settings, profile)

@@ -24,6 +24,7 @@ from leanpage.options import Options
 
 if TYPE_CHECKING:
     from leanpage.api.estimates import Estimate
+    from leanpage.extraction.schema import Schema
 
 BYTES_A_PAGE = 50_000  # for a guess before any file is open
 PATIENCE_SECONDS = 30.0  # after which the user learns that no worker has started
@@ -70,7 +71,9 @@ def convert_jobs(
         return bool(model and model.meter.has_refused)
 
 
-def estimate_jobs(jobs: Sequence[Job], options: Options) -> "list[Estimate | LeanpageError]":
+def estimate_jobs(
+    jobs: Sequence[Job], options: Options, schema: "Schema | None" = None, splits: bool = False
+) -> "list[Estimate | LeanpageError]":
     """In their order. Raises UsageError and ModelError."""
     with _converter_for(jobs, options) as converter:
         _prepare(reads_with_model=True)
@@ -80,7 +83,7 @@ def estimate_jobs(jobs: Sequence[Job], options: Options) -> "list[Estimate | Lea
         def run(job: Job, cancellation: Cancellation, _post: Post) -> "Estimate | LeanpageError":
             try:
                 with opened_input(job) as (input_, _), converter.open(input_, None, cancellation=cancellation) as file:
-                    return file.estimate(estimator)
+                    return file.estimate(estimator, schema, splits)
             except LeanpageError as error:
                 return naming(job.name, error)
 

@@ -14,6 +14,7 @@ from leanpage.terminal import table_lines
 if TYPE_CHECKING:
     from leanpage.api.estimates import Estimate
     from leanpage.document.model import Usage
+    from leanpage.extraction.schema import Schema
     from leanpage.options import Options
 
 
@@ -21,24 +22,30 @@ if TYPE_CHECKING:
 def estimate(
     context: typer.Context,
     inputs: flags.Inputs,
+    schema: flags.SchemaFile = None,
+    fields: flags.FieldList = None,
+    review_below: flags.ReviewBelow = None,
+    split: flags.Split = False,
     as_json: flags.AsJson = False,
     monthly: Annotated[int, typer.Option(metavar="PAGES", min=1, help="The volume to project to.")] = 10_000,
-    # So that a convert command can be priced by changing one word.
+    # So that a command can be priced by changing one word.
     output: Annotated[str | None, typer.Option("--output", "-o", hidden=True)] = None,
     overlay: Annotated[bool, typer.Option("--overlay", hidden=True)] = False,
+    rows: Annotated[str | None, typer.Option(hidden=True)] = None,
     to: flags.To = None,
     mode: flags.Mode = None,
     include_headers_footers: flags.Furniture = None,
     force: flags.Force = False,
     **_: object,
 ) -> None:
-    """Say what convert would spend, in tokens and money. It calls no model and writes nothing.
+    """Say what convert would spend, or with a schema extract. It calls no model and writes nothing.
 
     Exit status: 0 all files estimated, 1 none, 2 wrong usage, 3 some.
     """
     with flags.reporting_errors():
-        options = flags.options_of(context.params)
-        files, failures = _estimates(inputs, options)
+        wanted = None if schema is None and fields is None else flags.schema_of(schema, fields)
+        options = flags.options_of(context.params | ({"to": None} if wanted else {}))
+        files, failures = _estimates(inputs, options, wanted, split)
         if not files:
             raise typer.Exit(ExitStatus.NOTHING_USABLE)
         whole = reduce(lambda a, b: a.plus(b), files)
@@ -49,12 +56,14 @@ def estimate(
         raise typer.Exit(ExitStatus.PARTIAL if failures or whole.failed_pages else ExitStatus.OK)
 
 
-def _estimates(inputs: list[str], options: "Options") -> "tuple[list[Estimate], int]":
+def _estimates(
+    inputs: list[str], options: "Options", schema: "Schema | None", splits: bool
+) -> "tuple[list[Estimate], int]":
     from leanpage.batch.converting import estimate_jobs
     from leanpage.batch.discovery import plan_jobs
 
-    plan = plan_jobs(inputs, None)
-    results = estimate_jobs(plan.jobs, options)
+    plan = plan_jobs(inputs, None, takes_saved=schema is not None)
+    results = estimate_jobs(plan.jobs, options, schema, splits)
     for remark in plan.remarks():
         say(remark)
     for result in results:

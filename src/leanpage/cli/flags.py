@@ -29,6 +29,8 @@ Output = Annotated[
 ]
 SchemaFile = Annotated[str | None, _text("FILE", "JSON Schema, or invoice, receipt, id-card or vat-invoice-cn.")]
 FieldList = Annotated[str | None, _text("a,b:date,c:number", "The fields, in place of a schema; or a .txt or .csv.")]
+ReviewBelow = Annotated[str | None, _text("CHANCE", "List a field that is less likely right. Default: 0.8.")]
+Split = Annotated[bool, typer.Option("--split", help="A result for each document in a file: NAME-1.json and so on.")]
 To = Annotated[str | None, _text(",".join(writer_names()), "Formats to write. Default: md.")]
 Mode = Annotated[str | None, _text("fast|auto|full", "A model reads nothing, the hard regions (default), or all.")]
 Pages = Annotated[str | None, _text("1-5,9", "Pages to read, counted from 1.")]
@@ -94,7 +96,7 @@ RUNNING = {
 }
 
 # These are no options of the library.
-_OWN = ("inputs", "output", "overlay", "force", "as_json", "monthly", "schema", "fields", "tables")
+_OWN = ("inputs", "output", "overlay", "force", "as_json", "monthly", "schema", "fields", "tables", "rows", "split")
 
 
 def taking(*groups: Group) -> Callable[[_Command], _Command]:

@@ -18,6 +18,7 @@ def list_models(context: typer.Context) -> None:
     """List the models with licence, size and state, or fetch one ahead of time."""
     if context.invoked_subcommand:
         return
+    from leanpage.extraction.encoders.models import ENCODERS
     from leanpage.ocr.networks import shipped_bytes
     from leanpage.vlm.engines import hub
     from leanpage.vlm.engines.granite.model import GRANITE_DOCLING
@@ -25,11 +26,14 @@ def list_models(context: typer.Context) -> None:
     from leanpage.vlm.profiles.granite import GRANITE
 
     ocr_bytes = shipped_bytes()
-    state = "downloaded" if hub.local_folder(GRANITE_DOCLING) else "not downloaded"
+    fetched = {GRANITE.name: GRANITE_DOCLING} | {encoder.name: encoder.hub for encoder in ENCODERS}
     rows = [
         ("NAME", "SIZE", "STATE", "LICENCE"),
         (_OCR, _megabytes(ocr_bytes), "bundled" if ocr_bytes else "missing", "Apache-2.0"),
-        (GRANITE.name, _megabytes(GRANITE_DOCLING.size_bytes), state, GRANITE.licence),
+        *(
+            (name, _megabytes(one.size_bytes), "downloaded" if hub.local_folder(one) else "not downloaded", one.licence)
+            for name, one in fetched.items()
+        ),
         *(
             (profile.name, "", "needs --endpoint", "; ".join(filter(None, (profile.licence, profile.restrictions))))
             for profile in built_in().values()
@@ -42,6 +46,7 @@ def list_models(context: typer.Context) -> None:
 @models.command()
 def pull(name: Annotated[str, typer.Argument(metavar="[NAME]", help="As listed.")] = "granite-docling") -> None:
     """Download a model, or check and repair it, so that it works offline."""
+    from leanpage.extraction.encoders.models import ENCODERS
     from leanpage.vlm import embedded
     from leanpage.vlm.profiles.granite import GRANITE
 
@@ -50,8 +55,11 @@ def pull(name: Annotated[str, typer.Argument(metavar="[NAME]", help="As listed."
             say(f"{_OCR} comes with the rapidocr package, and needs no download")
         elif name.lower() in (GRANITE.name, GRANITE.repo.lower()):
             say(f"{GRANITE.name} is ready in {embedded.pull()}")
+        elif encoder := next((one for one in ENCODERS if name.lower() in (one.name, one.hub.repo.lower())), None):
+            say(f"{encoder.name} is ready in {embedded.pull(encoder.hub)}")
         else:
-            raise UsageError(f"there is no model {name!r} to pull; there is {GRANITE.name}")
+            names = ", ".join((GRANITE.name, *(one.name for one in ENCODERS)))
+            raise UsageError(f"there is no model {name!r} to pull; there are {names}")
 
 
 def _megabytes(count: int) -> str:

@@ -22,13 +22,15 @@ def csv_line(values: Iterable[Any]) -> bytes:
     return text.getvalue().encode(errors="replace")
 
 
+def fitting_cell(text: str) -> str:
+    return text[:LONGEST_CELL] + "… (the file's JSON has the rest)" if len(text) > LONGEST_CELL else text
+
+
 def _cell(value: Any) -> str | Decimal:
     if value is None:
         return ""
-    if isinstance(value, int | float) and not isinstance(value, bool):
+    if isinstance(value, int | float | Decimal) and not isinstance(value, bool):
         return Decimal(str(value))
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    if len(text) > LONGEST_CELL:
-        text = text[:LONGEST_CELL] + "… (the file's JSON has the rest)"
+    text = fitting_cell(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
     text = re.sub(r";(?=\s*[=+\-@])", ";'", text)
     return "'" + text if _STARTS_A_FORMULA.match(text) else text + "\t" * bool(_WOULD_LOSE_DIGITS.fullmatch(text))

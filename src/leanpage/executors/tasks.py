@@ -27,6 +27,7 @@ from leanpage.sources.protocol import LARGE_PIXELS, FlowingFile
 if TYPE_CHECKING:
     from leanpage.extraction.pipeline import FoundFields
     from leanpage.extraction.schema import Schema
+    from leanpage.extraction.settings import FieldSettings
     from leanpage.pipeline.model_reader import Forecasts
     from leanpage.vlm.meter import Place
     from leanpage.vlm.profiles.profile import Profile
@@ -128,6 +129,7 @@ class FindFields:
     file: FileRef
     document: DocumentData
     schema: Schema
+    settings: FieldSettings
     has_pictures: bool
     with_model: bool
 
@@ -136,11 +138,35 @@ class FindFields:
         return 1 + len(self.document.pages) // PAGES_A_TIMEOUT
 
     def run(self, context: TaskContext) -> FoundFields:
-        from leanpage.extraction.pipeline import find_fields
+        from leanpage.extraction.pipeline import readings_of
 
         with closing(pictures_of(self.file, context)) as pictures:
             shown, model = pictures if self.has_pictures else None, context if self.with_model else None
-            return find_fields(self.document, shown, self.schema, self.file.options, model)
+            return readings_of(self.document, shown, self.schema, self.settings)[0].completed(model)
+
+
+@dataclass(frozen=True, slots=True)
+class ForecastFields:
+    file: FileRef
+    document: DocumentData
+    schema: Schema
+    settings: FieldSettings
+    has_pictures: bool
+    profile: Profile
+    splits: bool
+
+    @property
+    def timeouts(self) -> float:
+        return 1 + len(self.document.pages) // PAGES_A_TIMEOUT
+
+    def run(self, context: TaskContext) -> list[Forecasts]:
+        from leanpage.extraction.pipeline import readings_of
+        from leanpage.extraction.served.pricing import forecasts_of
+
+        with closing(pictures_of(self.file, context)) as pictures:
+            shown = pictures if self.has_pictures else None
+            readings = readings_of(self.document, shown, self.schema, self.settings, self.splits)
+            return [forecasts_of(one.plan, self.schema, self.settings.mode, self.profile) for one in readings]
 
 
 def pictures_of(file: FileRef, context: TaskContext) -> PagePictures:

@@ -7,7 +7,7 @@ from typing import Any
 
 from leanpage.document.model import Usage
 from leanpage.extraction.fields import Field, Path, Type
-from leanpage.extraction.findings import SURE, Finding, Findings, Problem
+from leanpage.extraction.findings import Finding, Findings, Problem
 from leanpage.extraction.result import Extraction
 from leanpage.extraction.schema import Schema
 from leanpage.extraction.tidying import tidied
@@ -20,7 +20,7 @@ _MISSING = "is missing"  # the checker's words for a required member; one that m
 
 def admitted(findings: Findings, schema: Schema) -> Findings:
     """Without the values that the schema refuses, so that another source may fill their places."""
-    kept = Findings({}, list(findings.problems), findings.settled)
+    kept = Findings({}, list(findings.problems), findings.settled, findings.leads)
     for path, finding in findings.values.items():
         value = tidied(finding, _field_at(schema.whole, path))
         if objection := schema.objection(path, value):
@@ -30,7 +30,7 @@ def admitted(findings: Findings, schema: Schema) -> Findings:
     return kept
 
 
-def assembled(findings: Findings, schema: Schema, source: str, usage: Usage) -> Extraction:
+def assembled(findings: Findings, schema: Schema, source: str, usage: Usage, review_below: float) -> Extraction:
     shape = _Shape(findings.values)
     data = shape.value(schema.whole, (), ())
     given = _without_absent(data, schema.whole, keeps_required=False)
@@ -43,6 +43,8 @@ def assembled(findings: Findings, schema: Schema, source: str, usage: Usage) -> 
         model = None if refusals else judge.instance(whole)
         named = {fault.path for fault in faults}
         faults += [fault for fault in refusals if fault.path not in named]
+    unanswered = {problem.path for problem in findings.problems if problem.kind == "model"}
+    faults = [fault for fault in faults if fault.message != _MISSING or fault.path not in unanswered]
     problems = [
         *(replace(problem, path=shape.moved(problem.path)) for problem in findings.problems),
         *(Problem(f.path, "missing" if f.message == _MISSING else "invalid", f.message) for f in faults),
@@ -53,15 +55,15 @@ def assembled(findings: Findings, schema: Schema, source: str, usage: Usage) -> 
         {pointer(path): _evidence(finding) for path, finding in shape.placed.items()},
         [{"path": pointer(one.path), "kind": one.kind, "message": one.message} for one in dict.fromkeys(problems)],
         usage,
-        list(dict.fromkeys(_reasons(shape.placed, problems, schema))),
+        list(dict.fromkeys(_reasons(shape.placed, problems, schema, review_below))),
         any(problem.kind in PARTIAL_KINDS for problem in problems),
         model,
     )
 
 
 def column_name(path: Path) -> str:
-    """As `--fields` would have it."""
-    return "".join(f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
+    """Such as `items[0].price`. Items count from 0, as in `data`."""
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
 
 
 class _Shape:
@@ -111,15 +113,15 @@ def _is_absent(value: Any) -> bool:
     return all(map(_is_absent, value.values())) if isinstance(value, dict) else value is None
 
 
-def _reasons(placed: dict[Path, Finding], problems: list[Problem], schema: Schema) -> Iterator[str]:
+def _reasons(placed: dict[Path, Finding], problems: list[Problem], schema: Schema, least: float) -> Iterator[str]:
     for problem in problems:
         yield f"{column_name(problem.path)}: {problem.message}" if problem.path else problem.message
     named = {problem.path for problem in problems}
     filled = {path[:length] for path in placed for length in range(len(path) + 1)}
     for path, finding in placed.items():
-        if finding.evidence.confidence < SURE and path not in named:
+        if finding.evidence.confidence < least and path not in named:
             yield f"{column_name(path)}: is unsure"
-    if not placed:
+    if not placed and not any(problem.kind == "model" for problem in problems):
         yield "nothing was found"
     elif not any(one.field.required and schema.objection(one.path, None) for one in schema.wanted):
         # A schema that insists on no field does not say which of them matter.

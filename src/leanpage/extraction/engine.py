@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from math import prod
 
 from leanpage.extraction.candidates.candidate import Candidate
 from leanpage.extraction.candidates.proposing import Proposer
 from leanpage.extraction.encoders.running import Encoders
 from leanpage.extraction.fields import Path, Type, Wanted
-from leanpage.extraction.findings import SURE, Finding, Findings, Problem
+from leanpage.extraction.findings import SURE, Finding, Findings, Lead, Problem
 from leanpage.extraction.index.cells import evidence_of
 from leanpage.extraction.index.document import DocumentIndex
 from leanpage.extraction.index.ocr_errors import chance_of_reading
@@ -21,6 +22,7 @@ from leanpage.extraction.text import PageText
 
 _LEAST_ODDS = 0.4  # of an answer against there being none, for it to be given
 _LEAST_ITEM = 0.35  # the chance of an item that stands alone
+_MOST_LEADS = 40
 _WORTH_NAMING = 0.15  # the chance of an answer that was not given
 
 
@@ -47,6 +49,8 @@ def read_fields(
             findings.problems.append(Problem(path, "invalid", "its pattern takes too long to search for"))
             continue
         logits = scorer.logits(features.of(candidates, query))
+        likeliest = (candidates[at] for at in (-logits).argsort(kind="stable"))
+        findings.leads[path] = list(dict.fromkeys(_lead(one) for one in islice(likeliest, _MOST_LEADS) if one.spans))
         answers, *items = (answers_of(candidates, logits, one) for one in contests_of(candidates, query.is_list))
         items_alone = [one for [one] in items]
         if max((one.chance for one in items_alone), default=0) > max([_LEAST_ITEM, *(one.chance for one in answers)]):
@@ -54,6 +58,12 @@ def read_fields(
         else:
             _record_best(findings, path, answers, scorer)
     return findings
+
+
+def _lead(one: Candidate) -> Lead:
+    boxes = [span.box for span in ([one.sentence.span] if one.sentence else one.spans)]
+    top, bottom = min(box.top for box in boxes), max(box.bottom for box in boxes)
+    return Lead(one.spans[0].cell.page.number, top, bottom, chance_of_reading(one.spans))
 
 
 def _record_best(findings: Findings, path: Path, answers: list[Answer], scorer: Scorer) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from leanpage.document.geometry import Box
 from leanpage.extraction.fields import Path
 
-SURE = 0.8  # below this confidence, a value is marked for review, and a served model is asked
+SURE = 0.8  # from this confidence on, one source of a value needs no second
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,7 +15,7 @@ class Evidence:
     box: Box | None
     text: str  # as printed
     reader: str  # text, ocr, model, widget, xml, qr or mrz
-    confidence: float  # that this is the right value for the field
+    confidence: float  # the probability that this is the right value for the field
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,7 @@ class Finding:
 @dataclass(frozen=True, slots=True)
 class Problem:
     path: Path
-    kind: str  # ambiguous, mismatch, check_digit, not_on_page, invalid, missing, unsure, credit_note, page or source
+    kind: str  # one of those in docs/extract.md
     message: str  # one line, which does not repeat the path
 
 
@@ -39,3 +39,14 @@ class Findings:
     problems: list[Problem] = field(default_factory=list)
     # The paper has a fixed place for these. Even if that is empty, no value from elsewhere on the page is theirs.
     settled: set[Path] = field(default_factory=set)
+    leads: dict[Path, list["Lead"]] = field(default_factory=dict)  # the likeliest first
+
+
+@dataclass(frozen=True, slots=True)
+class Lead:
+    """Print that may hold a field's value, and so is worth showing to a model."""
+
+    page: int
+    top: float  # on the straightened page
+    bottom: float
+    legibility: float  # the chance that its value was read as it is printed

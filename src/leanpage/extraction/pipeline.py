@@ -1,32 +1,36 @@
 """The one way from a document to its fields, behind every door."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from leanpage.document.model import DocumentData, Status, Usage
 from leanpage.document.pixels import Pixels
-from leanpage.errors import UsageError
+from leanpage.errors import ModelError, UsageError
 from leanpage.extraction.assembly import admitted, assembled
 from leanpage.extraction.checks import cross_checked
+from leanpage.extraction.debits import with_debit_signs
 from leanpage.extraction.embedded import invoices_in, read_file_data, without_debited
 from leanpage.extraction.encoders.running import Encoders
 from leanpage.extraction.engine import read_fields
 from leanpage.extraction.findings import Findings, Problem
 from leanpage.extraction.invoices.credit_notes import with_credit_signs
-from leanpage.extraction.invoices.items import read_items
 from leanpage.extraction.merging import claims_of, merged
 from leanpage.extraction.normal import conventions_of
 from leanpage.extraction.result import Extraction
 from leanpage.extraction.schema import Schema
+from leanpage.extraction.served.planning import Plan, plan_for
+from leanpage.extraction.settings import FieldSettings
+from leanpage.extraction.splitting import documents_in, page_range
+from leanpage.extraction.tables.arrays import read_arrays
 from leanpage.extraction.text import texts_of
 from leanpage.options import Options
-from leanpage.options.groups import ReadingOptions
 from leanpage.pipeline.pictures import PagePictures
 
 if TYPE_CHECKING:
     from leanpage.vlm.model import ModelClient
 
 CODE_SCALE = 3.0  # pixels a point, at which the smallest QR codes on invoices can be read
+_MOST_LISTED = 12  # documents of a file
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,9 +40,10 @@ class FoundFields:
     source: str
     findings: Findings
     usage: Usage
+    review_below: float
 
     def extraction(self, schema: Schema) -> Extraction:
-        return assembled(self.findings, schema, self.source, self.usage)
+        return assembled(self.findings, schema, self.source, self.usage, self.review_below)
 
 
 def for_extraction(options: Options) -> Options:
@@ -51,46 +56,81 @@ def for_extraction(options: Options) -> Options:
     return options if vlm.endpoint else options.updated(mode="fast")
 
 
-def find_fields(
-    document: DocumentData,
-    pictures: PagePictures | None,
-    schema: Schema,
-    options: ReadingOptions,
-    model: "ModelClient | None",
-) -> FoundFields:
-    """A saved document has no `pictures`."""
-    texts, wanted, usage = texts_of(document), schema.wanted, Usage()
-    conventions, problems = conventions_of(texts, options.lang), _page_problems(document)
+def readings_of(
+    document: DocumentData, pictures: PagePictures | None, schema: Schema, settings: FieldSettings, splits: bool = False
+) -> list["CheapReading"]:
+    """Of each document in the file if it `splits`, and else of the first. A saved document has no `pictures`."""
+    parts = documents_in(document, settings.languages)
+    if splits or len(parts) == 1:
+        return [CheapReading(part, pictures, schema, settings) for part in parts]
+    listed = ", ".join(map(page_range, parts[:_MOST_LISTED])) + " and more" * (len(parts) > _MOST_LISTED)
+    message = (
+        f"the file holds {len(parts)} documents, on pages {listed}; only the first was read, and --split reads each"
+    )
+    first = CheapReading(parts[0], pictures, schema, settings)
+    first.problems.append(Problem((), "several_documents", message))
+    return [first]
 
-    def pixels(number: int) -> Pixels | None:
-        page = next(page for page in document.pages if page.number == number)
-        if pictures is None or page.status is Status.FAILED:
-            return None
-        return pictures.upright(page, CODE_SCALE if page.unit == "pt" else 1.0)
 
-    sources = [admitted(read_file_data(document, wanted, conventions, pixels), schema)]
-    claims = claims_of(sources[0], wanted)
-    if not all(claims[one.path].is_exact for one in wanted):
-        sources.append(
-            admitted(read_fields(texts, wanted, conventions, Encoders() if options.mode != "fast" else None), schema)
+class CheapReading:
+    """One document's fields, as far as they cost nothing."""
+
+    def __init__(
+        self, document: DocumentData, pictures: PagePictures | None, schema: Schema, settings: FieldSettings
+    ) -> None:
+        self.document, self._pictures, self._schema, self._settings = document, pictures, schema, settings
+        self._texts, self.problems = texts_of(document), _page_problems(document)
+        self._conventions, wanted = conventions_of(self._texts, settings.languages), schema.wanted
+        self._sources = [admitted(read_file_data(document, wanted, self._conventions, self._pixels), schema)]
+        claims = claims_of(self._sources[0], wanted)
+        if not all(claims[one.path].is_exact for one in wanted):
+            self._sources += [admitted(found, schema) for found in self._from_print()]
+        self._findings = merged(self._sources, wanted)
+
+    def plan(self, asks_all: bool) -> Plan:
+        """What a served model would be asked."""
+        wanted = self._schema.wanted
+        checked = cross_checked(self._findings, wanted, self._texts, self._conventions)
+        checked.settled = {path for source in self._sources for path in source.settled}
+        checked.leads = {path: leads for source in self._sources for path, leads in source.leads.items()}
+        return plan_for(checked, wanted, self._texts, self._settings.review_below, asks_all, self._pictures is not None)
+
+    def completed(self, model: "ModelClient | None") -> FoundFields:
+        document, texts, wanted = self.document, self._texts, self._schema.wanted
+        findings, usage = self._findings, Usage()
+        if model:
+            from leanpage.extraction.served.asking import FieldQuery
+
+            query = FieldQuery(model, self._schema, document.source, self._pictures, self._conventions)
+            findings = query.completed(findings, self.plan(self._settings.mode == "full"))
+            usage = query.usage
+        invoices = list(invoices_in(document))
+        findings = with_debit_signs(without_debited(findings, wanted, invoices), wanted, texts)
+        findings, of_credit = with_credit_signs(
+            findings, wanted, texts, any(one.is_credit_note for one in invoices[:1])
         )
-        sources.append(admitted(read_items(texts, wanted, conventions), schema))
-    findings = merged(sources, wanted)
-    if model and pictures:
-        from leanpage.extraction.served.asking import FieldQuery
+        findings = cross_checked(findings, wanted, texts, self._conventions)
+        findings = replace(findings, problems=self.problems + of_credit + findings.problems)
+        return FoundFields(document.source, findings, usage, self._settings.review_below)
 
-        query = FieldQuery(model, schema, document.source, pictures, conventions)
-        checked = cross_checked(findings, wanted, texts, conventions)
-        empty = {path for path in sources[0].settled if not claims[path].values and not claims[path].problems}
-        findings = query.completed(findings, checked, texts, empty, options.mode == "full")
-        usage = query.usage
-    elif model:
-        problems.append(Problem((), "model", "the model was not asked: a saved document has no pictures to show"))
-    invoices = list(invoices_in(document))
-    findings = without_debited(findings, wanted, invoices)
-    findings, of_credit = with_credit_signs(findings, wanted, texts, any(one.is_credit_note for one in invoices[:1]))
-    findings, problems = cross_checked(findings, wanted, texts, conventions), problems + of_credit
-    return FoundFields(document.source, Findings(findings.values, problems + findings.problems), usage)
+    def _from_print(self) -> list[Findings]:
+        def read(encoders: Encoders | None) -> list[Findings]:
+            return [
+                one(self._texts, self._schema.wanted, self._conventions, encoders) for one in (read_fields, read_arrays)
+            ]
+
+        if self._settings.mode != "fast":
+            try:
+                return read(Encoders())
+            except ModelError as error:
+                self.problems.append(Problem((), "source", f"fields were matched by their words alone: {error}"))
+        return read(None)
+
+    def _pixels(self, number: int) -> Pixels | None:
+        page = next(page for page in self.document.pages if page.number == number)
+        if self._pictures is None or page.status is Status.FAILED:
+            return None
+        return self._pictures.upright(page, CODE_SCALE if page.unit == "pt" else 1.0)
 
 
 def _page_problems(document: DocumentData) -> list[Problem]:

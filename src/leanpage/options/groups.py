@@ -29,6 +29,7 @@ class Arguments(TypedDict, total=False):
     ocr_precision: str | None
     models_dir: str | os.PathLike[str] | None
     min_quality: float | None
+    review_below: float | None
     model: str | None
     image_scale: float | None
     weight_bits: int | None
@@ -74,6 +75,7 @@ class OutputOptions:
     include_headers_footers: bool = _option(False, values.truth)
     to: tuple[str, ...] = _option(("md",), values.words)  # names of writers
     progress: str = _option("auto", values.choice("auto", "plain", "json", "none"))
+    review_below: float = _option(0.8, values.share)  # a field of lower confidence is listed, and a model is asked
 
 
 @dataclass(frozen=True, slots=True)

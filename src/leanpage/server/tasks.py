@@ -110,7 +110,7 @@ class Task:
         self.order, self.cancellation, self._metrics = order, Cancellation(), accounts.metrics
         self._options = with_options(accounts.converter.options, order.options)
         self._converter = accounts.converter
-        self._schema = order.wanted() if order.task == EXTRACT else None
+        self._schema = order.wanted() if order.task == EXTRACT or (order.schema, order.fields) != (None, None) else None
         if self._schema and order.options.get("mode") == "full" and not self._options.vlm.endpoint:
             raise UsageError("only a served model can be asked for fields, and this server has no --endpoint")
         self._spent, self._cached_tokens, self._lock = Spend(), 0, threading.Lock()
@@ -141,7 +141,7 @@ class Task:
         with self.open(given, page_done) as file:
             if self.order.task == ESTIMATE:
                 with stages.labels(ESTIMATE).time():
-                    return Result(estimate=file.estimate(self._converter.resources.estimator()))
+                    return Result(estimate=file.estimate(self._converter.resources.estimator(), schema))
             with stages.labels(CONVERT).time():
                 document = file.document(Requirements(model_reading=schema is None))
         extraction = self.extract(given, schema, document) if schema else None

@@ -40,7 +40,8 @@ class _QuestionCall(PaidCall):
         draft = profile.write(brief.task, brief.guess) if brief.guess else ""
         self._request = Request(picture, brief.frame.tiles, prompt, self.forecast.most_output_tokens, draft, schema)
         asked = {**asdict(profile.chat), "tiles": brief.frame.tiles}
-        key = key_of(picture.tobytes(), picture.shape, backend.identity + scope, prompt, schema, asked)
+        pixels, shape = (b"", ()) if picture is None else (picture.tobytes(), picture.shape)
+        key = key_of(pixels, shape, backend.identity + scope, prompt, schema, asked)
         super().__init__(accounts.origin(place, backend.name, "fields" if brief.form else brief.task), key)
         self._listener: Listener | FormListener  # of the last attempt
         self._parsed: ParsedAnswer
@@ -72,8 +73,9 @@ class _QuestionCall(PaidCall):
             return Reply(usage, parsed.pieces, parsed.fault, None, done.confidence, parsed.value, done.reported)
         if isinstance(self.error, StoreError):
             return Reply(usage, unanswered=f"no call is made that cannot be accounted for: {self.error}")
-        why = self.error.failure.cause if isinstance(self.error, UpstreamError) else str(self.error)
-        return Reply(usage, unanswered=why)
+        if isinstance(self.error, UpstreamError):
+            return Reply(usage, unanswered=self.error.failure.cause, is_refused=self.error.failure.is_of_picture)
+        return Reply(usage, unanswered=str(self.error))
 
     def _listen(self, deadline: float | None) -> Listener | FormListener:
         if form := self._brief.form:

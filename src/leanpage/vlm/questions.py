@@ -45,7 +45,7 @@ class Brief:
 @dataclass(frozen=True, slots=True)
 class Question:
     brief: Brief
-    picture: Pixels
+    picture: Pixels | None  # None for a form that is filled in from the text in its prompt
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +65,7 @@ class Reply:
     confidence: float | None = None
     value: Any = None  # a form's JSON, as far as it is whole
     is_reported: bool = False  # the server counted the last attempt's tokens itself
+    is_refused: bool = False  # the server answered, and will not take such a request
 
 
 def forecast(profile: Profile, brief: Brief, count: Callable[[str], int] | None = None) -> Forecast:
@@ -87,7 +88,7 @@ def _of_a_form(profile: Profile, brief: Brief, form: Form) -> Forecast:
     said = (profile.chat.system or "") + form.prompt
     input_tokens = brief.frame.tokens + profile.template_tokens + profile.vocabulary.tokens(said)
     most_said = len(said.encode(errors="replace")) + profile.vocabulary.tokens(json.dumps(form.schema))
-    most_picture = max(brief.frame.tokens, profile.most_image_tokens(*brief.size))
+    most_picture = max(brief.frame.tokens, profile.most_image_tokens(*brief.size)) if brief.frame.tokens else 0
     most_input = most_picture + profile.template_tokens + most_said + SPARE_PROMPT_TOKENS
     return _capped(profile, Forecast(input_tokens, form.tokens, most_input, form.most_tokens))
 

@@ -25,7 +25,11 @@ def reading_options(options: Options, command: Command) -> dict[str, Any]:
 
 
 def output_options(options: Options, command: Command) -> dict[str, Any]:
-    return reading_options(options, command) | _values(options.output, but=("to", "progress")) | command.settings()
+    return (
+        reading_options(options, command)
+        | _values(options.output, but=("to", "progress", "review_below"))
+        | command.settings()
+    )
 
 
 def _values(group: Any, but: tuple[str, ...]) -> dict[str, Any]:

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from leanpage.extraction.concepts import Concept
+from leanpage.extraction.debits import side_of
 from leanpage.extraction.fields import Path, Wanted, wanted_in
 from leanpage.extraction.findings import Finding, Findings, Problem
 from leanpage.extraction.meaning import meaning_of
-from leanpage.extraction.text import PageText, straightened
+from leanpage.extraction.text import PageText
 
 KIND = "credit_note"
 TITLE_REACH = 0.6  # of the first page, from its top
@@ -21,7 +22,6 @@ _TITLE = re.compile(
     r"(?:[ -]*(?:number|num[eé]ro|nummer|n[or°º]?\.?|#))?[ :#]*(?:\S*\d.*)?",
     re.IGNORECASE,
 )
-_SIDE = re.compile(r"\s*(?:[A-Z]{3} |[€$£] ?)?(CR|DR)\b", re.IGNORECASE)  # after an amount
 
 
 def with_credit_signs(
@@ -34,7 +34,7 @@ def with_credit_signs(
     values = dict(findings.values)
     concepts = {one.path: meaning_of(one) for one in wanted if one.path in values}
     totals = [path for concept in _TOTALS for path in concepts if concepts[path] is concept]
-    is_titled, is_marked = _has_title(texts), any(_side(values[path], texts) == "CR" for path in totals[:1])
+    is_titled, is_marked = _has_title(texts), any(side_of(values[path], texts) == "CR" for path in totals[:1])
     if not (is_stated or is_titled or is_marked):
         return findings, []
     if is_stated or (is_titled and is_marked):
@@ -66,7 +66,7 @@ def _columns_of_lines(values: dict[Path, Finding], wanted: Sequence[Wanted]) -> 
 
 def _as_credits(column: dict[Path, Finding], texts: Sequence[PageText]) -> dict[Path, Finding]:
     """A charge among the credits keeps the other sign."""
-    sides = {path: _side(finding, texts) for path, finding in column.items()}
+    sides = {path: side_of(finding, texts) for path, finding in column.items()}
     if any(sides.values()):
         marks_credits = "CR" in sides.values()
         negative = {path: side == "CR" if side else not marks_credits for path, side in sides.items()}
@@ -75,21 +75,6 @@ def _as_credits(column: dict[Path, Finding], texts: Sequence[PageText]) -> dict[
         flips = sum(amounts) > 0 if amounts else not any(map(_is_negative, column.values()))
         negative = {path: _is_negative(finding) != flips for path, finding in column.items()}
     return {path: _signed(finding, negative[path]) for path, finding in column.items()}
-
-
-def _side(finding: Finding, texts: Sequence[PageText]) -> str | None:
-    """CR or DR, if one is printed after the amount."""
-    evidence = finding.evidence
-    text = next((text for text in texts if text.page.number == evidence.page), None)
-    if not (text and evidence.box and evidence.text):
-        return None
-    box = straightened(text.page, evidence.box)
-    for row in text.rows:
-        if onward := [one for one in row if one.box.top < box.center_y < one.box.bottom and one.box.right > box.left]:
-            _, found, after = " ".join(phrase.text for phrase in onward).partition(evidence.text)
-            if found and (side := _SIDE.match(after) or re.search(r"\b(CR|DR)$", found, re.IGNORECASE)):
-                return side[1].upper()
-    return None
 
 
 def _is_negative(finding: Finding) -> bool:

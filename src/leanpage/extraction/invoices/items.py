@@ -1,53 +1,23 @@
-"""Each wanted array's items, from the table that it describes."""
+"""An invoice's line items, as the members of an array."""
 
 from leanpage.extraction.concepts import Concept
 from leanpage.extraction.fields import Field, Wanted
-from leanpage.extraction.findings import Findings
 from leanpage.extraction.invoices.item_names import code_of, lines_of, name_length, unit_of
 from leanpage.extraction.invoices.line_items import line_items
 from leanpage.extraction.invoices.listing import Item
-from leanpage.extraction.invoices.members import line_concepts, members_of
 from leanpage.extraction.meaning import meaning_of
-from leanpage.extraction.normal import Conventions
 from leanpage.extraction.tables.filling import Filler
 from leanpage.extraction.tables.headers import Column
 from leanpage.extraction.tables.matching import matched
-from leanpage.extraction.tables.reading import fill_from_table
-from leanpage.extraction.tables.rows import Figure, Row, rows_in
+from leanpage.extraction.tables.rows import Figure, Row
 from leanpage.extraction.tables.words import Role, includes_tax, terms_of
-from leanpage.extraction.text import PageText
 
 _PROVEN, _ADDS_UP, _HEADED, _UNPROVEN = 0.95, 0.9, 0.82, 0.6
 _HIGHEST_TAX_RATE = 30
 _ROLES: dict[Concept | None, Role] = {Concept.ITEM_PRICE: Role.PRICE, Concept.ITEM_TOTAL: Role.TOTAL}
 
 
-def read_items(texts: list[PageText], wanted: list[Wanted], conventions: Conventions) -> Findings:
-    """For each array of objects among the wanted. Arrays within an item are left empty."""
-    findings = Findings()
-    rows: list[Row] | None = None
-    for array in wanted:
-        if not (members := members_of(array)):
-            continue
-        rows = rows_in(texts) if rows is None else rows
-        concepts = line_concepts(array)
-        as_lines, as_table = Filler(array.path, conventions), Filler(array.path, conventions)
-        if concepts:
-            _fill_line_items(rows, members, concepts, as_lines)
-        # A payslip's or a statement's rows can pass for line items, and have columns that no invoice has.
-        if not concepts or None in concepts or not as_lines.findings.values:
-            fill_from_table(rows, members, as_table)
-        best = max(
-            as_lines.findings,
-            as_table.findings,
-            key=lambda one: len({path[len(array.path) + 1 :] for path in one.values}),
-        )
-        findings.values |= best.values
-        findings.problems += best.problems
-    return findings
-
-
-def _fill_line_items(rows: list[Row], members: list[Wanted], concepts: list[Concept | None], filler: Filler) -> None:
+def fill_line_items(rows: list[Row], members: list[Wanted], concepts: list[Concept | None], filler: Filler) -> None:
     fields = {concept: member.field for concept, member in reversed(list(zip(concepts, members, strict=True)))}
     taxed = (_is_taxed(fields.get(Concept.ITEM_PRICE)), _is_taxed(fields.get(Concept.ITEM_TOTAL)))
     listing = line_items(rows, taxed, filler.conventions)
@@ -58,7 +28,7 @@ def _fill_line_items(rows: list[Row], members: list[Wanted], concepts: list[Conc
         for member, concept in zip(members, concepts, strict=True)
         if member not in named and (concept is None or fields[concept] is not member.field)
     ]
-    for item in listing.items:
+    for item in (item for item in listing.items if filler.is_own(item.entry.anchor.row)):
         confidence = _confidence(item, listing.adds_up)
         taken = _fill_others(item, others, confidence, filler)
         _fill_names(item, named, taken, confidence, filler)

@@ -40,7 +40,7 @@ _WORD_START = r"(?:(?<![\p{L}\p{M}])|(?-i:(?<=\p{Ll})(?=\p{Lu})))"
 _MONTH = rf"(?P<month>\p{{Thai}}{{1,3}}\.\p{{Thai}}(?=\.)(?<!ศ)|{_WORD}(?: ال\p{{L}}+)?|[IVX])"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|o|°|\.o)??"
 _GAP = r"[ ./,'॰׳،-]{0,3}"
-_OF = r"(?:(?:day of|of|de) ?(?![csz])|de |d')?"
+_OF = r"(?:(?:day )?of ?|de ?(?![csz])|de |d')?"
 _YEAR = rf"(?P<year>\d{{4}}|\d\d){_END}"
 _NAMED = [
     regex.compile(pattern, regex.IGNORECASE)

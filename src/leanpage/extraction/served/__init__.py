@@ -1,1 +1,1 @@
-"""The third source: a served model looks at the page for the fields that are still open."""
+"""The last source: a served model is shown passages, or a doubtful page, for the fields that are still open."""

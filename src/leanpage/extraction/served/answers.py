@@ -1,7 +1,7 @@
 """Turns a model's answer into findings, each looked for on the page. Pure."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from leanpage.extraction.fields import Field, Path, Type
@@ -14,15 +14,19 @@ ON_THE_PAGE, UNCHECKED, NOT_ON_THE_PAGE, AMBIGUOUS = 0.9, 0.7, 0.3, 0.5  # confi
 _WAYS_TO_SAY_NONE = frozenset({"", "null", "none", "n/a", "unknown", "not found", "not available", "-", "无", "未找到"})
 
 
-def read_answer(answer: Any, part: Field, text: PageText, conventions: Conventions) -> Findings:
-    findings, finder = Findings(), Finder(text, conventions)
+def read_answer(answer: Any, part: Field, texts: Sequence[PageText], conventions: Conventions) -> Findings:
+    """`texts` are the pages that the model saw some of."""
+    findings, finders = Findings(), {text.page.number: Finder(text, conventions) for text in texts}
     for path, field, said in _scalars(answer, part, ()):
         printed = said if isinstance(said, str) else json.dumps(said)
         value, others = _value(said, field, conventions)
         if value is None:
             findings.problems.append(Problem(path, "invalid", f"the model's {printed!r} is no valid {field.type}"))
             continue
-        place = None if field.type is Type.BOOLEAN else finder.place(printed, value, field)
+        places = (
+            (page, one.place(printed, value, field)) for page, one in finders.items() if field.type is not Type.BOOLEAN
+        )
+        page, place = next((one for one in places if one[1]), (texts[0].page.number if len(texts) == 1 else None, None))
         is_judgement = field.type is Type.BOOLEAN or bool(field.choices)  # which need not be printed in so many words
         confidence = ON_THE_PAGE if place else UNCHECKED if is_judgement else NOT_ON_THE_PAGE
         if not place and not is_judgement:
@@ -32,7 +36,7 @@ def read_answer(answer: Any, part: Field, text: PageText, conventions: Conventio
             confidence = min(confidence, AMBIGUOUS)
             message = f"{place.text!r} may also mean {' or '.join(map(str, others))}; --lang settles it"
             findings.problems.append(Problem(path, "ambiguous", message))
-        findings.values[path] = Finding(value, Evidence(text.page.number, place.box, place.text, "model", confidence))
+        findings.values[path] = Finding(value, Evidence(page, place.box, place.text, "model", confidence))
     return findings
 
 

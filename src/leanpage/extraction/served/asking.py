@@ -1,10 +1,8 @@
-"""Shows a model the pages, one request each, until no field is open."""
+"""Sends a plan's requests to a model, each for those of its fields that are still open."""
 
-import math
-from collections.abc import Sequence
 from dataclasses import replace
 
-from leanpage.document.model import Status, Usage
+from leanpage.document.model import Usage
 from leanpage.errors import ModelError
 from leanpage.extraction.assembly import admitted
 from leanpage.extraction.fields import Path, Type, Wanted
@@ -13,96 +11,84 @@ from leanpage.extraction.merging import Claim, claims_of, findings_of
 from leanpage.extraction.normal import Conventions
 from leanpage.extraction.schema import Schema
 from leanpage.extraction.served.answers import read_answer
-from leanpage.extraction.served.question import asked_part, form_for
-from leanpage.extraction.served.weighing import kept_empty, pages_to_show, weighed
-from leanpage.extraction.text import PageText
+from leanpage.extraction.served.planning import Plan, Request
+from leanpage.extraction.served.question import asked_part, brief_for
+from leanpage.extraction.served.weighing import kept_empty, weighed
 from leanpage.languages import language_of
 from leanpage.pipeline.pictures import PagePictures
 from leanpage.vlm.meter import Place
 from leanpage.vlm.model import ModelClient
-from leanpage.vlm.profiles.profile import Task
-from leanpage.vlm.questions import Brief, Question, Reply
-
-_ITEM_SHARE = 0.7  # of a page's lines may be items of a list that the cheap reading did not find
+from leanpage.vlm.questions import Question, Reply
 
 
 class FieldQuery:
-    """For one file."""
+    """For one document."""
 
     def __init__(
-        self, model: ModelClient, schema: Schema, file: str, pictures: PagePictures, conventions: Conventions
+        self, model: ModelClient, schema: Schema, file: str, pictures: PagePictures | None, conventions: Conventions
     ) -> None:
         self._model, self._schema, self._pictures, self._conventions = model, schema, pictures, conventions
         self._file, self.usage = file, Usage()
         self._problems: list[Problem] = []
+        self._unanswered: set[Path] = set()
 
-    def completed(
-        self, cheap: Findings, checked: Findings, texts: Sequence[PageText], empty: set[Path], asks_all: bool
-    ) -> Findings:
-        """`checked` is `cheap` after the cross-checks, which say best what is sure. The file has `empty` as empty."""
-        wanted = self._schema.wanted
-        claims, judged = claims_of(cheap, wanted), claims_of(checked, wanted)
-        asked = [one for one in wanted if asks_all or not (judged[one.path].is_sure or one.path in empty)]
-        printed = [text for text in texts if text.page.status in (Status.OK, Status.DEGRADED)]
-        answers: dict[Path, dict[int, Claim]] = {one.path: {} for one in asked}  # by page
-        for text in printed if asks_all else pages_to_show(printed, asked, claims):
-            if now := [one for one in asked if _is_open(one, answers[one.path])]:
-                for path, claim in self._ask(text, now, _rows(text, now, claims)).items():
-                    answers[path][text.page.number] = claim
-        for one in asked:
-            said = _pooled(one, answers[one.path], claims[one.path])
-            claims[one.path] = (
-                kept_empty(one.path, said) if one.path in empty else weighed(one.path, claims[one.path], said)
-            )
+    def completed(self, cheap: Findings, plan: Plan) -> Findings:
+        claims = claims_of(cheap, self._schema.wanted)
+        answers: dict[Path, dict[int, Claim]] = {one.path: {} for one in plan.asked}  # by page; 0 for passages
+        for request in plan.requests:
+            if now := tuple(one for one in request.asked if _is_open(one, answers[one.path])):
+                for path, claim in self._ask(replace(request, asked=now)).items():
+                    answers[path][request.page] = claim
+        for one in plan.asked:
+            path, said = one.path, _pooled(one, answers[one.path], claims[one.path])
+            claims[path] = kept_empty(path, said) if path in plan.empty else weighed(path, claims[path], said)
+            if path in self._unanswered and not claims[path].values:
+                self._problems.append(Problem(path, "model", "is unknown, since the model failed"))
         findings = findings_of(claims)
         return Findings(findings.values, findings.problems + list(dict.fromkeys(self._problems)))
 
-    def _ask(self, text: PageText, asked: Sequence[Wanted], rows: int) -> dict[Path, Claim]:
-        page, whole = text.page, self._schema.whole
-        part = asked_part(whole, asked)
+    def _ask(self, request: Request) -> dict[Path, Claim]:
+        reply, whole, asked = self._reply(request), self._schema.whole, request.asked
+        if reply.is_refused and request.text is None:  # as a plain chat model refuses a picture
+            self._problems.append(Problem((), "source", f"the model took no picture: {reply.unanswered}"))
+            if request.fallback:
+                return self._ask(replace(request.fallback, asked=asked))
+            if request.pages[0].rows:
+                return {}
+        if why := reply.unanswered or reply.fault:
+            self._problems.append(Problem((), "model", f"the model gave no whole answer: {why}"))
+            self._unanswered.update(one.path for one in asked)
+        answer, part = reply.value, asked_part(whole, asked)
+        if whole.type is Type.ARRAY:
+            answer, part = answer.get("items") if isinstance(answer, dict) else answer, whole
+        claims = claims_of(admitted(read_answer(answer, part, request.pages, self._conventions), self._schema), asked)
+        # Of an answer that broke off, each finished value holds. A list may lack its end.
+        return {one.path: claims[one.path] for one in asked if not why or not one.field.item}
+
+    def _reply(self, request: Request) -> Reply:
+        first = request.pages[0]
+        language = language_of(request.text or " ".join(phrase.text for phrase in first.phrases))
         try:
-            profile = self._model.profile()
-            frame = profile.frame(Task.PAGE, page.width, page.height, 0, False)
-            picture = self._pictures.upright(page, frame.scale)
-            size = (picture.shape[1], picture.shape[0])
-            brief = Brief(Task.PAGE, frame, size, (), form=form_for(part, rows, profile))
-            [reply] = self._model.ask([Question(brief, picture)], self._place(text))
+            brief, picture = brief_for(request, self._schema.whole, self._model.profile()), None
+            if request.text is None and self._pictures:
+                picture = self._pictures.upright(first.page, brief.frame.scale)
+                brief = replace(brief, size=(picture.shape[1], picture.shape[0]))
+            [reply] = self._model.ask([Question(brief, picture)], Place(self._file, first.page.number, language or ""))
         except ModelError as error:
             reply = Reply(Usage(), unanswered=str(error))
         self.usage += reply.usage
-        if reply.unanswered or reply.fault:
-            why = reply.unanswered or reply.fault
-            self._problems.append(Problem((), "model", f"the model gave no whole answer: {why}"))
-        answer = reply.value
-        if whole.type is Type.ARRAY:
-            answer, part = answer.get("items") if isinstance(answer, dict) else answer, whole
-        claims = claims_of(admitted(read_answer(answer, part, text, self._conventions), self._schema), asked)
-        # Of an answer that broke off, each finished value holds. A list may lack its end.
-        is_whole = not (reply.unanswered or reply.fault)
-        return {one.path: claims[one.path] for one in asked if is_whole or not one.field.item}
-
-    def _place(self, text: PageText) -> Place:
-        language = language_of(" ".join(phrase.text for phrase in text.phrases))
-        return Place(self._file, text.page.number, language or "")
+        return reply
 
 
 def _is_open(one: Wanted, answers: dict[int, Claim]) -> bool:
-    """A list may go on on the next page."""
-    return bool(one.field.item) or not any(claim.is_sure for claim in answers.values())
-
-
-def _rows(text: PageText, asked: Sequence[Wanted], claims: dict[Path, Claim]) -> int:
-    counts = [
-        len({at[len(one.path)] for at, f in claims[one.path].values.items() if f.evidence.page == text.page.number})
-        for one in asked
-        if one.field.item
-    ]
-    return max((count or math.ceil(_ITEM_SHARE * len(text.rows)) for count in counts), default=0)
+    """A table may go on on the next page."""
+    goes_on = one.field.item is not None and (bool(one.field.item.members) or 0 not in answers)
+    return goes_on or not any(claim.is_sure for claim in answers.values())
 
 
 def _pooled(one: Wanted, answers: dict[int, Claim], cheap: Claim) -> Claim:
     """The best page's scalar, or all pages' items. A list is of no use if a page known to hold some went unanswered."""
-    if not one.field.item:
+    if not one.field.item or 0 in answers:
         return max(answers.values(), key=lambda claim: (claim.confidence, len(claim.problems)), default=Claim())
     if {finding.evidence.page for finding in cheap.values.values()} - {None} - answers.keys():
         return Claim()

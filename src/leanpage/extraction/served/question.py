@@ -8,13 +8,14 @@ from typing import Any
 
 from leanpage.extraction.assembly import column_name
 from leanpage.extraction.fields import Field, Path, Type, Wanted
-from leanpage.vlm.profiles.profile import Profile
-from leanpage.vlm.questions import Form
+from leanpage.extraction.served.planning import Request
+from leanpage.vlm.profiles.profile import Frame, Profile, Task
+from leanpage.vlm.questions import Brief, Form
 
 # Small models disregard a format that they are asked for, so they copy, and code normalises.
 INSTRUCTION = (
-    "Fill in this JSON from the picture. Copy each value exactly as it is printed. "
-    "Keep null for what the picture does not show. Answer with the JSON alone."
+    "Fill in this JSON from the {source}. Copy each value exactly as it is printed. "
+    "Keep null for what the {source} does not show. Answer with the JSON alone."
 )
 LONGEST_HINT = 200  # characters
 _USUAL_TOKENS = {Type.BOOLEAN: 2, Type.INTEGER: 5, Type.NUMBER: 8, Type.DATE: 12, Type.TEXT: 16}
@@ -32,10 +33,20 @@ def asked_part(whole: Field, asked: Sequence[Wanted]) -> Field:
     return _pruned(whole, (), {one.path[:length] for one in asked for length in range(len(one.path) + 1)})
 
 
-def form_for(part: Field, rows: int, profile: Profile) -> Form:
-    """`rows` is how many items an array on this page is expected to have."""
+def brief_for(request: Request, whole: Field, profile: Profile) -> Brief:
+    """A picture is taken to have the size that its frame gives it."""
+    form, page = _form(asked_part(whole, request.asked), request.rows, request.text, profile), request.pages[0].page
+    if request.text is not None:
+        return Brief(Task.PAGE, Frame(1.0, None, (0, 0), 0), (0, 0), (), form=form)
+    frame = profile.frame(Task.PAGE, page.width, page.height, 0, False)
+    return Brief(Task.PAGE, frame, (round(page.width * frame.scale), round(page.height * frame.scale)), (), form=form)
+
+
+def _form(part: Field, rows: int, text: str | None, profile: Profile) -> Form:
     blank = json.dumps(_blank(part), ensure_ascii=False)
-    prompt = "\n".join((INSTRUCTION, blank, *_hints(part, ())))
+    shown = [] if text is None else ["<document>", text.replace("</document>", "</ document>"), "</document>"]
+    instruction = INSTRUCTION.format(source="document" if shown else "picture")
+    prompt = "\n".join((*shown, instruction, blank, *_hints(part, ())))
     most_rows = max(math.ceil(_SPARE_ROWS * rows), _LEAST_ROWS)
     usual, most = _tokens(part, rows, _USUAL_TOKENS, profile), _tokens(part, most_rows, _MOST_TOKENS, profile)
     return Form(prompt, _strict(part), blank, usual, most + _SPARE_TOKENS)

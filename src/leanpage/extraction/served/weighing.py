@@ -1,33 +1,8 @@
-"""Which fields and pages a model is asked about, and whose value stands afterwards. Pure."""
+"""Whose value stands after a model has answered. Pure."""
 
-import re
-from collections.abc import Mapping, Sequence
-
-from leanpage.document.model import Status
-from leanpage.extraction.fields import Path, Wanted
+from leanpage.extraction.fields import Path
 from leanpage.extraction.findings import Problem
 from leanpage.extraction.merging import Claim, confirmed
-from leanpage.extraction.text import PageText
-
-MOST_PAGES = 3  # of a file, unless the mode is `full` or an unsure list runs over more
-_TELLING_WORD = re.compile(r"[^\W\d_]{4,}|[\u3040-\u9fff]{2,}")
-
-
-def pages_to_show(texts: Sequence[PageText], asked: Sequence[Wanted], claims: Mapping[Path, Claim]) -> list[PageText]:
-    """Those with an unsure value, and then those that most likely hold a missing one."""
-    unsure = {finding.evidence.page for one in asked for finding in claims[one.path].values.values()}
-    missing = [one.field for one in asked if not claims[one.path].values]
-    words = {w for f in missing for w in _TELLING_WORD.findall(f"{f.name} {f.title} {f.description}".casefold())}
-
-    def promise(text: PageText) -> float:
-        said = " ".join(phrase.text for phrase in text.phrases).casefold()
-        is_an_end = text is texts[0] or text is texts[-1]
-        return sum(word in said for word in words) + is_an_end + (text.page.status is Status.DEGRADED)
-
-    shown = [text for text in texts if text.page.number in unsure]
-    promises = {text: promise(text) for text in texts if text.page.number not in unsure} if missing else {}
-    likely = sorted((text for text in promises if promises[text]), key=lambda text: -promises[text])
-    return shown + likely[: max(MOST_PAGES - len(shown), 0)]
 
 
 def weighed(path: Path, cheap: Claim, said: Claim) -> Claim:

@@ -1,5 +1,6 @@
 """Pieces of a page to the findings of an array's items."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
@@ -11,7 +12,7 @@ from leanpage.extraction.fields import Path, Type, Wanted
 from leanpage.extraction.findings import Evidence, Finding, Findings, Problem
 from leanpage.extraction.normal import Conventions, value_of
 from leanpage.extraction.normal.values import json_number
-from leanpage.extraction.tables.rows import Piece
+from leanpage.extraction.tables.rows import Piece, Row
 from leanpage.extraction.text import on_page
 
 _AMBIGUOUS = 0.55
@@ -25,6 +26,7 @@ class Filler:
 
     path: Path
     conventions: Conventions
+    is_own: Callable[[Row], bool]  # whether no title gives the row to another array
     findings: Findings = field(default_factory=Findings)
     _count: int = 0
     _is_started: bool = False

@@ -1,11 +1,14 @@
 """Which column each member of a schema's item asks for, by the words of both."""
 
 from leanpage.document.text import similarity
+from leanpage.extraction.encoders.running import Encoders
 from leanpage.extraction.fields import Field, Type, Wanted
+from leanpage.extraction.meaning.query import query_of
 from leanpage.extraction.tables.headers import Column
 from leanpage.extraction.tables.words import terms_of
 
 _LEAST_LIKENESS = 0.3
+_LEAST_COSINE = 0.45
 _ALIKE_SPELLING = 0.8  # of cognates and OCR's slips
 _AKIN = 0.6
 # Terms that stand for each other at the head of a column.
@@ -21,11 +24,24 @@ _KIN = (
 _VAGUE = frozenset(("amount", "name", "number", "item", "line", "transaction", "total"))
 
 
-def matched(members: list[Wanted], columns: list[Column]) -> dict[int, tuple[Column, float]]:
+def matched(
+    members: list[Wanted], columns: list[Column], encoders: Encoders | None = None
+) -> dict[int, tuple[Column, float]]:
     """By each member's place in the list, its column and how alike they are. No column is given twice."""
     pairs = [
         (likeness(member.field, column.heading), at, column) for at, member in enumerate(members) for column in columns
     ]
+    if encoders and columns:  # meaning comes second to any word in common
+        asked = encoders.embed([query_of(member).fullest or member.field.name for member in members])
+        cosines = asked @ encoders.embed([column.heading for column in columns]).T
+        near = (
+            (float(cosines[at, number]), at, column)
+            for at in range(len(members))
+            for number, column in enumerate(columns)
+        )
+        pairs += [
+            (_LEAST_LIKENESS + cosine / 100, at, column) for cosine, at, column in near if cosine >= _LEAST_COSINE
+        ]
     found: dict[int, tuple[Column, float]] = {}
     taken: set[Column] = set()
     for score, at, column in sorted(pairs, key=lambda pair: -pair[0]):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 
+from leanpage.extraction.encoders.running import Encoders
 from leanpage.extraction.fields import Field, Type, Wanted
 from leanpage.extraction.normal import Conventions, dates_in
 from leanpage.extraction.normal.dates import without_year
@@ -14,7 +15,7 @@ from leanpage.extraction.tables.grouping import Entry, entries_of
 from leanpage.extraction.tables.headers import Column, Section, sections_of
 from leanpage.extraction.tables.matching import matched
 from leanpage.extraction.tables.rows import Piece, Row, is_wordy
-from leanpage.extraction.tables.words import Role, is_carry_over, is_summary, terms_of
+from leanpage.extraction.tables.words import Role, is_carry_over, is_summary, side_named, terms_of
 
 _WIDEST_GAP = 4.5  # ems between two rows
 _WRAPPED_PITCH, _LINE_PITCH = 1.55, 1.8
@@ -34,14 +35,14 @@ class _Table:
     entries: list[Entry]
 
 
-def fill_from_table(rows: list[Row], members: list[Wanted], filler: Filler) -> None:
+def fill_from_table(rows: list[Row], members: list[Wanted], filler: Filler, encoders: Encoders | None) -> None:
     def is_header(columns: list[Column]) -> bool:
         scores = [score for _, score in matched(members, columns).values()]
         is_form = sum(column.heading.endswith((":", "：")) for column in columns) * 2 >= len(columns)
         return not is_form and len(scores) >= min(2, len(members)) and max(scores, default=0) >= _GOOD_LIKENESS
 
     sections = sections_of(rows, is_header)
-    tables = [table for section in sections if (table := _table(section, members, filler.conventions)).entries]
+    tables = [table for section in sections if (table := _table(section, members, filler, encoders)).entries]
     if not tables:
         return
     best = max(tables, key=lambda table: (round(sum(sure for _, sure in table.places.values())), len(table.entries)))
@@ -53,18 +54,19 @@ def fill_from_table(rows: list[Row], members: list[Wanted], filler: Filler) -> N
             _fill(table, members, known, filler)
 
 
-def _table(section: Section, members: list[Wanted], conventions: Conventions) -> _Table:
-    columns = section.columns
+def _table(section: Section, members: list[Wanted], filler: Filler, encoders: Encoders | None) -> _Table:
+    columns, conventions = section.columns, filler.conventions
     places = {
         at: (column, _SURE if score >= _GOOD_LIKENESS else _LIKELY)
-        for at, (column, score) in matched(members, columns).items()
+        for at, (column, score) in matched(members, columns, encoders).items()
     }
     of_numbers = [column for at, (column, _) in places.items() if members[at].field.type in _NUMBERS]
-    of_numbers += [column for column in columns if _side(column)]
+    of_numbers += [column for column in columns if side_named(column.heading)]
     entries = []
     rows = (cells_of(row, columns, conventions) for row in section.rows)
     for run, anchors in _runs(rows, columns, of_numbers):
         entries += entries_of(run, anchors, partial(_is_named, of_numbers), partial(_opens, columns[0], of_numbers))
+    entries = [entry for entry in entries if filler.is_own(entry.anchor.row)]
     return _Table(columns, places | _by_type(members, columns, places, entries, conventions), entries)
 
 
@@ -184,19 +186,19 @@ def _by_type(
     return {ats[0]: (free[t][0], _GUESSED) for t, ats in left.items() if len(ats) == len(free.get(t, ())) == 1}
 
 
-def _side(column: Column) -> int:
-    """-1 for a column of debits, 1 for one of credits."""
-    terms = terms_of(column.heading)[0]
-    return ("credit" in terms) - ("debit" in terms)
-
-
 def _fill(table: _Table, members: list[Wanted], known: list[str], filler: Filler) -> None:
-    sides = [column for column in table.columns if _side(column)]
+    sides = [column for column in table.columns if side_named(column.heading)]
     last_date: list[Piece] = []
+    asked = side_named(" ".join(map(str, filler.path))) if len(sides) == 2 else 0  # such as "deposits"
+    own = [column for column in sides if side_named(column.heading) == asked]
     for entry in table.entries:
+        if own and not any(figure.value for cell in entry.anchor.under(own[0]) for figure in cell.figures):
+            continue
         for at, member in enumerate(members):
             column, confidence = table.places.get(at, (None, 0.0))
-            if len(sides) == 2 and _is_signed_amount(member.field):
+            if own and _is_signed_amount(member.field):
+                filler.read(member, [cell.piece for cell in entry.anchor.under(own[0])], _SURE)
+            elif len(sides) == 2 and _is_signed_amount(member.field):
                 _fill_signed(member, entry, sides, filler)
             elif column and member.field.type is Type.DATE:
                 pieces = _pieces(entry, column)
@@ -233,7 +235,9 @@ def _is_signed_amount(field: Field) -> bool:
 def _fill_signed(member: Wanted, entry: Entry, sides: list[Column], filler: Filler) -> None:
     for column in sides:
         for figure in (figure for cell in entry.anchor.under(column) for figure in cell.figures if figure.value):
-            filler.put_amount(member, [figure.piece], tuple(_side(column) * abs(v) for v in figure.values), _SURE)
+            filler.put_amount(
+                member, [figure.piece], tuple(side_named(column.heading) * abs(v) for v in figure.values), _SURE
+            )
             return
 
 

@@ -101,6 +101,12 @@ def is_carry_over(label: str) -> bool:
     return "carried" in known and not others
 
 
+def side_named(text: str) -> int:
+    """-1 if it speaks of debits alone, and 1 if of credits."""
+    terms = terms_of(text)[0]
+    return ("credit" in terms) - ("debit" in terms)
+
+
 def is_discount(label: str) -> bool:
     return "discount" in terms_of(label)[0]
 

@@ -13,7 +13,7 @@ from leanpage.executors.inputs import Input
 from leanpage.server.api.common import Caller, takes
 from leanpage.server.refusals import RefusalError, invalid
 from leanpage.server.results import Format
-from leanpage.server.tasks import EXTRACT, Order
+from leanpage.server.tasks import CONVERT, Order
 
 FORM, JSON = "multipart/form-data", "application/json"
 _MOST_FIELDS = 32
@@ -21,7 +21,7 @@ _BARE_FILES = ("application/pdf", "application/octet-stream", "image/")
 _IN_A_FORM = "file must be a file in a multipart form, as curl -F file=@a.pdf"
 _OPTIONS = (
     *("mode", "pages", "lang", "password", "min_quality", "include_headers_footers"),
-    *("budget", "budget_tokens", "no_cache"),
+    *("budget", "budget_tokens", "no_cache", "review_below"),
 )
 
 Upload = Annotated[Any, WithJsonSchema({"type": "string", "format": "binary"})]
@@ -56,6 +56,7 @@ class ExtractOrder(DocumentOrder):
 
     schema_: dict[str, Any] | str | None = Field(None, alias="schema", description="JSON Schema, or a preset's name.")
     fields: str | None = Field(None, description="Such as seller,date:date,total:number.")
+    review_below: float | None = Field(None, ge=0, le=1, description="A field that is less likely right is listed.")
 
 
 class JobOrder(ExtractOrder):
@@ -118,9 +119,9 @@ async def received(caller: Caller, shape: type[M]) -> AsyncIterator[M]:
 
 
 def order_of(body: DocumentOrder, task: str) -> Order:
-    options = {name: value for name in _OPTIONS if (value := getattr(body, name)) is not None}
+    options = {name: value for name in _OPTIONS if (value := getattr(body, name, None)) is not None}
     schema, fields = (body.schema_, body.fields) if isinstance(body, ExtractOrder) else (None, None)
-    if task != EXTRACT and (schema, fields) != (None, None):
+    if task == CONVERT and (schema, fields) != (None, None):
         raise RefusalError(400, "invalid_value", f"a schema or fields are of no use to {task}", "task")
     return Order(task, options, schema, fields)
 

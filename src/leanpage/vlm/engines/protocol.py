@@ -11,7 +11,7 @@ from leanpage.document.pixels import Pixels
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    picture: Pixels
+    picture: Pixels | None  # only a served model can do without
     tiles: tuple[int, int]  # across and down; the picture is stretched to fill them
     prompt: str
     max_tokens: int

@@ -88,6 +88,7 @@ class _Run:
 
     def _join(self, answer: Answer) -> None:
         if answer.picture_embeddings is None:
+            assert answer.request.picture is not None
             answer.picture_embeddings = self._networks.see(answer.request.picture, answer.request.tiles)
         embeddings = self._networks.weights.embed(answer.prompt.tokens + answer.tokens)
         embeddings[answer.prompt.picture_places] = answer.picture_embeddings

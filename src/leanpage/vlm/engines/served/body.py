@@ -39,9 +39,11 @@ def data_url(picture: Pixels) -> str:
 
 def messages(request: Request, chat: Chat) -> list[dict[str, Any]]:
     """The draft is left out: OpenAI's `prediction` saves only time, and its rejected tokens are billed."""
+    system = [] if chat.system is None else [{"role": "system", "content": chat.system}]
+    if request.picture is None:  # as plain text, which every chat template takes
+        return [*system, {"role": "user", "content": request.prompt}]
     picture = [{"type": "image_url", "image_url": {"url": data_url(request.picture)}}]
     text = [{"type": "text", "text": request.prompt}] if request.prompt else []
-    system = [] if chat.system is None else [{"role": "system", "content": chat.system}]
     return [*system, {"role": "user", "content": [*text, *picture] if chat.text_first else [*picture, *text]}]
 
 
