@@ -5,10 +5,10 @@ import unicodedata
 
 from leanpage.document.geometry import Box
 from leanpage.document.model import DocumentData, Line, Page, Reader, Status
-from leanpage.extraction.fields import wanted_in
-from leanpage.extraction.normal import conventions_of
 from leanpage.extraction.encoders.running import Encoders
 from leanpage.extraction.engine import read_fields
+from leanpage.extraction.fields import wanted_in
+from leanpage.extraction.normal import conventions_of
 from leanpage.extraction.schema import schema_of, schema_of_fields
 from leanpage.extraction.text import texts_of
 

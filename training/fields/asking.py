@@ -2,11 +2,13 @@
 
 import random
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from leanpage.extraction.candidates.candidate import key_of
 from leanpage.extraction.fields import Path
+from leanpage.extraction.meaning.likeness import bag_of
+from training.fields.kinds import kinds
 from training.fields.values import DATES, Fact
 
 _BY_LABEL = ('The entry for "{}"', 'Value of the field labelled "{}", as printed', 'Text next to "{}", verbatim')
@@ -19,7 +21,8 @@ _EXAMPLES = {
     "city": ("Lyon",),
 }
 _TYPES = {"number": "money headline dec pct row under", "integer": "int year days", "boolean": "bool"}
-_MOST_FIELDS = 12
+_OWN_TO_A_KIND = ("date", "money", "code", "int", "dec", "pct", "person", "dur", "days", "row", "phrase", "city", "one")
+_MOST_FIELDS, _MOST_UNRELATED = 11, 4
 
 
 class Truth(NamedTuple):
@@ -36,8 +39,11 @@ def schema_for(facts: Sequence[Fact], chance: random.Random, is_form: bool) -> t
     truths: dict[Path, Truth] = {}
     labels = [fact.label.lower() for fact in facts if fact.is_shown]
     asked = [fact for fact in facts if chance.random() < (0.35 if fact.owner else 1) * (1 if fact.is_shown else 0.6)]
-    for number, fact in enumerate(chance.sample(asked, min(len(asked), _MOST_FIELDS))):
+    asked = sorted(chance.sample(asked, len(asked)), key=lambda fact: fact.topic.labels != ["Parties"])[:_MOST_FIELDS]
+    for number, fact in enumerate([*asked, *_unrelated(facts, chance)]):
         topic = fact.topic
+        if fact.is_mixed and topic.name and not by_label:
+            continue
         if (by_label or not topic.name) and fact.label and topic.type not in ("row", "under", "end"):
             if not fact.is_shown or labels.count(fact.label.lower()) > 1 or topic.is_party or topic.type == "issuer":
                 continue
@@ -60,6 +66,19 @@ def schema_for(facts: Sequence[Fact], chance: random.Random, is_form: bool) -> t
     return {"type": "object", "properties": properties}, truths
 
 
+def _unrelated(facts: Sequence[Fact], chance: random.Random) -> Iterator[Fact]:
+    """Fields of other kinds of document, which this one does not state."""
+    said = [bag_of(text) for fact in facts for text in (fact.topic.name, fact.label, *fact.topic.labels)]
+    for _ in range(_MOST_UNRELATED):
+        topic = chance.choice(chance.choice(kinds()).topics)
+        own = map(bag_of, (topic.name, *topic.labels))
+        is_shared = any(
+            one.terms <= other.terms or (other.weighty and other.terms <= one.terms) for one in own for other in said
+        )
+        if topic.type in _OWN_TO_A_KIND and not is_shared:
+            yield Fact(topic, "", "", topic.labels[0])
+
+
 def _described(fact: Fact, chance: random.Random, style: str, remark: str) -> tuple[str, dict[str, Any]]:
     topic, part = fact.topic, _typed(fact, chance)
     name = (
@@ -72,7 +91,10 @@ def _described(fact: Fact, chance: random.Random, style: str, remark: str) -> tu
     if is_plain and chance.random() < 0.4 and (label := chance.choice((fact.label, *topic.labels))).isascii():
         name = _snake(label) or name
     if topic.type in ("row", "under"):
-        description += f" for the {fact.condition}" * bool(fact.condition) + remark
+        instant = chance.choice(("", " at the end of the period", " as at the closing date")) * (
+            topic.detail == "years"
+        )
+        description += (f" for the {fact.condition}" if fact.condition else instant) + remark
         if fact.condition and (style == "names" or chance.random() < 0.3):
             name = f"{name}_{_snake(fact.condition)}"
     elif style != "names" and topic.type in _EXAMPLES and chance.random() < 0.5:

@@ -14,6 +14,7 @@ from training.fields.values import Fact, Values
 
 _PARTS = {"address": ["Address"], "phone": ["Phone", "Tel.", "Telephone"], "email": ["Email", "E-mail"]}
 _PLAIN_TYPES = ("phrase", "phrase", "code", "person", "long", "int", "date", "money", "org")
+_WRITTEN = ("phrase", "person", "org", "code", "city", "job")
 _SIGNED = ("Yours sincerely,", "Sincerely,", "Kind regards,", "Very truly yours,")
 
 
@@ -98,7 +99,7 @@ class Paper:
         is_title_first = self.style != "till" and chance.random() < 0.25
         if is_title_first:
             self._title()
-        for issuer in self._take("issuer") if chance.random() < 0.9 else ():
+        for issuer in self._take("issuer") if chance.random() < 0.9 or self.style in ("bill", "till") else ():
             for at, line in enumerate(self._block_of(issuer)):
                 sheet.line(line, 1 if at else chance.uniform(1, 1.7), not at, align)
             sheet.skip(chance.uniform(0.5, 3))
@@ -141,6 +142,10 @@ class Paper:
         return parties
 
     def _contract(self, parties: list[Fact] | None = None, date: Fact | None = None) -> None:
+        if self.chance.random() < 0.4:  # a registry's or a printer's slug
+            self.sheet.line(
+                f"{self.values.of('code')[0]} {self.title.upper()} AND {self.values.of('phrase')[0].upper()}"
+            )
         self._title()
         parties = parties or self._parties()
         dates = self._take("opening") if date or self.chance.random() < 0.85 else []
@@ -295,9 +300,6 @@ class Paper:
             )
             type_ = chance.choice(_PLAIN_TYPES)
             facts.append(self.values.fact(Topic("", type_, "", [], [label], [])))
-            if type_ in ("phrase", "person") and chance.random() < 0.3:  # what people write is seldom just one value
-                facts[-1].printed += " " + self.values.of(chance.choice(("code", "date", "phone")))[0]
-                facts[-1].value = facts[-1].printed
         self.facts += facts
         return facts
 
@@ -308,6 +310,11 @@ class Paper:
         for fact in facts:
             type_, options = fact.topic.type, fact.topic.detail.split("/")
             fact.is_blank = self.style == "form" and type_ != "end" and chance.random() < 0.08
+            if self.style == "form" and type_ in _WRITTEN and not fact.topic.is_party and chance.random() < 0.15:
+                # What people write in a form is seldom just one value.
+                more = self.values.of(chance.choice(("code", "phone", "phrase", "person", "city", "long")))[0]
+                fact.printed += chance.choice((" {}", ", {}", " ({})", " - {}", "\n{}")).format(more)
+                fact.value, fact.is_mixed = fact.printed, True
             if type_ == "end" and fact.topic.name.endswith("end"):
                 continue
             if type_ == "bool" and chance.random() < 0.7:

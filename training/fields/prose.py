@@ -12,6 +12,8 @@ _OPENINGS = (
     "This {title}, {dated}is by and among {first}; and {second}.",
     "{first} and {second} enter into this {title} {when}on the terms below.",
     "This Agreement is made between {first} and {second}, {effective}for good and valuable consideration.",
+    "In connection with a possible transaction between {first} and {second}, {effective}the following terms apply.",
+    "In consideration of its dealings with {first}, this {title} is given {when}by {second}.",
     "The undersigned, {first}, makes this {title} {when}with {second}.",
 )
 _WHEN = {
@@ -27,6 +29,8 @@ _ABOUT = {
         ", with offices at {address}",
         ", on behalf of itself and its affiliates",
         ", a subsidiary of {org}",
+        " (formerly known as {org})",
+        " an {region} limited liability company",
     ),
     False: ("", "", ", an individual", ", an individual residing at {address}", ", of {city}"),
 }
@@ -43,6 +47,12 @@ class Prose:
         def value(match: re.Match[str]) -> str:
             if match[1] == "the":
                 return self.chance.choice(("the State of ", "the State of ", "the Commonwealth of ", ""))
+            if match[1] == "nation":
+                return self.chance.choice(
+                    ("", "", "", ", United States of America", ", U.S.A.", " and the United States")
+                )
+            if match[1] == "millions":
+                return f"${self.chance.uniform(1, 900):.1f} {self.chance.choice(('million', 'million', 'billion'))}"
             return self.values.of(match[1], in_prose=True)[0].replace("\n", ", ")
 
         text = re.sub(r"\{(\w+)\}", value, template.replace("{label}", fact.label.lower() if fact else ""))
@@ -54,7 +64,11 @@ class Prose:
     def filler(self) -> str:
         if self._short_names and self.chance.random() < 0.5:
             one, other = self.chance.choices(self._short_names, k=2)
-            return f"{one} shall {self.values.of('text')[0]} as {other} may reasonably require."
+            forms = (
+                "{} shall {} as {} may reasonably require.",
+                "WHEREAS, {0} and {2} wish to {1}, they agree as follows.",
+            )
+            return self.chance.choice(forms).format(one, self.values.of("text")[0], other.replace("The ", "the "))
         if self._fillers and self.chance.random() < 0.8:
             return self.filled(self.chance.choice(self._fillers))
         return self.values.of("long")[0]
@@ -85,6 +99,7 @@ class Prose:
     def clauses(self, facts: Sequence[Fact], has_headings: bool) -> None:
         chance, sheet = self.chance, self.sheet
         style = chance.choice(("run-in", "run-in", "own line", "numbers")) if has_headings else ""
+        in_capitals = chance.random() < 0.3
         clauses: list[Fact | None] = [*facts, *[None] * chance.randint(0, 8 if has_headings else 2)]
         for number, fact in enumerate(chance.sample(clauses, len(clauses)), 1):
             sentences = [self.filler() for _ in range(chance.randint(0 if fact else 1, 2))]
@@ -92,6 +107,7 @@ class Prose:
                 said = self.filled(chance.choice(fact.topic.sentences or _PLAIN), fact)
                 sentences.insert(chance.randint(0, len(sentences)), said)
             heading = fact.label if fact else self.values.of("phrase")[0]
+            heading = heading.upper() if in_capitals else heading
             if style == "own line":
                 sheet.line(f"{number}. {heading}", bold=True)
             lead = {"run-in": f"{number}. {heading}. ", "numbers": f"{number}. "}.get(style, "")

@@ -34,7 +34,7 @@ class Contest(NamedTuple):
 def contests_in(seed: int) -> list[Contest]:
     chance = random.Random(seed)
     [kind] = chance.choices(
-        kinds(), [2 if {"contract", "bill", "till", "person"} & set(one.styles) else 1 for one in kinds()]
+        kinds(), [2 if {"contract", "bill", "till", "person", "table"} & set(one.styles) else 1 for one in kinds()]
     )
     paper = Paper(kind, chance)
     texts = texts_of(DocumentData("generated", paper.pages()))

@@ -13,6 +13,15 @@ _SPANS = (
     ("Three months", "Six months"),
     ("Thirteen weeks", "Year"),
 )
+_LOOK_ALIKES = (
+    "other {}",
+    "deferred {}",
+    "change in {}",
+    "{} acquired",
+    "percent of {}",
+    "adjusted {}",
+    "{} held for sale",
+)
 _TOTALS = {
     "net_total": (
         ["Amount before tax", "Total without tax"],
@@ -39,12 +48,16 @@ def figure_tables(sheet: Sheet, values: Values, topics: Sequence[Topic]) -> list
         headings = _headings(sheet, "spans" if rows[0].type == "under" else rows[0].detail, year, spans)
         labels = {topic.name: chance.choice(topic.labels) for topic in rows}
         sheet.line(values.of("phrase")[0], 1.1, True, chance.choice(("left", "centre")))
-        own = _table(sheet, values, rows, labels, headings)
-        facts += own
-        for _ in range(chance.choice((0, 0, 1, 2)) * (rows[0].detail in ("spans", "years"))):  # of a part of the whole
+        amounts: dict[str, list[float]] = {}
+        facts += _table(sheet, values, rows, labels, headings, amounts)
+        for _ in range(chance.choice((0, 1, 2, 3)) * (rows[0].detail in ("spans", "years"))):
+            # A summary repeats some rows. A table of a part, or of changes, has the same labels and other figures.
+            kind = chance.choice(("Summary", "Segment", "Changes" if rows[0].detail == "years" else "Summary"))
             sheet.skip(chance.uniform(2, 40))
-            sheet.line(f"{values.of('phrase')[0]} {chance.choice(('segment', 'division', ''))}", bold=True)
-            _table(sheet, values, [topic for topic in rows if chance.random() < 0.4], labels, headings)
+            sheet.line(f"{values.of('phrase')[0]} {kind * (chance.random() < 0.5)}", bold=True)
+            own = _headings(sheet, "spans", year, spans)[2:] if kind == "Changes" else headings
+            some = [topic for topic in rows if chance.random() < 0.4]
+            _table(sheet, values, some, labels, own, amounts if kind == "Summary" else {})
     return facts
 
 
@@ -64,10 +77,15 @@ def _headings(sheet: Sheet, detail: str, year: int, spans: tuple[str, str]) -> l
 
 
 def _table(
-    sheet: Sheet, values: Values, rows: Sequence[Topic], labels: dict[str, str], headings: list[Heading]
+    sheet: Sheet,
+    values: Values,
+    rows: Sequence[Topic],
+    labels: dict[str, str],
+    headings: list[Heading],
+    known: dict[str, list[float]],
 ) -> list[Fact]:
     chance, facts = sheet.chance, []
-    step, decimals = sheet.em * chance.uniform(6.5, 8.5), chance.choice((0, 0, 1, 2))
+    step, decimals = sheet.em * chance.uniform(6.5, 8.5), values.decimals
     right = sheet.right - (chance.uniform(0, 100) if len(headings) < 4 else 0)
     edges = [right - step * at for at in range(len(headings))][::-1]
     for upper, group in groupby(zip(headings, edges, strict=True), lambda pair: pair[0][0]):
@@ -81,8 +99,15 @@ def _table(
     for topic in rows:
         if topic.type == "under" and heading != topic.detail:
             sheet.line(f"{(heading := topic.detail)}:")
-        size, sign = 10 ** chance.uniform(2, 5), chance.choice((1, 1, 1, 1, -1))
-        amounts = [sign * round(size * chance.uniform(0.6, 1.6), decimals) for _ in headings]
+        if chance.random() < 0.15:
+            sheet.put(sheet.left, chance.choice(_LOOK_ALIKES).format(labels[topic.name].lower()).capitalize())
+            for edge in edges:
+                sheet.put(edge - sheet.measure(text := values.figures(chance.uniform(1, 900), decimals)), text)
+            sheet.skip(sheet.pitch)
+        size, sign = 10 ** chance.uniform(1, 5), chance.choice((1, 1, 1, 1, -1))
+        amounts = known.setdefault(
+            topic.name, [sign * round(size * chance.uniform(0.6, 1.6), decimals) for _ in headings]
+        )
         sheet.put(sheet.left + sheet.em * (topic.type == "under"), labels[topic.name])
         if has_notes and chance.random() < 0.5:
             sheet.put(edges[0] - step - sheet.em, str(chance.randint(2, 19)))
@@ -132,6 +157,13 @@ def sales(sheet: Sheet, values: Values, is_till: bool) -> list[Fact]:
         if name == "total" or chance.random() < 0.85:
             fact.is_shown = True
             row(fact.label + chance.choice(("", ":")), fact.printed, x=x)
+    sign, code = chance.choice((("€", "EUR"), ("EUR", "EUR"), ("£", "GBP"), ("CHF", "CHF")))
+    if values.money(1)[0][0].isdecimal() and values.money(1)[0][-1].isdecimal():  # no other currency is printed
+        row("Amount in", sign, x=x)
+        topic = Topic(
+            "currency", "phrase", "", ["Currency code", "Three-letter code of the currency"], ["Currency"], []
+        )
+        facts.append(Fact(topic, code, code, is_shown=True))
     if is_till:
         paid = -(-amounts[-1] // 10) * 10
         row(chance.choice(("Cash", "Tendered", "Amount paid")), values.figures(paid, 2))

@@ -16,16 +16,16 @@ from leanpage.extraction.scoring.scorer import ABSENT
 from training.fields.samples import Contest, contests_in
 
 WEIGHTS = Path(__file__).parents[2] / "src/leanpage/extraction/scoring"
-FOLDS, ROUNDS = 3, 320
+FOLDS, ROUNDS = 3, 500
 SETTINGS = {
-    "learning_rate": 0.09, "num_leaves": 28, "max_depth": 8, "min_sum_hessian_in_leaf": 1.5, "lambda_l2": 12,
+    "learning_rate": 0.11, "num_leaves": 28, "max_depth": 8, "min_sum_hessian_in_leaf": 1.5, "lambda_l2": 12,
     "feature_fraction": 0.3, "max_bin": 63, "max_delta_step": 2.0, "seed": 0, "deterministic": True, "verbose": -1,
     "force_col_wise": True,
 }  # fmt: skip
 # Made-up pages have habits that real ones lack. Where more of a feature can only be better, or worse, the trees are held to that.
 RISING = """
     fit named fullest explained spelling whole_spelling named_around fullest_around everything_around lead_over_rival
-    qualifier_explained qualifier_adds qualifier_named section_adds section_named kind period guessed like_example
+    qualifier_explained qualifier_adds qualifier_named section_adds section_named kind period guessed guess_lead expert like_example
     near_before near_after sentence_words caption_weight choices_named address address_part label_colon is_named
     cos_label cos_label_fullest cos_around cos_sentence cos_unsaid cos_unexplained cos_kind cos_example cos_lead_over_rival
     read_exactly read_around read_sentence

@@ -28,6 +28,7 @@ class Fact:
     condition: str = ""  # the words by which a schema asks for this column
     is_shown: bool = False
     is_blank: bool = False
+    is_mixed: bool = False  # it holds more than its topic, and so can only be asked for by its label
 
 
 @cache
@@ -42,8 +43,11 @@ class Values:
         self.chance, self.fake, self.locale = chance, _faker(locale), locale
         self.fake.seed_instance(chance.random())
         self._date = {"zh_CN": "%Y年%-m月%-d日", "de_DE": "%d.%m.%Y"}.get(locale) or chance.choice(_DATE_FORMATS)
-        self._money = chance.choice(("${}", "$ {}", "{}", "£{}", "{} EUR", "USD {}")) if locale != "zh_CN" else "{}元"
+        self._money = (
+            chance.choice(("${}", "$ {}", "{}", "{}", "£{}", "{} EUR", "USD {}")) if locale != "zh_CN" else "{}元"
+        )
         self._cents = chance.random() < 0.6
+        self.decimals = chance.choice((0, 0, 1, 2))  # in tables
         self.people: set[str] = set()
 
     def fact(self, topic: Topic, in_prose: bool = False) -> Fact:
@@ -160,5 +164,5 @@ class Values:
         )
         if chance.random() < 0.08:
             return f"{chance.choice(('Bank', 'First Bank', 'Institute'))} of {english.city()}"
-        form = chance.choice(_FORMS) if chance.random() < 0.85 else chance.choice(("Group", "Partners", "Works"))
+        form = chance.choice(_FORMS) if chance.random() < 0.8 else chance.choice(("Group", "Partners", "House", ""))
         return " ".join(f"{stem} {chance.choice(_TRADES)} {form}".split()).replace(" ,", ",")

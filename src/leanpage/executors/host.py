@@ -158,5 +158,5 @@ def _if_sound(reply: Reply | None, question: Question) -> Reply | None:
 def _key(question: Question, place: Place, position: int) -> str:
     brief = question.brief
     digest = hashlib.sha256(repr((place.page, position, brief.task, brief.size, brief.form)).encode(errors="replace"))
-    digest.update(question.picture.tobytes())
+    digest.update(b"" if question.picture is None else question.picture.tobytes())
     return digest.hexdigest()

@@ -18,8 +18,8 @@ from leanpage.extraction.normal import Conventions, conventions_of
 from leanpage.extraction.text import PageText, texts_of
 
 _PAGE_NUMBER = regex.compile(
-    r"(?i)\b(?:page|seite|blatt|p[aá]gina|pag|strona|sida)\.?:? ?(\d{1,3})(?: ?(?:of|von|de|di|sur|van|z|av|/) ?(\d{1,3}))?\b"
-    r"|第 ?(\d{1,3}) ?页"
+    r"(?i)\b(?:page|seite|blatt|p[aá]gina|pag|strona|sida)\.?:? ?(\d{1,3})"
+    r"(?: ?(?:of|von|de|di|sur|van|z|av|/) ?(\d{1,3}))?\b|第 ?(\d{1,3}) ?页"
 )
 _HEAD_ROWS, _FOOT_ROWS = 24, 3
 _SURE = 0.8  # of the pack's scores

@@ -74,7 +74,7 @@ class _QuestionCall(PaidCall):
         if isinstance(self.error, StoreError):
             return Reply(usage, unanswered=f"no call is made that cannot be accounted for: {self.error}")
         if isinstance(self.error, UpstreamError):
-            return Reply(usage, unanswered=self.error.failure.cause, is_refused=self.error.failure.is_of_picture)
+            return Reply(usage, unanswered=self.error.failure.cause, takes_no_pictures=self.error.failure.is_of_picture)
         return Reply(usage, unanswered=str(self.error))
 
     def _listen(self, deadline: float | None) -> Listener | FormListener:

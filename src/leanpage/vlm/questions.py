@@ -65,7 +65,7 @@ class Reply:
     confidence: float | None = None
     value: Any = None  # a form's JSON, as far as it is whole
     is_reported: bool = False  # the server counted the last attempt's tokens itself
-    is_refused: bool = False  # the server answered, and will not take such a request
+    takes_no_pictures: bool = False  # which is why it went unanswered
 
 
 def forecast(profile: Profile, brief: Brief, count: Callable[[str], int] | None = None) -> Forecast:

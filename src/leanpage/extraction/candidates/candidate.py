@@ -45,7 +45,7 @@ def text_of(spans: Sequence[Span], line_break: str = " ") -> str:
     for before, span in zip([None, *spans], spans, strict=False):
         if regex.search(r"\p{Ll}-$", text) and span.text[:1].islower():
             text = text[:-1]
-        elif before and not (is_unspaced(text[-1]) and is_unspaced(span.text[0])):
+        elif before and not (is_unspaced(text[-1]) and any(map(is_unspaced, span.text))):
             text += line_break if span.cell.row_number != before.cell.row_number and text[-1] != "," else " "
         text += span.text
     return text

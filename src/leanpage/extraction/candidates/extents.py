@@ -9,12 +9,12 @@ import regex
 
 from leanpage.document.geometry import Box
 from leanpage.extraction.candidates.candidate import Cues
-from leanpage.extraction.index.cells import Cell, Span
+from leanpage.extraction.index.cells import Cell, Span, is_prose
 from leanpage.extraction.index.labels import Label, colon_labels, is_label
 
 _FAR = 60.0  # ems; stands for no neighbour too
 _BELOW, _ABOVE, _NEXT_LINE, _OFF_LINE = 4.0, 2.0, 1.7, 1.2  # ems
-_MOST_PIECES, _MOST_LINES = 24, 60
+_MOST_PIECES, _MOST_LINES, _MOST_STACKED = 24, 60, 16
 _SHORT = 3  # pieces or lines, up to which every length is proposed
 _HAS_VALUE = regex.compile(r"[\p{L}\d✓✔]")
 _DIGIT = regex.compile(r"\d")
@@ -67,7 +67,7 @@ class Surroundings:
         pieces, first, em = line.pieces, line.pieces[0], label.cell.size
         cues = self._about_start(first, label, side) | _about_place(first, label) | {f"is_{side}": 1.0}
         cues["has_label_before"] = float(side != "right" and self._is_label(first.cell.before))
-        cues["has_label_above"] = float(side == "right" and self._is_label(first.cell.above(1.2, first.box)))
+        cues["has_label_above"] = float(side != "below" and self._is_label(first.cell.above(1.2, first.box)))
         cues["has_label_below"] = float(side != "above" and self._is_label(first.cell.below(1.2, first.box)))
         gaps = [(right.box.left - left.box.right) / em for left, right in pairwise(pieces)]
         for count in sorted({*range(1, min(len(pieces), _SHORT) + 1), len(pieces)}):
@@ -179,6 +179,14 @@ def _wording(span: Span) -> float:
     return sum(term.is_known for term in terms) / max(len(terms), 1) + (span.start == 0 and is_label(span.cell))
 
 
+def _cells_above(cell: Cell) -> int:
+    """In a stack of labels and values, it tells whether the first is a label."""
+    count, upper = 0, cell.above(_ABOVE)
+    while upper and count < _MOST_STACKED and not is_prose(upper):
+        count, upper = count + 1, upper.above(_ABOVE)
+    return count
+
+
 def _about_label(label: Label) -> Cues:
     span, cell = label.span, label.span.cell
     after = span.following.text
@@ -191,7 +199,7 @@ def _about_label(label: Label) -> Cues:
         "label_before_colon": ":" in after[2:30],
         "label_wraps": label.other_line is not None,
         "label_bold": cell.is_bold,
-        "label_column": cell.column,
+        "label_parity": _cells_above(cell) % 2,
         "label_row_cells": len(cell.row),
         "label_row_digits": sum(bool(_DIGIT.search(one.text)) for one in cell.row) / len(cell.row),
     }

@@ -14,17 +14,16 @@ from leanpage.extraction.index.address_parts import PARTS, part_of
 from leanpage.extraction.index.addresses import Address, address_from
 from leanpage.extraction.index.cells import Cell, Span, is_prose, runs_on
 from leanpage.extraction.index.document import DocumentIndex
-from leanpage.extraction.index.headings import year_in
 from leanpage.extraction.index.labels import Label
 from leanpage.extraction.index.ocr_errors import corrected
 from leanpage.extraction.meaning.kinds import Kind
+from leanpage.extraction.meaning.periods import Period, agreement, period_in
 from leanpage.extraction.meaning.query import Query
 from leanpage.extraction.normal import value_of
 
 _SEGMENT = regex.compile(r"(?:(?! [-–—] | at |,(?! (?:Inc|LLC|Ltd|L\.P|N\.A|Jr)\b) | ?\()[^|·•;])+")
 _NOTHING = regex.compile(r"(?i)\W*n/a\W*")
 _MOST_VALUES, _MOST_SEGMENTS = 10, 3
-_EARLIER = frozenset(("previous", "prior", "comparative", "earlier", "preceding"))
 
 
 def labelled(places: Sequence[Label], query: Query, index: DocumentIndex, around: Surroundings) -> Iterator[Candidate]:
@@ -102,35 +101,29 @@ def _segments(span: Span, cues: Cues) -> Iterator[Candidate]:
 
 def _typed(spans: Sequence[Span], cues: Cues, query: Query, index: DocumentIndex) -> Iterator[Candidate]:
     values = [(at, one) for at, span in enumerate(spans) for one in values_in(span, query, index.conventions)]
-    years = [year for span in spans if (year := _year_over(span.cell, index))]
+    periods = {cell: period for span in spans[:1] for cell in span.cell.row if (period := _period_over(cell, index))}
+    asked = period_in(" ".join(query.wordings), index.conventions) if periods else None
     for order, (at, one) in enumerate(values[:_MOST_VALUES]):
         span, column = one.span, index.column_of(one.span.cell)
         between = [*(piece.text for piece in spans[:at]), spans[at].text[: span.start - spans[at].start]]
-        own = {
+        own: Cues = {
             "order": order,
             "later": len(values) - order - 1,
             "letters_between": sum(map(str.isalpha, "".join(between))),
             "letters_after": sum(map(str.isalpha, spans[at].text[span.end - spans[at].start :])),
             "pieces_between": at,
         }
-        if year := _year_over(span.cell, index):
-            own["period"] = year == _year_asked(query, years)
+        if asked and (period := periods.get(span.cell)) and (period.end or period.months):
+            if (fit := agreement(asked, period, list(periods.values()))) is None:
+                continue
+            own["period"] = fit
         qualifier = one.implied or (column.text if column and column.count > 1 else between[-1][-30:])
         yield Candidate(one.value, (span,), cues | own | about_value(one), "", qualifier, alternatives=one.alternatives)
 
 
-def _year_over(cell: Cell, index: DocumentIndex) -> int | None:
+def _period_over(cell: Cell, index: DocumentIndex) -> Period | None:
     column = index.column_of(cell)
-    return year_in(column.text) if column else None
-
-
-def _year_asked(query: Query, years: Sequence[int]) -> int:
-    """The latest, unless the field names another."""
-    order = sorted(set(years), reverse=True)
-    is_earlier = any(
-        word.printed in _EARLIER or word.printed == "last year" for bag in query.bags for word in bag.words
-    )
-    return year_in(" ".join(query.wordings)) or order[min(is_earlier, len(order) - 1)]
+    return period_in(column.text, index.conventions) if column and column.text else None
 
 
 def _lists(extent: Extent, query: Query, index: DocumentIndex) -> Iterator[Candidate]:

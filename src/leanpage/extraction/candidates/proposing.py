@@ -8,14 +8,18 @@ from leanpage.extraction.candidates.entries import entry_candidates
 from leanpage.extraction.candidates.extents import Surroundings
 from leanpage.extraction.candidates.labelled import labelled
 from leanpage.extraction.candidates.prose import Prose
-from leanpage.extraction.candidates.retrieval import Retrieval
+from leanpage.extraction.candidates.retrieval import Retrieval, reading_of
 from leanpage.extraction.candidates.typed import as_field
 from leanpage.extraction.candidates.unlabelled import Unlabelled
 from leanpage.extraction.encoders.running import Encoders
 from leanpage.extraction.index.document import DocumentIndex
+from leanpage.extraction.invoices.guesses import LEAST
 from leanpage.extraction.invoices.pack import Pack
+from leanpage.extraction.meaning.kinds import Kind
 from leanpage.extraction.meaning.likeness import letters_of
 from leanpage.extraction.meaning.query import Query
+
+_OWN_LABEL = 0.85  # the fit of a label that the pack may not know
 
 
 class Proposer:
@@ -32,7 +36,25 @@ class Proposer:
         usual = {letters_of(text_of(one.spans)): one.value for one in reversed(guessed) if isinstance(one.value, str)}
         for one in (one for one in others if isinstance(one.value, str)):
             one.value = usual.get(one.key, one.value)
-        return guessed + others
+        if not self._pack.is_expert_on(query):
+            return guessed + others
+        best = [one for one in guessed[:1] if one.cues["guessed"] >= LEAST]
+        for one in best:
+            one.cues |= {
+                "expert": 1,
+                "guess_lead": one.cues["guessed"] - max((its.cues["guessed"] for its in guessed[1:]), default=0),
+            }
+        is_amount = query.kind is Kind.AMOUNT
+        return best + [
+            one
+            for one in others
+            if one.evidence
+            or (
+                one.key == best[0].key
+                if best
+                else not is_amount and query.fit(reading_of(one.label, query)) >= _OWN_LABEL
+            )
+        ]
 
     def _guessed(self, query: Query) -> Iterator[Candidate]:
         for guess in self._pack.guesses(query):

@@ -111,6 +111,8 @@ class Prose:
             "before_noun": bool(regex.match(r"[ -]\p{Ll}{6}", rest)),
             "in_brackets": lead.count("(") > lead.count(")"),
             "is_short_name": letters_of(span.text) in self._short_names,
+            "has_short_name": any(letters_of(part) in self._short_names for part in span.text.split(" and ")),
+            "in_capitals": (span.text + rest[:20]).isupper() + (lead[-20:] + span.text).isupper(),
         }
         definition = _definition_of(span, definitions)
         if definition:

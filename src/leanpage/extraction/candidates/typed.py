@@ -32,7 +32,8 @@ def values_in(span: Span, query: Query, conventions: Conventions) -> list[Value]
     if shape := shape_of(query):
         values = list(shaped_in(span, shape))
     elif kind is Kind.DATE:
-        values = dates_at(span, conventions)
+        ends = {"start", "end"} & bag_of(query.fullest).terms or {"start", "end"}
+        values = [one for one in dates_at(span, conventions) if one.implied in (None, *ends)]
     elif kind is Kind.CODE:
         values = list(
             {one.span: one for code in (shapes.CODE, _GROUPED_CODE) for one in shaped_in(span, code)}.values()

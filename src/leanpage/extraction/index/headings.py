@@ -9,14 +9,14 @@ import regex
 from leanpage.extraction.index.cells import Cell, is_prose, runs_on
 from leanpage.extraction.index.sections import ROLES
 
-_YEAR = regex.compile(r"(?<![\d.,])(?:19|20)\d\d(?![.,]?\d)")
+_YEAR = regex.compile(r"(?:19|20)\d\d")
 _FIGURES = regex.compile(r"[-−(]?\s?(?:\p{Lu}{0,3}\p{Sc}?\s?)[-−(]?\d[\d., ']*\)?\s?(?:%|\p{Sc}|\p{Lu}{2,3})?\)?")
 _DAY = regex.compile(r"\d\d?,|\d\d?\.\d\d?\.\d{4}")  # the end of a date that wraps, or a whole one
 _NUMBERING = regex.compile(
     r"(?:§|(?i:section|article|part|clause))? ?(?:\d{1,2}(?:\.\d\d?)*|[IVX]{1,4}\b)[.):]?(?: |$)"
 )
 _MOST_HEAD_ROWS, _MOST_WORDS = 4, 8
-_HEAD_PITCH = 1.6  # ems between the rows of one table's head
+_HEAD_PITCH = 2.8  # ems between the rows of one table's head
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,10 +64,6 @@ class Headings:
         is_apart = above is None or cell.box.top - above[0].box.bottom > self.em
         opens_figures = bool(above and any(map(_is_figures, above))) and not cell.is_scanned
         return is_marked or cell.size > 1.25 * self.em or bool(numbering) or is_apart or opens_figures
-
-
-def year_in(text: str) -> int | None:
-    return max(map(int, _YEAR.findall(text)), default=None)
 
 
 def _is_figures(cell: Cell) -> bool:

@@ -12,13 +12,15 @@ from leanpage.extraction.meaning.terms import terms_in
 _WORD = r"(?:\d|\p{Ll}(?=\p{Lu}))?\p{Lu}(?:[\p{L}\d&]|['’](?!s\b)|[-./](?=[\p{L}\d]))*(?:(?<=\b\p{L}{1,4})\.)?"
 _LINK = r" (?:and|&|of(?: the)?|de|del|van|von|der|la|du|for)(?= \p{Lu})"
 _FORM = r",(?= (?:Inc|INC|LLC|L\.L\.C|Ltd|LTD|L\.?L?\.?P|N\.A|S\.A|Jr|Sr|PLC|Co)\b)"
-_RUN = regex.compile(rf"(?<![\w-]){_WORD}(?:(?:{_LINK}|{_FORM})? {_WORD}){{0,9}}(?: plc\b)?")
-_PARTING = regex.compile(r" (?i:and|of(?: the)?|for) ")
+_RUN = regex.compile(rf"(?<![\w-]){_WORD}(?:(?:{_LINK}|{_FORM})? {_WORD}){{0,40}}(?: plc\b)?")
+_PARTING = regex.compile(r"(?: (?i:and|of|the|for|by|in|with|without|to|as|that|shall|will))+ ")
+_MOST_PARTS = 3
 _ADDRESSED = regex.compile(r"(?:Mrs?|Ms|Dear)\.? ")
 _SENTENCE_STOP = regex.compile(r"(?<=\p{Ll}{3})(?<!\b(?:Corp|Bros|Prof|Ltda))\.$")
 _QUOTED = r"[\"“„«‘] ?([^\"“”»’()]{2,40}?)[,.]? ?[\"”“»’]"
 _AFTER = regex.compile(
-    rf"[(（][^()（）\"“„«]{{0,60}}{_QUOTED}[^()]{{0,60}}[)）]|\((?:the |der |die |le |la |el )?(\p{{Lu}}[\p{{L}} ]{{2,24}})\)"
+    rf"[(（][^()（）\"“„«]{{0,60}}{_QUOTED}[^()]{{0,60}}[)）]"
+    r"|\((?:the |der |die |le |la |el )?(\p{Lu}[\p{L} ]{2,24})\)"
     rf"|(?:hereinafter|nachfolgend|im Folgenden|ci-après|en adelante)[\p{{Ll}} ,]{{0,25}}{_QUOTED}"
     r"|, as (?:the )?(\p{L}+(?: (?!and\b)\p{L}+){0,2})(?=[,.;]| and\b|$)"
 )
@@ -37,11 +39,11 @@ def names_in(span: Span) -> Iterator[tuple[Span, bool]]:
     """Each run, and then each stretch of it between two small words, which is no whole run."""
     for match in _RUN.finditer(span.text):
         run = _without_lead(span.part(*match.span()))
-        cuts = list(_PARTING.finditer(run.text))[:3]
-        for start in (0, *(cut.end() for cut in cuts)):
-            for end in (*(cut.start() for cut in cuts), len(run.text)):
-                if end - start > 1:
-                    yield _without_stop(run.part(start, end)), end - start == len(run.text)
+        cuts = list(_PARTING.finditer(run.text))
+        starts, ends = (0, *(cut.end() for cut in cuts)), (*(cut.start() for cut in cuts), len(run.text))
+        for at, start in enumerate(starts):
+            for end in (end for end in ends[at : at + _MOST_PARTS] if end - start > 1):
+                yield _without_stop(run.part(start, end)), end - start == len(run.text)
 
 
 def definitions_in(span: Span) -> list[Definition]:

@@ -11,7 +11,8 @@ from leanpage.extraction.meaning.terms import terms_in
 
 TIME_UNITS = ("hours", "day", "week", "month", "year")
 _COUNTING = (
-    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen",
+    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
+    "eighteen nineteen",
     "einen zwei drei vier fünf sechs sieben acht neun zehn elf zwölf",
     "un deux trois quatre cinq six sept huit neuf dix onze douze",
     "un dos tres cuatro cinco seis siete ocho nueve diez once doce",

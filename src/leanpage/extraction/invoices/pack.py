@@ -7,6 +7,7 @@ from leanpage.extraction.concepts import Concept
 from leanpage.extraction.fields import Field, Type, Wanted
 from leanpage.extraction.index.address_parts import PARTS, part_of
 from leanpage.extraction.index.document import DocumentIndex
+from leanpage.extraction.index.nearest import nearest_to
 from leanpage.extraction.index.ocr_errors import corrected
 from leanpage.extraction.invoices import particulars, parties
 from leanpage.extraction.invoices.guesses import Guess, best_of, ranked
@@ -15,8 +16,18 @@ from leanpage.extraction.invoices.totals import totals_of
 from leanpage.extraction.meaning import meaning_of
 from leanpage.extraction.meaning.query import Query
 from leanpage.extraction.meaning.resolving import AMOUNTS, DATES
+from leanpage.extraction.meaning.terms import terms_in
 
-_MOST, _LEAST = 4, 0.2
+_MOST, _LEAST, _EXACT = 4, 0.2, 0.06
+_MOST_PAGES = 3  # of a bill that does not call itself one
+_OF_PEOPLE = (
+    Concept.FULL_NAME,
+    Concept.SURNAME,
+    Concept.GIVEN_NAMES,
+    Concept.SEX,
+    Concept.NATIONALITY,
+    Concept.ISSUING_COUNTRY,
+)
 _NUMBERS = (
     Concept.DOCUMENT_NUMBER,
     Concept.INVOICE_CODE,
@@ -33,10 +44,24 @@ class Pack:
         self._index = index
 
     def guesses(self, query: Query) -> list[Guess]:
-        """One for each value, the best first."""
+        """One for each value, the best first. An exact label beats a similar one."""
         concept = None if query.is_list else meaning_of(query.wanted)
         found = self._of_concept(concept, query) if concept else self._of_address(query)
+        if concept in _NUMBERS or concept in DATES:
+            found = [one.scored(one.score + _EXACT * _has_label_of(one, query)) if one.score else one for one in found]
         return [one for one in ranked(found) if one.score > _LEAST and all(span.text for span in one.spans)][:_MOST]
+
+    def is_expert_on(self, query: Query) -> bool:
+        """On a bill, its rules and sums know its own concepts better than a label does."""
+        concept = None if query.is_list or query.quoted else meaning_of(query.wanted)
+        return concept is not None and concept not in _OF_PEOPLE and self._is_bill
+
+    @cached_property
+    def _is_bill(self) -> bool:
+        """A long report has totals too."""
+        index = self._index
+        titles = (cell for cell in index.cells_with(("invoice", "receipt")) if cell.page is index.cells[0].page)
+        return index.is_bill and (len(index.pages) <= _MOST_PAGES or any(len(cell.terms) < 4 for cell in titles))
 
     def _of_address(self, query: Query) -> Iterable[Guess]:
         """For a field such as `seller.address.city`."""
@@ -93,3 +118,8 @@ class Pack:
     @cached_property
     def _buyers(self) -> list[Guess]:
         return parties.buyer_guesses(self._index, best_of(self._sellers))
+
+
+def _has_label_of(guess: Guess, query: Query) -> bool:
+    asked = [{term.name for term in terms_in(wording)} for wording in query.wordings]
+    return any(label.names in asked and len(label.names) > 1 for label in nearest_to(guess.spans[0]))

@@ -26,7 +26,7 @@ _NEAR = {
     for pair in """
     start-previous end-new end-expiry end-final reference-number contract-policy contract-rent policy-insurance
     payment-paid payment-salary recipient-buyer insured-buyer job-title place-city method-type account-iban
-    issue-invoice name-holder amount-total
+    issue-invoice name-holder amount-total income-salary
     """.split()  # noqa: SIM905
 }
 _COUNTS = {word: str(count) for count, word in enumerate("two three four five six seven eight nine ten".split(), 2)}  # noqa: SIM905

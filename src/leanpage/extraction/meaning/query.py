@@ -90,9 +90,13 @@ class Query:
         asking = "Who" if self.kind in (Kind.PERSON, Kind.NAME) and "name" not in told.lower() else "What"
         return f"{asking} {'are' if self.is_list else 'is'} the {told[:1].lower()}{told[1:]}?"
 
+    def explains(self, label: Bag) -> float:
+        """How much of the label the field says. A word from its description's asides counts for less."""
+        return (2 * share(label, *self.bags) + share(label, self.everything)) / 3 if self.bags else 0.0
+
     def fit(self, label: Bag) -> float:
         """From 0 to 1, by words alone."""
-        explained = share(label, self.everything)
+        explained = self.explains(label)
         by_words = max((share(bag, label) for bag in self.bags), default=0.0) * (0.4 + 0.6 * explained)
         by_spelling = max((spelling_likeness(bag, label) for bag in self.bags), default=0.0)
         return max(by_words, by_spelling**2 if by_spelling >= 0.75 else 0.0)

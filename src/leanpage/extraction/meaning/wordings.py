@@ -21,10 +21,10 @@ _TALK = frozenset(
 # These change no concept either, though a label may have them.
 _PADDING = _TALK | frozenset(
     """
-    given field fields format text unique assigned official legal trading postal mailing physical full complete whole entire
-    exact main primary top bottom header footer details detail info information meta metadata list array applied charged
-    used denominated expressed sold selling sells sent sending providing provided provides took party being should must
-    needs need how much many one single only three two letters symbol required
+    given field fields format text unique assigned official legal trading postal mailing physical full complete whole
+    entire exact main primary top bottom header footer details detail info information meta metadata list array applied
+    charged used denominated expressed sold selling sells sent sending providing provided provides took party being
+    should must needs need how much many one single only three two letters symbol required
     """.split()  # noqa: SIM905
 )
 _OPAQUE = regex.compile(r"(?:\p{Latin}{1,2}|field|feld|champ|campo|col|column|key|var|attr|prop|value|item)?[\W_]*\d+")

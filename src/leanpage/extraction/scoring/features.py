@@ -23,9 +23,9 @@ from leanpage.extraction.meaning.query import Query
 from leanpage.extraction.scoring.looks import agreement, look_of
 from leanpage.extraction.scoring.meanings import Meanings
 
-# Each of these is also given as the field's best, as the distance behind that, and as the best of any candidate with the same value.
+# Each is also given as the field's best, as the distance behind that, and as the best of the same value.
 _COMPARED = (
-    "fit", "fullest_around", "guessed", "near_before", "sentence_words", "cos_label", "cos_around", "cos_sentence",
+    "fit", "spelling", "fullest_around", "guessed", "near_before", "sentence_words", "cos_label", "cos_around", "cos_sentence",
     "read_exactly", "read_around",
 )  # fmt: skip
 _MOST_COUNTED = 80  # characters of a value whose mentions are counted
@@ -36,6 +36,7 @@ class Features:
         self._index, self._retrieval = proposer.index, proposer.retrieval
         self._meanings = proposer.encoders and Meanings(proposer.encoders, proposer.retrieval)
         self._mentions = cache(self._index.letters.count)
+        self._common = {word for cell in self._index.cells for word in cell.text.split() if word.islower()}
         title = front.title_of(self._index.pages[0]) if self._index.pages else []
         self._document: Cues = {
             "is_bill": self._index.is_bill,
@@ -75,8 +76,8 @@ class Features:
                 "fit": fit,
                 "named": max((share(bag, label) for bag in query.bags), default=0.0),
                 "fullest": share(fullest, label),
-                "explained": share(label, everything),
-                "unexplained": sum(word.weight for word in unsaid(label, everything)),
+                "explained": query.explains(label),
+                "unexplained": sum(word.weight for word in unsaid(label, fullest, *query.bags)),
                 "spelling": max((likeness.spelling_likeness(bag, label) for bag in query.bags), default=0.0),
                 "whole_spelling": likeness.spelling_likeness(fullest, bag_of(text)),
                 "opposed": likeness.are_opposed(fullest, label),
@@ -107,6 +108,7 @@ class Features:
             "has_comma": ", " in text,
             "has_decimals": bool(regex.search(r"\d[.,]\d\d?\b", text)),
             "is_unbalanced": text.count("(") != text.count(")"),
+            "common_words": len(self._common.intersection(words := text.lower().split()[:8])) / max(len(words), 1),
             "repeats_field": share(bag, query.everything),
         }
         if 2 < len(letters) < _MOST_COUNTED:

@@ -49,8 +49,8 @@ class FieldQuery:
 
     def _ask(self, request: Request) -> dict[Path, Claim]:
         reply, whole, asked = self._reply(request), self._schema.whole, request.asked
-        if reply.is_refused and request.text is None:  # as a plain chat model refuses a picture
-            self._problems.append(Problem((), "source", f"the model took no picture: {reply.unanswered}"))
+        if reply.takes_no_pictures:
+            self._problems.append(Problem((), "source", f"a page could not be shown: {reply.unanswered}"))
             if request.fallback:
                 return self._ask(replace(request.fallback, asked=asked))
             if request.pages[0].rows:

@@ -11,7 +11,7 @@ from leanpage.vlm.questions import Forecast, forecast
 
 
 def forecasts_of(plan: Callable[[bool], Plan], schema: Schema, mode: str, profile: Profile) -> Forecasts:
-    """`plan` is told whether to ask for all fields. Every request is counted, though an answer may spare a later one."""
+    """`plan` is told whether to ask for all fields. A request counts even if an answer may spare it."""
 
     def of(requests: Iterable[Request]) -> list[Forecast]:
         return [forecast(profile, brief_for(request, schema.whole, profile)) for request in requests]

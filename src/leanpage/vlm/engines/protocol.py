@@ -43,6 +43,7 @@ class Failure:
     retry_seconds: float | None  # the wait before another attempt is of use; None if it never is
     may_be_billed: bool  # the server had taken the request on
     status: int | None = None  # HTTP's, where a relayed request was refused
+    is_of_picture: bool = False  # the model takes text alone
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,6 +27,7 @@ _GATEWAY_TIME_OUTS = (504, 524)  # the server behind went on working
 
 class Fault(Enum):
     REQUEST = auto()  # this request will never do, and others may
+    PICTURE = auto()  # no request with a picture will do
     FIELD = auto()  # it will do without one of its fields
     BUSY = auto()
     ERROR = auto()
@@ -78,7 +79,7 @@ def _of_words(text: str, said: str) -> Trouble | None:
     if _OVERFLOW.search(text):
         return Trouble(Fault.REQUEST, f"the picture and its answer do not fit in the server's context ({said})")
     if _BLIND.search(text):
-        return Trouble(Fault.UNUSABLE, f"its model takes no pictures ({said})")
+        return Trouble(Fault.PICTURE, f"its model takes no pictures ({said})")
     return None
 
 

@@ -97,11 +97,12 @@ class Pool:
             elif trouble.fault is Fault.REQUEST and turn.model in end.refused:  # so the schema may not be to blame
                 end.refused[turn.model] -= {"response_format"}
             cause = f"{end.address.shown}: {end.health.why_dead or trouble.cause}"
-            return seconds, Failure(cause, self._retry_seconds(turn, trouble, now), trouble.may_be_billed)
+            retry, is_of_picture = self._retry_seconds(turn, trouble, now), trouble.fault is Fault.PICTURE
+            return seconds, Failure(cause, retry, trouble.may_be_billed, is_of_picture=is_of_picture)
 
     def _retry_seconds(self, turn: Turn, trouble: Trouble, now: float) -> float | None:
         takes_no_limit = turn.endpoint.refused.get(turn.model, frozenset()).issuperset(LIMITS)
-        if trouble.fault is Fault.REQUEST or (trouble.field and takes_no_limit):
+        if trouble.fault in (Fault.REQUEST, Fault.PICTURE) or (trouble.field and takes_no_limit):
             return None
         waits = [max(end.health.rests_until - now, 0.0) for end in self._able(turn.wanted)]
         return 0.0 if self._is_any_unknown() else min(waits, default=None)
