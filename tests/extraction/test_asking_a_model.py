@@ -4,7 +4,7 @@ import json
 
 import pytest
 from invoicing import FIELDS, invoice
-from making import Pdf
+from making import Pdf, encoded
 from scripted_server import Answer, ScriptedServer
 
 import leanpage
@@ -38,7 +38,7 @@ def asked(seen):
 def test_one_request_for_the_open_field_is_checked_booked_and_cached(kind):
     extraction, server = extract('Sure:\n```json\n{"courier": "QUILL", "total": "1.00",}\n```', kind=kind)
     [seen] = server.requests
-    assert asked(seen) == ["courier"] and "total" not in seen.prompt and seen.max_tokens < 250
+    assert (asked(seen), seen.size) == (["courier"], (0, 0)) and "driver Quill" in seen.prompt and seen.max_tokens < 250
     assert (extraction.data["courier"], extraction.data["total"], extraction.review) == ("QUILL", 238, [])
     evidence = extraction.evidence["/courier"]
     assert (evidence["reader"], evidence["text"], evidence["box"][3]) == ("model", "Quill", pytest.approx(402, abs=3))
@@ -84,14 +84,72 @@ def test_a_list_goes_on_over_pages():
     assert extraction.evidence["/items/2/quantity"]["page"] == 2
 
 
-def test_of_a_long_file_the_likely_page_is_shown():
+def test_of_a_long_file_the_likely_passages_are_sent_as_text():
     pdf = Pdf()
-    for number in range(9):
-        pdf.text(
-            72, 100, "Quill was our courier, as the other courier's van broke." if number == 5 else "Terms."
-        ).page()
-    extraction, server = extract({"x": "Quill"}, fields=["x:text:Which courier broke records"], source=pdf.data())
-    assert (len(server.requests), extraction.evidence["/x"]["page"]) == (1, 6)
+    for number in range(30):
+        pdf.lines(
+            72, 100, [f"Clause {line} of part {number} says that the goods stay ours until paid." for line in range(20)]
+        )
+        if number == 24:
+            pdf.text(72, 500, "The parcel went by the courier Quill, since the van of the other courier broke.")
+        pdf.page()
+    fields = ["x:text:Which courier carried the parcel"]
+    extraction, server = extract({"x": "Quill"}, fields=fields, source=pdf.data(), review_below=1)
+    [seen] = server.requests
+    assert "[page 25]" in seen.prompt and len(seen.prompt) < 3500
+    assert (extraction.data, extraction.evidence["/x"]["page"]) == ({"x": "Quill"}, 25)
+
+
+def test_a_saved_document_is_asked_by_its_text():
+    extraction, _ = extract({"courier": "Quill"}, source=leanpage.convert(GOOD, mode="fast"))
+    assert (extraction.data["courier"], extraction.is_partial) == ("Quill", False)
+
+
+def test_only_a_doubtful_page_is_shown_as_a_picture():
+    scan = encoded(invoice().image(130))
+    sizes = {
+        least: [
+            seen.size != (0, 0)
+            for seen in extract({"courier": None}, source=scan, fields=["courier"], min_quality=least)[1].requests
+        ]
+        for least in (0.1, 1)
+    }
+    assert sizes[0.1] == [False] and sizes[1][-1] is True
+
+
+def test_a_model_that_takes_no_pictures_gets_the_text():
+    refusal = Answer("image input is not supported", status=400)
+    extraction, server = extract(refusal, {"courier": "Quill"}, fields=["courier"], mode="full")
+    assert [seen.size != (0, 0) for seen in server.requests] == [True, False]
+    assert (extraction.data, extraction.is_partial, kinds(extraction)) == (
+        {"courier": "Quill"},
+        False,
+        [("", "source")],
+    )
+
+
+def test_a_failed_model_is_not_taken_for_an_absent_value():
+    schema = {"properties": {"courier": {"type": "string"}}, "required": ["courier"]}
+    extraction, _ = extract(Answer("no such key", status=401), fields=schema)
+    assert sorted(kinds(extraction)) == [("", "model"), ("/courier", "model")]
+    assert "courier: is unknown, since the model failed" in extraction.review and len(extraction.review) == 2
+
+
+@pytest.mark.parametrize("mode", ["auto", "full"])
+def test_the_estimate_is_what_is_then_billed(mode):
+    with ScriptedServer("vllm", ['{"courier": "Quill"}']) as server:
+        options = {"endpoint": server.url, "mode": mode}
+        estimate = leanpage.estimate(GOOD, WITH_A_GAP, **options)
+        assert (server.requests, estimate.calls, estimate.pages) == ([], 1, 1)
+        usage = leanpage.extract(GOOD, WITH_A_GAP, **options).usage
+    assert usage.input_tokens == pytest.approx(estimate.usage.input_tokens, rel=0.35)
+    assert usage.input_tokens + usage.output_tokens <= estimate.worst.input_tokens + estimate.worst.output_tokens
+    assert (estimate.saving > 0.5) == (mode == "auto")
+
+
+def test_with_no_served_model_an_extraction_is_estimated_as_free():
+    estimate = leanpage.estimate(GOOD, WITH_A_GAP)
+    assert (estimate.pages, estimate.calls, estimate.worst.input_tokens) == (1, 0, 0)
 
 
 @pytest.mark.parametrize(

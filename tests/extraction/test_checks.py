@@ -5,8 +5,8 @@ from leanpage.document.model import DocumentData
 from leanpage.extraction.checks import cross_checked
 from leanpage.extraction.fields import Field, Type, wanted_in
 from leanpage.extraction.findings import SURE, Evidence, Finding, Findings, Problem
-from leanpage.extraction.items import read_items
 from leanpage.extraction.normal import Conventions
+from leanpage.extraction.tables.arrays import read_arrays
 from leanpage.extraction.text import texts_of
 
 BEFORE = 0.7
@@ -105,7 +105,7 @@ def test_quantity_times_price(line, expected):
 @pytest.mark.parametrize(("total", "problems"), [("27.00", 0), ("21.00", 1)])
 def test_a_discount_that_is_printed_in_the_row_explains_its_total(total, problems):
     page = texts(f"Item    Qty   Price   Rem.   Total\nValve   3     10.00   10%    {total}")
-    findings = read_items(page, WANTED, Conventions())
+    findings = read_arrays(page, WANTED, Conventions(), None)
     findings.values.pop(("line_items", 0, "discount"))
     assert len(cross_checked(findings, WANTED, page).problems) == problems
 

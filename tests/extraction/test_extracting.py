@@ -16,7 +16,6 @@ from making import encoded
 from PIL import Image
 
 import leanpage
-from leanpage.extraction.table import Row, csv_lines
 
 GOOD = invoice().data()
 DATA = {"invoice_number": "A-4711", "date": "2025-03-14", "total": 238.0}
@@ -125,7 +124,7 @@ def test_a_folder_gets_one_table_with_a_row_for_every_file():
     table = Path("out/fields.csv").read_bytes().decode()
     broken, saved, good = rows_of(table)
     assert table.startswith("\ufeff") and Path(good["file"]).name == "发票.pdf"
-    assert (good["total"], good["date"], good["review"]) == ("238.0", "2025-03-14", "no")
+    assert (good["total"], good["date"], good["review"]) == ("238.00", "2025-03-14", "no")
     assert (broken["total"], broken["review"], saved["review"]) == ("", "yes", "yes")
     assert "not a document" in broken["reasons"] and saved["reasons"].startswith("date: ")
     lines = list(map(json.loads, Path("out/fields.jsonl").read_text("utf-8").splitlines()))
@@ -141,21 +140,29 @@ def test_a_saved_document_is_not_replaced_by_its_fields():
     assert json.loads(Path("a.fields.json").read_bytes())["data"]
 
 
-@pytest.mark.parametrize(
-    ("value", "cell"),
-    [
-        ("=SUM(A1)", "'=SUM(A1)"),
-        (" @x", "' @x"),
-        ("+49 30 1234", "'+49 30 1234"),
-        ("a;=1", "a;'=1"),
-        (-12.5, "-12.5"),
-        (True, "true"),
-        ("00421", "00421\t"),
-        ("24312000000012345678", "24312000000012345678\t"),
-        ("4711", "4711"),
-        ([{"名": 1}], '[{"名": 1}]'),
-    ],
-)
-def test_a_spreadsheet_neither_runs_a_cell_nor_rounds_it(value, cell):
-    text = b"".join(csv_lines([Row("=a.pdf", {"file": value}, ())], [("file",)])).decode()
-    assert rows_of(text) == [{"_file": "'=a.pdf", "file": cell, "review": "no", "reasons": ""}]
+def test_the_threshold_says_what_is_listed():
+    confidence = leanpage.extract(GOOD, ["date:date"]).evidence["/date"]["confidence"]
+    reviews = [leanpage.extract(GOOD, ["date:date"], review_below=least).review for least in (confidence, 1)]
+    assert reviews == [[], ["date: is unsure"]]
+
+
+def test_without_the_encoders_words_alone_are_matched_and_that_is_said(monkeypatch):
+    def fail(model):
+        raise leanpage.ModelError("the hub cannot be reached")
+
+    monkeypatch.setattr("leanpage.extraction.encoders.running._network", fail)
+    fast, auto = (leanpage.extract(GOOD, FIELDS, mode=mode) for mode in ("fast", "auto"))
+    assert (fast.data, fast.problems, auto.data) == (DATA, [], DATA)
+    assert auto.review == ["fields were matched by their words alone: the hub cannot be reached"]
+
+
+def test_a_label_that_runs_up_the_margin():
+    pdf = invoice()
+    pdf.canvas.saveState()
+    pdf.canvas.rotate(90)
+    pdf.canvas.drawString(300, -40, "Batch number: LT-7714")
+    pdf.canvas.restoreState()
+    extraction = leanpage.extract(leanpage.Document.from_json(pdf.convert(mode="fast").to_json()), ["batch_number"])
+    left, top, right, bottom = extraction.evidence["/batch_number"]["box"]
+    assert extraction.data == {"batch_number": "LT-7714"}
+    assert 25 < left < right < 45 and 30 < bottom - top < 60 and bottom < pdf.height - 350

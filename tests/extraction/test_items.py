@@ -6,8 +6,8 @@ from typed_papers import page_of
 
 from leanpage.document.model import DocumentData
 from leanpage.extraction.fields import Field, Type, wanted_in
-from leanpage.extraction.items import read_items
 from leanpage.extraction.normal import conventions_of
+from leanpage.extraction.tables.arrays import read_arrays
 from leanpage.extraction.text import texts_of
 
 
@@ -30,7 +30,7 @@ def found(printed, members=LINE, array="line_items"):
 def read(pages, members, array):
     texts = texts_of(DocumentData("typed", pages))
     whole = Field("", Type.OBJECT, members=(Field(array, Type.ARRAY, item=Field("", Type.OBJECT, members=members)),))
-    return read_items(texts, wanted_in(whole), conventions_of(texts, ()))
+    return read_arrays(texts, wanted_in(whole), conventions_of(texts, ()), None)
 
 
 def rows(printed, members=LINE, array="line_items"):

@@ -10,7 +10,7 @@ from typed_papers import page_of, read, values
 import leanpage
 from leanpage.document.model import Reader
 
-RECEIPT = "^Lotus Mart Sdn Bhd\n{}\n40150 Klang\nTax invoice\nTotal   {} 12.50\nCash   20.00\nChange   7.50\n{}"
+RECEIPT = "^Lotus Mart Sdn Bhd\n{}\n40150 Klang\nTax invoice\nTotal   RM 12.50\nCash   20.00\nChange   7.50"
 LEASE = """^LEASE AGREEMENT
 
 This Lease Agreement is made on January 15, 2025 between Oakfield Properties LLC ("Landlord") and
@@ -25,31 +25,32 @@ def extract(text, fields, reader=Reader.TEXT, confidence=None):
 
 
 @pytest.mark.parametrize(
-    ("printed", "currency", "foot", "reader", "street"),
-    [
-        ("12, Jálan Meranti", "RM", "", Reader.OCR, "12, Jalan Meranti"),
-        ("12, JALAN SUNĠAI", "RM", "", Reader.OCR, "12, JALAN SUNGAI"),
-        ("12, Jálan Meranti", "RM", "", Reader.TEXT, None),
-        ("12, Jálan Meranti", "EUR", "", Reader.OCR, None),
-        ("12, Jálan Meranti", "RM", "See you at Jálan", Reader.OCR, None),
-        ("12, Jálan Meranti", "RM", "Merci, à bientôt", Reader.OCR, None),
-        ("12, Jalan Café", "RM", "", Reader.OCR, None),
-        ("12, Jalan Müller", "RM", "", Reader.OCR, None),
-    ],
+    ("street", "confidence", "is_listed"),
+    [("12, Jalan Meranti", 0.999, False), ("12, Jalan Meranti", 0.9, True), ("12, Jalan Me:anti", 0.999, True)],
 )
-def test_an_accent_is_dropped_only_where_it_can_be_a_speck(printed, currency, foot, reader, street):
-    found = values(RECEIPT.format(printed, currency, foot), "seller_address", reader=reader)
-    assert found == {"seller_address": f"{street or printed}, 40150 Klang"}
+def test_an_address_that_may_be_misread_is_listed_for_review(street, confidence, is_listed):
+    extraction = extract(RECEIPT.format(street), "seller_address", Reader.OCR, confidence)
+    assert (extraction.data, bool(extraction.review)) == ({"seller_address": f"{street}, 40150 Klang"}, is_listed)
 
 
-@pytest.mark.parametrize(
-    ("street", "confidence", "is_given"),
-    [("12, Jalan Meranti", 0.98, True), ("12, Jalan Meranti", 0.8, False), ("12, Jalan Me:anti", 0.96, False)],
-)
-def test_an_illegible_address_is_null_and_its_reading_is_in_the_problem(street, confidence, is_given):
-    extraction = extract(RECEIPT.format(street, "RM", ""), "seller_address", Reader.OCR, confidence)
-    assert extraction.data == {"seller_address": f"{street}, 40150 Klang" if is_given else None}
-    assert [street in problem["message"] for problem in extraction.problems] == ([] if is_given else [True])
+def test_what_was_handed_over_is_not_the_total():
+    till = "^Corner Grocer\n\nTea    16.48\nHoney    3.50\nTOTAL    19.98\nAmount paid    20.00\nChange    0.02"
+    assert values(till, "total:number,amount_paid:number,change:number") == {
+        "total": 19.98,
+        "amount_paid": 20,
+        "change": 0.02,
+    }
+
+
+def test_an_exact_label_beats_a_similar_one():
+    order = "Order confirmation\nCustomer order number:   PX-1180\nOrder number:   CF-40921\n\nTotal    94.00"
+    assert values(order, "order_number") == {"order_number": "CF-40921"}
+
+
+def test_a_referee_is_not_the_candidate():
+    cv = "^Sample Candidate\ncandidate@example.org | 020 7946 0018\n\n^Experience\nPlanner, Acme Tools Ltd\n\n"
+    cv += "^Referee\nName: Other Person\nEmail: other@example.com"
+    assert values(cv, "name,email:email") == {"name": "Sample Candidate", "email": "candidate@example.org"}
 
 
 def test_a_street_is_no_label_for_the_line_under_it():

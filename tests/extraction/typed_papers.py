@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+import leanpage
 from leanpage.document.geometry import Box
 from leanpage.document.model import DocumentData, Line, Page, Reader, Status
 from leanpage.extraction.encoders.running import Encoders
@@ -31,16 +32,22 @@ def page_of(text, number=1, reader=Reader.TEXT):
     return Page(number, 595, 842, Status.OK, lines=lines)
 
 
-def read(text, fields, reader=Reader.TEXT, languages=()):
+def read(text, fields, reader=Reader.TEXT, languages=(), has_encoders=True):
     """`fields` is a list as `--fields` takes it, or a schema's properties. A form feed parts pages."""
     schema = (
         schema_of_fields(fields) if isinstance(fields, str) else schema_of({"type": "object", "properties": fields})
     )
     pages = [page_of(page, number, reader) for number, page in enumerate(text.split("\f"), 1)]
     texts = texts_of(DocumentData("typed", pages))
-    return read_fields(texts, wanted_in(schema.whole), conventions_of(texts, languages), Encoders())
+    return read_fields(
+        texts, wanted_in(schema.whole), conventions_of(texts, languages), Encoders() if has_encoders else None
+    )
 
 
 def values(text, fields, **options):
     findings = read(text, fields, **options)
     return {".".join(map(str, path)): finding.value for path, finding in findings.values.items()}
+
+
+def document_of(text):
+    return leanpage.Document("typed", [page_of(page, number) for number, page in enumerate(text.split("\f"), 1)])

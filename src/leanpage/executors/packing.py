@@ -28,9 +28,11 @@ _OTHERS = {("collections", "Counter"), ("numpy", "dtype"), ("numpy._core.multiar
 _MOVED = {"leanpage.inference.": "leanpage.vlm.", "leanpage.profiles.": "leanpage.vlm.profiles."}
 _ADDED: dict[str, dict[str, object]] = {
     "leanpage.document.model.Block": {"locator": None, "kind_confidence": None, "description": None},
+    "leanpage.document.model.Line": {"turns": None},
     "leanpage.document.model.Page": {"label": None, "quality": None, "mesh": None},
     "leanpage.document.model.Table": {"continues_row": False},
     "leanpage.layout.draft.Draft": {"roles": None, "stated_level": None, "is_aside": False},
+    "leanpage.vlm.questions.Reply": {"takes_no_pictures": False},
 }
 
 T = TypeVar("T")

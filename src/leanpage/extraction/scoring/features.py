@@ -25,8 +25,8 @@ from leanpage.extraction.scoring.meanings import Meanings
 
 # Each is also given as the field's best, as the distance behind that, and as the best of the same value.
 _COMPARED = (
-    "fit", "spelling", "fullest_around", "guessed", "near_before", "sentence_words", "cos_label", "cos_around", "cos_sentence",
-    "read_exactly", "read_around",
+    "fit", "spelling", "fullest_around", "guessed", "near_before", "sentence_words",
+    "cos_label", "cos_around", "cos_sentence", "read_exactly", "read_around",
 )  # fmt: skip
 _MOST_COUNTED = 80  # characters of a value whose mentions are counted
 
