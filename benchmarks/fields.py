@@ -113,14 +113,12 @@ def main() -> None:
                 if not renames:
                     own = list(outcomes(suite, Path(folder)))
                     filled += [(said, right) for _, said, right in own if said is not None]
-                    print(
-                        f"  right in the unread third: {fmean(right for file, _, right in own if zlib.crc32(file.encode()) % 3 == 0):.3f}"
-                    )
+                    unread = [right for file, _, right in own if zlib.crc32(file.encode()) % 3 == 0]
+                    print(f"  right in the unread third: {fmean(unread):.3f}")
     for low, high in BANDS:
         if band := [one for one in filled if low <= one[0] < high]:
-            print(
-                f"said {fmean(said for said, _ in band):.2f}, right {fmean(right for _, right in band):.2f} of {len(band)}"
-            )
+            said, right = map(fmean, zip(*band, strict=True))
+            print(f"said {said:.2f}, right {right:.2f} of {len(band)}")
     if "ndas" in given.suites:
         with tempfile.TemporaryDirectory() as folder:
             print_times(given.corpus / "ndas", Path(folder))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from leanpage.extraction.candidates.candidate import key_of
 from leanpage.extraction.fields import Path
 from leanpage.extraction.meaning.likeness import bag_of
-from training.fields.kinds import kinds
+from training.fields.kinds import Topic, kinds
 from training.fields.values import DATES, Fact
 
 _BY_LABEL = ('The entry for "{}"', 'Value of the field labelled "{}", as printed', 'Text next to "{}", verbatim')
@@ -20,7 +20,8 @@ _EXAMPLES = {
     "code": ('"AB-1234"',),
     "city": ("Lyon",),
 }
-_TYPES = {"number": "money headline dec pct row under", "integer": "int year days", "boolean": "bool"}
+_TYPES = {"number": "money headline dec pct row under", "integer": "int year days", "boolean": "bool tick"}
+_ADDRESS = re.compile(r"(?P<street>\d.*)\n(?P<city>.*), (?P<state>[A-Z]{2}) (?P<postcode>\d{5})")
 _OWN_TO_A_KIND = ("date", "money", "code", "int", "dec", "pct", "person", "dur", "days", "row", "phrase", "city", "one")
 _MOST_FIELDS, _MOST_UNRELATED = 11, 4
 
@@ -38,6 +39,7 @@ def schema_for(facts: Sequence[Fact], chance: random.Random, is_form: bool) -> t
     properties: dict[str, Any] = {}
     truths: dict[Path, Truth] = {}
     labels = [fact.label.lower() for fact in facts if fact.is_shown]
+    facts = [*facts, *(one for fact in facts for one in _within(fact, chance))]
     asked = [fact for fact in facts if chance.random() < (0.35 if fact.owner else 1) * (1 if fact.is_shown else 0.6)]
     asked = sorted(chance.sample(asked, len(asked)), key=lambda fact: fact.topic.labels != ["Parties"])[:_MOST_FIELDS]
     for number, fact in enumerate([*asked, *_unrelated(facts, chance)]):
@@ -66,6 +68,21 @@ def schema_for(facts: Sequence[Fact], chance: random.Random, is_form: bool) -> t
     return {"type": "object", "properties": properties}, truths
 
 
+def _within(fact: Fact, chance: random.Random) -> Iterator[Fact]:
+    """One checkbox of a choice, or one part of an address."""
+    topic = fact.topic
+    if topic.type in ("one", "many") and fact.options and not fact.is_blank:
+        for option in chance.sample(fact.options, 2):
+            own = Topic(f"{topic.name}_{_snake(option)}", "tick", "", [f"Whether {option} is ticked"], [option], [])
+            yield Fact(own, "", option in fact.value, is_shown=True)
+    elif fact.owner and fact.is_shown and not fact.is_blank and (parts := _ADDRESS.fullmatch(fact.printed)):
+        name, text = chance.choice(list(parts.groupdict().items()))
+        own = Topic(
+            name, "part", "", [f"{name.title()} in the address of the {fact.owner.replace('_', ' ')}"], [name], []
+        )
+        yield Fact(own, text, text, owner=fact.owner, is_shown=True)
+
+
 def _unrelated(facts: Sequence[Fact], chance: random.Random) -> Iterator[Fact]:
     """Fields of other kinds of document, which this one does not state."""
     said = [bag_of(text) for fact in facts for text in (fact.topic.name, fact.label, *fact.topic.labels)]
@@ -87,7 +104,7 @@ def _described(fact: Fact, chance: random.Random, style: str, remark: str) -> tu
         else topic.name + "_name" * (topic.is_party and chance.random() < 0.5)
     )
     description = chance.choice(topic.descriptions)
-    is_plain = not (fact.owner or topic.sentences or topic.type in ("end", "under", "entry", "closing"))
+    is_plain = not (fact.owner or topic.sentences or topic.type in ("end", "under", "entry", "closing", "tick"))
     if is_plain and chance.random() < 0.4 and (label := chance.choice((fact.label, *topic.labels))).isascii():
         name = _snake(label) or name
     if topic.type in ("row", "under"):
@@ -108,6 +125,8 @@ def _typed(fact: Fact, chance: random.Random) -> dict[str, Any]:
     type_ = fact.topic.type
     if isinstance(fact.value, list):
         return {"type": "array", "items": {"type": "string"}}
+    if type_ == "tick":
+        return {"type": chance.choice(("boolean", "boolean", "string"))}
     if type_ == "one" and chance.random() < 0.6:
         return {"type": "string", "enum": fact.topic.detail.split("/")}
     if type_ not in ("row", "under", "end", "bool", "days") and chance.random() < 0.12:
@@ -124,6 +143,8 @@ def _truth(fact: Fact, part: dict[str, Any]) -> Truth:
         keys = tuple(map(key_of, fact.value))
         return Truth({keys}, set(keys), "")
     values = [fact.value, fact.printed, *fact.also]
+    if isinstance(fact.value, bool):
+        return Truth({fact.value, "selected" if fact.value else "unselected", "yes" if fact.value else "no"}, set(), "")
     if part["type"] == "string" and isinstance(fact.value, int | float):
         values += [f"{fact.value:.2f}", re.sub(r"[^\d]", "", fact.printed)]
     return Truth({key_of(value) for value in values if not isinstance(value, list)}, set(), "")

@@ -4,10 +4,17 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from leanpage.document.geometry import Box
-from training.fields.sheet import Sheet
+from training.fields.sheet import HEIGHT, Sheet
 from training.fields.values import Fact
 
 LAYOUTS = ("inline", "tabbed", "tabbed", "above", "under", "flowing")
+_ASIDES = (
+    " (see instructions)",
+    ", if any",
+    " (if different from above)",
+    " (please print)",
+    ". Do not leave this blank",
+)
 
 
 class Form:
@@ -19,10 +26,12 @@ class Form:
         is_stacked = self.layout in ("above", "under")
         self.colon = ":" if chance.random() < (0.2 if is_stacked else 0.68) else ""
         self.is_bold, self.in_capitals = chance.random() < 0.35, chance.random() < 0.25
-        self.scale = chance.uniform(0.7, 0.9) if chance.random() < (0.6 if is_stacked else 0.15) else 1.0
+        self.scale = chance.uniform(0.55, 0.9) if chance.random() < (0.6 if is_stacked else 0.15) else 1.0
         self.gap = chance.choice((0, 0, 0.3, 0.6, 1.2)) + (chance.uniform(0.3, 1.5) if is_stacked else 0)
-        self.has_widgets = not sheet.is_scan and self.layout != "flowing" and chance.random() < 0.12
-        self.is_numbered, self.count = is_stacked and chance.random() < 0.25, 0
+        self.is_dense = self.layout == "above" and chance.random() < 0.3
+        self.gap = 0 if self.is_dense else self.gap + 0.5 * (self.layout == "under")
+        self.has_widgets = not sheet.is_scan and self.layout != "flowing" and chance.random() < 0.25
+        self.is_numbered, self.count = is_stacked and chance.random() < 0.35, 0
         self.is_typed_in = sheet.is_scan and chance.random() < 0.6
 
     def block(self, facts: Sequence[Fact], columns: int | None = None) -> None:
@@ -41,11 +50,40 @@ class Form:
             sheet.skip(max(heights) + self.gap)
         sheet.skip(self.chance.uniform(0.3, 1.5))
 
+    def columns(self, facts: Sequence[Fact], aside: Sequence[str]) -> None:
+        """Columns that pay no heed to each other's rows, maybe beside other print."""
+        sheet, chance = self.sheet, self.chance
+        left, right, top, page = sheet.left, sheet.right, sheet.y, len(sheet.pages)
+        count = chance.randint(2, 3) if self.layout == "above" else 1 + (not aside)
+        width, bottom, gap = (right - left) / (count + 0.7 * bool(aside)), top, self.gap
+        for at in range(count):
+            sheet.left, sheet.right, sheet.y = (
+                left + at * width,
+                left + (at + 1) * width,
+                top + chance.uniform(0, 2) * sheet.em,
+            )
+            for fact in facts[at::count] if self.layout == "above" else ():
+                self.gap = gap + chance.choice((0, 0, chance.uniform(0, 2)))
+                sheet.y += sheet.em * (self.pair(fact, sheet.left, width, 0)[0] + self.gap)
+            if self.layout != "above":
+                self.block(facts[at::count], 1)
+            bottom = max(bottom, sheet.y) if len(sheet.pages) == page else HEIGHT
+        scale, sheet.y = chance.uniform(0.7, 1.3), top
+        for text in aside:
+            for line in sheet.wrapped(text, 0.6 * width, scale):
+                sheet.put(left + count * width + sheet.em, line, scale)
+                sheet.y += scale * sheet.pitch * sheet.em
+            sheet.y += chance.uniform(0, 3) * sheet.em
+        sheet.left, sheet.right, sheet.y, self.gap = left, right, max(bottom, sheet.y), gap
+        sheet.skip(1)
+
     def pair(self, fact: Fact, x: float, width: float, tab: float) -> tuple[float, float]:
         """Its height in ems, and where it ends."""
         sheet, chance, pitch = self.sheet, self.chance, self.sheet.pitch
         self.count, fact.is_shown = self.count + 1, True
-        label = f"{self.count} " * self.is_numbered + self._label(fact)
+        label = f"{self.count} " * self.is_numbered + self._label(
+            fact, chance.choice(_ASIDES) * (chance.random() < 0.12)
+        )
         text = "" if fact.is_blank else fact.printed.replace("\n", chance.choice(("\n", "\n", ", ")))
         if self.layout in ("above", "under"):
             return self._stacked(fact, label, text, x, width), x + width
@@ -70,7 +108,7 @@ class Form:
 
     def ticks(self, fact: Fact, options: Sequence[str], ticked: Sequence[str]) -> None:
         sheet, chance = self.sheet, self.chance
-        fact.is_shown, x = True, sheet.left
+        fact.is_shown, fact.options, x = True, list(options), sheet.left
         marks, is_column = chance.choice((("[ ]", "[x]"), ("☐", "☒"))), chance.random() < 0.3
         if options != [fact.label]:
             x = sheet.put(x, self._label(fact), self.scale, self.is_bold).right + 2 * sheet.em
@@ -112,13 +150,14 @@ class Form:
             sheet.skip(sheet.pitch)
         sheet.skip(self.chance.uniform(0.8, 2))
 
-    def _label(self, fact: Fact) -> str:
-        return (fact.label.upper() if self.in_capitals else fact.label) + self.colon * (fact.label[-1] != "?")
+    def _label(self, fact: Fact, aside: str = "") -> str:
+        return (fact.label.upper() if self.in_capitals else fact.label) + aside + self.colon * (fact.label[-1] != "?")
 
     def _stacked(self, fact: Fact, label: str, text: str, x: float, width: float) -> float:
         sheet, pitch = self.sheet, self.sheet.pitch
         labels, lines = sheet.wrapped(label, width - sheet.em, self.scale), sheet.wrapped(text, width - 3 * sheet.em)
         between = self.chance.uniform(0, 0.5) + self.is_typed_in * self.chance.uniform(0, 0.8)
+        between *= not self.is_dense
         if self.layout == "above":
             label_down, down = 0.0, pitch * len(labels) + between
         else:
@@ -137,4 +176,4 @@ class Form:
             top = sheet.y + down * sheet.em
             box = Box(left - 1, top - 1, max(right - 8, left + 30), top + sheet.em * sheet.pitch * max(len(lines), 1))
             name = fact.topic.name if self.chance.random() < 0.2 and not fact.owner else f"f{self.count}"
-            sheet.widget(name, "\n".join(lines), box)
+            sheet.widget(name, "\n".join(lines), box, fact.label if self.chance.random() < 0.25 else None)

@@ -15,6 +15,11 @@ from training.fields.values import Fact, Values
 _PARTS = {"address": ["Address"], "phone": ["Phone", "Tel.", "Telephone"], "email": ["Email", "E-mail"]}
 _PLAIN_TYPES = ("phrase", "phrase", "code", "person", "long", "int", "date", "money", "org")
 _WRITTEN = ("phrase", "person", "org", "code", "city", "job")
+_INSTRUCTIONS = (
+    'Enter the {} (the "{phrase}") as it is shown in Part II, and return this form to {org} within {days} days.',
+    "If the {} has changed since {date}, attach Form {code} and see the Instructions for Line {int}.",
+)
+_BOTH = ("'s name and address", " (name and address)", "'s name, street address, city and postal code")
 _SIGNED = ("Yours sincerely,", "Sincerely,", "Kind regards,", "Very truly yours,")
 
 
@@ -29,9 +34,13 @@ class Paper:
         self.facts: list[Fact] = []
         in_prose = self.style in ("contract", "letter", "cover")
         is_foreign = self.style == "form" and locale.startswith("en") and chance.random() < 0.12
+        is_bilingual = chance.random() < 0.4
         for topic in (one for one in kind.topics if one.type not in ("row", "under")):
             for fact in self._facts_of(topic, in_prose):
-                fact.label = translated(fact.label, chance) if is_foreign else fact.label
+                if is_foreign:
+                    fact.label = " / ".join(
+                        dict.fromkeys((translated(fact.label, chance), *[fact.label] * is_bilingual))
+                    )
                 self.facts.append(fact)
         self._left = [fact for fact in self.facts if chance.random() < (0.95 if fact.topic.is_party else 0.82)]
 
@@ -279,7 +288,7 @@ class Paper:
             others += self._strangers()
         others = chance.sample(others, len(others)) if chance.random() < 0.5 else others
         while others:
-            count = chance.randint(2, 8)
+            count = chance.randint(2, 11)
             blocks.append((self._fields, others[:count]))
             del others[:count]
         for write, facts in blocks[::-1] if self.style == "person" else chance.sample(blocks, len(blocks)):
@@ -331,7 +340,14 @@ class Paper:
                 form.headed(fact)
             else:
                 pairs.append(fact)
-        form.block(pairs)
+        if len(pairs) > 2 and self.sheet.width > 300 and self.sheet.y < 520 and chance.random() < 0.45:
+            kinds_ = chance.choices(("phrase", "phrase", "code", "long", "year", "address"), k=chance.choice((0, 2, 4)))
+            form.columns(pairs, [self.values.of(type_)[0] for type_ in kinds_])
+        else:
+            form.block(pairs)
+        for fact in pairs[:2] if self.style == "form" and chance.random() < 0.3 else ():
+            self.sheet.paragraph(self.prose.filled(chance.choice(_INSTRUCTIONS).replace("{}", fact.label.lower())))
+            self.sheet.skip(0.7)
         for fact in self.facts:  # both ends of a range are printed at once
             fact.is_shown |= fact.topic.type == "end" and any(one.printed == fact.printed for one in pairs)
 
@@ -344,6 +360,15 @@ class Paper:
                 )
             return
         for party in parties:
+            address = next(
+                (one for one in self._left if (one.owner, one.topic.name) == (party.topic.name, "address")), None
+            )
+            if address and self.style == "form" and chance.random() < 0.2:
+                party.is_shown = address.is_shown = True
+                label = f"{party.label}{chance.choice(_BOTH)}"
+                self.form.block([replace(party, label=label, printed=f"{party.printed}\n{address.printed}")], 1)
+                party.label = address.label = ""
+                continue
             parts = [fact for fact in self._left if fact.owner == party.topic.name and chance.random() < 0.7]
             if way < 0.8 or self.style == "person":
                 self.sheet.line(party.label + chance.choice(("", "", " details", ":")), chance.choice((1, 1.25)), True)

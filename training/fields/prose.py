@@ -29,12 +29,29 @@ _ABOUT = {
         ", with offices at {address}",
         ", on behalf of itself and its affiliates",
         ", a subsidiary of {org}",
+        " and its subsidiaries and affiliates",
         " (formerly known as {org})",
         " an {region} limited liability company",
     ),
     False: ("", "", ", an individual", ", an individual residing at {address}", ", of {city}"),
 }
 _NAMING = (' (the "{}")', " (“{}”)", ' (hereinafter "{}")', " ({})", ", as {},", "")
+_LEADS = (
+    "",
+    "Subject to the other terms hereof, and unless otherwise agreed in writing, ",
+    "It is further understood and agreed that ",
+)
+_PROVISOS = (
+    "",
+    ", provided that nothing herein shall limit any right or remedy that has already accrued to either side",
+    ", and each of the undersigned irrevocably waives any objection that it may now or later have to {text}",
+    ", it being understood that any notice, consent or request must be in writing and sent within {days} days",
+)
+_RECITALS = (
+    'Whereas the parties are bound by an earlier agreement dated {date} (the "Prior Agreement"), which they wish to replace.',
+    "Reference is made to the Purchase Agreement, effective {date}, between {org} and {org}.",
+    "Whereas {org} has been engaged to advise on the matter, and {person} will be its contact.",
+)
 _PLAIN = ("The {label} is {}.", "The {label} shall be {}.", "We confirm that the {label} was {} in this case.")
 
 
@@ -82,6 +99,9 @@ class Prose:
         )
         self.sheet.paragraph(f"{text.replace(',,', ',').replace(',.', '.')} {self.filler() * (chance.random() < 0.5)}")
         self.sheet.skip(1)
+        if chance.random() < 0.4:
+            self.sheet.paragraph(self.filled(chance.choice(_RECITALS)))
+            self.sheet.skip(1)
         if chance.random() < 0.5:
             duties = (f"The {party.label} {party.topic.sentences[0]}." for party in parties if party.topic.sentences)
             self.sheet.paragraph(" ".join(duties))
@@ -105,7 +125,7 @@ class Prose:
             sentences = [self.filler() for _ in range(chance.randint(0 if fact else 1, 2))]
             if fact:
                 said = self.filled(chance.choice(fact.topic.sentences or _PLAIN), fact)
-                sentences.insert(chance.randint(0, len(sentences)), said)
+                sentences.insert(chance.randint(0, len(sentences)), self._lengthened(said))
             heading = fact.label if fact else self.values.of("phrase")[0]
             heading = heading.upper() if in_capitals else heading
             if style == "own line":
@@ -113,6 +133,14 @@ class Prose:
             lead = {"run-in": f"{number}. {heading}. ", "numbers": f"{number}. "}.get(style, "")
             sheet.paragraph(lead + " ".join(sentences))
             sheet.skip(0.9)
+
+    def _lengthened(self, sentence: str) -> str:
+        """Real sentences bury their point among provisos."""
+        chance = self.chance
+        if not self.values.locale.startswith("en") or sentence.isupper() or chance.random() < 0.55:
+            return sentence
+        lead = chance.choice(_LEADS) * sentence.startswith(("The ", "This ", "A ", "Each ", "You "))
+        return f"{lead}{sentence[0].lower() if lead else sentence[0]}{sentence[1:-1]}{self.filled(chance.choice(_PROVISOS))}."
 
     def _introduced(self, party: Fact) -> str:
         chance, is_firm = self.chance, party.printed not in self.values.people

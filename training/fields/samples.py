@@ -19,6 +19,7 @@ from training.fields.asking import Truth, schema_for
 from training.fields.kinds import kinds
 from training.fields.papers import Paper
 
+WEIGHTS = {"contract": 2, "table": 1.4, "bill": 2.5, "till": 2.5, "person": 2}  # of the styles that few kinds have
 ENCODERS = Encoders()  # one for all documents, since their labels recur
 
 
@@ -33,9 +34,7 @@ class Contest(NamedTuple):
 
 def contests_in(seed: int) -> list[Contest]:
     chance = random.Random(seed)
-    [kind] = chance.choices(
-        kinds(), [2 if {"contract", "bill", "till", "person", "table"} & set(one.styles) else 1 for one in kinds()]
-    )
+    [kind] = chance.choices(kinds(), [max(WEIGHTS.get(style, 1) for style in one.styles) for one in kinds()])
     paper = Paper(kind, chance)
     texts = texts_of(DocumentData("generated", paper.pages()))
     schema, truths = schema_for(paper.facts, chance, paper.style == "form")

@@ -38,8 +38,8 @@ class Sheet:
             self.pages[-1].lines.append(Line(" ".join(text.split()), box, Reader.TEXT, size, (0.0, 1.0), None, bold))
         return box
 
-    def widget(self, name: str, value: str | bool, box: Box) -> None:
-        self.pages[-1].widgets.append(Widget(name, value, box))
+    def widget(self, name: str, value: str | bool, box: Box, tooltip: str | None = None) -> None:
+        self.pages[-1].widgets.append(Widget(name, value, box, tooltip))
 
     def line(self, text: str, scale: float = 1.0, bold: bool = False, align: str = "left") -> None:
         self.skip(max(scale - 1, 0))

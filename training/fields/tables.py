@@ -156,7 +156,8 @@ def sales(sheet: Sheet, values: Values, is_till: bool) -> list[Fact]:
         facts.append(fact)
         if name == "total" or chance.random() < 0.85:
             fact.is_shown = True
-            row(fact.label + chance.choice(("", ":")), fact.printed, x=x)
+            is_misread = sheet.is_scan and chance.random() < 0.08  # then only the sum shows it
+            row(fact.label + chance.choice(("", ":")), values.figures(amount + 10 * is_misread, 2), x=x)
     sign, code = chance.choice((("€", "EUR"), ("EUR", "EUR"), ("£", "GBP"), ("CHF", "CHF")))
     if values.money(1)[0][0].isdecimal() and values.money(1)[0][-1].isdecimal():  # no other currency is printed
         row("Amount in", sign, x=x)

@@ -18,15 +18,15 @@ from training.fields.samples import Contest, contests_in
 WEIGHTS = Path(__file__).parents[2] / "src/leanpage/extraction/scoring"
 FOLDS, ROUNDS = 3, 500
 SETTINGS = {
-    "learning_rate": 0.11, "num_leaves": 28, "max_depth": 8, "min_sum_hessian_in_leaf": 1.5, "lambda_l2": 12,
-    "feature_fraction": 0.3, "max_bin": 63, "max_delta_step": 2.0, "seed": 0, "deterministic": True, "verbose": -1,
-    "force_col_wise": True,
+    "learning_rate": 0.08, "num_leaves": 64, "max_depth": 12, "min_sum_hessian_in_leaf": 0.5, "lambda_l2": 12,
+    "feature_fraction": 0.3, "max_bin": 63, "max_delta_step": 2.0, "monotone_constraints_method": "intermediate",
+    "seed": 0, "deterministic": True, "force_col_wise": True, "verbose": -1,
 }  # fmt: skip
 # Made-up pages have habits that real ones lack. Where more of a feature can only be better, or worse, the trees are held to that.
 RISING = """
     fit named fullest explained spelling whole_spelling named_around fullest_around everything_around lead_over_rival
     qualifier_explained qualifier_adds qualifier_named section_adds section_named kind period guessed guess_lead expert like_example
-    near_before near_after sentence_words caption_weight choices_named address address_part label_colon is_named
+    near_before near_after sentence_words caption_weight choices_named address address_part label_colon is_named is_widget
     cos_label cos_label_fullest cos_around cos_sentence cos_unsaid cos_unexplained cos_kind cos_example cos_lead_over_rival
     read_exactly read_around read_sentence
 """.split()  # noqa: SIM905
@@ -37,7 +37,7 @@ FALLING = """
 
 
 class Table:
-    """All contests' candidates. A contest whose answer no candidate has is taught as one with no answer."""
+    """All contests' candidates."""
 
     def __init__(self, contests: Sequence[Contest], names: list[str]) -> None:
         self.contests, self.names = contests, names
@@ -78,7 +78,10 @@ class Table:
 START = -4.0  # the logit of a candidate before the first tree
 
 
-def trained(table: Table) -> lightgbm.Booster:
+def trained(contests: Sequence[Contest], names: list[str]) -> lightgbm.Booster:
+    """A contest whose answer no candidate has would teach doubt of the wrong things, unless the pack is what failed."""
+    table = Table([one for one in contests if one.right.any() or not one.has_answer or "expert" in one.names], names)
+
     def direction(name: str) -> int:
         base = name.removesuffix("_of_value")
         return -1 if name in FALLING or name.endswith("_behind") else int(base in RISING)
@@ -129,12 +132,12 @@ def train(name: str, contests: list[Contest], is_used: Callable[[str], bool]) ->
     families, outcomes = sorted({contest.family for contest in contests}), []
     for fold in range(FOLDS):
         held = set(families[fold::FOLDS])
-        booster = trained(Table([one for one in contests if one.family not in held], names))
+        booster = trained([one for one in contests if one.family not in held], names)
         table = Table([one for one in contests if one.family in held], names)
         outcomes.append(table.outcomes(booster.predict(table.features, raw_score=True) + START))
     whole = np.concatenate(outcomes)
     print(f"{name}: on kinds held out, the best value is right in {whole[whole[:, 2] > 0, 1].mean():.3f} of answers")
-    arrays = arrays_of(trained(Table(contests, names)), names)
+    arrays = arrays_of(trained(contests, names), names)
     np.savez_compressed(WEIGHTS / f"{name}.npz", calibration=calibration(whole), **arrays)
 
 

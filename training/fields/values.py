@@ -8,6 +8,7 @@ from typing import Any
 
 from faker import Faker
 
+from leanpage.extraction.index.shapes import time_of
 from training.fields.kinds import Topic
 
 DATES = ("date", "opening", "closing", "dateline")
@@ -26,6 +27,7 @@ class Fact:
     owner: str = ""
     also: list[Any] = field(default_factory=list)  # other values that are as right
     condition: str = ""  # the words by which a schema asks for this column
+    options: list[str] = field(default_factory=list)  # the checkboxes that it is printed as
     is_shown: bool = False
     is_blank: bool = False
     is_mixed: bool = False  # it holds more than its topic, and so can only be asked for by its label
@@ -52,7 +54,8 @@ class Values:
 
     def fact(self, topic: Topic, in_prose: bool = False) -> Fact:
         printed, value = self.of(topic.detail if topic.type in ("own", "entry") else topic.type, topic.detail, in_prose)
-        return Fact(topic, printed, value, self.chance.choice(topic.labels), also=[printed])
+        also = [time_of(printed)] if topic.type == "time" else []
+        return Fact(topic, printed, value, self.chance.choice(topic.labels), also=also)
 
     def of(self, type_: str, detail: str = "", in_prose: bool = False) -> tuple[str, Any]:
         chance = self.chance
@@ -162,6 +165,10 @@ class Values:
         stem = chance.choice(
             (english.last_name(), english.word().title(), english.city(), english.lexify("???").upper())
         )
+        if chance.random() < 0.1:
+            return " ".join(
+                (*english.words(chance.randint(1, 2)), chance.choice(("ventures", "supply", "kitchen", "labs")))
+            ).title()
         if chance.random() < 0.08:
             return f"{chance.choice(('Bank', 'First Bank', 'Institute'))} of {english.city()}"
         form = chance.choice(_FORMS) if chance.random() < 0.8 else chance.choice(("Group", "Partners", "House", ""))

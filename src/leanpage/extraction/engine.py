@@ -53,7 +53,8 @@ def read_fields(
         findings.leads[path] = list(dict.fromkeys(_lead(one) for one in islice(likeliest, _MOST_LEADS) if one.spans))
         answers, *items = (answers_of(candidates, logits, one) for one in contests_of(candidates, query.is_list))
         items_alone = [one for [one] in items]
-        if max((one.chance for one in items_alone), default=0) > max([_LEAST_ITEM, *(one.chance for one in answers)]):
+        is_whole = any(one.chance > _LEAST_ITEM and one.candidate.items for one in answers)
+        if not is_whole and any(one.chance > _LEAST_ITEM for one in items_alone):
             _record_items(findings, path, items_alone, scorer, proposer.index)
         else:
             _record_best(findings, path, answers, scorer)
@@ -68,7 +69,8 @@ def _lead(one: Candidate) -> Lead:
 
 def _record_best(findings: Findings, path: Path, answers: list[Answer], scorer: Scorer) -> None:
     given = [one for one in answers if one.candidate.value is not None]
-    if not given or given[0].chance < _LEAST_ODDS * (1 - sum(one.chance for one in given)):
+    least = 0 if given and given[0].is_experts else _LEAST_ODDS * (1 - sum(one.chance for one in given))
+    if not given or given[0].chance < least:
         if answers and answers[0].chance >= SURE and answers[0].candidate.cues.get("is_widget"):
             findings.settled.add(path)
         return

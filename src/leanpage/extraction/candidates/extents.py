@@ -1,8 +1,9 @@
 """The stretches of print around a label that may be its value: beside it, under it or over it, short or long."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
-from itertools import pairwise
+from functools import cache, cached_property
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import regex
@@ -15,6 +16,8 @@ from leanpage.extraction.index.labels import Label, colon_labels, is_label
 _FAR = 60.0  # ems; stands for no neighbour too
 _BELOW, _ABOVE, _NEXT_LINE, _OFF_LINE = 4.0, 2.0, 1.7, 1.2  # ems
 _MOST_PIECES, _MOST_LINES, _MOST_STACKED = 24, 60, 16
+_MOST_SAMPLED = 40  # labels
+_SIDES = ("right", "below", "above")
 _SHORT = 3  # pieces or lines, up to which every length is proposed
 _HAS_VALUE = regex.compile(r"[\p{L}\d✓✔]")
 _DIGIT = regex.compile(r"\d")
@@ -40,10 +43,29 @@ class Surroundings:
     def __init__(self, named: Mapping[Cell, Sequence[Span]]) -> None:
         """`named` has the labels that the schema names."""
         self._named = named
-        self.of, self._labels = cache(self._of), cache(self._labels_in)
+        self.of, self._labels, self._starts = cache(self._of), cache(self._labels_in), cache(self._starts_of)
 
     def _of(self, label: Label) -> tuple[list[Extent], Cues]:
         """Its extents, and what holds for them all."""
+        span, starts = label.span, self._starts(label)
+        shared = _about_label(label) | self._habits | {f"{side}_gap": _FAR for side in _SIDES}
+        for side, line in reversed(starts):
+            shared |= {f"{side}_{name}": cue for name, cue in self._about_start(line.pieces[0], span, side).items()}
+        return [extent for side, line in starts for extent in self._extents(span, side, line)], shared
+
+    @cached_property
+    def _habits(self) -> Cues:
+        """On which side of its other labels the document has figures, or larger print."""
+        labels = [Label.of(spans[-1]) for spans in islice(self._named.values(), _MOST_SAMPLED) if spans]
+        sides = Counter(
+            side
+            for label in labels
+            for side in {side for side, line in self._starts(label) if _is_filled_in(line.pieces[0], label.span, side)}
+        )
+        return {f"habit_{side}": (sides[side] + 0.3) / (len(labels) + 1) for side in _SIDES}
+
+    def _starts_of(self, label: Label) -> list[tuple[str, _Line]]:
+        """The first line on each side."""
         span, cell, box = label.span, label.span.cell, label.span.box
         beside = self._line(span.following)
         starts = [("right", beside), *(("right", self._line(one.whole)) for one in _off_line(span, beside))]
@@ -51,23 +73,19 @@ class Surroundings:
         if not below or below.box.top - box.bottom > cell.size:  # in a box, a value may be set in, or to the right
             right = min(beside.right, beside.pieces[0].box.left if beside.pieces else box.right + 10 * cell.size)
             below = cell.below(_BELOW, box._replace(right=max(right - cell.size, box.right))) or below
-        for side, other in (("below", below), ("above", above)):
+        for side, other in (("below", below), ("below", _under_caption(cell, below)), ("above", above)):
             if other and other is not label.other_line:
                 starts.append((side, self._line(_first_under(other, box).whole, beside.right)))
         before = span.preceding.trimmed(",(") if span.start else cell.before and cell.before.whole.trimmed(",")
         if before and _HAS_VALUE.search(before.text) and not label.has_colon and not beside.pieces:
             starts.append(("left", _Line([before], box.left)))
-        starts = [(side, line) for side, line in starts if line.pieces]
-        shared = _about_label(label) | {f"{side}_gap": _FAR for side in ("right", "below", "above")}
-        for side, line in reversed(starts):
-            shared |= {f"{side}_{name}": cue for name, cue in self._about_start(line.pieces[0], span, side).items()}
-        return [extent for side, line in starts for extent in self._extents(span, side, line)], shared
+        return [(side, line) for side, line in starts if line.pieces]
 
     def _extents(self, label: Span, side: str, line: _Line) -> Iterator[Extent]:
         pieces, first, em = line.pieces, line.pieces[0], label.cell.size
         cues = self._about_start(first, label, side) | _about_place(first, label) | {f"is_{side}": 1.0}
         cues["has_label_before"] = float(side != "right" and self._is_label(first.cell.before))
-        cues["has_label_above"] = float(side != "below" and self._is_label(first.cell.above(1.2, first.box)))
+        cues["has_label_above"] = float(side != "below" and self._is_label(first.cell.above(2.0, first.box)))
         cues["has_label_below"] = float(side != "above" and self._is_label(first.cell.below(1.2, first.box)))
         gaps = [(right.box.left - left.box.right) / em for left, right in pairwise(pieces)]
         for count in sorted({*range(1, min(len(pieces), _SHORT) + 1), len(pieces)}):
@@ -157,6 +175,19 @@ def _off_line(label: Span, beside: _Line) -> Iterator[Cell]:
             yield first
 
 
+def _is_filled_in(piece: Span, label: Span, side: str) -> bool:
+    is_in_line = side != "right" or piece.cell.row is label.cell.row
+    return is_in_line and (piece.cell.size > 1.2 * label.cell.size or bool(_DIGIT.search(piece.text)))
+
+
+def _under_caption(caption: Cell, below: Cell | None) -> Cell | None:
+    """The first line after those that carry the caption on."""
+    last = caption
+    while below and regex.match(r"[(\p{Ll}]\p{L}", below.text) and below.box.top - last.box.bottom < 0.7 * caption.size:
+        last, below = below, below.below(_BELOW, caption.box)
+    return below if last is not caption else None
+
+
 def _first_under(cell: Cell, area: Box) -> Cell:
     while cell.before and cell.before.box.overlap_x(area) > 0:
         cell = cell.before
@@ -197,6 +228,7 @@ def _about_label(label: Label) -> Cues:
         "label_closes_phrase": not after.strip(" :：._") or span.end + 1 in cell.starts,
         "label_runs_on": bool(regex.match(r" ?\p{Ll}", after)),
         "label_before_colon": ":" in after[2:30],
+        "label_numbered": cell.text[0].isdecimal(),
         "label_wraps": label.other_line is not None,
         "label_bold": cell.is_bold,
         "label_parity": _cells_above(cell) % 2,

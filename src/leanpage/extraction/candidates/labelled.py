@@ -83,7 +83,7 @@ def _in_extent(extent: Extent, query: Query, index: DocumentIndex) -> Iterator[C
         ):
             yield from _segments(spans[-1], cues | {"skipped_lines": len(spans) - 1})
         return
-    yield from _typed(spans, cues, query, index)
+    yield from _typed(spans if "is_right" in cues else spans[:2], cues, query, index)
     if field.type is Type.TEXT and not field.choices:
         yield from (one for one in _segments(spans[0], cues) if one.spans != spans[:1])
         for one in (

@@ -20,11 +20,12 @@ from leanpage.extraction.meaning.kinds import Kind
 from leanpage.extraction.meaning.likeness import bag_of, found, letters_of, share
 from leanpage.extraction.meaning.query import Query
 
-_LIKELIEST, _OPENING = 4, 2  # sentences that are read for a field
+_LIKELIEST, _BY_WORDS, _OPENING = 4, 2, 2  # sentences that are read for a field
 _MOST_SEARCHED = 150  # for one with a value of its type
 _MOST_VALUES = 24  # of a sentence
 _BEFORE, _AFTER, _REACH = 5, 4, 20  # words
 _LONGEST_ANSWER, _LEAST_ANSWER = 40, -3.0  # tokens; logits
+_LONGEST_JOINT = 12  # characters, such as "; and (2) "
 _LOWEST_LOGIT = -30.0
 _NAMED = (None, Kind.PERSON, Kind.ORGANISATION, Kind.NAME, Kind.PLACE, Kind.JOB, Kind.TITLE)
 _WORD = regex.compile(r"\p{Han}{1,3}|[^\s\p{Han}]+")
@@ -46,13 +47,19 @@ class Prose:
         is_free = query.field.type is Type.TEXT and not query.field.choices and query.kind in (None, Kind.SENTENCES)
         likeliest = list(islice((one for one, _ in ranked[:_MOST_SEARCHED] if is_free or values(one)), _LIKELIEST))
         opening = islice((one for one in self._index.sentences[:_MOST_SEARCHED] if values(one)), _OPENING)
-        chosen = list(dict.fromkeys((*likeliest, *opening)))
+        by_words = (one for one, _ in sorted(ranked, key=lambda one: -one[1])[:_LIKELIEST] if values(one))
+        chosen = list(dict.fromkeys((*likeliest, *islice(by_words, _BY_WORDS), *opening)))
         answers = self._encoders.read(query.question, [one.text for one in chosen]) if self._encoders and chosen else []
         for rank, sentence in enumerate(chosen):
             own = values(sentence)
             if is_free and rank < 2 and not query.is_list:
                 own = [*own, Candidate(sentence.text, (sentence.span,), {"whole_sentence": 1})]
-            if answers and query.field.type is Type.TEXT and not query.field.choices:
+            if (
+                answers
+                and query.field.type is Type.TEXT
+                and not query.field.choices
+                and query.kind is not Kind.DURATION
+            ):
                 own = [
                     *own,
                     *(one for one in _answer(answers[rank], sentence) if all(one.key != its.key for its in own)),
@@ -67,6 +74,10 @@ class Prose:
                 one.cues |= _as_answer(one.spans[0], answers[rank], sentence) if answers else {}
                 one.cues["sentence_words"] = shares.get(sentence, 0.0)
                 yield from self._in_context(one, sentence, query)
+            if query.is_list and (series := _series(own, self._definitions(sentence.span))):
+                yield replace(
+                    series[0], value=[], cues=series[0].cues | {"series": 1}, items=tuple(map(replace, series))
+                )
 
     def _values(self, sentence: Sentence, query: Query) -> list[Candidate]:
         span = sentence.span
@@ -89,7 +100,9 @@ class Prose:
                     for one in terms[:1]
                 ]
         if query.field.type is Type.TEXT and query.kind in _NAMED and not query.field.choices:
-            names = [(name, is_whole) for name, is_whole in names_in(span) if name.text]
+            names = [
+                (name, is_whole) for name, is_whole in names_in(span) if name.text and not self._joins_short_name(name)
+            ]
             values += [Candidate(name.text, (name,), {"whole_name": is_whole}) for name, is_whole in names]
         return values[:_MOST_VALUES]
 
@@ -111,7 +124,6 @@ class Prose:
             "before_noun": bool(regex.match(r"[ -]\p{Ll}{6}", rest)),
             "in_brackets": lead.count("(") > lead.count(")"),
             "is_short_name": letters_of(span.text) in self._short_names,
-            "has_short_name": any(letters_of(part) in self._short_names for part in span.text.split(" and ")),
             "in_capitals": (span.text + rest[:20]).isupper() + (lead[-20:] + span.text).isupper(),
         }
         definition = _definition_of(span, definitions)
@@ -128,9 +140,27 @@ class Prose:
         if definition:
             yield replace(one, label=definition.name, qualifier="", cues=one.cues | {"is_defined": 1})
 
+    def _joins_short_name(self, name: Span) -> bool:
+        """ "Seller and Acme" is two."""
+        parts = name.text.split(" and ")
+        return len(parts) > 1 and any(letters_of(part) in self._short_names for part in parts)
+
     @cached_property
     def _short_names(self) -> set[str]:
         return {letters_of(one.name) for sentence in self._index.sentences for one in self._definitions(sentence.span)}
+
+
+def _series(names: Sequence[Candidate], definitions: Sequence[Definition]) -> list[Candidate]:
+    """The names of "between A, of Leeds (the Seller), and B". After a short name, only that lets the next begin."""
+    whole = [one for one in names if one.cues.get("whole_name") and not one.cues["in_brackets"]]
+    series = [one for one in whole if one.cues["opens_series"]][:1]
+    for one in whole if series else ():
+        start, last = one.spans[0].start, series[-1].spans[0].end
+        closing = next((its.span.end for its in definitions if its.span.start >= last - 1), None)
+        is_next = closing <= start <= closing + _LONGEST_JOINT if closing and closing <= start else len(series) == 1
+        if start > last and is_next and one.cues["goes_on"] and not one.cues["after_article"]:
+            series.append(one)
+    return series if len(series) > 1 else []
 
 
 def _definition_of(span: Span, definitions: Sequence[Definition]) -> Definition | None:

@@ -12,7 +12,7 @@ from rapidfuzz import fuzz, process
 from leanpage.extraction.encoders.running import Encoders
 from leanpage.extraction.index.cells import Cell, Span, is_prose
 from leanpage.extraction.index.document import DocumentIndex
-from leanpage.extraction.index.labels import Label
+from leanpage.extraction.index.labels import Label, numbered_captions
 from leanpage.extraction.index.sentences import Sentence
 from leanpage.extraction.meaning.likeness import Bag, bag_of, keys_of
 from leanpage.extraction.meaning.query import Query
@@ -24,6 +24,7 @@ _LEAST_FIT, _SURE_FIT = 0.12, 0.8
 _MOST_MENTIONS = 6
 _MOST_COMPARED = 600  # labels for each key, and sentences for each field
 _MOST_EMBEDDED = 1500  # labels
+_SECOND_CLAUSE = regex.compile(r"(?<=\p{L}{4})\. |, (?:if|as|where)\b| [-–—] ")
 _BRACKETS = regex.compile(r"\([^()]{0,80}\)?|（[^（）]{0,40}）|^\W*\d{1,2}[a-z]?[.)]? ")
 
 
@@ -34,10 +35,15 @@ class Retrieval:
         self._cells = [*index.cells, *index.turned]
         self._lowered = [cell.text.lower() for cell in self._cells]
         for span in dict.fromkeys(span for query in queries for span in self._mentions(query)):
-            if all(label.span != span for label in self._labels.get(span.text, ())):
+            is_known = (
+                not span.following.text
+                and not any(map(str.isalpha, span.preceding.text))
+                and span.cell.text in self._labels
+            )
+            if not is_known and all(label.span != span for label in self._labels.get(span.text, ())):
                 self._labels[span.text] = [*self._labels.get(span.text, ()), Label.of(span)]
-        captions = (caption.text for entry in index.entries for caption in entry.captions)
-        self._texts = list(dict.fromkeys((*self._labels, *captions)))
+        self._captions = dict.fromkeys(caption.text for entry in index.entries for caption in entry.captions)
+        self._texts = list(dict.fromkeys((*self._captions, *self._labels)))
         self._by_key: defaultdict[str, list[str]] = defaultdict(list)
         for text in self._texts:
             for key in keys_of(bag_of(text)):
@@ -74,7 +80,7 @@ class Retrieval:
 
     @cached_property
     def named(self) -> dict[Cell, list[Span]]:
-        """The labels that the schema itself names. Any value ends where one of them begins."""
+        """The labels that the schema itself names, and numbered ones. Any value ends where one of them begins."""
         named: defaultdict[Cell, list[Span]] = defaultdict(list)
         for text, claims in self._claims.items():
             for label in self._labels.get(text, ()) if max(fit for fit, _ in claims) >= _SURE_FIT else ():
@@ -83,6 +89,8 @@ class Retrieval:
                 closes = not span.following.text[:2].strip().isalpha() or span.end + 1 in span.cell.starts
                 if label.has_colon or (opens and (closes or text.count(" ") > 0)):
                     named[span.cell].append(span)
+        for cell in (cell for cells in self._index.pages for cell in numbered_captions(cells)):
+            named[cell] = [cell.whole] if not regex.search(r"\d{3}", cell.text) else named[cell]
         return dict(named)
 
     def sentences_for(self, query: Query) -> list[tuple[Sentence, float]]:
@@ -113,9 +121,9 @@ class Retrieval:
         keys = sorted({key for bag in query.bags for key in keys_of(bag)})
         texts = dict.fromkeys(text for key in keys for text in self._by_key.get(key, ())[:_MOST_COMPARED])
         fits = {text: query.fit(reading_of(text, query)) for text in texts}
-        return {
-            text: fits[text] for text in sorted(fits, key=lambda one: -fits[one])[:_BY_WORDS] if fits[text] > _LEAST_FIT
-        }
+        order = sorted((text for text in fits if fits[text] > _LEAST_FIT), key=lambda text: -fits[text])
+        captions = (text for text in order if text in self._captions)
+        return {text: fits[text] for text in (*order[:_BY_WORDS], *islice(captions, _BY_WORDS))}
 
     def _mentions(self, query: Query) -> Iterator[Span]:
         """Where the field's own words stand within a cell, with no colon to mark them."""
@@ -160,5 +168,6 @@ def reading_of(label: str, query: Query) -> Bag:
 
 @lru_cache(maxsize=20_000)
 def _readings(label: str) -> list[Bag]:
-    texts = [label, _BRACKETS.sub(" ", label).strip(), *(part.strip() for part in label.split("/")[:4])]
+    plain = _BRACKETS.sub(" ", label).strip()
+    texts = [label, plain, _SECOND_CLAUSE.split(plain)[0], *(part.strip() for part in label.split("/")[:4])]
     return [bag_of(text) for text in dict.fromkeys(texts) if len(text) > 2 or text == label]

@@ -37,7 +37,7 @@ class Unlabelled:
         for one in found:
             cell = one.spans[0].cell
             one.cues |= self._about(cell)
-            one.label = one.label or _lead(one.spans[0]) or self._implied(cell)
+            one.label = one.label or _lead(one.spans[0]) or self._implied(cell, query.kind)
             one.section = self._index.section_of(cell)
             yield one
 
@@ -131,8 +131,10 @@ class Unlabelled:
                 blocks |= dict.fromkeys((*names, *(line.cell for line in address.lines)), number)
         return blocks
 
-    def _implied(self, cell: Cell) -> str:
+    def _implied(self, cell: Cell, kind: Kind | None) -> str:
         """What its place calls it."""
+        if kind is Kind.DATE:
+            return "date" if cell in self._first[: 2 * _HEAD_CELLS] and not is_prose(cell) else ""
         if cell in self._signatures:
             return "signed by"
         if cell in self._blocks and not self._index.roles_of(cell):

@@ -1,8 +1,9 @@
 """The stretches of print that may name a value."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
+from statistics import median
 
 import regex
 
@@ -12,6 +13,8 @@ from leanpage.extraction.meaning.terms import is_unspaced
 COLON = regex.compile(r"(?<!\d(?=:\d))[:：](?!//)|\?(?= |$)|\.{4,}|_{3,}|…{2,}")
 _MOST_WORDS = 16
 _NUMBERING = regex.compile(r"(?:§ ?)?\d{1,2}[a-z]?[.)]? ")
+_NUMBERED = regex.compile(r"(\d{1,2})[a-z]?[.)]? \p{Lu}")
+_LEAST_NUMBERED = 3
 _BEFORE_FIGURES = regex.compile(r"\p{L}\D*?(?=[ #.$€£¥(]+(?:\p{Lu}{1,4}[-/ ]?)?\d)")
 _RUN_IN = regex.compile(r"\p{Lu}\p{L}+(?: \p{L}+){0,2}(?=\s?[—–]\s?\p{Lu}|\. \p{Lu})")  # Abstract—We show
 _PARTING = regex.compile(r"(?r)[,;|·•，；] ?| [-–] |\d\S* (?=\p{L})|(?<=\p{Ll}{4})\. ")
@@ -58,6 +61,16 @@ def colon_labels(cell: Cell) -> list[Span]:
     starts = [0] + [_label_start(cell, one.end(), other.start()) for one, other in pairwise(colons)]
     labels = (Span(cell, start, colon.start()).trimmed() for colon, start in zip(colons, starts, strict=False))
     return [label for label in labels if _may_be_label(label.text)]
+
+
+def numbered_captions(cells: Sequence[Cell]) -> set[Cell]:
+    """Those of a page whose numbers count up in one size of print, as a tax form's do."""
+    numbers = {cell: int(match[1]) for cell in cells if (match := _NUMBERED.match(cell.text))}
+    size = median(cell.size for cell in numbers) if numbers else 0
+    numbers = {cell: number for cell, number in numbers.items() if cell.size < 1.2 * size}
+    printed = set(numbers.values())
+    is_counted = sum(number + 1 in printed for number in printed) >= _LEAST_NUMBERED
+    return {cell for cell in numbers if is_counted and not colon_labels(cell)}
 
 
 def is_label(cell: Cell) -> bool:

@@ -128,4 +128,4 @@ def _countries() -> frozenset[str]:
 
     languages = ("en", "de", "fr", "es", "it", "nl", "pt")
     names = (name for language in languages for name in Locale(language).territories.values())
-    return frozenset(map(folded, names)) | {"usa", "uk"}
+    return frozenset(map(folded, names)) | {"usa", "uk", "united states of america"}

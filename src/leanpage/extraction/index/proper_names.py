@@ -6,7 +6,7 @@ from typing import NamedTuple
 import regex
 
 from leanpage.extraction.index.cells import Span
-from leanpage.extraction.index.names import LEGAL_FORM
+from leanpage.extraction.index.names import LEGAL_FORM, is_country
 from leanpage.extraction.meaning.terms import terms_in
 
 _WORD = r"(?:\d|\p{Ll}(?=\p{Lu}))?\p{Lu}(?:[\p{L}\d&]|['’](?!s\b)|[-./](?=[\p{L}\d]))*(?:(?<=\b\p{L}{1,4})\.)?"
@@ -42,6 +42,8 @@ def names_in(span: Span) -> Iterator[tuple[Span, bool]]:
         cuts = list(_PARTING.finditer(run.text))
         starts, ends = (0, *(cut.end() for cut in cuts)), (*(cut.start() for cut in cuts), len(run.text))
         for at, start in enumerate(starts):
+            if any(is_country(run.text[earlier : ends[at]]) for earlier in starts[max(at - 1, 0) : at]):
+                continue  # the last word of "United States of America"
             for end in (end for end in ends[at : at + _MOST_PARTS] if end - start > 1):
                 yield _without_stop(run.part(start, end)), end - start == len(run.text)
 

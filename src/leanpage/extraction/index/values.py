@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -20,6 +21,7 @@ _RANGE = regex.compile(
 )
 _GLUED_BEFORE = regex.compile(r"(?r)(?:(?<!\p{Latin})(?:\p{Latin}|\p{Latin}{4,})|[\p{Latin}\d][/_]|\d-|#)$")
 _GLUED_AFTER = regex.compile(r"[-/_]\d|\p{Latin}+\d")
+_IN_BRACKETS = regex.compile(r"(?:\p{Sc} ?)?\(([0-9]{1,3})\)")
 _PATTERN_SECONDS = 1.0
 
 
@@ -55,6 +57,8 @@ def dates_at(span: Span, conventions: Conventions) -> list[Value]:
 def numbers_at(span: Span, conventions: Conventions) -> list[Value]:
     """Without those that are part of a code."""
     text = span.text
+    if span.cell.before and (loss := _IN_BRACKETS.fullmatch(span.cell.text)) and text == loss[0]:
+        return [Value(span, -Decimal(loss[1]))]  # in a table's cell it is no footnote's mark
     return [
         Value(span.part(one.start, one.end), one.value, one.alternatives)
         for one in (amounts_in(text, conventions) if _DIGIT.search(text) else ())

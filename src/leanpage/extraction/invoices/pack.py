@@ -53,7 +53,7 @@ class Pack:
 
     def is_expert_on(self, query: Query) -> bool:
         """On a bill, its rules and sums know its own concepts better than a label does."""
-        concept = None if query.is_list or query.quoted else meaning_of(query.wanted)
+        concept = None if query.is_list or query.quoted else meaning_of(query.wanted) or _address_of(query)
         return concept is not None and concept not in _OF_PEOPLE and self._is_bill
 
     @cached_property
@@ -61,17 +61,14 @@ class Pack:
         """A long report has totals too."""
         index = self._index
         titles = (cell for cell in index.cells_with(("invoice", "receipt")) if cell.page is index.cells[0].page)
-        return index.is_bill and (len(index.pages) <= _MOST_PAGES or any(len(cell.terms) < 4 for cell in titles))
+        if len(index.pages) > _MOST_PAGES:
+            return index.is_bill and any(len(cell.terms) < 4 for cell in titles)
+        return index.is_bill or any(guess.score > 1 for guess in self._totals[Concept.GRAND_TOTAL])  # it adds up
 
     def _of_address(self, query: Query) -> Iterable[Guess]:
-        """For a field such as `seller.address.city`."""
-        terms = query.bags[0].terms if query.bags else frozenset()
-        if len(parts := PARTS & terms) != 1 or query.field.type is not Type.TEXT or query.is_list:
-            return
-        name = " ".join(sorted((terms | set(query.owner.split()) | {"address"}) - parts - {"name", "number", "line"}))
-        concept = meaning_of(Wanted(query.wanted.path, Field(name, Type.TEXT), query.wanted.parents[:1]))
+        concept = _address_of(query)
         for address in self._of_concept(concept, query) if concept else ():
-            if spans := part_of(address.spans, min(parts)):
+            if spans := part_of(address.spans, min(PARTS & query.bags[0].terms)):
                 yield Guess(", ".join(map(corrected, spans)), spans, address.score)
 
     def _of_concept(self, concept: Concept, query: Query) -> Iterable[Guess]:
@@ -123,3 +120,12 @@ class Pack:
 def _has_label_of(guess: Guess, query: Query) -> bool:
     asked = [{term.name for term in terms_in(wording)} for wording in query.wordings]
     return any(label.names in asked and len(label.names) > 1 for label in nearest_to(guess.spans[0]))
+
+
+def _address_of(query: Query) -> Concept | None:
+    """The address that a field such as `seller.address.city` is a part of."""
+    terms = query.bags[0].terms if query.bags else frozenset()
+    if len(parts := PARTS & terms) != 1 or query.field.type is not Type.TEXT or query.is_list:
+        return None
+    name = " ".join(sorted((terms | set(query.owner.split()) | {"address"}) - parts - {"name", "number", "line"}))
+    return meaning_of(Wanted(query.wanted.path, Field(name, Type.TEXT), query.wanted.parents[:1]))

@@ -104,9 +104,9 @@ def _is_code(number: Value) -> bool:
 
 
 def _paid(amounts: list[_Amount], totals: dict[Concept, list[Guess]]) -> list[Guess]:
-    """What a label calls paid, unless change was given from it. At a till, that is the total."""
+    """What a label calls paid. With no such label, a bill that is settled was paid in full."""
     stated = [one for one in amounts if "paid" in one.row and one.row <= {"paid", "amount", "total"}]
-    if stated and not any("change" in one.row and one.value for one in amounts):
+    if stated:
         return [Guess.of(one.candidate, 0.9) for one in stated]
     due, gross = (best_of(totals[role]) for role in (DUE, GROSS))
     if due and gross and due.score > 0.6 and 0 < due.value < gross.value - _ROUNDING:

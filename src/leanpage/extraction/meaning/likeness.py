@@ -7,7 +7,7 @@ from typing import NamedTuple
 import regex
 from rapidfuzz import fuzz
 
-from leanpage.extraction.meaning.terms import folded, terms_in
+from leanpage.extraction.meaning.terms import Term, folded, terms_in
 
 _TRANSLATED, _NEARLY = 0.9, 0.75
 # Labels often leave these out: "Policy" may stand for "Policy number".
@@ -61,7 +61,8 @@ class Bag:
 @lru_cache(maxsize=50_000)
 def bag_of(text: str) -> Bag:
     text, words = text[:_LONGEST], []
-    for term in terms_in(text):
+    # "EIN" is a name, and no article, if it stands alone.
+    for term in terms_in(text) or [Term(folded(text), 0, len(text), False)] * text.isalpha():
         printed = folded(text[term.start : term.end])
         stem = _COUNTS.get(printed) or _stem(printed)
         name = _SAME.get(term.name, term.name) if term.is_known else _COUNTS.get(printed) or _stem(term.name)

@@ -24,7 +24,7 @@ _CIRCUMSTANCE = regex.compile(r" (?:for|at|as (?:of|at)|during|in|over|on|that|w
 _VERBATIM = regex.compile(r"(?i)\b(?:as (?:it is )?(?:printed|shown|written|typed)|verbatim)\b")
 _ASKS = regex.compile(r"(?i)(?:who|what|when|where|which|how)\b")
 _LEAD = regex.compile(r"(?i)^(?:(?:the|an?|whether|true if|list of|all) )+")
-_CAMEL = regex.compile(r"(?<=\p{Ll})(?=\p{Lu}\p{Ll})|_+|(?<=\p{L}{3})(?=\d)")
+_CAMEL = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})|_+|(?<=\p{L}{3})(?=\d)")
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,7 +26,7 @@ from leanpage.extraction.scoring.meanings import Meanings
 # Each is also given as the field's best, as the distance behind that, and as the best of the same value.
 _COMPARED = (
     "fit", "spelling", "fullest_around", "guessed", "near_before", "sentence_words",
-    "cos_label", "cos_around", "cos_sentence", "read_exactly", "read_around",
+    "cos_label", "cos_around", "cos_sentence", "cos_window", "read_exactly", "read_around",
 )  # fmt: skip
 _MOST_COUNTED = 80  # characters of a value whose mentions are counted
 
@@ -37,8 +37,13 @@ class Features:
         self._meanings = proposer.encoders and Meanings(proposer.encoders, proposer.retrieval)
         self._mentions = cache(self._index.letters.count)
         self._common = {word for cell in self._index.cells for word in cell.text.split() if word.islower()}
+        names = (one for text, some in self._index.labels.items() if bag_of(text).terms == {"name"} for one in some)
+        self._naming = {self._index.section_of(label.span.cell) for label in names} - {
+            ""
+        }  # these have a name of their own
         title = front.title_of(self._index.pages[0]) if self._index.pages else []
         self._document: Cues = {
+            "is_typed_in": any(one.value and one.evidence.reader == "widget" for one in self._index.entries),
             "is_bill": self._index.is_bill,
             "is_personal": bool(title and front.people_in(title[0])),
         }
@@ -90,7 +95,8 @@ class Features:
                 cues[f"{name}_adds"] = share(fullest, label, bag) - share(fullest, label)
                 cues[f"{name}_named"] = max((share(one, bag) for one in query.bags), default=0.0)
                 cues[f"{name}_opposed"] = likeness.are_opposed(fullest, bag)
-        cues["section_is_anothers"] = bool(heading.terms & ROLES) and not heading.terms & ROLES & everything.terms
+        is_someones = bool(heading.terms & ROLES) or (self._document["is_personal"] and section in self._naming)
+        cues["section_is_anothers"] = is_someones and not share(heading, everything)
         return cues
 
     def _by_value(self, query: Query, text: str) -> Cues:

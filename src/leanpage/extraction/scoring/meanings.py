@@ -12,6 +12,7 @@ from leanpage.extraction.meaning.query import Query
 from leanpage.extraction.scoring.looks import Kinds
 
 _LONGEST_VALUE = 60  # characters that are embedded
+_MOST_WINDOWS, _BEFORE, _AFTER = 8, 12, 5  # candidates; words
 
 
 class Meanings:
@@ -32,10 +33,13 @@ class Meanings:
             cache(lambda text: self._by_value(text, query)),
         )
         cosine = cache(lambda text: self._cosine([text], [query.fullest]))
+        read = sorted((one for one in candidates if one.sentence), key=lambda one: -one.cues.get("read_exactly", 0))
+        windows = {one: _window(one) for one in read[:_MOST_WINDOWS]}
+        self._encoders.embed([query.fullest, *windows.values()])
         rows = []
         for one, value in zip(candidates, values, strict=True):
             if one.sentence:
-                texts_by_name = {"cos_sentence": headed(one.sentence)}
+                texts_by_name = {"cos_sentence": headed(one.sentence), "cos_window": windows.get(one, "")}
             else:
                 texts_by_name = {
                     "cos_around": _around(one.label, one.qualifier, one.section),
@@ -77,3 +81,10 @@ class Meanings:
 
 def _around(label: str, qualifier: str, section: str) -> str:
     return " ".join(filter(None, (section, label, qualifier)))
+
+
+def _window(one: Candidate) -> str:
+    """The words around a value, since a long sentence is about many things."""
+    span, whole = one.spans[0], one.sentence.span if one.sentence else one.spans[0]
+    before, after = span.cell.text[whole.start : span.start].split(), span.cell.text[span.end : whole.end].split()
+    return " ".join((*before[-_BEFORE:], span.text[:_LONGEST_VALUE], *after[:_AFTER]))

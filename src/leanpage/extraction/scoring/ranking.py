@@ -13,6 +13,7 @@ from leanpage.extraction.candidates.candidate import Candidate
 class Answer(NamedTuple):
     candidate: Candidate  # the one that shows it best
     chance: float
+    is_experts: bool = False  # the pack has it on a bill, and so it is given however unsure
 
 
 def contests_of(candidates: Sequence[Candidate], is_list: bool) -> list[list[int]]:
@@ -29,7 +30,14 @@ def answers_of(candidates: Sequence[Candidate], logits: NDArray[np.float64], con
     by_key: defaultdict[object, list[Answer]] = defaultdict(list)
     for at, chance in zip(contest, weights / (1 + weights.sum()), strict=True):
         by_key[candidates[at].key].append(Answer(candidates[at], float(chance)))
-    answers = [Answer(max(same, key=_showing).candidate, sum(one.chance for one in same)) for same in by_key.values()]
+    answers = [
+        Answer(
+            max(same, key=_showing).candidate,
+            sum(one.chance for one in same),
+            any("expert" in one.candidate.cues for one in same),
+        )
+        for same in by_key.values()
+    ]
     return sorted(answers, key=lambda answer: -answer.chance)
 
 

@@ -74,7 +74,8 @@ def _owners(rows: list[Row], queries: list[Query], encoders: Encoders | None) ->
 
 
 def _may_be_title(row: Row, above: Row | None) -> bool:
-    is_marked = row.is_bold or above is None or above.pitch_to(row) > _SET_APART or row.text.endswith(":")
+    is_apart = above is None or above.pitch_to(row) > _SET_APART or row.size > 1.15 * above.size
+    is_marked = is_apart or row.is_bold or row.text.endswith(":")
     return is_marked and len(row.phrases) == 1 and len(row.text) < _LONGEST_TITLE and not row.text[-1].isdecimal()
 
 

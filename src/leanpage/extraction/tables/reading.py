@@ -38,6 +38,8 @@ class _Table:
 def fill_from_table(rows: list[Row], members: list[Wanted], filler: Filler, encoders: Encoders | None) -> None:
     def is_header(columns: list[Column]) -> bool:
         scores = [score for _, score in matched(members, columns).values()]
+        if {side_named(column.heading) for column in columns} >= {1, -1}:  # together they are an amount
+            scores += [1.0 for member in members if _is_signed_amount(member.field)]
         is_form = sum(column.heading.endswith((":", "：")) for column in columns) * 2 >= len(columns)
         return not is_form and len(scores) >= min(2, len(members)) and max(scores, default=0) >= _GOOD_LIKENESS
 

@@ -58,7 +58,8 @@ export class Fields {
 /** Null if a typed schema is not JSON, which is then said beside it. */
 function wanted() {
   const [preset, list] = [byId("preset").value, byId("field-list")];
-  const mode = byId("ask-model").checked ? "auto" : "fast";
+  // Without an endpoint the choice is hidden, and auto costs nothing.
+  const mode = byId("ask-model").checked || byId("may-pay").hidden ? "auto" : "fast";
   if (preset) return { schema: preset, mode };
   try {
     return list.value.trim().startsWith("{") ? { schema: JSON.parse(list.value), mode } : { fields: list.value, mode };
