@@ -136,13 +136,15 @@ def test_a_failed_model_is_not_taken_for_an_absent_value():
 
 
 @pytest.mark.parametrize("mode", ["auto", "full"])
-def test_the_estimate_is_what_is_then_billed(mode):
+def test_the_estimate_is_of_what_is_then_sent(mode):
     with ScriptedServer("vllm", ['{"courier": "Quill"}']) as server:
         options = {"endpoint": server.url, "mode": mode}
         estimate = leanpage.estimate(GOOD, WITH_A_GAP, **options)
         assert (server.requests, estimate.calls, estimate.pages) == ([], 1, 1)
         usage = leanpage.extract(GOOD, WITH_A_GAP, **options).usage
-    assert usage.input_tokens == pytest.approx(estimate.usage.input_tokens, rel=0.35)
+    [seen] = server.requests
+    sent = server.prompt_tokens(*seen.size) + len(seen.prompt) / 4  # the scripted server bills no words
+    assert estimate.usage.input_tokens == pytest.approx(sent, rel=0.35)
     assert usage.input_tokens + usage.output_tokens <= estimate.worst.input_tokens + estimate.worst.output_tokens
     assert (estimate.saving > 0.5) == (mode == "auto")
 

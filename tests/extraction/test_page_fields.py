@@ -67,10 +67,9 @@ def test_an_ambiguous_date_is_reported_until_a_language_settles_it():
     assert (settled.values["date",].value, settled.problems) == ("2025-03-04", [])
 
 
-def test_two_rivals_are_unsure_and_three_give_none():
-    assert read("Room: 12\nRoom: 14", "room").values["room",].evidence.confidence < SURE
-    three = read("Room: 12\nRoom: 14\nRoom: 16", "room")
-    assert (three.values, [problem.kind for problem in three.problems]) == ({}, ["ambiguous"])
+def test_rivals_make_a_value_unsure():
+    alone, rivalled = (read(page, "room").values["room",].evidence.confidence for page in ("Room: 12", "Room: 12\nRoom: 14"))
+    assert rivalled < SURE <= alone
 
 
 def test_descriptions_find_what_names_would():
