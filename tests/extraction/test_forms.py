@@ -140,7 +140,9 @@ def test_a_field_of_text_may_ask_for_a_tick_but_not_one_for_an_address():
 def test_two_ticks_for_one_choice_are_a_problem():
     extraction = leanpage.extract(questionnaire("drawn").data(), schema(language={"enum": ["English", "French"]}))
     [problem] = extraction.problems
-    assert (extraction.data, problem["kind"]) == ({"language": "English"}, "ambiguous") and "French" in problem["message"]
+    assert (extraction.data, problem["kind"]) == ({"language": "English"}, "ambiguous") and "French" in problem[
+        "message"
+    ]
 
 
 @pytest.mark.slow

@@ -68,7 +68,9 @@ def test_an_ambiguous_date_is_reported_until_a_language_settles_it():
 
 
 def test_rivals_make_a_value_unsure():
-    alone, rivalled = (read(page, "room").values["room",].evidence.confidence for page in ("Room: 12", "Room: 12\nRoom: 14"))
+    alone, rivalled = (
+        read(page, "room").values["room",].evidence.confidence for page in ("Room: 12", "Room: 12\nRoom: 14")
+    )
     assert rivalled < SURE <= alone
 
 

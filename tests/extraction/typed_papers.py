@@ -7,7 +7,7 @@ import leanpage
 from leanpage.document.geometry import Box
 from leanpage.document.model import DocumentData, Line, Page, Reader, Status
 from leanpage.extraction.encoders.running import Encoders
-from leanpage.extraction.engine import read_fields
+from leanpage.extraction.engine import may_be_english, read_fields
 from leanpage.extraction.fields import wanted_in
 from leanpage.extraction.normal import conventions_of
 from leanpage.extraction.schema import schema_of, schema_of_fields
@@ -40,7 +40,10 @@ def read(text, fields, reader=Reader.TEXT, languages=(), has_encoders=True):
     pages = [page_of(page, number, reader) for number, page in enumerate(text.split("\f"), 1)]
     texts = texts_of(DocumentData("typed", pages))
     return read_fields(
-        texts, wanted_in(schema.whole), conventions_of(texts, languages), Encoders() if has_encoders else None
+        texts,
+        wanted_in(schema.whole),
+        conventions_of(texts, languages),
+        Encoders() if has_encoders and may_be_english(texts) else None,
     )
 
 

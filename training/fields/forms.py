@@ -28,10 +28,11 @@ class Form:
         self.is_bold, self.in_capitals = chance.random() < 0.35, chance.random() < 0.25
         self.scale = chance.uniform(0.55, 0.9) if chance.random() < (0.6 if is_stacked else 0.15) else 1.0
         self.gap = chance.choice((0, 0, 0.3, 0.6, 1.2)) + (chance.uniform(0.3, 1.5) if is_stacked else 0)
-        self.is_dense = self.layout == "above" and chance.random() < 0.3
+        self.is_dense = self.layout == "above" and chance.random() < 0.45
+        self.is_deep = self.is_dense and self.scale < 1 and chance.random() < 0.7  # a value lies at its box's foot
         self.gap = 0 if self.is_dense else self.gap + 0.5 * (self.layout == "under")
         self.has_widgets = not sheet.is_scan and self.layout != "flowing" and chance.random() < 0.25
-        self.is_numbered, self.count = is_stacked and chance.random() < 0.35, 0
+        self.is_numbered, self.count = self.layout == "above" and chance.random() < 0.35, 0
         self.is_typed_in = sheet.is_scan and chance.random() < 0.6
 
     def block(self, facts: Sequence[Fact], columns: int | None = None) -> None:
@@ -157,7 +158,7 @@ class Form:
         sheet, pitch = self.sheet, self.sheet.pitch
         labels, lines = sheet.wrapped(label, width - sheet.em, self.scale), sheet.wrapped(text, width - 3 * sheet.em)
         between = self.chance.uniform(0, 0.5) + self.is_typed_in * self.chance.uniform(0, 0.8)
-        between *= not self.is_dense
+        between = between * (not self.is_dense) + self.is_deep * self.chance.choice((0, 0.5, 1, 2.5))
         if self.layout == "above":
             label_down, down = 0.0, pitch * len(labels) + between
         else:

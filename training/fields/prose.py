@@ -30,6 +30,7 @@ _ABOUT = {
         ", on behalf of itself and its affiliates",
         ", a subsidiary of {org}",
         " and its subsidiaries and affiliates",
+        ", and {org}, its subsidiary",
         " (formerly known as {org})",
         " an {region} limited liability company",
     ),

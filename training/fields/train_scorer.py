@@ -13,6 +13,7 @@ import lightgbm
 import numpy as np
 
 from leanpage.extraction.scoring.scorer import ABSENT
+from leanpage.runtime.loading import limit_threads
 from training.fields.samples import Contest, contests_in
 
 WEIGHTS = Path(__file__).parents[2] / "src/leanpage/extraction/scoring"
@@ -26,13 +27,13 @@ SETTINGS = {
 RISING = """
     fit named fullest explained spelling whole_spelling named_around fullest_around everything_around lead_over_rival
     qualifier_explained qualifier_adds qualifier_named section_adds section_named kind period guessed guess_lead expert like_example
-    near_before near_after sentence_words caption_weight choices_named address address_part label_colon is_named is_widget
+    near_before near_after sentence_words caption_weight choices_named address address_part label_colon is_named is_widget is_boxed reading_share
     cos_label cos_label_fullest cos_around cos_sentence cos_unsaid cos_unexplained cos_kind cos_example cos_lead_over_rival
     read_exactly read_around read_sentence
 """.split()  # noqa: SIM905
 FALLING = """
     unsaid fullest_unsaid unexplained opposed qualifier_opposed section_opposed section_is_anothers label_order
-    sentence_rank is_unbalanced
+    sentence_rank is_unbalanced left_out
 """.split()  # noqa: SIM905
 
 
@@ -150,12 +151,12 @@ def without_reader(contest: Contest) -> Contest:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path, help="keeps the samples; empty it after a change to any feature")
-    parser.add_argument("--documents", type=int, default=3000)
+    parser.add_argument("--documents", type=int, default=1800)
     given = parser.parse_args()
     stored = given.work / "contests.pickle"
     if not stored.exists():
         given.work.mkdir(parents=True, exist_ok=True)
-        with get_context("spawn").Pool(2) as pool:
+        with get_context("spawn").Pool(2, limit_threads, (1,)) as pool:
             stored.write_bytes(
                 pickle.dumps([one for some in pool.imap(contests_in, range(given.documents), 8) for one in some])
             )

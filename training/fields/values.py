@@ -121,7 +121,19 @@ class Values:
             "region": lambda: (
                 english.state()
                 if chance.random() < 0.7
-                else chance.choice(("England", "France", "Ireland", "Japan", "Ontario", "Singapore", "New South Wales"))
+                else chance.choice(
+                    (
+                        "England",
+                        "France",
+                        "Ireland",
+                        "Japan",
+                        "Ontario",
+                        "Singapore",
+                        "New South Wales",
+                        "England and Wales",
+                        "Trinidad and Tobago",
+                    )
+                )
             ),
             "address": fake.address,
             "street": lambda: fake.street_address().replace("\n", " "),

@@ -12,18 +12,25 @@ from leanpage.extraction.fields import Path, Type, Wanted
 from leanpage.extraction.findings import SURE, Finding, Findings, Lead, Problem
 from leanpage.extraction.index.cells import evidence_of
 from leanpage.extraction.index.document import DocumentIndex
-from leanpage.extraction.index.ocr_errors import chance_of_reading
+from leanpage.extraction.index.ocr_errors import chance_of, chance_of_reading
 from leanpage.extraction.meaning.query import Query, query_of
 from leanpage.extraction.normal import Conventions
 from leanpage.extraction.scoring.features import Features
 from leanpage.extraction.scoring.ranking import Answer, answers_of, contests_of
 from leanpage.extraction.scoring.scorer import Scorer, scorer_for
 from leanpage.extraction.text import PageText
+from leanpage.languages import language_of
 
 _LEAST_ODDS = 0.4  # of an answer against there being none, for it to be given
 _LEAST_ITEM = 0.35  # the chance of an item that stands alone
-_MOST_LEADS = 40
+_MOST_LEADS, _MOST_SAMPLED = 40, 300
 _WORTH_NAMING = 0.15  # the chance of an answer that was not given
+
+
+def may_be_english(texts: Sequence[PageText]) -> bool:
+    """The encoders know no other language, and would only mislead."""
+    sample = " ".join(islice((phrase.text for text in texts for phrase in text.phrases), _MOST_SAMPLED))
+    return language_of(sample) in (None, "en")
 
 
 def proposer_for(
@@ -50,7 +57,7 @@ def read_fields(
             continue
         logits = scorer.logits(features.of(candidates, query))
         likeliest = (candidates[at] for at in (-logits).argsort(kind="stable"))
-        findings.leads[path] = list(dict.fromkeys(_lead(one) for one in islice(likeliest, _MOST_LEADS) if one.spans))
+        findings.leads[path] = list(dict.fromkeys(filter(None, map(_lead, islice(likeliest, _MOST_LEADS)))))
         answers, *items = (answers_of(candidates, logits, one) for one in contests_of(candidates, query.is_list))
         items_alone = [one for [one] in items]
         is_whole = any(one.chance > _LEAST_ITEM and one.candidate.items for one in answers)
@@ -61,7 +68,10 @@ def read_fields(
     return findings
 
 
-def _lead(one: Candidate) -> Lead:
+def _lead(one: Candidate) -> Lead | None:
+    if one.evidence:
+        page, box = one.evidence.page, one.evidence.box
+        return Lead(page, box.top, box.bottom, chance_of(one.evidence)) if page and box else None
     boxes = [span.box for span in ([one.sentence.span] if one.sentence else one.spans)]
     top, bottom = min(box.top for box in boxes), max(box.bottom for box in boxes)
     return Lead(one.spans[0].cell.page.number, top, bottom, chance_of_reading(one.spans))
@@ -105,7 +115,7 @@ def _record_items(findings: Findings, path: Path, items: list[Answer], scorer: S
 
 def _record(findings: Findings, path: Path, one: Candidate, confidence: float) -> None:
     evidence = one.evidence or evidence_of(one.spans, 1.0)
-    confidence *= (evidence.confidence if one.evidence else chance_of_reading(one.spans)) / (1 + len(one.alternatives))
+    confidence *= (chance_of(evidence) if one.evidence else chance_of_reading(one.spans)) / (1 + len(one.alternatives))
     findings.values[path] = Finding(one.value, replace(evidence, confidence=max(round(confidence, 3), 0.001)))
     if one.alternatives:
         others = " or ".join(map(str, one.alternatives[:3]))

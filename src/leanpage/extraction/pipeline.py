@@ -11,7 +11,7 @@ from leanpage.extraction.checks import cross_checked
 from leanpage.extraction.debits import with_debit_signs
 from leanpage.extraction.embedded import invoices_in, read_file_data, without_debited
 from leanpage.extraction.encoders.running import Encoders
-from leanpage.extraction.engine import read_fields
+from leanpage.extraction.engine import may_be_english, read_fields
 from leanpage.extraction.findings import Findings, Problem
 from leanpage.extraction.invoices.credit_notes import with_credit_signs
 from leanpage.extraction.merging import claims_of, merged
@@ -119,7 +119,7 @@ class CheapReading:
                 one(self._texts, self._schema.wanted, self._conventions, encoders) for one in (read_fields, read_arrays)
             ]
 
-        if self._settings.mode != "fast":
+        if self._settings.mode != "fast" and may_be_english(self._texts):
             try:
                 return read(Encoders())
             except ModelError as error:

@@ -1,4 +1,4 @@
-"""The answers of widgets and checkboxes."""
+"""The answers of widgets, checkboxes and captioned boxes."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -19,6 +19,7 @@ _TRUTH = Field("", Type.BOOLEAN)
 _STATES = {True: "selected", False: "unselected"}
 _STATE_WORDS = {"selected": True, "ticked": True, "unselected": False, "unticked": False, "not selected": False}
 _DATE_HINT = re.compile(r"(MM|DD|JJ|TT)\W?(?:MM|DD)\W?(?:YY|AA|JJ)", re.I)
+_THOUSANDS = re.compile(r"[$€£¥] ?[1-9]\d{0,2}(?:[.,]\d{3})+")  # money has no third decimal, and a pen's comma is a dot
 _MOST_NAMESAKES = 40
 
 
@@ -37,6 +38,7 @@ def entry_candidates(texts: Collection[str], query: Query, index: DocumentIndex)
         cues: Cues = {
             "entry": 1 + bool(entry.options) + 2 * isinstance(entry.value, bool),
             "is_widget": entry.evidence.reader == "widget",
+            "is_boxed": entry.is_boxed,
             "is_named": is_named,
             "is_fixed": entry.is_fixed,
             "choices_named": len(chosen) / max(len(query.field.choices), 1),
@@ -98,6 +100,8 @@ def _written(entry: Entry, query: Query, conventions: Conventions) -> Iterator[C
     ):
         text = text.partition("\n")[2 if query.kind is Kind.ADDRESS else 0]
     text = re.sub(r",?\s*\n\s*", "; " if entry.options else ", " if query.kind is Kind.ADDRESS else " ", text)
+    if query.field.type is not Type.TEXT and _THOUSANDS.fullmatch(text):
+        text = re.sub(r"[.,]", "", text)
     if reading := value_of(text, query.field, conventions):
         yield replace(_of(reading.value, entry), alternatives=reading.alternatives)
 

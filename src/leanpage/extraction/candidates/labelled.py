@@ -103,6 +103,8 @@ def _typed(spans: Sequence[Span], cues: Cues, query: Query, index: DocumentIndex
     values = [(at, one) for at, span in enumerate(spans) for one in values_in(span, query, index.conventions)]
     periods = {cell: period for span in spans[:1] for cell in span.cell.row if (period := _period_over(cell, index))}
     asked = period_in(" ".join(query.wordings), index.conventions) if periods else None
+    if asked and asked.months == 0 and "end" in spans[0].cell.row[0].names:  # "Cash at the end of the period"
+        asked = asked._replace(months=None)
     for order, (at, one) in enumerate(values[:_MOST_VALUES]):
         span, column = one.span, index.column_of(one.span.cell)
         between = [*(piece.text for piece in spans[:at]), spans[at].text[: span.start - spans[at].start]]

@@ -19,6 +19,7 @@ from leanpage.extraction.meaning.kinds import Kind
 from leanpage.extraction.meaning.likeness import letters_of
 from leanpage.extraction.meaning.query import Query
 
+_LIKELY_LABEL = 0.5
 _OWN_LABEL = 0.85  # the fit of a label that the pack may not know
 
 
@@ -66,15 +67,23 @@ class Proposer:
         for places in self.retrieval.labels_for(query):
             free = [one for one in places if (one.span.cell.page.number, letters_of(one.text)) not in self._captions]
             yield from labelled(free, query, self.index, self._around)
-        if self.index.entries:
-            yield from entry_candidates(set(self.retrieval.texts_for(query)), query, self.index)
+        entries = (
+            list(entry_candidates(set(self.retrieval.texts_for(query)), query, self.index))
+            if self.index.entries
+            else []
+        )
+        yield from entries
+        typed_in = (one for one in entries if one.cues["is_widget"] and self.index.is_typed_in)
+        if any(query.fit(reading_of(one.label, query)) >= _LIKELY_LABEL for one in typed_in):
+            return  # the rest of a form's print is its instructions
         yield from self._unlabelled.candidates(query)
         yield from self._prose.candidates(query, self.retrieval.sentences_for(query))
 
     @cached_property
     def _captions(self) -> set[tuple[int | None, str]]:
-        """A widget is the place of its caption's answer, whatever else is printed near."""
-        fixed = [one for one in self.index.entries if one.is_fixed and one.evidence.reader == "widget"]
+        """A widget or a numbered box is the place of its caption's answer, whatever else is printed near."""
+        fixed = [one for one in self.index.entries if one.is_fixed]
+        fixed = [one for one in fixed if one.evidence.reader == "widget" or (one.is_boxed and ":" not in one.label)]
         return {(one.evidence.page, letters_of(its.text)) for one in fixed for its in one.captions if its.weight >= 0.9}
 
     def _fit(self, one: Candidate, query: Query) -> bool:

@@ -73,10 +73,19 @@ class Prose:
                 }
                 one.cues |= _as_answer(one.spans[0], answers[rank], sentence) if answers else {}
                 one.cues["sentence_words"] = shares.get(sentence, 0.0)
-                yield from self._in_context(one, sentence, query)
+                yield from self._in_context(one, sentence, query, [its.spans[0] for its in own if "typed" in its.cues])
             if query.is_list and (series := _series(own, self._definitions(sentence.span))):
+                joined = {
+                    one.key
+                    for one in own
+                    if one.cues["goes_on"] and one.cues.get("whole_name") and not one.cues["is_short_name"]
+                }
+                left_out = len(joined - {one.key for one in series})
                 yield replace(
-                    series[0], value=[], cues=series[0].cues | {"series": 1}, items=tuple(map(replace, series))
+                    series[0],
+                    value=[],
+                    cues=series[0].cues | {"series": 1, "left_out": left_out},
+                    items=tuple(map(replace, series)),
                 )
 
     def _values(self, sentence: Sentence, query: Query) -> list[Candidate]:
@@ -106,17 +115,25 @@ class Prose:
             values += [Candidate(name.text, (name,), {"whole_name": is_whole}) for name, is_whole in names]
         return values[:_MOST_VALUES]
 
-    def _in_context(self, one: Candidate, sentence: Sentence, query: Query) -> Iterator[Candidate]:
+    def _in_context(
+        self, one: Candidate, sentence: Sentence, query: Query, typed: Sequence[Span]
+    ) -> Iterator[Candidate]:
         """Once with the words before it as its label, and once with the name that the text gives it."""
         span, whole = one.spans[0], sentence.span
         lead, rest = Span(span.cell, whole.start, span.start).text, Span(span.cell, span.end, whole.end).text
         before, after = _WORD.findall(lead)[-_REACH:], _WORD.findall(rest)[:_REACH]
+        # The words just before the next value are that one's, and those before the last are not this one's.
+        following = min((other.start for other in typed if other.start >= span.end), default=None)
+        if following is not None and "typed" in one.cues:
+            after = after[: max(len(_WORD.findall(span.cell.text[span.end : following])) - _BEFORE, 1)]
+        start = max((other.end for other in typed if other.end <= span.start and "typed" in one.cues), default=0)
+        own = _WORD.findall(span.cell.text[start : span.start]) if start else before
         definitions = self._definitions(whole)
-        one.sentence, one.section, one.label = sentence, sentence.heading, " ".join(before[-_BEFORE:])
-        one.qualifier = one.qualifier or " ".join(after[:_AFTER])
+        one.sentence, one.section, one.label = sentence, sentence.heading, _spaced(own[-_BEFORE:])
+        one.qualifier = one.qualifier or _spaced(after[:_AFTER])
         one.cues |= {
-            "near_before": _nearness(query, before[::-1]),
-            "near_after": _nearness(query, after),
+            "near_before": _nearness(query, before[::-1], -1),
+            "near_after": _nearness(query, after, 1),
             "opens_series": bool(_OPENS_SERIES.search(lead[-24:])),
             "goes_on": bool(_GOES_ON.search(lead[-16:])),
             "in_series": bool(regex.search(r"(?i)\b(?:between|among|zwischen|entre)\b", lead)),
@@ -170,10 +187,15 @@ def _definition_of(span: Span, definitions: Sequence[Definition]) -> Definition 
     return next((one for one in definitions if one.leads and one.span.end <= span.start), None) or next(after, None)
 
 
-def _nearness(query: Query, words: Sequence[str]) -> float:
-    """How many of the field's words are among these, of which the first are the nearest."""
+def _spaced(words: Sequence[str]) -> str:
+    return regex.sub(r"(?<=\p{Han}) (?=\p{Han})", "", " ".join(words))
+
+
+def _nearness(query: Query, words: Sequence[str], step: int) -> float:
+    """How many of the field's words are among these. The first are the nearest, and `step` is their direction."""
     windows = [
-        (weight, bag_of(" ".join(words[:count]))) for count, weight in ((2, 1.0), (4, 0.8), (8, 0.55), (_REACH, 0.3))
+        (weight, bag_of(_spaced(words[:count][::step])))
+        for count, weight in ((2, 1.0), (4, 0.8), (8, 0.55), (_REACH, 0.3))
     ]
     shares = (
         sum(word.weight * max(weight * found(word, bag, window) for weight, window in windows) for word in bag.words)

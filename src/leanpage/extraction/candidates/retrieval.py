@@ -24,7 +24,8 @@ _LEAST_FIT, _SURE_FIT = 0.12, 0.8
 _MOST_MENTIONS = 6
 _MOST_COMPARED = 600  # labels for each key, and sentences for each field
 _MOST_EMBEDDED = 1500  # labels
-_SECOND_CLAUSE = regex.compile(r"(?<=\p{L}{4})\. |, (?:if|as|where)\b| [-–—] ")
+_SECOND_CLAUSE = regex.compile(r"(?<=\p{L}{4})\. |, (?:if|as|where)\b| [-–—] |(?<=\p{L}{2}) \(")
+_OTHER_LANGUAGE = regex.compile(r" / ?|/(?= |\p{Lu}|\P{Latin})")
 _BRACKETS = regex.compile(r"\([^()]{0,80}\)?|（[^（）]{0,40}）|^\W*\d{1,2}[a-z]?[.)]? ")
 
 
@@ -87,6 +88,8 @@ class Retrieval:
                 span = label.span
                 opens = span.start in span.cell.starts or span.preceding.text.rstrip()[-1:].isdecimal()
                 closes = not span.following.text[:2].strip().isalpha() or span.end + 1 in span.cell.starts
+                if label.other_line and not any(query.fit(bag_of(text)) >= _SURE_FIT for _, query in claims):
+                    continue  # one of its lines may be a value
                 if label.has_colon or (opens and (closes or text.count(" ") > 0)):
                     named[span.cell].append(span)
         for cell in (cell for cells in self._index.pages for cell in numbered_captions(cells)):
@@ -169,5 +172,6 @@ def reading_of(label: str, query: Query) -> Bag:
 @lru_cache(maxsize=20_000)
 def _readings(label: str) -> list[Bag]:
     plain = _BRACKETS.sub(" ", label).strip()
-    texts = [label, plain, _SECOND_CLAUSE.split(plain)[0], *(part.strip() for part in label.split("/")[:4])]
+    first = _BRACKETS.sub(" ", _SECOND_CLAUSE.split(label)[0]).strip()
+    texts = [label, plain, first, *(part.strip() for part in _OTHER_LANGUAGE.split(label)[:4])]
     return [bag_of(text) for text in dict.fromkeys(texts) if len(text) > 2 or text == label]

@@ -85,7 +85,8 @@ class Unlabelled:
             yield Candidate(choice, (span,), {"printed_choice": 1, "others": others, "letters_after": rest})
 
     def _lines(self, query: Query) -> Iterator[Candidate]:
-        if self._title and query.is_list and (people := front.people_under(self._title[-1])):
+        is_authors = query.is_list and "author" in query.everything.terms
+        if self._title and is_authors and (people := front.people_under(self._title[-1])):
             yield Candidate(
                 [], tuple(people), {}, "authors", items=tuple(Candidate(one.text, (one,), {}) for one in people)
             )

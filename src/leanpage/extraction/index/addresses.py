@@ -17,7 +17,7 @@ from leanpage.extraction.index.names import (
     is_country,
     small_words,
 )
-from leanpage.extraction.index.ocr_errors import corrected
+from leanpage.extraction.index.ocr_errors import corrected, without_speck
 
 _MOST_LINES = 6
 _MOST_SKIPPED = 6  # lines between a name and its address
@@ -128,5 +128,5 @@ def _is_tail(line: Span, last: Span, is_closed: bool) -> bool:
 
 
 def _joined(spans: Sequence[Span]) -> str:
-    text = ", ".join(corrected(span) for span in spans)
+    text = ", ".join(without_speck(corrected(span), span) for span in spans)
     return regex.sub(r"(?<=\p{Han}), (?=\p{Han}|\d+\p{Han})", "", regex.sub(r" ?[·•●|] ?", ", ", text))

@@ -7,9 +7,10 @@ from functools import cached_property
 import regex
 
 from leanpage.extraction.index import shapes
+from leanpage.extraction.index.boxes import box_entries
 from leanpage.extraction.index.cells import Cell, cells_of, is_prose
 from leanpage.extraction.index.entries import Entry
-from leanpage.extraction.index.form_page import TICK, FormPage
+from leanpage.extraction.index.form_page import FormPage
 from leanpage.extraction.index.headings import Column, Headings
 from leanpage.extraction.index.labels import Label, labels_in
 from leanpage.extraction.index.sections import ROLES, Section, sections_of
@@ -45,13 +46,16 @@ class DocumentIndex:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        """Of widgets and checkboxes."""
-        forms = [
-            FormPage(text)
-            for text in self._texts
-            if text.page.widgets or any(TICK.search(phrase.text) for phrase in text.phrases)
-        ]
-        return [entry for form in forms for entry in (*text_entries(form), *tick_entries(form))]
+        """Of widgets, checkboxes and captioned boxes."""
+        forms = [FormPage(text) for text in self._texts]
+        entries = [entry for form in forms for entry in (*text_entries(form), *tick_entries(form))]
+        labels = {entry.label for entry in entries}
+        boxed = (entry for form in forms if not self.is_typed_in for entry in box_entries(form))
+        return entries + [entry for entry in boxed if entry.value or (entry.is_fixed and entry.label not in labels)]
+
+    @cached_property
+    def is_typed_in(self) -> bool:
+        return any(widget.value for text in self._texts for widget in text.page.widgets)
 
     @cached_property
     def sentences(self) -> list[Sentence]:

@@ -27,6 +27,7 @@ class Entry:
     groups: tuple[str, ...] = ()  # the names of the widget's parents, or the question above a checkbox
     options: list["Entry"] = field(default_factory=list)  # the checkboxes of a choice; `value` names the ticked
     is_fixed: bool = False  # it is surely the place of its answer, even if empty
+    is_boxed: bool = False  # it is print under a caption, and no widget or checkbox
 
     @property
     def label(self) -> str:

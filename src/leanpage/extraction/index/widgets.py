@@ -90,7 +90,8 @@ def with_widget(entry: Entry, widget: Widget | None) -> Entry:
     *parents, name = (re.sub(r"\[\d+\]$", "", part) for part in widget.name.split("."))
     told = [text for text in (widget.label, name) if text and not _NUMBERED.fullmatch(text)]
     groups = tuple(parent for parent in parents if not _NUMBERED.fullmatch(parent))
-    captions = [*entry.captions, *map(Caption, told), *(Caption(group, 0.8) for group in groups[-1:] if not told)]
+    is_clear = bool(told) or len(entry.captions) == 1
+    captions = [*entry.captions, *map(Caption, told), *(Caption(group, 0.8) for group in groups[-1:] if not is_clear)]
     return replace(entry, captions=captions, names=(widget.name, name), groups=(*entry.groups, *groups))
 
 

@@ -140,7 +140,12 @@ def _may_be_bare_name(name: Span, index: DocumentIndex) -> bool:
         or is_label(cell)
     ):
         return False
-    if "#" in text or any(shapes.MONEY.search(one.text) for one in cell.row) or is_country(text):
+    # A line with a code in it is a reference.
+    if (
+        regex.search(r"#|\p{L}\d{3}", text)
+        or any(shapes.MONEY.search(one.text) for one in cell.row)
+        or is_country(text)
+    ):
         return False
     upper = cell.above(0.9)
     if has_postcode(cell.text.rpartition(",")[2]) and upper and address_likeness(upper.whole):  # a town's line

@@ -116,7 +116,9 @@ def found(word: Word, own: Bag, other: Bag) -> float:
         return _NEARLY * (len(word.stem) > 4 and any(_are_near(word, its) for its in other.words))
     is_initials = 2 < len(word.printed) < 6 and any(word.printed in initials for initials in other.initials)
     is_spelt_out = any(2 < len(its.printed) < 6 and its.printed in own.initials for its in other.words)
-    return _NEARLY * (is_initials or is_spelt_out or any(_are_near(word, its) for its in other.words))
+    if is_spelt_out or (is_initials and word.printed in other.initials):
+        return _TRANSLATED
+    return _NEARLY * (is_initials or any(_are_near(word, its) for its in other.words))
 
 
 def _are_near(one: Word, other: Word) -> bool:

@@ -31,13 +31,13 @@ def period_in(text: str, conventions: Conventions) -> Period:
 
 
 def agreement(asked: Period, own: Period, row: list[Period]) -> float | None:
-    """2 if the column is of the asked length, 1 if that is open, and 0 if it is a span and no instant.
+    """2 if the column is of the asked length, and 1 if that is open.
 
     None if it is surely another than that asked for, which is the latest in its `row` unless the field says.
     """
     ends = sorted({one.end for one in row if one.end}, reverse=True)
     if own.end and not own.end.startswith(asked.end or ends[min(asked.is_earlier, len(ends) - 1)]):
         return None
-    if asked.months and own.months:
+    if asked.months is not None and own.months:
         return 2.0 if asked.months == own.months else None
-    return 0.0 if asked.months == 0 and own.months else 1.0
+    return 1.0

@@ -43,7 +43,7 @@ class Features:
         }  # these have a name of their own
         title = front.title_of(self._index.pages[0]) if self._index.pages else []
         self._document: Cues = {
-            "is_typed_in": any(one.value and one.evidence.reader == "widget" for one in self._index.entries),
+            "is_typed_in": self._index.is_typed_in,
             "is_bill": self._index.is_bill,
             "is_personal": bool(title and front.people_in(title[0])),
         }
@@ -86,6 +86,7 @@ class Features:
                 "spelling": max((likeness.spelling_likeness(bag, label) for bag in query.bags), default=0.0),
                 "whole_spelling": likeness.spelling_likeness(fullest, bag_of(text)),
                 "opposed": likeness.are_opposed(fullest, label),
+                "reading_share": len(label.letters) / max(len(bag_of(text).letters), 1),
                 "label_words": len(label.words),
                 "lead_over_rival": 1 + fit - (rivals[0][0] if rivals else 0),
             }

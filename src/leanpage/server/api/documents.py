@@ -9,6 +9,7 @@ from leanpage.server.api.orders import (
     JSON,
     ConvertOrder,
     DocumentOrder,
+    EstimateOrder,
     ExtractOrder,
     Named,
     described,
@@ -33,10 +34,10 @@ async def extract(caller: Caller) -> Response:
     return await _answer(caller, ExtractOrder, EXTRACT)
 
 
-@router.post("/estimate", openapi_extra=described(DocumentOrder))
+@router.post("/estimate", openapi_extra=described(EstimateOrder))
 async def estimate(caller: Caller) -> Response:
-    """Say what converting would spend. No model is called."""
-    return await _answer(caller, DocumentOrder, ESTIMATE)
+    """Say what converting would spend, or with a schema extracting. No model is called."""
+    return await _answer(caller, EstimateOrder, ESTIMATE)
 
 
 async def _answer(caller: Caller, shape: type[DocumentOrder], name: str) -> Response:

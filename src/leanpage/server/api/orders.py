@@ -59,6 +59,10 @@ class ExtractOrder(DocumentOrder):
     review_below: float | None = Field(None, ge=0, le=1, description="A field that is less likely right is listed.")
 
 
+class EstimateOrder(ExtractOrder):
+    """Give one of file, file_id and url. With a schema or fields, their extraction is priced."""
+
+
 class JobOrder(ExtractOrder):
     task: Literal["convert", "extract", "estimate"] | None = Field(
         None, description="By default extract if there is a schema or there are fields, and else convert."
