@@ -6,6 +6,7 @@ import io
 import json
 import subprocess
 import sys
+from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
 
@@ -16,6 +17,9 @@ from making import encoded
 from PIL import Image
 
 import leanpage
+from leanpage.extraction.encoders import running
+from leanpage.extraction.encoders.models import EMBEDDER
+from leanpage.vlm.engines import hub
 
 GOOD = invoice().data()
 DATA = {"invoice_number": "A-4711", "date": "2025-03-14", "total": 238.0}
@@ -147,13 +151,30 @@ def test_the_threshold_says_what_is_listed():
 
 
 def test_without_the_encoders_words_alone_are_matched_and_that_is_said(monkeypatch):
-    def fail(model):
+    def fail(model, waiting):
         raise leanpage.ModelError("the hub cannot be reached")
 
     monkeypatch.setattr("leanpage.extraction.encoders.running._network", fail)
     fast, auto = (leanpage.extract(GOOD, FIELDS, mode=mode) for mode in ("fast", "auto"))
     assert (fast.data, fast.problems, auto.data) == (DATA, [], DATA)
     assert auto.review == ["fields were matched by their words alone: the hub cannot be reached"]
+
+
+def test_no_time_out_runs_while_an_encoder_is_fetched(monkeypatch):
+    folder, steps = hub.local_folder(EMBEDDER.hub) or running.pull(EMBEDDER.hub), []
+
+    @contextmanager
+    def waiting():
+        steps.append("stopped")
+        yield
+        steps.append("running")
+
+    monkeypatch.setattr(running, "_networks", {})
+    monkeypatch.setattr(hub, "local_folder", lambda model: None)
+    monkeypatch.setattr(running, "pull", lambda model: steps.append("fetched") or folder)
+    for text in ("one", "two"):
+        running.Encoders(waiting).embed([text])
+    assert steps == ["stopped", "fetched", "running"]
 
 
 def test_a_label_that_runs_up_the_margin():

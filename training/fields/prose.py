@@ -49,7 +49,8 @@ _PROVISOS = (
     ", it being understood that any notice, consent or request must be in writing and sent within {days} days",
 )
 _RECITALS = (
-    'Whereas the parties are bound by an earlier agreement dated {date} (the "Prior Agreement"), which they wish to replace.',
+    'Whereas the parties are bound by an earlier agreement dated {date} (the "Prior Agreement"), '
+    "which they wish to replace.",
     "Reference is made to the Purchase Agreement, effective {date}, between {org} and {org}.",
     "Whereas {org} has been engaged to advise on the matter, and {person} will be its contact.",
 )
@@ -141,7 +142,8 @@ class Prose:
         if not self.values.locale.startswith("en") or sentence.isupper() or chance.random() < 0.55:
             return sentence
         lead = chance.choice(_LEADS) * sentence.startswith(("The ", "This ", "A ", "Each ", "You "))
-        return f"{lead}{sentence[0].lower() if lead else sentence[0]}{sentence[1:-1]}{self.filled(chance.choice(_PROVISOS))}."
+        first = sentence[0].lower() if lead else sentence[0]
+        return f"{lead}{first}{sentence[1:-1]}{self.filled(chance.choice(_PROVISOS))}."
 
     def _introduced(self, party: Fact) -> str:
         chance, is_firm = self.chance, party.printed not in self.values.people

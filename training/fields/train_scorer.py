@@ -23,13 +23,14 @@ SETTINGS = {
     "feature_fraction": 0.3, "max_bin": 63, "max_delta_step": 2.0, "monotone_constraints_method": "intermediate",
     "seed": 0, "deterministic": True, "force_col_wise": True, "verbose": -1,
 }  # fmt: skip
-# Made-up pages have habits that real ones lack. Where more of a feature can only be better, or worse, the trees are held to that.
+# Made-up pages have habits that real ones lack. So the trees are held to the direction of a feature that has one.
 RISING = """
-    fit named fullest explained spelling whole_spelling named_around fullest_around everything_around lead_over_rival
-    qualifier_explained qualifier_adds qualifier_named section_adds section_named kind period guessed guess_lead expert like_example
-    near_before near_after sentence_words caption_weight choices_named address address_part label_colon is_named is_widget is_boxed reading_share
-    cos_label cos_label_fullest cos_around cos_sentence cos_unsaid cos_unexplained cos_kind cos_example cos_lead_over_rival
-    read_exactly read_around read_sentence
+    fit named fullest explained spelling whole_spelling named_around fullest_around everything_around
+    lead_over_rival qualifier_explained qualifier_adds qualifier_named section_adds section_named kind period
+    guessed guess_lead expert like_example near_before near_after sentence_words caption_weight choices_named
+    address address_part label_colon is_named is_widget is_boxed reading_share cos_label cos_label_fullest
+    cos_around cos_sentence cos_unsaid cos_unexplained cos_kind cos_example cos_lead_over_rival read_exactly
+    read_around read_sentence
 """.split()  # noqa: SIM905
 FALLING = """
     unsaid fullest_unsaid unexplained opposed qualifier_opposed section_opposed section_is_anothers label_order

@@ -52,7 +52,8 @@ class Extract:
     def write(self, assembly: Assembly, stem: str | None, put: Put) -> list[str]:
         document, pictures = assembly.document, assembly.pictures
         document.pages = list(assembly.pages)
-        readings, problems = readings_of(document, pictures, self.schema, self.fields, self.splits), list[str]()
+        readings = readings_of(document, pictures, self.schema, self.fields, assembly.channel.waiting, self.splits)
+        problems: list[str] = []
         for number, reading in enumerate(readings, 1):
             extraction, pages = reading.completed(assembly.model).extraction(self.schema), reading.document.pages
             if self.splits:

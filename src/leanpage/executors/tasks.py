@@ -142,7 +142,9 @@ class FindFields:
 
         with closing(pictures_of(self.file, context)) as pictures:
             shown, model = pictures if self.has_pictures else None, context if self.with_model else None
-            return readings_of(self.document, shown, self.schema, self.settings)[0].completed(model)
+            return readings_of(self.document, shown, self.schema, self.settings, context.channel.waiting)[0].completed(
+                model
+            )
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,7 +167,9 @@ class ForecastFields:
 
         with closing(pictures_of(self.file, context)) as pictures:
             shown = pictures if self.has_pictures else None
-            readings = readings_of(self.document, shown, self.schema, self.settings, self.splits)
+            readings = readings_of(
+                self.document, shown, self.schema, self.settings, context.channel.waiting, self.splits
+            )
             return [forecasts_of(one.plan, self.schema, self.settings.mode, self.profile) for one in readings]
 
 

@@ -10,7 +10,7 @@ from leanpage.extraction.assembly import admitted, assembled
 from leanpage.extraction.checks import cross_checked
 from leanpage.extraction.debits import with_debit_signs
 from leanpage.extraction.embedded import invoices_in, read_file_data, without_debited
-from leanpage.extraction.encoders.running import Encoders
+from leanpage.extraction.encoders.running import Encoders, Waiting
 from leanpage.extraction.engine import may_be_english, read_fields
 from leanpage.extraction.findings import Findings, Problem
 from leanpage.extraction.invoices.credit_notes import with_credit_signs
@@ -57,17 +57,22 @@ def for_extraction(options: Options) -> Options:
 
 
 def readings_of(
-    document: DocumentData, pictures: PagePictures | None, schema: Schema, settings: FieldSettings, splits: bool = False
+    document: DocumentData,
+    pictures: PagePictures | None,
+    schema: Schema,
+    settings: FieldSettings,
+    waiting: Waiting,
+    splits: bool = False,
 ) -> list["CheapReading"]:
     """Of each document in the file if it `splits`, and else of the first. A saved document has no `pictures`."""
     parts = documents_in(document, settings.languages)
     if splits or len(parts) == 1:
-        return [CheapReading(part, pictures, schema, settings) for part in parts]
+        return [CheapReading(part, pictures, schema, settings, waiting) for part in parts]
     listed = ", ".join(map(page_range, parts[:_MOST_LISTED])) + " and more" * (len(parts) > _MOST_LISTED)
     message = (
         f"the file holds {len(parts)} documents, on pages {listed}; only the first was read, and --split reads each"
     )
-    first = CheapReading(parts[0], pictures, schema, settings)
+    first = CheapReading(parts[0], pictures, schema, settings, waiting)
     first.problems.append(Problem((), "several_documents", message))
     return [first]
 
@@ -76,7 +81,12 @@ class CheapReading:
     """One document's fields, as far as they cost nothing."""
 
     def __init__(
-        self, document: DocumentData, pictures: PagePictures | None, schema: Schema, settings: FieldSettings
+        self,
+        document: DocumentData,
+        pictures: PagePictures | None,
+        schema: Schema,
+        settings: FieldSettings,
+        waiting: Waiting,
     ) -> None:
         self.document, self._pictures, self._schema, self._settings = document, pictures, schema, settings
         self._texts, self.problems = texts_of(document), _page_problems(document)
@@ -84,7 +94,7 @@ class CheapReading:
         self._sources = [admitted(read_file_data(document, wanted, self._conventions, self._pixels), schema)]
         claims = claims_of(self._sources[0], wanted)
         if not all(claims[one.path].is_exact for one in wanted):
-            self._sources += [admitted(found, schema) for found in self._from_print()]
+            self._sources += [admitted(found, schema) for found in self._from_print(waiting)]
         self._findings = merged(self._sources, wanted)
 
     def plan(self, asks_all: bool) -> Plan:
@@ -113,7 +123,7 @@ class CheapReading:
         findings = replace(findings, problems=self.problems + of_credit + findings.problems)
         return FoundFields(document.source, findings, usage, self._settings.review_below)
 
-    def _from_print(self) -> list[Findings]:
+    def _from_print(self, waiting: Waiting) -> list[Findings]:
         def read(encoders: Encoders | None) -> list[Findings]:
             return [
                 one(self._texts, self._schema.wanted, self._conventions, encoders) for one in (read_fields, read_arrays)
@@ -121,7 +131,7 @@ class CheapReading:
 
         if self._settings.mode != "fast" and may_be_english(self._texts):
             try:
-                return read(Encoders())
+                return read(Encoders(waiting))
             except ModelError as error:
                 self.problems.append(Problem((), "source", f"fields were matched by their words alone: {error}"))
         return read(None)

@@ -2,7 +2,8 @@
 
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from leanpage.vlm.embedded import RETRY_SECONDS, pull
 from leanpage.vlm.engines import hub
 
 Floats = NDArray[np.float32]
+Waiting = Callable[[], AbstractContextManager[None]]  # stops the time-out, which a download may well exceed
 
 _BATCH_TOKENS = 768
 _MASKED = -1e4
@@ -31,7 +33,7 @@ _SETTINGS: Settings = {
     "DYNAMIC_QUANTIZATION_GROUP_SIZE": 64,
     "CPU_RUNTIME_CACHE_CAPACITY": 256,  # kernels kept of each kind; the default 5,000 grow to hundreds of MB
 }
-_LOADING = threading.Lock()
+_FETCHING, _LOADING = threading.Lock(), threading.Lock()
 _networks: dict[EncoderModel, "_Network"] = {}
 _failures: dict[EncoderModel, tuple[float, str]] = {}  # when to try again, and the cause
 
@@ -48,20 +50,21 @@ class Answers:
 class Encoders:
     """For one document, whose vectors it remembers. Its methods raise ModelError."""
 
-    def __init__(self) -> None:
+    def __init__(self, waiting: Waiting = nullcontext) -> None:
+        self._waiting = waiting
         self._vectors: dict[str, Floats] = {}
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """A row of length 1 for each text, of which there must be one at least."""
         if new := [text for text in dict.fromkeys(texts) if text not in self._vectors]:
-            for at, _, states in _network(EMBEDDER).run([text[:_LONGEST_TEXT] for text in new]):
+            for at, _, states in _network(EMBEDDER, self._waiting).run([text[:_LONGEST_TEXT] for text in new]):
                 mean = states.mean(axis=0)
                 self._vectors[new[at]] = mean / np.linalg.norm(mean)
         return np.stack([self._vectors[text] for text in texts])
 
     def read(self, question: str, passages: Sequence[str]) -> list[Answers]:
         found = {}
-        for at, encoding, logits in _network(READER).run([(question, passage) for passage in passages]):
+        for at, encoding, logits in _network(READER, self._waiting).run([(question, passage) for passage in passages]):
             own = np.array([part == 1 for part in encoding.sequence_ids])
             found[at] = Answers(np.array(encoding.offsets)[own], *(logits[own] - logits[0]).T)
         return [found[at] for at in range(len(passages))]
@@ -99,10 +102,14 @@ class _Network:
             yield from ((at, encodings[at], outputs[row, : len(encodings[at])]) for row, at in enumerate(batch))
 
 
-def _network(model: EncoderModel) -> _Network:
+def _network(model: EncoderModel, waiting: Waiting) -> _Network:
+    if model in _networks:
+        return _networks[model]
+    if not (folder := hub.local_folder(model.hub)):
+        with waiting(), _FETCHING:
+            folder = hub.local_folder(model.hub) or _fetched(model)
     with _LOADING:
         if model not in _networks:
-            folder = hub.local_folder(model.hub) or _fetched(model)
             try:
                 _networks[model] = _Network(model, folder)
             except Exception as error:  # tokenizers raises a bare Exception for a damaged file

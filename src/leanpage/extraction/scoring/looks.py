@@ -104,7 +104,8 @@ class Kinds:
         return dict(zip(_PROTOTYPES, _softmax(self._cosines(query.fullest, 0)), strict=True))
 
     def _cosines(self, text: str, part: int) -> Floats:
-        return np.asarray(_means(part) @ self._encoders.embed([text])[0])
+        [vector] = self._encoders.embed([text])
+        return np.asarray(_means(part) @ vector)
 
 
 @cache
