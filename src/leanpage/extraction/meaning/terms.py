@@ -53,10 +53,6 @@ def is_unspaced(letter: str) -> bool:
     return letter > "\u0dff" and _IS_UNSPACED.match(letter) is not None
 
 
-def is_term(name: str) -> bool:
-    return name in _terms()
-
-
 def terms_in(text: str, is_scanned: bool = False) -> list[Term]:
     """Words that add nothing, such as articles, are left out. Scanned words may have a letter wrong."""
     words = _words(_WITH_DIGITS.sub(_without_digits, text) if is_scanned else text)
