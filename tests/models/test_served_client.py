@@ -240,7 +240,6 @@ def test_retry_after_may_be_a_date(serve):
         (Answer("insufficient_quota", 429), True),
         (Answer("no", 429, {"Retry-After": "3600"}), True),
         (Answer("no", 429, {"Retry-After": "3600", "x-should-retry": "false"}), True),
-        (Answer("image input is not supported", 500), True),
     ],
 )
 def test_some_failures_are_not_worth_another_attempt(serve, answer, is_given_up):
@@ -252,6 +251,13 @@ def test_some_failures_are_not_worth_another_attempt(serve, answer, is_given_up)
         assert len(server.requests) == 1
     else:
         assert ask(engine).finish is Finish.END
+
+
+def test_a_model_that_takes_no_pictures_is_sent_only_one(serve):
+    engine = engine_for(server := serve("vllm", [Answer("image input is not supported", 500), "ok"]))
+    for failure in (ask(engine).failure, ask(engine).failure):
+        assert failure.retry_seconds is None and "its model takes no pictures" in failure.cause
+    assert len(server.requests) == 1
 
 
 def test_overflow_is_explained(serve):

@@ -85,7 +85,7 @@ def _with_defaults(class_: Any, defaults: dict[str, object]) -> type:
     def new(_: type) -> object:
         instance = object.__new__(class_)
         for name, value in defaults.items():
-            setattr(instance, name, value)
+            object.__setattr__(instance, name, value)  # the class may be frozen
         return instance
 
     return type(class_.__name__, (), {"__new__": new})

@@ -9,8 +9,8 @@ from leanpage.server.api.orders import (
     JSON,
     ConvertOrder,
     DocumentOrder,
-    EstimateOrder,
     ExtractOrder,
+    FileOrder,
     Named,
     described,
     order_of,
@@ -34,13 +34,13 @@ async def extract(caller: Caller) -> Response:
     return await _answer(caller, ExtractOrder, EXTRACT)
 
 
-@router.post("/estimate", openapi_extra=described(EstimateOrder))
+@router.post("/estimate", openapi_extra=described(DocumentOrder))
 async def estimate(caller: Caller) -> Response:
     """Say what converting would spend, or with a schema extracting. No model is called."""
-    return await _answer(caller, EstimateOrder, ESTIMATE)
+    return await _answer(caller, DocumentOrder, ESTIMATE)
 
 
-async def _answer(caller: Caller, shape: type[DocumentOrder], name: str) -> Response:
+async def _answer(caller: Caller, shape: type[FileOrder], name: str) -> Response:
     service = caller.service
     async with received(caller, shape) as body:
         task = await run_in_threadpool(service.task, caller.owner, order_of(body, name))

@@ -28,7 +28,7 @@ Upload = Annotated[Any, WithJsonSchema({"type": "string", "format": "binary"})]
 M = TypeVar("M", bound=BaseModel)
 
 
-class DocumentOrder(BaseModel):
+class FileOrder(BaseModel):
     """Give one of file, file_id and url. An option that is left out is the server's."""
 
     model_config = ConfigDict(extra="forbid")
@@ -47,11 +47,11 @@ class DocumentOrder(BaseModel):
     no_cache: bool | None = Field(None, description="Neither reuse nor keep a model's answers.")
 
 
-class ConvertOrder(DocumentOrder):
+class ConvertOrder(FileOrder):
     to: Format = Field("json", description="The format of the answer. A zip has all, and the figures.")
 
 
-class ExtractOrder(DocumentOrder):
+class ExtractOrder(FileOrder):
     """Give one of schema and fields, and one of file, file_id and url."""
 
     schema_: dict[str, Any] | str | None = Field(None, alias="schema", description="JSON Schema, or a preset's name.")
@@ -59,7 +59,7 @@ class ExtractOrder(DocumentOrder):
     review_below: float | None = Field(None, ge=0, le=1, description="A field that is less likely right is listed.")
 
 
-class EstimateOrder(ExtractOrder):
+class DocumentOrder(ExtractOrder):  # of an estimate; clients made from the OpenAPI file know it by this name
     """Give one of file, file_id and url. With a schema or fields, their extraction is priced."""
 
 
@@ -74,7 +74,7 @@ class Named:
     """A document that has yet to be looked up or fetched."""
 
     caller: Caller
-    body: DocumentOrder
+    body: FileOrder
 
     def __call__(self) -> Input:
         inputs, owner, body = self.caller.service.inputs, self.caller.owner, self.body
@@ -122,7 +122,7 @@ async def received(caller: Caller, shape: type[M]) -> AsyncIterator[M]:
         yield body
 
 
-def order_of(body: DocumentOrder, task: str) -> Order:
+def order_of(body: FileOrder, task: str) -> Order:
     options = {name: value for name in _OPTIONS if (value := getattr(body, name, None)) is not None}
     schema, fields = (body.schema_, body.fields) if isinstance(body, ExtractOrder) else (None, None)
     if task == CONVERT and (schema, fields) != (None, None):

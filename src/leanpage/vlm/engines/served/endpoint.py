@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from leanpage.vlm.engines.served.address import Address
+from leanpage.vlm.engines.served.faults import Trouble
 from leanpage.vlm.engines.served.health import Health
 from leanpage.vlm.engines.served.listing import ServedModel, Server, read_listing
 from leanpage.vlm.engines.served.transport import Transport, TransportError, first_bytes
@@ -22,10 +23,15 @@ class Endpoint:
     prefix: str = ""  # of its routes, if the URL lacked it
     probed_at: float | None = None  # while a probe is under way
     refused: dict[str, frozenset[str]] = field(default_factory=dict)  # the fields that each model will not take
+    blind: dict[str, tuple[float, Trouble]] = field(default_factory=dict)  # until when a model gets no picture, and why
     in_flight: int = 0
     chosen_at: float = 0.0
     _share_seconds: float = 0.0
     _counted_at: float = 0.0
+
+    def why_no_pictures(self, model: str, now: float) -> Trouble | None:
+        until, trouble = self.blind.get(model, (now, None))
+        return trouble if now < until else None
 
     @property
     def address(self) -> Address:

@@ -106,6 +106,8 @@ class _ModelClient:
         turn = self.pool.take(self.model_id, call.cancellation)
         end, answer, trouble = turn.endpoint, Answer(call.listen, call.request.max_tokens, turn.endpoint), None
         try:
+            if call.request.picture is not None and (known := end.why_no_pictures(turn.model, turn.began)):
+                raise TransportError(known)
             refused = end.refused.get(turn.model, frozenset())
             fields = body.fields(end.server, self.chat, call.request.max_tokens, refused, call.request.schema)
             sent = {"model": turn.model, **fields, "messages": messages}

@@ -18,6 +18,7 @@ from leanpage.vlm.engines.served.transport import Transport, TransportError
 
 _PROBE_SECONDS = LISTING_SECONDS + 1  # in all: looking up a name has no time-out, and a trickle never meets one
 _RELIST_SECONDS = 5.0
+_BLIND_SECONDS = 60.0  # the server may be started again with another model of the same name
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +93,8 @@ class Pool:
                 end.health.answered()
                 return seconds, None
             end.health.failed(trouble, turn.began, now)
+            if trouble.fault is Fault.PICTURE and not end.why_no_pictures(turn.model, turn.began):
+                end.blind[turn.model] = now + _BLIND_SECONDS, trouble
             if trouble.field:
                 end.refused[turn.model] = end.refused.get(turn.model, frozenset()) | {trouble.field}
             elif trouble.fault is Fault.REQUEST and turn.model in end.refused:  # so the schema may not be to blame
@@ -102,9 +105,13 @@ class Pool:
 
     def _retry_seconds(self, turn: Turn, trouble: Trouble, now: float) -> float | None:
         takes_no_limit = turn.endpoint.refused.get(turn.model, frozenset()).issuperset(LIMITS)
-        if trouble.fault in (Fault.REQUEST, Fault.PICTURE) or (trouble.field and takes_no_limit):
+        if trouble.fault is Fault.REQUEST or (trouble.field and takes_no_limit):
             return None
-        waits = [max(end.health.rests_until - now, 0.0) for end in self._able(turn.wanted)]
+        waits = [
+            max(end.health.rests_until - now, 0.0)
+            for end, model in self._able(turn.wanted).items()
+            if not (trouble.fault is Fault.PICTURE and end.why_no_pictures(model, now))
+        ]
         return 0.0 if self._is_any_unknown() else min(waits, default=None)
 
     def _able(self, wanted: str | None) -> dict[Endpoint, str]:

@@ -58,7 +58,7 @@ def _blamed(error: TransportError, ours: Mapping[str, Any]) -> Trouble:
     if trouble.field in ours:
         return trouble
     is_callers = 400 <= status < 500 and status not in _ABOUT_THE_ENDPOINT
-    is_blind = status >= 500 and trouble.fault is Fault.UNUSABLE  # a picture for a model that takes none
+    is_blind = trouble.fault is Fault.PICTURE
     return replace(trouble, fault=Fault.REQUEST, field=None) if is_callers or is_blind else trouble
 
 
