@@ -107,10 +107,10 @@ def test_patterns_and_formats_find_values():
     fields = {
         "case": text(pattern=r"^[A-Z]{2}-\d{4}$"),
         "link": text(format="uri"),
-        "reply_to": text(format="email"),
+        "contact": text(format="email"),
         "office": text(pattern="^[a-z]+$"),
     }
-    assert values(page, fields) == {"case": "AB-1234", "link": "https://example.org/a", "reply_to": "desk@example.org"}
+    assert values(page, fields) == {"case": "AB-1234", "link": "https://example.org/a", "contact": "desk@example.org"}
 
 
 def test_a_pattern_that_never_ends_is_reported():

@@ -70,8 +70,12 @@ def test_pairs_without_colons_side_by_side():
     assert values("Table 5     Covers 2", "table") == {"table": "5"}
 
 
-def test_a_contract_has_a_date_but_no_seller_or_buyer():
-    assert values(LEASE, "date:date,seller_name,buyer_name,premises") == {"date": "2025-01-15"}
+def test_a_lease_has_a_date_and_premises_but_surely_no_seller_or_buyer():
+    assert values(LEASE, "date:date,premises") == {"date": "2025-01-15", "premises": "14 Birch Lane, Austin, TX 78701"}
+    assert [line.partition(":")[0] for line in extract(LEASE, "seller_name,buyer_name").review] == [
+        "seller_name",
+        "buyer_name",
+    ]
 
 
 def test_a_letter_has_an_addressee_and_a_signer():

@@ -1,5 +1,6 @@
 """Reads any schema's fields from a document's print: candidates, their scores, and the findings that follow."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
@@ -13,9 +14,11 @@ from leanpage.extraction.findings import SURE, Finding, Findings, Lead, Problem
 from leanpage.extraction.index.cells import evidence_of
 from leanpage.extraction.index.document import DocumentIndex
 from leanpage.extraction.index.ocr_errors import chance_of, chance_of_reading
+from leanpage.extraction.meaning.kinds import Kind
 from leanpage.extraction.meaning.query import Query, query_of
 from leanpage.extraction.normal import Conventions
 from leanpage.extraction.scoring.features import Features
+from leanpage.extraction.scoring.priors import priors_of
 from leanpage.extraction.scoring.ranking import Answer, answers_of, contests_of
 from leanpage.extraction.scoring.scorer import Scorer, scorer_for
 from leanpage.extraction.text import PageText
@@ -23,6 +26,9 @@ from leanpage.languages import language_of
 
 _LEAST_ODDS = 0.4  # of an answer against there being none, for it to be given
 _LEAST_ITEM = 0.35  # the chance of an item that stands alone
+_RIVALLED = 0.6  # the confidence of a value that another place, or another field, contests
+_FAR_LESS_SURE = 4  # times the chance of being wrong
+_FEW_PAGES = 3
 _MOST_LEADS, _MOST_SAMPLED = 40, 300
 _WORTH_NAMING = 0.15  # the chance of an answer that was not given
 
@@ -55,7 +61,8 @@ def read_fields(
         except TimeoutError:
             findings.problems.append(Problem(path, "invalid", "its pattern takes too long to search for"))
             continue
-        logits = scorer.logits(features.of(candidates, query))
+        rows = features.of(candidates, query)
+        logits = scorer.logits(rows) + priors_of(candidates, rows, query, len(texts) <= _FEW_PAGES)
         likeliest = (candidates[at] for at in (-logits).argsort(kind="stable"))
         findings.leads[path] = list(dict.fromkeys(filter(None, map(_lead, islice(likeliest, _MOST_LEADS)))))
         answers, *items = (answers_of(candidates, logits, one) for one in contests_of(candidates, query.is_list))
@@ -64,7 +71,8 @@ def read_fields(
         if not is_whole and any(one.chance > _LEAST_ITEM for one in items_alone):
             _record_items(findings, path, items_alone, scorer, proposer.index)
         else:
-            _record_best(findings, path, answers, scorer)
+            _record_best(findings, path, answers, scorer, _most_confidence(answers, candidates, query))
+    _doubt_borrowed(findings)
     return findings
 
 
@@ -77,21 +85,52 @@ def _lead(one: Candidate) -> Lead | None:
     return Lead(one.spans[0].cell.page.number, top, bottom, chance_of_reading(one.spans))
 
 
-def _record_best(findings: Findings, path: Path, answers: list[Answer], scorer: Scorer) -> None:
+def _most_confidence(answers: list[Answer], candidates: list[Candidate], query: Query) -> float:
+    """The scorer does not see that sums fail, nor that one label stands twice with two values."""
+    if not answers:
+        return 1.0
+    if answers[0].is_experts:
+        score = candidates[0].cues["guessed"]
+        return score if query.kind is Kind.AMOUNT and score < SURE else 1.0
+    best, places = answers[0].candidate, defaultdict(set)
+    for one in candidates if best.spans else ():
+        is_same = (one.label, one.section, one.qualifier) == (best.label, best.section, best.qualifier)
+        cell = one.spans[0].cell if is_same and one.spans and one.value is not None else None
+        if cell and cell.page is best.spans[0].cell.page and one.label and f"{one.label}:" in cell.text:
+            places[cell].add(one.key)
+    return _RIVALLED if any(best.key not in keys for keys in places.values()) and len(places) > 1 else 1.0
+
+
+def _doubt_borrowed(findings: Findings) -> None:
+    """A value that is clearly one field's is seldom another's too."""
+    surest: defaultdict[object, float] = defaultdict(float)
+    for one in (finding.evidence for finding in findings.values.values() if finding.evidence.box):
+        surest[one.page, one.box] = max(surest[one.page, one.box], one.confidence)
+    dropped = set()
+    for path, finding in findings.values.items():
+        own = finding.evidence
+        if (best := surest[own.page, own.box]) >= SURE and own.confidence < _RIVALLED:
+            dropped.add(path[:-1] if isinstance(path[-1], int) else path)
+        elif best >= SURE and 1 - own.confidence > max(_FAR_LESS_SURE * (1 - best), 0.05):
+            findings.values[path] = replace(finding, evidence=replace(own, confidence=_RIVALLED))
+    findings.values = {path: one for path, one in findings.values.items() if not {path, path[:-1]} & dropped}
+    findings.problems = [one for one in findings.problems if one.path not in dropped]
+
+
+def _record_best(findings: Findings, path: Path, answers: list[Answer], scorer: Scorer, most: float) -> None:
     given = [one for one in answers if one.candidate.value is not None]
     least = 0 if given and given[0].is_experts else _LEAST_ODDS * (1 - sum(one.chance for one in given))
     if not given or given[0].chance < least:
         if answers and answers[0].chance >= SURE and answers[0].candidate.cues.get("is_widget"):
             findings.settled.add(path)
         return
-    best, confidence = given[0].candidate, scorer.confidence(given[0].chance)
+    best, confidence = given[0].candidate, min(scorer.confidence(given[0].chance), most)
     for number, item in enumerate(best.items):
         _record(findings, (*path, number), item, confidence)
     if not best.items:
         _record(findings, path, best, confidence)
-        if rivals := [
-            repr(one.candidate.value) for one in given[1:3] if one.chance > max(_WORTH_NAMING, confidence / 3)
-        ]:
+        rivals = [repr(one.candidate.value) for one in given[1:3] if one.chance > max(_WORTH_NAMING, confidence / 3)]
+        if rivals:
             findings.problems.append(Problem(path, "unsure", f"may also be {' or '.join(rivals)}"))
 
 

@@ -1,5 +1,6 @@
 """All the candidates of each field, in its type."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -12,6 +13,7 @@ from leanpage.extraction.candidates.retrieval import Retrieval, reading_of
 from leanpage.extraction.candidates.typed import as_field
 from leanpage.extraction.candidates.unlabelled import Unlabelled
 from leanpage.extraction.encoders.running import Encoders
+from leanpage.extraction.index.cells import Cell
 from leanpage.extraction.index.document import DocumentIndex
 from leanpage.extraction.invoices.guesses import LEAST
 from leanpage.extraction.invoices.pack import Pack
@@ -19,6 +21,7 @@ from leanpage.extraction.meaning.kinds import Kind
 from leanpage.extraction.meaning.likeness import letters_of
 from leanpage.extraction.meaning.query import Query
 
+_ZONE_LINE = re.compile(r"[A-Z0-9< ]{28,}")
 _LIKELY_LABEL = 0.5
 _OWN_LABEL = 0.85  # the fit of a label that the pack may not know
 
@@ -93,7 +96,16 @@ class Proposer:
             return bool(one.items)
         if one.value is None:
             return True
+        if any(_is_in_zone(span.cell) for span in one.spans):
+            return False
         values = [as_field(value, query.field, self.index.conventions) for value in (one.value, *one.alternatives)]
         if kept := [value for value in values if value is not None and value != ""]:
             one.value, one.alternatives = kept[0], tuple(kept[1:])
         return bool(kept)
+
+
+def _is_in_zone(cell: Cell) -> bool:
+    """A passport's machine-readable lines are for `embedded`, which knows their check digits."""
+    if not _ZONE_LINE.fullmatch(cell.text):
+        return False
+    return "<" in cell.text or ((upper := cell.above(2.0)) is not None and "<<" in upper.text)

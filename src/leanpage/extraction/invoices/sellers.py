@@ -42,18 +42,19 @@ _NOT_THE_SELLER = regex.compile(r"(?i)\b(?:c/o|attn)\b|©|\(c\)")
 _GREETING = regex.compile(
     r"(?i)\b(?:thanks?|welcome|willkommen|danke|merci|bienven\w+|gracias|grazie|copy|logo)\b|欢迎"
 )
+_CODE = regex.compile(r"#|\p{L}\d{3}")  # such a line is a reference, or names a branch or a clerk
 _LETTER_WIDTH = 45  # ems; a till roll is narrower
 _LIKELY = 0.5
 
 
 def seller_guesses(index: DocumentIndex) -> list[Guess]:
-    guesses = list(named_as(index, SELLERS))
+    guesses = [guess for guess in named_as(index, SELLERS) if _is_no_reference(guess)]
     if not index.cells:
         return guesses
     buyers = {name_key(guess.value) for guess in named_as(index, BUYERS)}
     ends = [*index.pages[0], *(index.pages[-1] if len(index.pages) > 1 else ())]
     names = [name for cell in ends if not index.roles_of(cell) & NOT_SELLERS and (name := _name_in(cell))]
-    guesses += _by_label(ends, index) if not guesses else []
+    guesses = guesses or [guess for guess in _by_label(ends, index) if _is_no_reference(guess)]
     counts, domains = Counter(name_key(name.text) for name in names), _domains(index)
     ceiling = 0.65 if guesses else 1.5
     is_first = True
@@ -72,6 +73,10 @@ def seller_guesses(index: DocumentIndex) -> list[Guess]:
         score += 0.5 * max(score - _LIKELY, 0)  # cues that agree are worth more than their sum
         guesses.append(Guess(corrected(name), (name,), min(score, ceiling)))
     return guesses
+
+
+def _is_no_reference(guess: Guess) -> bool:
+    return not _CODE.search(guess.value.split(" ")[0]) or bool(LEGAL_FORM.search(guess.value))
 
 
 def _domains(index: DocumentIndex) -> list[str]:
@@ -140,12 +145,7 @@ def _may_be_bare_name(name: Span, index: DocumentIndex) -> bool:
         or is_label(cell)
     ):
         return False
-    # A line with a code in it is a reference.
-    if (
-        regex.search(r"#|\p{L}\d{3}", text)
-        or any(shapes.MONEY.search(one.text) for one in cell.row)
-        or is_country(text)
-    ):
+    if _CODE.search(text) or any(shapes.MONEY.search(one.text) for one in cell.row) or is_country(text):
         return False
     upper = cell.above(0.9)
     if has_postcode(cell.text.rpartition(",")[2]) and upper and address_likeness(upper.whole):  # a town's line

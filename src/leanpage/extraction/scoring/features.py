@@ -38,10 +38,12 @@ class Features:
         self._mentions = cache(self._index.letters.count)
         self._common = {word for cell in self._index.cells for word in cell.text.split() if word.islower()}
         names = (one for text, some in self._index.labels.items() if bag_of(text).terms == {"name"} for one in some)
-        self._naming = {self._index.section_of(label.span.cell) for label in names} - {
-            ""
-        }  # these have a name of their own
         title = front.title_of(self._index.pages[0]) if self._index.pages else []
+        own = letters_of(title[0].text) if title else ""
+        others = (
+            one.span.cell for one in names if own not in letters_of("".join(its.text for its in one.span.cell.row))
+        )
+        self._naming = set(map(self._index.section_of, others)) - {""}  # sections that name someone else
         self._document: Cues = {
             "is_typed_in": self._index.is_typed_in,
             "is_bill": self._index.is_bill,
@@ -96,8 +98,9 @@ class Features:
                 cues[f"{name}_adds"] = share(fullest, label, bag) - share(fullest, label)
                 cues[f"{name}_named"] = max((share(one, bag) for one in query.bags), default=0.0)
                 cues[f"{name}_opposed"] = likeness.are_opposed(fullest, bag)
-        is_someones = bool(heading.terms & ROLES) or (self._document["is_personal"] and section in self._naming)
-        cues["section_is_anothers"] = is_someones and not share(heading, everything)
+        is_unasked = not share(heading, everything)
+        cues["section_names_another"] = is_unasked and self._document["is_personal"] and section in self._naming
+        cues["section_is_anothers"] = cues["section_names_another"] or (is_unasked and bool(heading.terms & ROLES))
         return cues
 
     def _by_value(self, query: Query, text: str) -> Cues:
