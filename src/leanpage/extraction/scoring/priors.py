@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import regex
 
 from leanpage.extraction.candidates.candidate import Candidate, Cues, key_of
+from leanpage.extraction.meaning.kinds import Kind
 from leanpage.extraction.meaning.query import Query
 
-_SURE_GUESS = 0.9
+_SURE_GUESS, _HEAD_ROWS = 0.9, 5
+_CONTACTS = (Kind.NAME, Kind.PERSON, Kind.EMAIL, Kind.PHONE, Kind.ADDRESS)
 _LEADING_LABEL = regex.compile(r"^\p{L}[^:：\d]{0,20}[:：]")
 _LAST_FIGURE = regex.compile(r" (\d+)$")
 
@@ -17,10 +19,13 @@ def priors_of(candidates: Sequence[Candidate], rows: Sequence[Cues], query: Quer
     openings = {(one.spans[0].cell, one.spans[0].text.split(" ")[0]) for one in candidates if one.spans}
     blank = {one.label: one.spans[0].cell for one in candidates if one.value is None and one.spans and not one.section}
     is_bare_name = bool(query.bags) and query.bags[0].terms - {"full", "person"} == {"name"} and not query.owner
+    is_in_head = query.kind in _CONTACTS and any(
+        row.get("page") == 0 <= row.get("row", -1) < _HEAD_ROWS for row in rows
+    )
     best_guess = max((row.get("guessed", 0) for row in rows), default=0)
 
     def prior(one: Candidate, row: Cues) -> float:
-        if row["section_names_another"]:  # a referee's, on a CV
+        if is_in_head and row["section_names_another"]:  # a referee's, on a CV
             return -5
         if row["is_personal"] and is_bare_name and row.get("row") == row.get("page") == 0:
             return 3
