@@ -42,7 +42,8 @@ def form(name, town):
     ],
 )
 def test_where_documents_begin(pages, ranges):
-    assert list(map(page_range, documents_in(document_of("\f".join(pages)), ()))) == ranges
+    parts = documents_in(document_of("\f".join(pages)), ())
+    assert [page_range([page.number for page in part.pages]) for part in parts] == ranges
 
 
 def test_the_first_is_read_alone_and_the_others_are_named():

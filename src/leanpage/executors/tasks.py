@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Generic
 
@@ -25,7 +25,7 @@ from leanpage.sources.opening import paged
 from leanpage.sources.protocol import LARGE_PIXELS, FlowingFile
 
 if TYPE_CHECKING:
-    from leanpage.extraction.pipeline import FoundFields
+    from leanpage.extraction.pipeline import CheapReading, FoundFields
     from leanpage.extraction.schema import Schema
     from leanpage.extraction.settings import FieldSettings
     from leanpage.pipeline.model_reader import Forecasts
@@ -125,51 +125,44 @@ class Assemble(Generic[R]):
 
 
 @dataclass(frozen=True, slots=True)
-class FindFields:
+class _FieldsTask:
     file: FileRef
     document: DocumentData
     schema: Schema
     settings: FieldSettings
     has_pictures: bool
-    with_model: bool
 
     @property
     def timeouts(self) -> float:
         return 1 + len(self.document.pages) // PAGES_A_TIMEOUT
 
-    def run(self, context: TaskContext) -> FoundFields:
+    @contextmanager
+    def _readings(self, context: TaskContext, splits: bool = False) -> Iterator[list[CheapReading]]:
         from leanpage.extraction.pipeline import readings_of
-
-        with closing(pictures_of(self.file, context)) as pictures:
-            shown, model = pictures if self.has_pictures else None, context if self.with_model else None
-            return readings_of(self.document, shown, self.schema, self.settings, context.channel.waiting)[0].completed(
-                model
-            )
-
-
-@dataclass(frozen=True, slots=True)
-class ForecastFields:
-    file: FileRef
-    document: DocumentData
-    schema: Schema
-    settings: FieldSettings
-    has_pictures: bool
-    profile: Profile
-    splits: bool
-
-    @property
-    def timeouts(self) -> float:
-        return 1 + len(self.document.pages) // PAGES_A_TIMEOUT
-
-    def run(self, context: TaskContext) -> list[Forecasts]:
-        from leanpage.extraction.pipeline import readings_of
-        from leanpage.extraction.served.pricing import forecasts_of
 
         with closing(pictures_of(self.file, context)) as pictures:
             shown = pictures if self.has_pictures else None
-            readings = readings_of(
-                self.document, shown, self.schema, self.settings, context.channel.waiting, self.splits
-            )
+            yield readings_of(self.document, shown, self.schema, self.settings, context.channel.waiting, splits)
+
+
+@dataclass(frozen=True, slots=True)
+class FindFields(_FieldsTask):
+    with_model: bool
+
+    def run(self, context: TaskContext) -> FoundFields:
+        with self._readings(context) as readings:
+            return readings[0].completed(context if self.with_model else None)
+
+
+@dataclass(frozen=True, slots=True)
+class ForecastFields(_FieldsTask):
+    profile: Profile
+    splits: bool
+
+    def run(self, context: TaskContext) -> list[Forecasts]:
+        from leanpage.extraction.served.pricing import forecasts_of
+
+        with self._readings(context, self.splits) as readings:
             return [forecasts_of(one.plan, self.schema, self.settings.mode, self.profile) for one in readings]
 
 

@@ -48,7 +48,13 @@ class Worker:
         import_module("leanpage.executors.tasks")  # before it says that it is ready, and the clock runs
         gc.freeze()
         gc.set_threshold(50_000)  # a page makes many small objects, and hardly a cycle
-        threads = ThreadPoolExecutor(_MOST_TASKS, "task")
+        threads, queue = ThreadPoolExecutor(_MOST_TASKS, "task"), ThreadPoolExecutor(1, "queue")
+
+        def begin(order: RunTask) -> None:
+            """One thread waits for the turn, since several would get it in any order."""
+            self.turn.acquire()
+            threads.submit(self._run, order)
+
         threading.Thread(target=self._beat, args=(on_beat,), daemon=True).start()
         while True:
             try:
@@ -56,9 +62,9 @@ class Worker:
             except EOFError:
                 return
             if isinstance(message, RunTask):
-                threads.submit(self._run, message)
+                queue.submit(begin, message)
             elif isinstance(message, CloseFile):
-                threads.submit(self._close_file, message.host_id)
+                queue.submit(self._close_file, message.host_id)
             else:
                 self.calls.pop(message.id).put(message)
 
@@ -69,7 +75,8 @@ class Worker:
             time.sleep(min(LONGEST_BEAT_SECONDS, self._setup.timeout / 4))
 
     def _run(self, order: RunTask) -> None:
-        with self.turn:
+        """It is given the turn."""
+        try:
             self.send(Working(order.task_id))
             limit_threads(order.threads)
             context = TaskContext(self._state, _RemoteChannel(self, order.task_id, order.host_id))
@@ -77,6 +84,8 @@ class Worker:
             if self._state.has_read_large_page:
                 self._release_memory()
             self.send(result)
+        finally:
+            self.turn.release()
 
     def _release_memory(self) -> None:
         """The next large page may go to another worker, which is admitted on the word that this one's is free."""

@@ -14,6 +14,7 @@ from leanpage.extraction.findings import SURE, Finding, Findings, Lead, Problem
 from leanpage.extraction.index.cells import evidence_of
 from leanpage.extraction.index.document import DocumentIndex
 from leanpage.extraction.index.ocr_errors import chance_of, chance_of_reading
+from leanpage.extraction.invoices.pack import FEW_PAGES
 from leanpage.extraction.meaning.kinds import Kind
 from leanpage.extraction.meaning.query import Query, query_of
 from leanpage.extraction.normal import Conventions
@@ -28,7 +29,6 @@ _LEAST_ODDS = 0.4  # of an answer against there being none, for it to be given
 _LEAST_ITEM = 0.35  # the chance of an item that stands alone
 _RIVALLED = 0.6  # the confidence of a value that another place, or another field, contests
 _FAR_LESS_SURE = 4  # times the chance of being wrong
-_FEW_PAGES = 3
 _MOST_LEADS, _MOST_SAMPLED = 40, 300
 _WORTH_NAMING = 0.15  # the chance of an answer that was not given
 
@@ -62,7 +62,7 @@ def read_fields(
             findings.problems.append(Problem(path, "invalid", "its pattern takes too long to search for"))
             continue
         rows = features.of(candidates, query)
-        logits = scorer.logits(rows) + priors_of(candidates, rows, query, len(texts) <= _FEW_PAGES)
+        logits = scorer.logits(rows) + priors_of(candidates, rows, query, len(texts) <= FEW_PAGES)
         likeliest = (candidates[at] for at in (-logits).argsort(kind="stable"))
         findings.leads[path] = list(dict.fromkeys(filter(None, map(_lead, islice(likeliest, _MOST_LEADS)))))
         answers, *items = (answers_of(candidates, logits, one) for one in contests_of(candidates, query.is_list))

@@ -68,7 +68,8 @@ def readings_of(
     parts = documents_in(document, settings.languages)
     if splits or len(parts) == 1:
         return [CheapReading(part, pictures, schema, settings, waiting) for part in parts]
-    listed = ", ".join(map(page_range, parts[:_MOST_LISTED])) + " and more" * (len(parts) > _MOST_LISTED)
+    ranges = (page_range([page.number for page in part.pages]) for part in parts[:_MOST_LISTED])
+    listed = ", ".join(ranges) + " and more" * (len(parts) > _MOST_LISTED)
     message = (
         f"the file holds {len(parts)} documents, on pages {listed}; only the first was read, and --split reads each"
     )

@@ -1,5 +1,6 @@
 """Where one document of a file ends and the next begins. Pure."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -59,8 +60,8 @@ def documents_in(document: DocumentData, languages: tuple[str, ...]) -> list[Doc
     return parts
 
 
-def page_range(document: DocumentData) -> str:
-    return "-".join(map(str, dict.fromkeys((document.pages[0].number, document.pages[-1].number))))
+def page_range(numbers: Sequence[int]) -> str:
+    return "-".join(map(str, dict.fromkeys([*numbers[:1], *numbers[-1:]])))
 
 
 def _starts(texts: list[PageText], conventions: Conventions) -> list[int]:

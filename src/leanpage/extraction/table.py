@@ -13,6 +13,7 @@ from leanpage.extraction.assembly import column_name
 from leanpage.extraction.fields import Path, Type, wanted_in
 from leanpage.extraction.result import SCHEMA_VERSION
 from leanpage.extraction.schema import Schema
+from leanpage.extraction.splitting import page_range
 from leanpage.stream.events import pointer
 
 _MOST_DECIMALS = 8
@@ -62,7 +63,7 @@ class Columns:
             match = of_item.match(reason) if items else None
             by_item.setdefault(int(match[1]) if match else None, []).append(reason)
         place = {"pages": saved["part"]["pages"]} if "part" in saved else {}
-        pages = "-".join(map(str, dict.fromkeys(place.get("pages", [])[:1] + place.get("pages", [])[-1:])))
+        pages = page_range(place.get("pages", []))
         for number, item in enumerate(items or [None]):
             reasons = by_item.get(None, []) + by_item.get(number, [])
             paths = (path if inner is None else (*path, number, *inner) for path, inner, _ in self._fields)

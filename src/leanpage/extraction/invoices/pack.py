@@ -19,7 +19,7 @@ from leanpage.extraction.meaning.resolving import AMOUNTS, DATES
 from leanpage.extraction.meaning.terms import terms_in
 
 _MOST, _LEAST, _EXACT = 4, 0.2, 0.06
-_MOST_PAGES = 3  # of a bill that does not call itself one
+FEW_PAGES = 3  # of a bill that does not call itself one
 _OF_PEOPLE = (
     Concept.FULL_NAME,
     Concept.SURNAME,
@@ -61,7 +61,7 @@ class Pack:
         """A long report has totals too."""
         index = self._index
         titles = (cell for cell in index.cells_with(("invoice", "receipt")) if cell.page is index.cells[0].page)
-        if len(index.pages) > _MOST_PAGES:
+        if len(index.pages) > FEW_PAGES:
             return index.is_bill and any(len(cell.terms) < 4 for cell in titles)
         return index.is_bill or any(guess.score > 1 for guess in self._totals[Concept.GRAND_TOTAL])  # it adds up
 
