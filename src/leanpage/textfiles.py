@@ -5,7 +5,11 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from leanpage.errors import UsageError, cause_of
+from leanpage.errors import InputError, UsageError, cause_of
+
+_DECLARED = re.compile(rb"<(?:meta[^<>]{0,200}charset|\?xml[^<>]{0,80}encoding)=[\"']?([\w-]+)", re.I)
+# Pages and mail that name the first are written in the second, which has more characters. Browsers read them so.
+_WIDER = {"iso-8859-1": "cp1252", "us-ascii": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932", "euc-kr": "cp949"}
 
 
 def decode(data: bytes, *legacy_encodings: str | None, errors: str = "strict") -> str:
@@ -18,6 +22,16 @@ def decode(data: bytes, *legacy_encodings: str | None, errors: str = "strict") -
         with suppress(ValueError, LookupError):
             return data.decode(name)
     return data.decode(unicode, errors)
+
+
+def document_text(data: bytes, encoding: str | None, declared: str | None = None) -> str:
+    """`encoding` is for what is not Unicode and declares nothing, so that a folder may hold both. Raises InputError."""
+    declared = declared or (found[1].decode() if (found := _DECLARED.search(data[:4096])) else None)
+    with suppress(UnicodeError):
+        if "\0" not in (text := decode(data, declared and _WIDER.get(declared.lower(), declared), encoding)):
+            return with_plain_newlines(text).lstrip("\ufeff").rstrip("\x1a")
+    hint = "if it is text, save it as that, or name its encoding, as in --encoding cp1252"
+    raise InputError(f"neither UTF-8 nor {encoding}" if encoding else f"not UTF-8; {hint}")
 
 
 def with_plain_newlines(text: str) -> str:

@@ -120,17 +120,18 @@ class Conversion:
             failed = sum(page.status is Status.FAILED for page in document.pages)
             found = estimator.estimate(self._input.name, self.run(task) if estimator.is_served else [])
             return replace(found, pages=len(document.pages), failed_pages=failed)
-        results = self._page_results(lambda number: tasks.ForecastPage(self.file, number, estimator.profile), ())
+        results = self._page_results(
+            lambda number: tasks.ForecastPage(self.file, number, estimator.profile, self._effort(number)), ()
+        )
         pages = [None if result.page.status is Status.FAILED else result.forecasts for result in results]
         return estimator.estimate(self._input.name, pages)
 
-    def info(self, takes_saved: bool = False) -> FileInfo:
-        self._info = self._info or self.run(tasks.InspectFile(self.file, takes_saved))
+    def info(self) -> FileInfo:
+        self._info = self._info or self.run(tasks.InspectFile(self.file))
         return self._info
 
     def read(self, requirements: Requirements, done: Container[int] = ()) -> None:
         """Puts the pages in the store, but for those that are `done`."""
-        self.info(requirements.takes_saved)
         for _ in self._pages_read(requirements, done, saves=True):
             pass
 
@@ -142,6 +143,9 @@ class Conversion:
     def run(self, task: Task[R]) -> R:
         return self._result(self._submit(task))
 
+    def _effort(self, number: int) -> float:
+        return self.info().efforts.get(number, 1.0)
+
     def _pages_read(
         self, requirements: Requirements, done: Container[int], *, in_order: bool = False, saves: bool = False
     ) -> Iterator[PageResult]:
@@ -149,7 +153,7 @@ class Conversion:
         baselines: list[tuple[Place, Forecast, bool]] = []
 
         def task(number: int) -> tasks.ReadPage:
-            return tasks.ReadPage(self.file, number, requirements.lines, model is not None)
+            return tasks.ReadPage(self.file, number, requirements.lines, model is not None, self._effort(number))
 
         def record() -> None:
             if model and baselines:
@@ -158,7 +162,7 @@ class Conversion:
 
         self._stack.callback(record)
         for result in self._page_results(task, done, in_order=in_order, saves=saves):
-            baselines += [(*result.baseline, result.page.status is Status.OK)] if result.baseline else []
+            baselines.extend((*baseline, result.page.status is Status.OK) for baseline in result.baselines)
             if len(baselines) >= LEDGER_PAGES:
                 record()
             yield result

@@ -1,7 +1,7 @@
 """The Document that users hold: the data, with its renderings."""
 
 import os
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -12,6 +12,8 @@ from leanpage.writers.chunks import MAX_CHARACTERS, chunks_of
 from leanpage.writers.html import html_parts
 from leanpage.writers.markdown import to_markdown
 from leanpage.writers.passages import passages_of
+from leanpage.writers.registry import writer_named
+from leanpage.writers.text import text_parts
 
 D = TypeVar("D", bound=DocumentData)
 
@@ -33,6 +35,16 @@ class Document(DocumentData):
         """Pieces for retrieval, each with its heading path, pages and boxes."""
         passages = passages_of(self.pages, self._shows_furniture(include_headers_footers))
         return list(chunks_of(passages, self.source, max_characters))
+
+    def to_text(self, *, include_headers_footers: bool | None = None) -> str:
+        return "".join(text_parts(passages_of(self.pages, self._shows_furniture(include_headers_footers))))
+
+    def to_docx(self) -> bytes:
+        return self._written("docx")
+
+    def to_xlsx(self) -> bytes:
+        """A workbook with a sheet for each table."""
+        return self._written("xlsx")
 
     def to_json(self) -> str:
         """Everything, headers and footers too. `Document.from_json` reads it back."""
@@ -58,6 +70,9 @@ class Document(DocumentData):
             raise InputError(f"{path}: {error}") from error
         load_figures(document, path)
         return document
+
+    def _written(self, format_: str) -> bytes:
+        return b"".join(writer_named(format_).write(replace(self, notes=[]), self.pages))
 
     def _shows_furniture(self, asked: bool | None) -> bool:
         return self.include_headers_footers if asked is None else asked

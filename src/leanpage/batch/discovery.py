@@ -1,15 +1,16 @@
 """From the paths that a user gives to the files to convert, each with an output name of its own."""
 
 import os
-import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
+from leanpage.batch.own_results import MANIFEST_PATH, OwnResults
 from leanpage.batch.remote import RemoteFile, Url, is_url, local_path
 from leanpage.errors import InputError, cause_of
+from leanpage.sources import flowing
 from leanpage.sources.opening import name_of, sample_of
 from leanpage.sources.protocol import Sample
 from leanpage.sources.registry import has_known_suffix, recognise
@@ -18,8 +19,8 @@ from leanpage.writers.figures import FOLDER_SUFFIX
 
 STDIN = "-"
 MAX_STEM_BYTES = 230  # most file systems allow 255, and outputs add an ending
+_HIDDEN = (".", "~$")  # the second is Office's mark on a file that is open
 MOST_NAMED = 10  # of the files that are skipped
-_OUR_PICTURE = re.compile(r"_files/page-\d+-(?:figure-\d+|overlay)\.\w+$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,7 @@ class Plan:
     jobs: list[Job] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)  # files in folders that are no documents
+    results: int = 0  # of leanpage's own, which were passed over
     folders: int = 0  # among the inputs
 
     def remarks(self) -> list[str]:
@@ -90,23 +92,30 @@ def _listing(given: str, output: str | None, plan: Plan, takes_saved: bool) -> t
         files = _documents_in(path, local_path(output) if output and not is_url(output) else None, plan, takes_saved)
         shown, name, jobs = str(path), path.resolve().name, [Job(file, file.relative_to(path)) for file in files]
     if not jobs:
-        plan.problems.append(f"{shown}: the folder holds no PDF or picture")
+        ours = ", only results of leanpage; to convert one of those, name it" if plan.results else ""
+        plan.problems.append(f"{shown}: the folder holds no document{ours}")
     return PurePath(name), jobs
 
 
 def _documents_at(root: Url, output: str | None, plan: Plan, takes_saved: bool) -> Iterator[Job]:
     """Each look at a file is a request, so only those without an ending are known by their content."""
     outputs = Url(output).shown + "/" if output and is_url(output) else None
-    for below, file in root.files():
+    files, ours = list(root.files()), OwnResults()
+    for below, file in files:
+        if f"/{below}".endswith(f"/{MANIFEST_PATH}"):
+            ours.add(f"/{below}".removesuffix(MANIFEST_PATH), {PurePath(below).name: file.blocks()})
+    for below, file in files:
         parts = [part.replace("\\", "_") for part in below.split("/") if part]
         is_output = outputs and outputs.startswith(root.shown + "/") and outputs != root.shown + "/"
-        if (is_output and file.name.startswith(outputs or "")) or _OUR_PICTURE.search(below):
+        if is_output and file.name.startswith(outputs or ""):
             continue
-        if not parts or any(part.startswith(".") for part in parts):
+        if not parts or any(part.startswith(_HIDDEN) for part in parts):
             continue
         suffix = PurePath(parts[-1]).suffix.lower()
         is_saved = takes_saved and suffix == ".json" and looks_like_ours(file.head())
-        if has_known_suffix(suffix) or is_saved or (not suffix and recognise(Sample(file.head()))):
+        if f"/{below}" in ours and not is_saved:
+            plan.results += 1
+        elif has_known_suffix(suffix) or is_saved or (not suffix and recognise(Sample(file.head()))):
             yield Job(file, PurePath(*parts))
         else:
             plan.skipped.append(file.name)
@@ -117,16 +126,24 @@ def _documents_in(root: Path, output: Path | None, plan: Plan, takes_saved: bool
         plan.problems.append(f"{error.filename}: cannot be read: {cause_of(error)}")
 
     visited = {root.resolve(), *([output.resolve()] if output else [])}
+    ours = OwnResults()
+    for parent in root.resolve().parents:
+        ours.add_local(parent)
     for name, subfolders, files in os.walk(root, onerror=report, followlinks=True):
         folder, wanted = Path(name), []
+        ours.add_local(place := folder.resolve())
         for subfolder in sorted(subfolders, key=lambda subfolder: ((folder / subfolder).is_symlink(), subfolder)):
             real = (folder / subfolder).resolve()
             if real not in visited and not subfolder.startswith(".") and not _holds_our_figures(real):
                 visited.add(real)
                 wanted.append(subfolder)
         subfolders[:] = wanted
-        for file in (folder / file for file in sorted(files) if not file.startswith(".")):
-            if _is_document(file, takes_saved):
+        for file in (folder / file for file in sorted(files) if not file.startswith(_HIDDEN)):
+            if takes_saved and _is_saved(file):
+                yield file
+            elif (place / file.name).as_posix() in ours:
+                plan.results += 1
+            elif _is_document(file):
                 yield file
             else:
                 plan.skipped.append(name_of(file))
@@ -138,18 +155,23 @@ def _holds_our_figures(folder: Path) -> bool:
     )
 
 
-def _is_document(path: Path, takes_saved: bool) -> bool:
+def _is_document(path: Path) -> bool:
     """By its content, or by its name: a broken "scan.pdf" must be reported, not passed over."""
     if path.exists() and not path.is_file():  # a pipe or a device would never end
         return False
-    if has_known_suffix(path.suffix):
-        return True
+    return has_known_suffix(path.suffix) or bool(recognise(_sample(path)))
+
+
+def _is_saved(path: Path) -> bool:
+    return path.suffix.lower() == ".json" and path.is_file() and looks_like_ours(_sample(path).head)
+
+
+def _sample(path: Path) -> Sample:
     try:
         with path.open("rb") as stream:
-            sample = sample_of(stream)
+            return sample_of(stream, path.name)
     except OSError:
-        return False
-    return bool(recognise(sample)) or (takes_saved and path.suffix.lower() == ".json" and looks_like_ours(sample.head))
+        return Sample(b"")
 
 
 def comparable(name: PurePath | str) -> str:
@@ -158,7 +180,11 @@ def comparable(name: PurePath | str) -> str:
 
 
 def _with_distinct_outputs(jobs: list[Job]) -> list[Job]:
-    """Inputs that share a stem keep their endings in their outputs' names; if those match too, they are numbered."""
+    """Inputs that share a stem keep their endings in their outputs' names; if those match too, they are numbered.
+
+    The one PDF or picture among them keeps the bare stem, so that a text file beside a scan does not rename its result.
+    """
+    flowing_suffixes = {suffix for format_ in (*flowing.PACKAGES, *flowing.TEXTS) for suffix in format_.suffixes}
 
     def named(job: Job, name: str) -> PurePath:
         return job.output.parent / os.fsencode(name)[:MAX_STEM_BYTES].decode(
@@ -166,11 +192,13 @@ def _with_distinct_outputs(jobs: list[Job]) -> list[Job]:
         )
 
     stems = Counter(comparable(named(job, job.output.stem)) for job in jobs)
-    taken = {stem for stem, count in stems.items() if count == 1}
+    is_paged = {job.output: job.output.suffix.lower() not in flowing_suffixes for job in jobs}
+    paged = Counter(comparable(named(job, job.output.stem)) for job in jobs if is_paged[job.output])
+    taken = {stem for stem, count in stems.items() if 1 in (count, paged[stem])}
     distinct = []
     for job in jobs:
         output = named(job, job.output.stem)
-        if stems[comparable(output)] > 1:
+        if (paged if is_paged[job.output] else stems)[comparable(output)] > 1:
             first, number = named(job, job.output.name), 1
             output = first
             while comparable(output) in taken:

@@ -78,7 +78,7 @@ class FileRun:
         with self._converter.open(
             input_, self._model, cancellation=cancellation, on_page=page_saved, store=store
         ) as conversion:
-            numbers, good = conversion.info(command.requirements.takes_saved).numbers, store.good_pages()
+            numbers, good = conversion.info().numbers, store.good_pages()
             self._count(len(numbers), len(good))
             try:
                 conversion.read(command.requirements, done=good)
@@ -129,8 +129,8 @@ class FileRun:
 
 
 def _remove_figures(folder: Folder, stem: str, stale: Mapping[str, Mark]) -> None:
-    """Those that a changed file no longer has, unless an older output that stays may still show them."""
-    figures = f"{stem}{FOLDER_SUFFIX}/page-"
+    """And tables. Those that a changed file no longer has, unless an older output that stays may still show them."""
+    figures = f"{stem}{FOLDER_SUFFIX}/"
     if all(name.startswith(figures) for name in stale):
         for name, mark in stale.items():
             if "/" not in name.removeprefix(figures).replace("\\", "/") and folder.holds(name, mark):

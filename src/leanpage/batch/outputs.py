@@ -15,7 +15,7 @@ from leanpage.executors.outputs import Assembly, Requirements
 from leanpage.executors.packing import spooled
 from leanpage.executors.protocol import Channel
 from leanpage.writers.figures import linked_figures, overlay_name
-from leanpage.writers.registry import writer_named
+from leanpage.writers.registry import NO_ORIGINAL, writer_named
 
 MAX_LISTED_PAGES = 12
 LONGEST_SUFFIX = 5
@@ -79,10 +79,20 @@ class Convert:
         if self.overlay and assembly.pictures:
             from leanpage.writers.overlay import draw_overlay
 
-            for page in (page for page in pages if page.status is not Status.FAILED):
+            for page in (page for page in pages if page.width):
                 put(overlay_name(page.number), [draw_overlay(assembly.pictures.fitted(page), page)])
-        for writer in map(writer_named, self.formats):
-            put(writer.ending, writer.write(assembly.document, pages))
+        document, writers = assembly.document, list(map(writer_named, self.formats))
+        original = (
+            assembly.pictures.original() if assembly.pictures and any(one.needs_original for one in writers) else None
+        )
+        for writer in writers:
+            if writer.needs_original and not original and len(writers) > 1:  # the other formats are still of use
+                document.notes.append(NO_ORIGINAL)
+            elif stem is None:
+                put(writer.ending, writer.write(document, pages, original))
+            else:
+                for ending, parts in writer.files(document, pages, original):
+                    put(ending, parts)
         return []
 
 
@@ -112,7 +122,7 @@ class OutputFiles:
     def make(self, assembly: Assembly) -> Made:
         files, tally = _Concatenation(assembly.channel), _Tally()
         problems = self.command.write(replace(assembly, pages=tally.counted(assembly.pages)), self.stem, files.put)
-        notes, figures = assembly.document.notes, tally.figures(assembly.document.usage)
+        notes, figures = [*assembly.document.notes, *tally.notes], tally.figures(assembly.document.usage)
         return Made(files.sizes, bytes(files.tail), tally.pages, notes, tally.problems() + problems, figures)
 
 
@@ -134,13 +144,15 @@ class _Concatenation:
 
 class _Tally:
     def __init__(self) -> None:
-        self.pages = 0
+        self.pages, self.notes = 0, list[str]()
         self._qualities: list[tuple[float, int]] = []
         self._troubled: defaultdict[tuple[Status, str | None], list[str]] = defaultdict(list)
 
     def counted(self, pages: Iterable[Page]) -> Iterator[Page]:
         for page in pages:
             self.pages += 1
+            if not page.width:  # in a flowing file, they tell what was left out
+                self.notes += (f"page {page.number}: {note}" for note in page.notes)
             if page.quality is not None or page.status is Status.FAILED:
                 self._qualities.append((page.quality or 0.0, page.number))
             if page.status in (Status.DEGRADED, Status.FAILED):

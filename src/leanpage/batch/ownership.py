@@ -24,10 +24,16 @@ class _Standing(Enum):
 class Results:
     """Those of one command. Safe across threads, with one for each input."""
 
-    def __init__(self, folder: Folder, manifest: Manifest, command: str, planned: Iterable[str] = ()) -> None:
-        """`planned` are the stems of the run's inputs, which none of them may take from another."""
+    def __init__(
+        self, folder: Folder, manifest: Manifest, command: str, planned: Iterable[str] = (), inputs: Iterable[str] = ()
+    ) -> None:
+        """`planned` are the stems of the run's inputs, which none of them may take from another.
+
+        `inputs` are the names that they have in the folder. They are gone through only if a file is in the way.
+        """
+        self._listed, self._inputs = iter(inputs), set[str]()
         self._folder, self._manifest, self._command = folder, manifest, command
-        self._taken, self._lock = set(map(comparable, planned)), threading.Lock()
+        self._taken, self._lock = set(map(comparable, planned)), threading.RLock()
 
     def stem_for(self, input_: Identity, wanted: str, other: str, files: Files) -> str:
         """The one that is `wanted`, unless a file is in the way. Then it is the `other`, with a number if need be."""
@@ -58,6 +64,10 @@ class Results:
         folder = self._folder
         if not folder.has(name):
             return _Standing.FREE
+        with self._lock:
+            self._inputs.update(map(comparable, self._listed))
+        if comparable(name) in self._inputs:
+            return _Standing.FOREIGN
         written = self._manifest.written(name)
         own = [one.mark for one in written if one.command == self._command and one.input.is_same(input_)]
         if holder := next((one for one in written if folder.holds(name, one.mark)), None):

@@ -1,5 +1,6 @@
 """`leanpage convert`."""
 
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,6 +10,8 @@ from leanpage.errors import ExitStatus, UsageError
 
 if TYPE_CHECKING:
     from leanpage.options import Options
+
+_BINARY = ("docx", "xlsx", "pdf")
 
 
 @flags.taking(flags.READING, flags.MODEL, flags.SERVED, flags.PRICES, flags.SPENDING, flags.RUNNING)
@@ -25,7 +28,7 @@ def convert(
     force: flags.Force = False,
     **_: object,
 ) -> None:
-    """Convert PDFs and pictures. With one input and no -o, the result goes to standard output.
+    """Convert PDFs, pictures and office files. With one input and no -o, the result goes to standard output.
 
     Exit status: 0 all pages read, 1 nothing usable, 2 wrong usage, 3 partly read.
     """
@@ -42,5 +45,7 @@ def _run(inputs: list[str], output: str | None, options: "Options", overlay: boo
     if not output and (len(plan.jobs) > 1 or len(options.output.to) > 1 or overlay):
         needs = "several files need" if len(plan.jobs) > 1 else "--overlay needs" if overlay else "several formats need"
         raise UsageError(f"{needs} an output folder; add -o DIR")
+    if not output and sys.stdout.isatty() and options.output.to[0] in _BINARY:
+        raise UsageError(f"a terminal cannot show {options.output.to[0]}; add -o DIR")
     with Running(plan, options, output, "converted") as running:
         return exit_status(plan, running.make(Convert(options.output.to, overlay), force, inputs))

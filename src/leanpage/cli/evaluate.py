@@ -98,10 +98,10 @@ def _goal(accuracy: str, metric: str, cost_by: str | None) -> "Goal":
 
 def _exam(source: Path, truth: Path, given: Mapping[str, Any]) -> "tuple[Dataset, list[Problem]]":
     from leanpage.batch.discovery import plan_jobs
-    from leanpage.evaluation.decoding import checked_encoding
     from leanpage.evaluation.pairing import paired, shown
     from leanpage.evaluation.results import Problem
     from leanpage.evaluation.run import dataset_of
+    from leanpage.sources.flowing import TEXTS
 
     schema = flags.schema_of(given["schema"], given["fields"]) if given["schema"] or given["fields"] else None
     if missing := next((path for path in (source, truth) if not path.exists()), None):
@@ -110,8 +110,10 @@ def _exam(source: Path, truth: Path, given: Mapping[str, Any]) -> "tuple[Dataset
     if not plan.jobs:
         raise InputError(plan.problems[0])
     files = [job.path for job in plan.jobs if isinstance(job.path, Path)]
+    if source.is_dir():  # the truth may lie beside the documents, in formats that leanpage also converts
+        files = [file for file in files if not any(file.suffix.lower() in format_.suffixes for format_ in TEXTS)]
     documents = {shown(file.relative_to(root).as_posix()): file for file in files}
-    samples, problems = paired(documents, truth, checked_encoding(given["encoding"]))
+    samples, problems = paired(documents, truth, flags.options_of({"encoding": given["encoding"]}).reading.encoding)
     if source.is_file():  # the other documents' truth is not missed
         problems = [problem for problem in problems if problem.kind != "no_file"]
     dataset, remarks = dataset_of(samples, given["include_headers_footers"], schema)

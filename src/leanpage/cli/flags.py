@@ -74,6 +74,7 @@ READING = {
     "pages": Pages,
     "lang": Lang,
     "password": Password,
+    "encoding": Encoding,
     "ocr_precision": Precision,
     "models_dir": ModelsDir,
     "min_quality": MinQuality,

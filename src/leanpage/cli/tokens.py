@@ -49,16 +49,15 @@ def tokens(
     """
     with flags.reporting_errors():
         from leanpage.evaluation.billing import EXAMPLE
-        from leanpage.evaluation.decoding import checked_encoding
         from leanpage.evaluation.token_counts import counted, tokenizers_for
         from leanpage.evaluation.token_report import TokenReport
         from leanpage.vlm.settings import price_of
 
-        given = {name: value for name, value in context.params.items() if name not in ("tokenizer", "encoding")}
+        given = {name: value for name, value in context.params.items() if name != "tokenizer"}
         names = [name.strip() for listed in tokenizer or () for name in listed.split(",") if name.strip()]
         options = flags.options_of(given | {"model": names[0] if len(names) == 1 else None})
         tokenizers, price, problems = tokenizers_for(names, options), price_of(options.cost) or EXAMPLE, list[str]()
-        texts = _texts(inputs, options, checked_encoding(encoding), problems)
+        texts = _texts(inputs, options, problems)
         files = [counted(name, text, count, tokenizers, options.reading.lang) for name, text, count in texts]
         for problem in problems:
             say(problem)
@@ -70,9 +69,7 @@ def tokens(
         raise typer.Exit(ExitStatus.PARTIAL if problems else ExitStatus.OK)
 
 
-def _texts(
-    inputs: list[str], options: "Options", encoding: str | None, problems: list[str]
-) -> Iterator[tuple[str, str, int | None]]:
+def _texts(inputs: list[str], options: "Options", problems: list[str]) -> Iterator[tuple[str, str, int | None]]:
     """Each file's name, its text, and its pages if it is a document."""
     from leanpage.sources.opening import name_of
     from leanpage.sources.registry import has_known_suffix
@@ -85,7 +82,7 @@ def _texts(
         for path in [Path(given)] if found is None else paths:
             name = "stdin" if given == "-" else name_of(path)
             try:
-                text, pages = _read(None if given == "-" else path, name, options, encoding, problems)
+                text, pages = _read(None if given == "-" else path, name, options, problems)
                 if not text.strip():
                     raise InputError("there is no text in it")
                 yield name, text, pages
@@ -95,17 +92,18 @@ def _texts(
                 problems.append(f"{name}: cannot be read: {cause_of(error)}")
 
 
-def _read(
-    path: Path | None, name: str, options: "Options", encoding: str | None, problems: list[str]
-) -> tuple[str, int | None]:
+def _read(path: Path | None, name: str, options: "Options", problems: list[str]) -> tuple[str, int | None]:
     from leanpage.evaluation.decoding import MOST_BYTES, decoded
+    from leanpage.sources.flowing import TEXTS
     from leanpage.sources.opening import sample_of
     from leanpage.sources.registry import has_known_suffix, recognise
 
     with path.open("rb") if path else sys.stdin.buffer as stream:
         data, ending = stream.read(MOST_BYTES + 1), path.suffix.lower() if path else ""
-        if not has_known_suffix(ending) and (ending in _TEXT_ENDINGS or not recognise(sample_of(io.BytesIO(data)))):
-            return decoded(data, encoding), None
+        format_ = recognise(sample_of(io.BytesIO(data), name))
+        is_text = format_ in TEXTS or ending in _TEXT_ENDINGS  # it is counted as it stands, with its markup
+        if is_text or not (format_ or has_known_suffix(ending)):
+            return decoded(data, options.reading.encoding), None
         source = path if path and path.is_file() else data + stream.read()
     from leanpage.api.converter import InternalConverter
     from leanpage.executors.inputs import input_of

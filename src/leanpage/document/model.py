@@ -35,6 +35,11 @@ class Status(StrEnum):
     FAILED = "failed"
 
 
+class TextLayer(StrEnum):
+    SOUND = "sound"  # hidden text that agrees with the scan
+    FAULTY = "faulty"  # a garbled font, or hidden text that does not agree
+
+
 class MarkStyle(StrEnum):
     STRUCK = "struck"
     FOOTNOTE = "footnote"  # the label of a footnote, in the text and at the start of the note
@@ -80,6 +85,10 @@ class Cell(_Boxed):
     column_span: int = 1
     marks: tuple[Mark, ...] = ()
 
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """A sheet has millions, and this is pickled several times as fast as slots are."""
+        return Cell, (self.row, self.column, self.text, self.box, self.row_span, self.column_span, self.marks)
+
 
 @dataclass(slots=True)
 class Table:
@@ -90,6 +99,9 @@ class Table:
     cells: list[Cell]
     header_rows: int = 1
     continues_row: bool = False  # its first row, after a repeated header, is the rest of one that a page break cut
+    # In a sheet, the number there of each row and column, from 1. Hidden ones leave gaps.
+    sheet_rows: tuple[int, ...] = ()
+    sheet_columns: tuple[int, ...] = ()
 
     def by_row(self) -> list[list[Cell]]:
         """The cells that start in each row."""
@@ -214,6 +226,8 @@ class Page:
     label: str | None = None  # what the file calls it, such as "iv", if that is not its number
     quality: float | None = None  # the expected share of its words that are right; None if it was not read
     mesh: Mesh | None = None  # from the flattened page to the upright one, if it was flattened; it then has no skew
+    attachment: str | None = None  # in a mail, the name of the attached file that it belongs to
+    text_layer: TextLayer | None = None  # what a PDF had already for the words that OCR read
 
 
 @dataclass(slots=True)

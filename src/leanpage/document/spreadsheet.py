@@ -9,6 +9,7 @@ from decimal import Decimal
 from typing import Any
 
 LONGEST_CELL = 32_000  # Excel takes 32,767 characters
+EXACT_DIGITS = 15  # that Excel keeps of a number
 _STARTS_A_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 # Excel drops leading zeros and the digits past the fifteenth, and takes 12E3 for 12000.
 _WOULD_LOSE_DIGITS = re.compile(r"0\d+|\d{16,}|\d+[eE]\d+")

@@ -151,3 +151,10 @@ def shared_runs(one: str, other: str) -> list[int]:
     from rapidfuzz.distance import Levenshtein
 
     return [block.size for block in Levenshtein.editops(one, other).as_matching_blocks()]
+
+
+def marked_slice(text: str, marks: Iterable[Mark], start: int, end: int) -> tuple[str, tuple[Mark, ...]]:
+    """`text[start:end]`, with what lies on it of each mark."""
+    within = (mark for mark in marks if mark.end > start and mark.start < end)
+    cut = (replace(mark, start=max(mark.start, start), end=min(mark.end, end)) for mark in within)
+    return text[start:end], tuple(mark.shifted(-start) for mark in cut)

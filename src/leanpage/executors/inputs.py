@@ -11,6 +11,7 @@ from typing import IO
 from leanpage.errors import InputError, UsageError, naming
 from leanpage.options.groups import ReadingOptions
 from leanpage.sources.opening import Source, check_size, explaining_read_errors, name_of
+from leanpage.sources.protocol import OpenOptions
 
 SENT_BYTES = 1 << 18  # so small a file goes along with each task, which is quicker than a call for it
 CHANGED = "it changed while it was being read"
@@ -53,6 +54,10 @@ class FileRef:
     content: Path | bytes | None
     stamp: tuple[int, int] | None
     options: ReadingOptions
+
+    @property
+    def open_options(self) -> OpenOptions:
+        return OpenOptions(self.options.password, self.options.encoding)
 
 
 def input_of(source: Source, name: str | None = None) -> Input:

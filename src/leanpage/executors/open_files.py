@@ -40,12 +40,12 @@ class OpenFiles:
         self._lock = threading.RLock()
 
     @contextmanager
-    def opened(self, ref: FileRef, channel: Channel, takes_saved: bool = False) -> Iterator[OpenFile]:
+    def opened(self, ref: FileRef, channel: Channel) -> Iterator[OpenFile]:
         """Raises InputError."""
         with self._lock:
             if ref.id not in self._files:
                 stack, content = ExitStack(), content_of(ref, channel)
-                file = stack.enter_context(open_source(content, ref.options.password, takes_saved=takes_saved))
+                file = stack.enter_context(open_source(content, ref.name, ref.open_options))
                 self._files[ref.id] = OpenFile(stack, file, PageReader(ref.options))
             self._files.move_to_end(ref.id)
             opened = self._files[ref.id]

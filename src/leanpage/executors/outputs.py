@@ -22,18 +22,17 @@ class Requirements:
     lines: bool = True
     languages: bool = True
     model_reading: bool = True  # of what the cheap readers cannot read; an extraction pays for its fields alone
-    takes_saved: bool = False  # a document's JSON will do as the input
     spools: bool = False  # the pages of a long document are kept on a disk
 
 
-CHEAP_READING = Requirements(model_reading=False, takes_saved=True)  # from which fields are extracted
+CHEAP_READING = Requirements(model_reading=False)  # from which fields are extracted
 
 
 @dataclass(frozen=True, slots=True)
 class Assembly:
     document: DocumentData  # without its pages; its usage is whole once those have been taken
     pages: Iterator[Page]
-    pictures: PagePictures | None  # None for a flowing file
+    pictures: PagePictures | None  # None for a saved document. A page that has no width has none either
     options: ReadingOptions
     model: ModelClient | None
     channel: Channel

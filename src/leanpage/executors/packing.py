@@ -29,8 +29,14 @@ _MOVED = {"leanpage.inference.": "leanpage.vlm.", "leanpage.profiles.": "leanpag
 _ADDED: dict[str, dict[str, object]] = {
     "leanpage.document.model.Block": {"locator": None, "kind_confidence": None, "description": None},
     "leanpage.document.model.Line": {"turns": None},
-    "leanpage.document.model.Page": {"label": None, "quality": None, "mesh": None},
-    "leanpage.document.model.Table": {"continues_row": False},
+    "leanpage.document.model.Page": {
+        "label": None,
+        "quality": None,
+        "mesh": None,
+        "attachment": None,
+        "text_layer": None,
+    },
+    "leanpage.document.model.Table": {"continues_row": False, "sheet_rows": (), "sheet_columns": ()},
     "leanpage.layout.draft.Draft": {"roles": None, "stated_level": None, "is_aside": False},
     "leanpage.vlm.questions.Reply": {"takes_no_pictures": False},
 }

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic
 
-from leanpage.document.model import DocumentData, Page, Usage
+from leanpage.document.model import DocumentData, Page
 from leanpage.executors.context import TaskContext
 from leanpage.executors.host import FileHost
 from leanpage.executors.inputs import FileRef
@@ -20,7 +20,7 @@ from leanpage.layout.document import Buffer
 from leanpage.layout.draft import PageDraft
 from leanpage.pipeline.page import SecondReading, convert_page
 from leanpage.pipeline.pictures import PagePictures
-from leanpage.pipeline.whole_file import FileInfo, finished_pages, info_of, with_chosen_pages
+from leanpage.pipeline.whole_file import FileInfo, finished_pages, info_of
 from leanpage.sources.opening import paged
 from leanpage.sources.protocol import LARGE_PIXELS, FlowingFile
 
@@ -34,24 +34,26 @@ if TYPE_CHECKING:
     from leanpage.vlm.questions import Forecast
 
 PAGES_A_TIMEOUT = 100  # that are assembled in the time that one page may take to read
-FLOWING_BYTES_A_PAGE = 100_000
+FLOWING_BYTES_A_TIMEOUT, MOST_TO_OPEN = 5_000_000, 5  # such a file is parsed when it is opened
 
 
 @dataclass(frozen=True, slots=True)
 class InspectFile:
     file: FileRef
-    takes_saved: bool
-    timeouts = 1.0
+
+    @property
+    def timeouts(self) -> float:
+        return min(1 + self.file.size // FLOWING_BYTES_A_TIMEOUT, MOST_TO_OPEN)
 
     def run(self, context: TaskContext) -> FileInfo:
-        with context.files.opened(self.file, context.channel, self.takes_saved) as opened:
+        with context.files.opened(self.file, context.channel) as opened:
             return info_of(opened.file, self.file.options.pages)
 
 
 @dataclass(frozen=True, slots=True)
 class PageResult:
     page: SavedPage
-    baseline: tuple[Place, Forecast] | None = None  # what sending it whole would have taken, for the ledger
+    baselines: Sequence[tuple[Place, Forecast]] = ()  # what sending it whole would have taken, for the ledger
     forecasts: Forecasts | None = None
 
 
@@ -61,7 +63,7 @@ class ReadPage:
     number: int
     with_lines: bool
     with_model: bool
-    timeouts = 1.0
+    timeouts: float = 1.0
 
     def run(self, context: TaskContext) -> PageResult:
         if not self.with_model:
@@ -69,7 +71,7 @@ class ReadPage:
         from leanpage.pipeline.model_reader import ModelReader
 
         reader = ModelReader(context, self.file.options.mode, self.file.name)
-        return PageResult(_read(self.file, self.number, context, reader, self.with_lines), reader.baseline)
+        return PageResult(_read(self.file, self.number, context, reader, self.with_lines), reader.baselines)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +79,7 @@ class ForecastPage:
     file: FileRef
     number: int
     profile: Profile
-    timeouts = 1.0
+    timeouts: float = 1.0
 
     def run(self, context: TaskContext) -> PageResult:
         from leanpage.pipeline.model_reader import Forecaster
@@ -97,31 +99,26 @@ class Assemble(Generic[R]):
 
     @property
     def timeouts(self) -> float:
-        return 1 + (len(self.info.numbers) or self.file.size // FLOWING_BYTES_A_PAGE) // PAGES_A_TIMEOUT
+        return max(self.info.efforts.values(), default=1) + len(self.info.numbers) // PAGES_A_TIMEOUT
 
     def run(self, context: TaskContext) -> R:
-        document, pages = self._paged(context) if self.info.is_paged else self._flowing(context)
+        document, pages = self._finished(context)
         document.include_headers_footers, model = self.include_headers_footers, context if self.with_model else None
         with closing(pictures_of(self.file, context)) as pictures:
-            pages, shown = _with_usage_added(pages, document), pictures if self.info.is_paged else None
+            pages, shown = _with_usage_added(pages, document), pictures if self.info.saved_from is None else None
             return self.output.make(Assembly(document, pages, shown, self.file.options, model, context.channel))
 
-    def _paged(self, context: TaskContext) -> tuple[DocumentData, Iterable[Page]]:
+    def _finished(self, context: TaskContext) -> tuple[DocumentData, Iterable[Page]]:
         info, needs = self.info, self.output.requirements
         drafts = _SavedDrafts(context.channel, self.first, len(info.numbers))
         spools = needs.spools and len(drafts) > IN_MEMORY
         buffer: Buffer = spooled if spools else list
         languages = self.file.options.lang if needs.languages else None
+        source = self.file.name if info.saved_from is None else info.saved_from
         document = DocumentData(
-            self.file.name, [], notes=list(info.notes), attachments=info.attachments, metadata=info.metadata
+            source, [], notes=list(info.notes), attachments=info.attachments, metadata=info.metadata
         )
         return document, finished_pages(drafts if spools else list(drafts), info, languages, buffer)
-
-    def _flowing(self, context: TaskContext) -> tuple[DocumentData, Iterable[Page]]:
-        with context.files.opened(self.file, context.channel, self.output.requirements.takes_saved) as opened:
-            assert isinstance(opened.file, FlowingFile)
-            document = with_chosen_pages(opened.file.document(self.file.name), self.file.options.pages)
-        return replace(document, pages=[], usage=Usage()), document.pages
 
 
 @dataclass(frozen=True, slots=True)
@@ -167,13 +164,17 @@ class ForecastFields(_FieldsTask):
 
 
 def pictures_of(file: FileRef, context: TaskContext) -> PagePictures:
-    return PagePictures(lambda: content_of(file, context.channel), file.options.password)
+    return PagePictures(lambda: content_of(file, context.channel), file.name, file.open_options)
 
 
 def _read(
     file: FileRef, number: int, context: TaskContext, second: SecondReading | None, with_lines: bool
 ) -> SavedPage:
     with context.files.opened(file, context.channel) as opened:
+        if isinstance(opened.file, FlowingFile):
+            from leanpage.pipeline.flowing_page import convert_flowing_page
+
+            return SavedPage.of(convert_flowing_page(opened.file, number, opened.reader, second, with_lines))
         draft = convert_page(source := paged(opened.file), number, opened.reader, second, with_lines)
         if source.most_pixels(number) > LARGE_PIXELS:
             context.note_large_page()

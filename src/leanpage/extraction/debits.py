@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from leanpage.document.frames import straightened
 from leanpage.extraction.fields import Path, Wanted
 from leanpage.extraction.findings import Finding, Findings
 from leanpage.extraction.meaning import meaning_of
 from leanpage.extraction.tables.words import side_named
-from leanpage.extraction.text import PageText, straightened
+from leanpage.extraction.text import PageText
 
 _MARK = re.compile(r"(?:\b|\d)(?:CR|DR)\b", re.IGNORECASE)
 _AFTER_AMOUNT = re.compile(r"\s*(?:[A-Z]{3} |[€$£] ?)?(CR|DR)\b", re.IGNORECASE)

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from leanpage.document.bidi import has_leftward_letters
-from leanpage.document.geometry import Affine, Box
+from leanpage.document.frames import level_box, levelling, on_page
+from leanpage.document.geometry import Box
 from leanpage.document.model import DocumentData, Line, Page
 from leanpage.extraction.findings import Evidence
 from leanpage.layout.lines import rows_of
@@ -38,7 +39,7 @@ class Phrase:
     def evidence(self, start: int, end: int, confidence: float) -> Evidence:
         """`confidence` is that of the choice; OCR's own is multiplied in."""
         sureness = round(confidence * (self.line.confidence or 1.0), 3)
-        box = on_page(self.page, _levelling(self.line).inverse().box(self.part(start, end)))
+        box = on_page(self.page, levelling(self.line).inverse().box(self.part(start, end)))
         return Evidence(self.page.number, box, self.text[start:end], self.line.reader.value, sureness)
 
     def _x(self, at: int, is_end: bool) -> float:
@@ -71,47 +72,15 @@ def _text_of(page: Page) -> PageText:
     by_turns: defaultdict[int | None, list[Phrase]] = defaultdict(list)
     for line in page.lines or _lines_of_blocks(page):
         if line.text:
-            by_turns[line.turns].append(_phrase(line, page))
+            by_turns[line.turns].append(Phrase(line.text, level_box(page, line), line.size, page, line))
     level = rows_of(by_turns.pop(None, []))
     return PageText(page, level, tuple(PageText(page, rows_of(phrases)) for phrases in by_turns.values()))
-
-
-def on_page(page: Page, box: Box) -> Box:
-    """From the straightened page to the upright one, which is the frame of all stored boxes."""
-    whole = Box(0, 0, page.width, page.height)
-    frame = page.mesh or _straightening(page).inverse()
-    return Box(*(round(edge, 2) for edge in frame.box(box).clipped(whole)))
-
-
-def straightened(page: Page, box: Box) -> Box:
-    """A stored box encloses its slanted block. This gives the block's own, on the straightened page."""
-    frame = page.mesh.around(box.center_x, box.center_y) if page.mesh else _straightening(page).inverse()
-    a, b, c, d = map(abs, frame[:4])
-    scale = max(a * d - b * c, 0.1)
-    width, height = (box.width * d - box.height * c) / scale, (box.height * a - box.width * b) / scale
-    x, y = frame.inverse().point(box.center_x, box.center_y)
-    return Box(x, y, x, y).grown(max(width, 0) / 2, max(height, 0) / 2)
 
 
 @lru_cache(maxsize=16)
 def _word_spans(text: str) -> tuple[tuple[int, int], ...]:
     """Remembered, since each of a long line's values asks for them."""
     return tuple(word.span() for word in re.finditer(r"\S+", text))
-
-
-def _straightening(page: Page) -> Affine:
-    return Affine.rotation(math.radians(page.skew or 0), page.width / 2, page.height / 2)
-
-
-def _levelling(line: Line) -> Affine:
-    return Affine.quarter_turns(-(line.turns or 0), 0, 0)
-
-
-def _phrase(line: Line, page: Page) -> Phrase:
-    box = _levelling(line).box(straightened(page, line.box))
-    if page.mesh and page.lines:  # the box around a curved line is taller than the line
-        box = box.grown(0, (line.size - box.height) / 2)
-    return Phrase(line.text, box, line.size, page, line)
 
 
 def _lines_of_blocks(page: Page) -> Iterator[Line]:

@@ -25,6 +25,7 @@ class Arguments(TypedDict, total=False):
     pages: str | int | Iterable[int] | None
     lang: str | Iterable[str] | None
     password: str | None
+    encoding: str | None
     include_headers_footers: bool | None
     ocr_precision: str | None
     models_dir: str | os.PathLike[str] | None
@@ -68,6 +69,7 @@ class ReadingOptions:
     ocr_precision: str = _option("auto", values.choice("auto", "f32"))
     models_dir: Path | None = _option(None, values.folder)  # further OCR models
     min_quality: float = _option(0.8, values.share)  # below it a page is degraded, and a block goes to the model
+    encoding: str | None = _option(None, values.encoding)  # of text files that are not Unicode
 
 
 @dataclass(frozen=True, slots=True)

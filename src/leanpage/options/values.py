@@ -145,3 +145,11 @@ def share(value: Any) -> float:
     if not 0 <= number <= 1:
         raise ValueError(f"{value!r} is not a share from 0 to 1, such as 0.8")
     return number
+
+
+def encoding(value: Any) -> str:
+    try:
+        b"a".decode(name(value), "ignore")
+    except LookupError:
+        raise ValueError(f"{value!r} is not known; write it like cp1252, gbk or shift_jis") from None
+    return name(value)

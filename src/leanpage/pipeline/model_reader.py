@@ -21,13 +21,13 @@ class ModelReader:
 
     def __init__(self, model: ModelClient, mode: str, file: str) -> None:
         self._model, self._is_whole, self._file = model, mode == "full", file
-        self.baseline: tuple[Place, Forecast] | None = None  # what the whole page would have taken, for the ledger
+        self.baselines: list[tuple[Place, Forecast]] = []  # what each whole page would have taken, for the ledger
 
     def __call__(self, page: OpenPage) -> list[Draft]:
         place, is_whole = Place(self._file, page.number, page.language()), self._is_whole
         with suppress(ModelError):  # with no server to say what it has, there is no saving to speak of
             is_whole = is_whole or is_beyond_regions(page, self._model.profile())
-            self.baseline = place, page_forecast(page, self._model.profile(), is_sent=is_whole)
+            self.baselines.append((place, page_forecast(page, self._model.profile(), is_sent=is_whole)))
         return (read_whole if is_whole else with_regions_read)(page, self._model, place)
 
 
@@ -57,9 +57,7 @@ class Forecaster:
             for region in (regions_of(page) if self._mode == "auto" and not is_whole else ())
             if not declined(region, profile)
         ]
-        self.forecasts = Forecasts(
-            [whole] if is_whole else [asked(region, roomy=False) for region in regions],
-            [asked(region, roomy=True) for region in regions if may_ask_twice(region)],
-            [whole],
-        )
+        self.forecasts.calls += [whole] if is_whole else [asked(region, roomy=False) for region in regions]
+        self.forecasts.second_calls += (asked(region, roomy=True) for region in regions if may_ask_twice(region))
+        self.forecasts.whole_pages.append(whole)
         return []

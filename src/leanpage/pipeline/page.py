@@ -100,6 +100,7 @@ def _draft(
         result.skew = round(math.degrees(math.atan2(-to_upright.b, to_upright.a)), 3) or None
     result.lines = printed_lines(reading.content, to_upright) if with_lines else []
     result.widgets = [replace(one, box=_placed(one.box, upright, whole)) for one in page.layer.widgets]
+    result.text_layer = reading.text_layer
     result.rotation = 90 * ((page.turns + reading.turns) % 4)
     return PageDraft(result, drafts, styles)
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from leanpage.document.content import Origin, PageContent, Word
 from leanpage.document.geometry import Affine, Box
+from leanpage.document.model import TextLayer
 from leanpage.document.pixels import Pixels
 from leanpage.document.spatial import BoxIndex
 from leanpage.languages.scripts import LATIN, MARKED_LATIN, script_of
@@ -29,6 +30,7 @@ SHARP_LETTER_HEIGHT = 12  # pixels; OCR gains nothing from more
 LARGE_PAGE = 1_100_000  # square points: more than A3
 MAX_ILLEGIBLE = 0.4
 MIN_RECOVERED = 0.4  # of the characters of a garbled font
+SOUND_LAYER = 0.9  # the share of words on which hidden text and the scan agree
 REMEMBERED_PICTURES = 8
 
 
@@ -52,6 +54,7 @@ class PageReading:
     languages: tuple[str, ...] = ()  # that the user named
     renderings: list[Rendering] = field(default_factory=list)  # kept to cut figures from
     flat: FlatPage | None = None  # if the page was flattened, this stands in for it, and `to_content` starts here
+    text_layer: TextLayer | None = None
 
 
 class PageReader:
@@ -117,6 +120,10 @@ class PageReader:
             reading.problems.append("a font is partly garbled, in a script that OCR cannot read")
         if dropped := len(layer.hidden) - confirmed:
             reading.notes.append(f"{dropped} hidden words were left out, because the page does not show them")
+        scanned = sum(word.is_scanned for word in reading.content.words)
+        if scanned and (checked.garbled or len(layer.hidden) > len(typed)):
+            is_sound = not checked.garbled and confirmed >= SOUND_LAYER * max(scanned, len(layer.hidden))
+            reading.text_layer = TextLayer.SOUND if is_sound else TextLayer.FAULTY
         return reading
 
     def _read_region(

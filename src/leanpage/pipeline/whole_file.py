@@ -2,43 +2,68 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 
 from leanpage.document.content import OutlineEntry
-from leanpage.document.model import Attachment, DocumentData, Metadata, Page
+from leanpage.document.model import Attachment, DocumentData, Mark, MarkStyle, Metadata, Page
 from leanpage.errors import InputError
 from leanpage.layout.document import Buffer, Pages, finished
 from leanpage.options.values import PageSelection
 from leanpage.pipeline.block_languages import with_languages
-from leanpage.sources.opening import MAX_PAGES
-from leanpage.sources.protocol import LARGE_PIXELS, PagedFile, SourceFile
+from leanpage.sources.opening import MAX_PAGES, paged
+from leanpage.sources.protocol import LARGE_PIXELS, FlowingFile, PagedFile, SourceFile
 
 
 @dataclass(frozen=True, slots=True)
 class FileInfo:
     is_paged: bool
-    numbers: list[int] = field(default_factory=list)  # of the pages to read; a flowing file has none
+    numbers: list[int] = field(default_factory=list)  # of the pages to read
     notes: list[str] = field(default_factory=list)
     outline: list[OutlineEntry] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
     large_pages: dict[int, int] = field(default_factory=dict)  # the pixels of each, by its number
     metadata: Metadata | None = None
+    efforts: dict[int, float] = field(default_factory=dict)  # of a flowing file's pages, by their numbers
+    saved_from: str | None = None  # for a saved document, the name of the file that it was read from
 
 
 def info_of(file: SourceFile, selection: PageSelection | None) -> FileInfo:
     """Raises InputError."""
-    if not isinstance(file, PagedFile):
-        return FileInfo(is_paged=False)
-    numbers, notes = _chosen_pages(selection, file.page_count)
+    numbers, notes = _chosen_pages(selection, file)
     if len(numbers) > MAX_PAGES:
         raise InputError(f"it has {len(numbers):,} pages, and the limit is {MAX_PAGES:,}; take a part with --pages")
-    large = {number: pixels for number in numbers if (pixels := file.most_pixels(number)) > LARGE_PIXELS}
-    return FileInfo(True, numbers, [*notes, *file.notes], file.outline(), file.attachments(), large, file.metadata())
+    info = FileInfo(isinstance(file, PagedFile), numbers, [*notes, *file.notes], file.outline(), file.attachments())
+    if isinstance(file, FlowingFile):
+        info = replace(info, efforts={number: file.effort(number) for number in numbers}, saved_from=file.saved_from)
+    for number in numbers if isinstance(file, PagedFile) else ():
+        if (pixels := paged(file).most_pixels(number)) > LARGE_PIXELS:
+            info.large_pages[number] = pixels
+    return replace(info, metadata=file.metadata())
 
 
 def finished_pages(drafts: Pages, info: FileInfo, languages: Sequence[str] | None, buffer: Buffer) -> Iterator[Page]:
     """It holds a page at a time. `languages` are those that the user named, or None if blocks need none."""
-    pages = finished(drafts, info.outline, buffer)
+    if info.saved_from is not None:
+        return (draft.page for draft in drafts)
+    pages = finished(drafts, info.outline, buffer) if info.is_paged else _flowing_pages(drafts, info.outline)
     return pages if languages is None else with_languages(pages, languages, buffer)
+
+
+def _flowing_pages(drafts: Pages, outline: Sequence[OutlineEntry]) -> Iterator[Page]:
+    """Stated pages are finished as they are. Those of an attached PDF are finished together, as if it were alone."""
+    for at, (attachment, group) in enumerate(groupby(drafts, lambda draft: draft.page.attachment)):
+        run = list(group) if attachment else []
+        pages = finished(run, outline, list) if any(one.drafts for one in run) else (one.page for one in run or group)
+        for page in pages:
+            for block in page.blocks if attachment else ():
+                for text in (block, *(block.table.cells if block.table else ())):
+                    text.marks = tuple(_renamed(mark, at) for mark in text.marks)
+            yield page
+
+
+def _renamed(mark: Mark, attachment: int) -> Mark:
+    """Two attachments may each have a note 1."""
+    return replace(mark, url=f"{mark.url}-{attachment}") if mark.style is MarkStyle.FOOTNOTE else mark
 
 
 def with_chosen_pages(document: DocumentData, selection: PageSelection | None) -> DocumentData:
@@ -51,10 +76,12 @@ def with_chosen_pages(document: DocumentData, selection: PageSelection | None) -
     return replace(document, pages=pages)
 
 
-def _chosen_pages(selection: PageSelection | None, count: int) -> tuple[list[int], list[str]]:
+def _chosen_pages(selection: PageSelection | None, file: SourceFile) -> tuple[list[int], list[str]]:
     if selection is None:
-        return list(range(1, count + 1)), []
-    fault = f"pages {selection} were asked for, but the file has only {count}"
-    if not (numbers := selection.within(count)):
+        return list(file.numbers()), []
+    fault = f"pages {selection} were asked for, but the file has only {file.page_count}"
+    if not (wanted := set(selection.within(file.page_count))):
         raise InputError(fault)
-    return numbers, [fault] if selection.exceeds(count) else []
+    if not (numbers := [number for number in file.numbers() if number in wanted]):
+        raise InputError(f"pages {selection} were asked for, but the document has none of them")
+    return numbers, [fault] if selection.exceeds(file.page_count) else []

@@ -14,6 +14,7 @@ from leanpage.document.model import Page
 from leanpage.executors.packing import unpack
 from leanpage.executors.stores import SavedPage
 from leanpage.layout.document import finished
+from leanpage.layout.draft import PageDraft
 from leanpage.writers.figures import linked_figures
 from leanpage.writers.html import block_html
 from leanpage.writers.registry import WRITERS, writer_named
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     Format = str
 else:
     Format = Literal[tuple(MEDIA_TYPES)]
-_SHOWN = ("kind", "text", "box", "reader", "confidence", "reason", "level", "marker", "notes")
+_SHOWN = ("kind", "text", "box", "reader", "confidence", "reason", "level", "marker", "notes", "locator")
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,13 +62,15 @@ def data_url(media_type: str, data: bytes) -> str:
 
 def by_itself(page: SavedPage) -> Page:
     """What the page would be as a whole document. The other pages may yet change its headings, headers and footers."""
-    return next(finished([unpack(page.packed())], (), list))  # a copy, since this changes it
+    draft: PageDraft = unpack(page.packed())  # a copy, since this changes it
+    return draft.page if draft.page.blocks else next(finished([draft], (), list))
 
 
 def page_view(page: Page, job_id: str, is_final: bool) -> dict[str, Any]:
     address = f"/v1/jobs/{job_id}/pages/{page.number}"
     facts = {
-        name: getattr(page, name) for name in ("number", "width", "height", "unit", "rotation", "status", "reason")
+        name: getattr(page, name)
+        for name in ("number", "width", "height", "unit", "rotation", "status", "reason", "label", "attachment")
     }
     blocks = list(_block_views(page, address))
     return {**facts, "notes": page.notes, "is_final": is_final, "picture": f"{address}/picture", "blocks": blocks}

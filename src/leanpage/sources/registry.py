@@ -1,11 +1,13 @@
 """The formats of input."""
 
-from leanpage.sources import pdf, pictures
+from leanpage.sources import flowing, pdf, pictures
 from leanpage.sources.protocol import Sample, SourceFormat
 
 FORMATS: list[SourceFormat] = [
     *pictures.FORMATS,
+    *flowing.PACKAGES,
     pdf.FORMAT,
+    *flowing.TEXTS,
 ]
 
 

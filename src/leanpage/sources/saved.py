@@ -1,30 +1,29 @@
-"""A document's saved JSON as an input, in place of the file that it was read from.
-
-It is not in the registry, since only `extract` takes it: `convert` would take its own results for inputs.
-"""
+"""A document's saved JSON as an input, in place of the file that it was read from."""
 
 import re
 from pathlib import Path
 from typing import BinaryIO
 
-from leanpage.document.model import DocumentData
-from leanpage.sources.protocol import FlowingFile, Sample, SourceFormat
+from leanpage.document.model import Attachment, DocumentData
+from leanpage.errors import InputError
+from leanpage.sources.protocol import OpenOptions, Sample, SourceFormat, StatedFile
 from leanpage.textfiles import decode
 
 
-class SavedFile(FlowingFile):
-    def __init__(self, stream: BinaryIO, _password: str | None) -> None:
-        self._stream = stream
-
-    def document(self, name: str) -> DocumentData:
-        """It keeps the name of the file that it was read from."""
+class SavedFile(StatedFile):
+    def __init__(self, stream: BinaryIO, _options: OpenOptions) -> None:
         from leanpage.document import storage
 
-        self._stream.seek(0)
-        document = storage.parse(self._stream.read())
-        if path := getattr(self._stream, "name", None):
-            load_figures(document, Path(path))  # they may show QR codes
-        return document
+        document = storage.parse(stream.read())
+        if len({page.number for page in document.pages if page.number > 0}) < len(document.pages):
+            raise InputError("not a leanpage document: its pages do not each have a number of their own, from 1")
+        if isinstance(path := getattr(stream, "name", None), str):
+            load_figures(document, Path(path))
+        super().__init__(document.pages, document.metadata, document.notes)
+        self.saved_from, self._attachments = document.source, document.attachments
+
+    def attachments(self) -> list[Attachment]:
+        return self._attachments
 
 
 def load_figures(document: DocumentData, path: Path) -> None:
@@ -49,4 +48,5 @@ def _is_json_object(sample: Sample) -> bool:
     return decode(sample.head, errors="replace").lstrip().startswith("{")
 
 
-FORMAT = SourceFormat("a saved document", (".json",), _is_json_object, SavedFile)
+# It claims no suffix, since `convert` takes it only when it is named.
+FORMAT = SourceFormat("a saved document", (), _is_json_object, SavedFile)

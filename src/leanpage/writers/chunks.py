@@ -7,7 +7,8 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from leanpage.document.model import DocumentData, Kind, Mark, MarkStyle, Page, Table
+from leanpage.document.locators import part_locator
+from leanpage.document.model import Block, DocumentData, Kind, Mark, MarkStyle, Page, Table
 from leanpage.errors import UsageError
 from leanpage.writers.markdown import table_markdown, to_markdown
 from leanpage.writers.passages import Passage, Place, Text, around, passages_of
@@ -52,6 +53,7 @@ def _grouped(passages: Iterable[Passage], limit: int) -> Iterator[tuple[list[str
 
 def _record(number: int, source: str, headings: list[str], pieces: list[Piece]) -> dict[str, Any]:
     places = dict.fromkeys(place for _, places in pieces for place in places)
+    locators = [{"page": place.page, "locator": place.locator} for place in places if place.locator]
     return {
         "schema_version": SCHEMA_VERSION,
         "source": source,
@@ -60,13 +62,13 @@ def _record(number: int, source: str, headings: list[str], pieces: list[Piece]) 
         "headings": headings,
         "pages": sorted({place.page for place in places}),
         "boxes": [{"page": place.page, "box": list(place.box)} for place in places if place.box],
-    }
+    } | ({"locators": locators} if locators else {})
 
 
 def _pieces(passage: Text, limit: int) -> Iterator[Piece]:
     block = passage.block
     if block.table:
-        yield from _table_pieces(block.table, passage.row_places, limit)
+        yield from _table_pieces(block, block.table, passage.row_places, limit)
         return
     # Emphasis and links are noise to an index, and could not be cut in the middle.
     plain = replace(
@@ -92,7 +94,7 @@ def _meaningful(marks: tuple[Mark, ...]) -> tuple[Mark, ...]:
     return tuple(mark for mark in marks if mark.style in (MarkStyle.MATH, MarkStyle.STRUCK, MarkStyle.FOOTNOTE))
 
 
-def _table_pieces(table: Table, places: list[Place], limit: int) -> Iterator[Piece]:
+def _table_pieces(block: Block, table: Table, places: list[Place], limit: int) -> Iterator[Piece]:
     """A long table is cut between rows, and every piece repeats the header."""
     rows = table.by_row()
     cuts, reach = [], 0  # where no cell spans the border between two rows
@@ -111,16 +113,20 @@ def _table_pieces(table: Table, places: list[Place], limit: int) -> Iterator[Pie
         return table_markdown(Table(header + end - start, table.columns, cells, table.header_rows))
 
     def piece(start: int, end: int) -> Piece:
-        on_pages = groupby(places[start if start > header else 0 : end], lambda place: place.page)
-        return text(start, end), [Place(page, around(place.box for place in run)) for page, run in on_pages]
+        shown = range(start if start > header else 0, end)
+        on_pages, locator = groupby(places[shown.start : end], lambda place: place.page), part_locator(block, shown)
+        return text(start, end), [Place(page, around(place.box for place in run), locator) for page, run in on_pages]
 
-    start = end = header
-    for cut in cuts[1:]:
-        if end > start and len(text(start, cut)) > limit:
-            yield piece(start, end)
-            start = end
-        end = cut
-    yield piece(start, end)
+    at = 0
+    while True:
+        # The step doubles, so that a long table is not written out again for each of its rows.
+        start, step, at = cuts[at], 1, min(at + 1, len(cuts) - 1)
+        while step:
+            fits = at + step < len(cuts) and len(text(start, cuts[at + step])) <= limit
+            at, step = (at + step, 2 * step) if fits else (at, step // 2)
+        yield piece(start, cuts[at])
+        if at == len(cuts) - 1:
+            return
 
 
 def write(document: DocumentData, pages: Iterable[Page]) -> Iterable[bytes]:

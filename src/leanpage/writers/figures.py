@@ -22,3 +22,7 @@ def linked_figures(page: Page, stem: str) -> Iterator[tuple[str, bytes]]:
 
 def overlay_name(page: int) -> str:
     return f"{FOLDER_SUFFIX}/page-{page}-overlay.png"
+
+
+def table_name(number: int) -> str:
+    return f"{FOLDER_SUFFIX}/table-{number}.csv"

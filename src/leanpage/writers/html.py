@@ -97,7 +97,9 @@ def wrap_in_tag(text: str, mark: Mark) -> str:
 
 
 def _inline(text: str, marks: Sequence[Mark], wrap: Wrap | None = None) -> str:
-    return render_inline(text, marks, lambda piece: escape(piece, quote=False), wrap or wrap_in_tag)
+    return render_inline(
+        text, marks, lambda piece: escape(piece, quote=False).replace("\n", "<br>"), wrap or wrap_in_tag
+    )
 
 
 def _attributes(text: Text) -> str:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from html import escape
 from urllib.parse import quote
@@ -11,7 +10,7 @@ from leanpage.document.bidi import reads_from_right
 from leanpage.document.content import TICKED, UNTICKED
 from leanpage.document.model import Block, DocumentData, Kind, Mark, MarkStyle, Page, Table
 from leanpage.writers.html import table_html, wrap_in_tag
-from leanpage.writers.inline import note_name, own_label, render_inline, safe_url
+from leanpage.writers.inline import marked_lines, note_name, note_text, own_label, render_inline, safe_url
 from leanpage.writers.maths import display_markdown, inline_markdown
 from leanpage.writers.passages import Gap, Passage, passages_of
 
@@ -23,6 +22,7 @@ _SPECIAL = re.compile(
     r"|&(?=#?\w+;)"
     r"|\](?=[(:])|\[(?=\^)"
 )
+_PLAIN = re.compile(r"[^*`$~\\_<&\[\]\n]*")
 _ENTITIES = {"<": "&lt;", "&": "&amp;"}
 _BLOCK_START = re.compile(r"#{1,6}(?= |$)|>|[-+](?= |$)|[-=|:][-=|: ]*$")
 _NOTE_BEFORE_SIGN = re.compile(r"(\[\^[\w-]+\])(?=[(:])")  # which would make it a link, or the note itself
@@ -75,12 +75,9 @@ def block_markdown(block: Block) -> str:
         labels = "\n".join(_paragraph(line, ()) for line in block.text.splitlines())
         return "\n\n".join([*link, labels] if labels else link)
     if label := own_label(block):
-        rest = block.text[label.end :].lstrip(".) ")
-        start = len(block.text) - len(rest)
-        marks = [
-            replace(mark, start=max(mark.start, start)).shifted(-start) for mark in block.marks if mark.end > start
-        ]
-        return f"[^{note_name(label)}]: {_paragraph(rest, marks)}"
+        return f"[^{note_name(label)}]: {_paragraph(*note_text(block, label))}"
+    if block.box is None and "\n" in block.text:  # its lines were broken on purpose, as an address's are
+        return "  \n".join(_paragraph(*line) for line in marked_lines(block.text, block.marks))
     return _paragraph(block.text, block.marks)
 
 
@@ -111,6 +108,8 @@ def _paragraph(text: str, marks: Sequence[Mark]) -> str:
 
 
 def _inline(text: str, marks: Sequence[Mark]) -> str:
+    if not marks and _PLAIN.fullmatch(text):  # as are most of a large sheet's cells
+        return text
     kept = [mark for mark in marks if _can_be_written(text, mark)]
     plain = _signs_without_effect(text, kept)
     line = render_inline(text.replace("\n", " "), kept, partial(_escape, plain=plain), partial(_wrap, line=text))

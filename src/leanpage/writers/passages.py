@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from leanpage.document.geometry import Box
-from leanpage.document.model import Block, Kind, Page, Status, Table
+from leanpage.document.model import Block, Kind, Page, Reader, Status, Table
 from leanpage.document.text import with_text_added
 
 MAX_PAGES_APART = 24  # of a paragraph's or a table's two parts, as when plates stand between them
@@ -15,6 +15,7 @@ MAX_PAGES_APART = 24  # of a paragraph's or a table's two parts, as when plates 
 class Place(NamedTuple):
     page: int
     box: Box | None
+    locator: str | None = None
 
 
 @dataclass(slots=True)
@@ -43,7 +44,11 @@ def passages_of(pages: Iterable[Page], include_furniture: bool) -> Iterator[Pass
     held: deque[Passage] = deque()
     text: Text | None = None
     table: Text | None = None
+    attachment = None
     for page in pages:
+        if attachment != (attachment := page.attachment) and attachment:
+            heading = Block(Kind.HEADING, attachment, None, Reader.TEXT, level=1)
+            held.append(Text(heading, [Place(page.number, None)], []))
         text, table = (
             one if one and page.number - one.places[-1].page <= MAX_PAGES_APART else None for one in (text, table)
         )
@@ -54,7 +59,7 @@ def passages_of(pages: Iterable[Page], include_furniture: bool) -> Iterator[Pass
         for block in page.blocks:
             if block.is_furniture and not include_furniture:
                 continue
-            place = Place(page.number, block.box)
+            place = Place(page.number, block.box, block.locator)
             if block.continues and block.kind is Kind.PARAGRAPH and text:
                 text.block = with_text_added(text.block, block)
                 text.places.append(place)
@@ -86,7 +91,8 @@ def _append_rows(table: Table, more: Table) -> int:
 
 
 def _row_places(page: int, table: Table) -> list[Place]:
-    whole = around(cell.box for cell in table.cells)
+    if (whole := around(cell.box for cell in table.cells)) is None:
+        return [Place(page, None)] * table.rows
     return [Place(page, around(cell.box for cell in row) if row else whole) for row in table.by_row()]
 
 

@@ -2,21 +2,17 @@
 
 import gzip
 
-from leanpage.document.model import Block, Cell, DocumentData, Kind, Page, Reader, Status, Table
+from leanpage.document.model import Block, Cell, Kind, Page, Reader, Status, Table
 from leanpage.sources import registry as sources
-from leanpage.sources.protocol import FlowingFile, SourceFormat
+from leanpage.sources.protocol import SourceFormat, StatedFile
 from leanpage.writers import registry as writers
 
 
-class Memo(FlowingFile):
+def open_memo(stream, _options):
     """A line is a paragraph, or a table's row if it has tabs. A form feed starts a page."""
-
-    def __init__(self, stream, _password):
-        self._pages = stream.read().decode().removeprefix("MEMO\n").split("\f")
-
-    def document(self, name):
-        pages = (list(map(block, text.splitlines(), range(1, 99))) for text in self._pages)
-        return DocumentData(name, [Page(number, 0, 0, Status.OK, blocks) for number, blocks in enumerate(pages, 1)])
+    texts = stream.read().decode().removeprefix("MEMO\n").split("\f")
+    pages = (list(map(block, text.splitlines(), range(1, 99))) for text in texts)
+    return StatedFile([Page(number, 0, 0, Status.OK, blocks) for number, blocks in enumerate(pages, 1)])
 
 
 def block(line, number):
@@ -31,5 +27,5 @@ def write(_document, pages):
     return (gzip.compress(f"{block.text}\n".encode()) for page in pages for block in page.blocks)
 
 
-sources.FORMATS.append(SourceFormat("Memo", (".memo",), lambda sample: sample.head.startswith(b"MEMO\n"), Memo))
+sources.FORMATS.append(SourceFormat("Memo", (".memo",), lambda sample: sample.head.startswith(b"MEMO\n"), open_memo))
 writers.WRITERS.append(writers.Writer("gz", ".txt.gz", "application/gzip", __name__, needs_languages=False))

@@ -18,8 +18,9 @@ def reading_options(options: Options, command: Command) -> dict[str, Any]:
     chosen = _values(options.reading, but=("password",)) | _values(
         options.vlm, but=("model", "profiles", *_OF_THE_SERVER)
     )
-    if options.reading.min_quality == ReadingOptions().min_quality:  # as for a manifest from before this option
-        del chosen["min_quality"]
+    for name in ("min_quality", "encoding"):  # as for a manifest from before these options
+        if chosen[name] == getattr(ReadingOptions(), name):
+            del chosen[name]
     model = {} if options.reading.mode == "fast" else _model(options.vlm)
     return chosen | {"lines": command.requirements.lines} | model
 

@@ -160,6 +160,9 @@ class Manifest:
         rows = self._rows(query, _storable(name))
         return [Written(command, _identity(*input_), Mark(sha256, stamp)) for command, sha256, stamp, *input_ in rows]
 
+    def all_written(self) -> list[str]:
+        return [name for (name,) in self._rows("SELECT name FROM written")]
+
     def add_written(self, file: int, stem: str, marks: Mapping[str, Mark]) -> None:
         with self._database.writing() as connection:
             for name, mark in marks.items():

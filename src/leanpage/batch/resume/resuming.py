@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from leanpage.batch.destination import Destination
@@ -24,6 +24,14 @@ def places_of(path: Path, folder: Folder) -> tuple[str, ...]:
     return tuple(dict.fromkeys((os.path.normpath(path.absolute()), str(real), folder.way_to(real))))
 
 
+def _names_in(folder: Folder, jobs: Iterable[Job]) -> Iterator[str]:
+    for job in jobs:
+        if isinstance(job.path, Path):
+            yield from (places_of(job.path, folder)[-1], folder.way_to(job.path.resolve()))
+        else:
+            yield job.name.removeprefix(folder.shown(""))
+
+
 class Resumption:
     def __init__(
         self,
@@ -39,7 +47,9 @@ class Resumption:
         self._options = self._manifest.add_options(output_options(options, command))
         self._reading = reading_options(options, command)
         stems = (job.output.as_posix() for job in jobs)
-        self.results = Results(self._folder, self._manifest, command.name, stems) if self._folder else None
+        self.results = self._folder and Results(
+            self._folder, self._manifest, command.name, stems, _names_in(self._folder, jobs)
+        )
         self.run = uuid.uuid4().hex
 
     def identity(self, job: Job, mark: Mark) -> Identity:

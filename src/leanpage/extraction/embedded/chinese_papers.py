@@ -7,11 +7,12 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import NamedTuple
 
+from leanpage.document.frames import on_page
 from leanpage.document.geometry import Box
 from leanpage.extraction.check_digits import is_resident_id
 from leanpage.extraction.concepts import Concept
 from leanpage.extraction.embedded.statement import CERTAIN, Fact, Statement, date_fact
-from leanpage.extraction.text import PageText, Phrase, on_page
+from leanpage.extraction.text import PageText, Phrase
 
 MAX_CARD_ROWS = 30  # a longer page only mentions the number, as a contract does
 UNCHECKED, FAILED = 0.95, 0.4

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
 
+from leanpage.document.frames import on_page
 from leanpage.document.geometry import Box
 from leanpage.extraction.concepts import Concept
 from leanpage.extraction.embedded.mrz import UNCHECKED, read_zone, zone_line
@@ -12,7 +13,7 @@ from leanpage.extraction.embedded.statement import Statement
 from leanpage.extraction.fields import Wanted
 from leanpage.extraction.meaning import meaning_of
 from leanpage.extraction.meaning.wordings import wording_of
-from leanpage.extraction.text import PageText, on_page
+from leanpage.extraction.text import PageText
 
 CONCEPTS = frozenset(
     {

@@ -10,13 +10,14 @@ from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
+from leanpage.document.frames import on_page
 from leanpage.document.geometry import Box
 from leanpage.extraction.concepts import Concept
 from leanpage.extraction.embedded.statement import Fact, Facts, Value
 from leanpage.extraction.meaning.senses import sense_of
 from leanpage.extraction.meaning.terms import folded, terms_in
 from leanpage.extraction.normal import Conventions, amounts_in, currencies_in, dates_in
-from leanpage.extraction.text import PageText, Phrase, on_page
+from leanpage.extraction.text import PageText, Phrase
 
 ITEM_ROWS = 4  # how far from an item's total the rest of it may stand
 PLACES_TRIED = 12

@@ -8,11 +8,11 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
+from leanpage.document.frames import on_page
 from leanpage.document.geometry import Box
 from leanpage.document.model import Reader
 from leanpage.extraction.index.entries import Caption, Entry
 from leanpage.extraction.index.form_page import TICK, FormPage, Piece
-from leanpage.extraction.text import on_page
 
 LARGER, LARGER_BY_OCR = 1.14, 1.3  # a value's print, against its caption's; OCR only guesses sizes
 SAME_PRINT = 0.12

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from statistics import median
 
+from leanpage.document.frames import straightened
 from leanpage.document.geometry import Box
 from leanpage.document.model import Widget
 from leanpage.document.spatial import BoxIndex
 from leanpage.extraction.findings import Evidence
-from leanpage.extraction.text import PageText, Phrase, straightened
+from leanpage.extraction.text import PageText, Phrase
 
 TICK = re.compile(r"\[[ xX✓✔√]\]|[☐□❑❒☑☒⊠✅\uf0a8\uf0fd\uf0fe]")  # the last are Wingdings'
 _UNTICKED = re.compile(r"\[ \]|[☐□❑❒\uf0a8]")

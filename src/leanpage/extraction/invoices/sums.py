@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import combinations, product
 from typing import NamedTuple
 
+from leanpage.document.frames import straightened
 from leanpage.extraction.concepts import Concept
 from leanpage.extraction.fields import Path, Wanted
 from leanpage.extraction.findings import Findings, Problem
@@ -16,7 +17,7 @@ from leanpage.extraction.meaning import meaning_of
 from leanpage.extraction.normal import Conventions
 from leanpage.extraction.tables.rows import Figure, Piece, figures_in
 from leanpage.extraction.tables.words import terms_of
-from leanpage.extraction.text import PageText, straightened
+from leanpage.extraction.text import PageText
 
 _ROUNDING = 2 * CENT  # of a tax that is rounded for each rate
 _COINS = (Decimal("0.05"), Decimal("0.1"), Decimal(1))  # to which cash totals are rounded

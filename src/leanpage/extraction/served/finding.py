@@ -8,10 +8,11 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
+from leanpage.document.frames import on_page
 from leanpage.document.geometry import Box
 from leanpage.extraction.fields import Field, Type
 from leanpage.extraction.normal import Conventions, Reading, amounts_in, currencies_in, dates_in
-from leanpage.extraction.text import PageText, Phrase, on_page
+from leanpage.extraction.text import PageText, Phrase
 
 _FIRST_SPACELESS = "\u0e00"  # from Thai on, scripts may have no spaces to show where a word ends
 

@@ -7,13 +7,13 @@ from typing import Any
 
 import regex
 
+from leanpage.document.frames import on_page
 from leanpage.document.geometry import Box
 from leanpage.extraction.fields import Path, Type, Wanted
 from leanpage.extraction.findings import Evidence, Finding, Findings, Problem
 from leanpage.extraction.normal import Conventions, value_of
 from leanpage.extraction.normal.values import json_number
 from leanpage.extraction.tables.rows import Piece, Row
-from leanpage.extraction.text import on_page
 
 _AMBIGUOUS = 0.55
 _ADVICE = "naming the document's language may settle it"

@@ -9,9 +9,10 @@ from statistics import median
 
 import regex
 
+from leanpage.document.frames import straightened
 from leanpage.document.geometry import Box
 from leanpage.extraction.normal import Conventions, amounts_in, currencies_in
-from leanpage.extraction.text import PageText, Phrase, straightened
+from leanpage.extraction.text import PageText, Phrase
 
 _IN_A_CODE_BEFORE = regex.compile(r"(?r)(?:[\p{Latin}\p{Cyrillic}#]|\w[-/])$")
 _IN_A_CODE_AFTER = regex.compile(r"[-/]\d|(?![xX]\d)\p{Latin}+\d")

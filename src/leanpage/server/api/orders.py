@@ -20,7 +20,7 @@ _MOST_FIELDS = 32
 _BARE_FILES = ("application/pdf", "application/octet-stream", "image/")
 _IN_A_FORM = "file must be a file in a multipart form, as curl -F file=@a.pdf"
 _OPTIONS = (
-    *("mode", "pages", "lang", "password", "min_quality", "include_headers_footers"),
+    *("mode", "pages", "lang", "password", "encoding", "min_quality", "include_headers_footers"),
     *("budget", "budget_tokens", "no_cache", "review_below"),
 )
 
@@ -40,6 +40,7 @@ class FileOrder(BaseModel):
     pages: str | int | list[int] | None = Field(None, description="Such as 1-5,9, counted from 1.")
     lang: str | list[str] | None = Field(None, description="The document's languages, such as de,en.")
     password: str | None = Field(None, description="For an encrypted PDF. It is never stored.")
+    encoding: str | None = Field(None, description="Of a text file that is not Unicode, such as cp1252.")
     min_quality: float | None = Field(None, ge=0, le=1, description="A page of lower quality is degraded.")
     include_headers_footers: bool | None = Field(None, description="Show them. JSON always has them.")
     budget: str | float | None = Field(None, description="The most that this may cost.")

@@ -9,7 +9,7 @@ Other pages pay for one search of their text.
 import re
 from typing import BinaryIO
 
-from leanpage.sources.protocol import PagedFile, Sample, SourceFormat
+from leanpage.sources.protocol import OpenOptions, PagedFile, Sample, SourceFormat
 
 _LATEST_HEADER = 1024  # PDF allows this many bytes before it
 _HEADER = re.compile(rb"%PDF-[12]\.")
@@ -31,10 +31,10 @@ def _is_pdf(sample: Sample) -> bool:
     return has_objects and (is_binary or bool(_END.search(sample.tail)))
 
 
-def _open(stream: BinaryIO, password: str | None) -> PagedFile:
+def _open(stream: BinaryIO, options: OpenOptions) -> PagedFile:
     from leanpage.sources.pdf.file import PdfFile
 
-    return PdfFile(stream, password)
+    return PdfFile(stream, options.password)
 
 
 FORMAT = SourceFormat("PDF", (".pdf",), _is_pdf, _open)

@@ -183,6 +183,7 @@ class PdfFile(PagedFile):
         tail = stream.read()
         end = tail.rfind(b"%%EOF")
         self._is_cut_short = end < 0 or b" obj" in tail[end:]
+        self._stream = stream
         stream.seek(0)
         with native.LOCK:
             try:
@@ -212,6 +213,9 @@ class PdfFile(PagedFile):
         with native.LOCK:
             raw.FPDF_GetPageSizeByIndexF(self._document, number - 1, size)
         return int(min(MOST_RENDERED_PIXELS, size.width * size.height * SCAN_SCALE**2))
+
+    def as_pdf(self) -> BinaryIO:
+        return self._stream
 
     def outline(self) -> list[OutlineEntry]:
         entries = []

@@ -4,7 +4,7 @@ import math
 import threading
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 import numpy as np
@@ -19,6 +19,7 @@ from leanpage.sources.protocol import LARGE_PIXELS, PagedFile, SourcePage
 MAX_PIXELS = 250_000_000  # A0 at 300 dpi has 140 million, and a phone's largest photo 200 million
 MOST_READ_PIXELS = 72_000_000  # A1 at 300 dpi; a larger picture is read at half its size
 _TIFF_SUBFILE_TYPE = 254
+_TURNS = (3, 6, 8)  # the orientations that mirror nothing, and so that a PDF page can have
 _STRIP = 256  # rows
 _LOCK = threading.Lock()  # a file has one current frame, and a process one set of warning filters
 _TOO_LARGE = f"the picture has more than {MAX_PIXELS // 10**6} million pixels; scale it down"
@@ -78,6 +79,20 @@ class PictureFile(PagedFile):
 
     def most_pixels(self, number: int) -> int:
         return min(self._frames[number - 1][1], MAX_PIXELS)
+
+    def as_pdf(self) -> BinaryIO:
+        from leanpage.sources.pictures import as_pdf
+
+        with _LOCK, _own_limit(), suppress(Exception):  # img2pdf's errors share no base class
+            orientation = self._image.getexif().get(ExifTags.Base.Orientation, 1)
+            is_as_shown = orientation == 1 or (self._format == "JPEG" and orientation in _TURNS)
+            if is_as_shown and [frame for frame, _ in self._frames] == list(range(self.page_count)):
+                self._stream.seek(0)
+                return as_pdf.wrapped(self._stream.read(), has_pages=self.page_count > 1)
+        try:
+            return as_pdf.of_pixels(self._pixels(frame, 1) for frame, _ in self._frames)
+        except PageError as error:
+            raise InputError(str(error)) from error
 
     def _pixels(self, frame: int, divisor: int) -> Pixels:
         try:

@@ -1,0 +1,1 @@
+"""A document's tables, for a spreadsheet."""
