@@ -21,7 +21,7 @@ from leanpage.extraction.settings import FieldSettings
 from leanpage.extraction.table import Columns, Row, csv_lines, json_lines
 from leanpage.options import Options
 from leanpage.pipeline.pictures import PagePictures
-from leanpage.writers.figures import overlay_name
+from leanpage.writers.figures import NO_OVERLAY, overlay_name
 
 TABLE_NAME = "fields"
 
@@ -55,7 +55,7 @@ class Extract:
         readings = readings_of(document, pictures, self.schema, self.fields, assembly.channel.waiting, self.splits)
         problems: list[str] = []
         for number, reading in enumerate(readings, 1):
-            extraction, pages = reading.completed(assembly.model).extraction(self.schema), reading.document.pages
+            extraction, pages = reading.completed(assembly.model).extraction(self.schema), reading.pages
             if self.splits:
                 part = {"number": number, "count": len(readings), "pages": [page.number for page in pages]}
                 extraction = replace(extraction, part=part)
@@ -68,6 +68,8 @@ class Extract:
             put(f"-{number}.json" if self.splits else ".json", [extraction.to_json().encode()])
         if self.overlay and not pictures:
             problems.append("no overlay was drawn: a saved document has no pictures")
+        elif self.overlay and not any(page.width for page in document.pages):
+            document.notes.append(NO_OVERLAY)
         document.notes[:] = dict.fromkeys(document.notes)
         return list(dict.fromkeys(problems))
 

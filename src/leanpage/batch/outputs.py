@@ -14,7 +14,7 @@ from leanpage.executors.host import FileHost
 from leanpage.executors.outputs import Assembly, Requirements
 from leanpage.executors.packing import spooled
 from leanpage.executors.protocol import Channel
-from leanpage.writers.figures import linked_figures, overlay_name
+from leanpage.writers.figures import NO_OVERLAY, linked_figures, overlay_name
 from leanpage.writers.registry import NO_ORIGINAL, writer_named
 
 MAX_LISTED_PAGES = 12
@@ -76,7 +76,9 @@ class Convert:
             return page
 
         pages = spooled(map(with_figures_put, assembly.pages))
-        if self.overlay and assembly.pictures:
+        if self.overlay and not (assembly.pictures and any(page.width for page in pages)):
+            assembly.document.notes.append(NO_OVERLAY)
+        elif self.overlay and assembly.pictures:
             from leanpage.writers.overlay import draw_overlay
 
             for page in (page for page in pages if page.width):

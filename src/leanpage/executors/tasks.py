@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from leanpage.vlm.questions import Forecast
 
 PAGES_A_TIMEOUT = 100  # that are assembled in the time that one page may take to read
+CHARACTERS_A_PAGE = 1000  # of a flowing file, when it is searched for fields
 FLOWING_BYTES_A_TIMEOUT, MOST_TO_OPEN = 5_000_000, 5  # such a file is parsed when it is opened
 
 
@@ -131,7 +132,8 @@ class _FieldsTask:
 
     @property
     def timeouts(self) -> float:
-        return 1 + len(self.document.pages) // PAGES_A_TIMEOUT
+        stated = sum(len(block.text) for page in self.document.pages if not page.width for block in page.blocks)
+        return 1 + (len(self.document.pages) + stated // CHARACTERS_A_PAGE) // PAGES_A_TIMEOUT
 
     @contextmanager
     def _readings(self, context: TaskContext, splits: bool = False) -> Iterator[list[CheapReading]]:

@@ -131,7 +131,8 @@ def _reasons(placed: dict[Path, Finding], problems: list[Problem], schema: Schem
 def _evidence(finding: Finding) -> dict[str, Any]:
     box = finding.evidence.box
     confidence = round(float(finding.evidence.confidence), 3)
-    return asdict(finding.evidence) | {"box": box and [round(float(edge), 2) for edge in box], "confidence": confidence}
+    stated = {name: value for name, value in asdict(finding.evidence).items() if value or name != "locator"}
+    return stated | {"box": box and [round(float(edge), 2) for edge in box], "confidence": confidence}
 
 
 def _field_at(field: Field, path: Path) -> Field:

@@ -16,6 +16,7 @@ class Evidence:
     text: str  # as printed
     reader: str  # text, ocr, model, widget, xml, qr or mrz
     confidence: float  # the probability that this is the right value for the field
+    locator: str | None = None  # in a file that has no boxes, the cell or the paragraph
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from leanpage.document.model import DocumentData, Status, Usage
+from leanpage.document.model import DocumentData, Page, Status, Usage
 from leanpage.document.pixels import Pixels
 from leanpage.errors import ModelError, UsageError
 from leanpage.extraction.assembly import admitted, assembled
@@ -23,6 +23,7 @@ from leanpage.extraction.settings import FieldSettings
 from leanpage.extraction.splitting import documents_in, page_range
 from leanpage.extraction.tables.arrays import read_arrays
 from leanpage.extraction.text import texts_of
+from leanpage.extraction.typesetting import Typeset
 from leanpage.options import Options
 from leanpage.pipeline.pictures import PagePictures
 
@@ -65,15 +66,17 @@ def readings_of(
     splits: bool = False,
 ) -> list["CheapReading"]:
     """Of each document in the file if it `splits`, and else of the first. A saved document has no `pictures`."""
-    parts = documents_in(document, settings.languages)
+    typeset = Typeset(document)
+    parts = documents_in(typeset.document, settings.languages, typeset.starts)
+    pictures = None if typeset.is_changed else pictures
     if splits or len(parts) == 1:
-        return [CheapReading(part, pictures, schema, settings, waiting) for part in parts]
-    ranges = (page_range([page.number for page in part.pages]) for part in parts[:_MOST_LISTED])
+        return [CheapReading(part, typeset, pictures, schema, settings, waiting) for part in parts]
+    ranges = (page_range([page.number for page in typeset.originals(part)]) for part in parts[:_MOST_LISTED])
     listed = ", ".join(ranges) + " and more" * (len(parts) > _MOST_LISTED)
     message = (
         f"the file holds {len(parts)} documents, on pages {listed}; only the first was read, and --split reads each"
     )
-    first = CheapReading(parts[0], pictures, schema, settings, waiting)
+    first = CheapReading(parts[0], typeset, pictures, schema, settings, waiting)
     first.problems.append(Problem((), "several_documents", message))
     return [first]
 
@@ -84,13 +87,15 @@ class CheapReading:
     def __init__(
         self,
         document: DocumentData,
+        typeset: Typeset,
         pictures: PagePictures | None,
         schema: Schema,
         settings: FieldSettings,
         waiting: Waiting,
     ) -> None:
         self.document, self._pictures, self._schema, self._settings = document, pictures, schema, settings
-        self._texts, self.problems = texts_of(document), _page_problems(document)
+        self._typeset, self.pages = typeset, typeset.originals(document)
+        self._texts, self.problems = texts_of(document), _page_problems(self.pages)
         self._conventions, wanted = conventions_of(self._texts, settings.languages), schema.wanted
         self._sources = [admitted(read_file_data(document, wanted, self._conventions, self._pixels), schema)]
         claims = claims_of(self._sources[0], wanted)
@@ -121,7 +126,8 @@ class CheapReading:
             findings, wanted, texts, any(one.is_credit_note for one in invoices[:1])
         )
         findings = cross_checked(findings, wanted, texts, self._conventions)
-        findings = replace(findings, problems=self.problems + of_credit + findings.problems)
+        values = {at: replace(one, evidence=self._typeset.located(one.evidence)) for at, one in findings.values.items()}
+        findings = replace(findings, values=values, problems=self.problems + of_credit + findings.problems)
         return FoundFields(document.source, findings, usage, self._settings.review_below)
 
     def _from_print(self, waiting: Waiting) -> list[Findings]:
@@ -139,16 +145,11 @@ class CheapReading:
 
     def _pixels(self, number: int) -> Pixels | None:
         page = next(page for page in self.document.pages if page.number == number)
-        if self._pictures is None or page.status is Status.FAILED:
+        if self._pictures is None or not page.width:
             return None
         return self._pictures.upright(page, CODE_SCALE if page.unit == "pt" else 1.0)
 
 
-def _page_problems(document: DocumentData) -> list[Problem]:
-    problems = []
-    for page in document.pages:
-        if page.status in (Status.DEGRADED, Status.FAILED):
-            problems.append(Problem((), "page", f"page {page.number} {page.status}: {page.reason}"))
-        if any(block.box is None for block in page.blocks):
-            problems.append(Problem((), "page", f"page {page.number}: text without a box was not searched"))
-    return problems
+def _page_problems(pages: list[Page]) -> list[Problem]:
+    troubled = (page for page in pages if page.status in (Status.DEGRADED, Status.FAILED))
+    return [Problem((), "page", f"page {page.number} {page.status}: {page.reason}") for page in troubled]

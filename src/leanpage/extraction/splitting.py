@@ -1,6 +1,6 @@
 """Where one document of a file ends and the next begins. Pure."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -40,9 +40,18 @@ class _Head:
     entries: dict[str, str]  # the text beside each label
 
 
-def documents_in(document: DocumentData, languages: tuple[str, ...]) -> list[DocumentData]:
-    """One at least. An electronic invoice goes with the pages that print its number, or else with the first."""
-    starts = _starts(texts := texts_of(document), conventions_of(texts, languages)) if len(document.pages) > 1 else [0]
+def documents_in(
+    document: DocumentData, languages: tuple[str, ...], may_start: Container[int] | None = None
+) -> list[DocumentData]:
+    """One at least. An electronic invoice goes with the pages that print its number, or else with the first.
+
+    `may_start` has the numbers of the pages on which one can begin, if not all can.
+    """
+    chosen = [at for at, page in enumerate(document.pages) if may_start is None or page.number in may_start]
+    if len(chosen) < 2:
+        return [document]
+    texts = texts_of(document)
+    starts = [chosen[at] for at in _starts([texts[at] for at in chosen], conventions_of(texts, languages))]
     if len(starts) == 1:
         return [document]
     bounds = list(pairwise([*starts, len(document.pages)]))

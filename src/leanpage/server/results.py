@@ -4,17 +4,21 @@ import base64
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import quote
 
-from leanpage.api.document import Document
-from leanpage.document.model import Page
+from leanpage.api.conversion import Conversion
+from leanpage.api.document import Document, as_instance_of
+from leanpage.document.model import DocumentData, Page
 from leanpage.executors.packing import unpack
 from leanpage.executors.stores import SavedPage
 from leanpage.layout.document import finished
 from leanpage.layout.draft import PageDraft
+from leanpage.server.inputs import plain_name
+from leanpage.server.worker_tasks import WriteOnOriginal, written
 from leanpage.writers.figures import linked_figures
 from leanpage.writers.html import block_html
 from leanpage.writers.registry import WRITERS, writer_named
@@ -25,6 +29,7 @@ if TYPE_CHECKING:
     Format = str
 else:
     Format = Literal[tuple(MEDIA_TYPES)]
+_ZIPPED = ("md", "html", "json", "chunks")
 _SHOWN = ("kind", "text", "box", "reader", "confidence", "reason", "level", "marker", "notes", "locator")
 
 
@@ -33,14 +38,23 @@ class Download:
     name: str
     media_type: str
     data: bytes
+    notes: tuple[str, ...] = ()  # what its writer had to say
 
 
-def rendered(document: Document, format_: Format) -> Download:
-    stem = stem_of(document.source)
+def rendered(document: Document, format_: Format, opened: Callable[[], AbstractContextManager[Conversion]]) -> Download:
+    """`opened` gives the file that the document was read from, for a format that needs it."""
+    stem = stem_of(plain_name(document.source))
     if format_ == ZIP:
         return Download(f"{stem}.zip", MEDIA_TYPES[ZIP], _zipped(document, stem))
     writer = writer_named(format_)
-    return Download(stem + writer.ending, writer.media_type, b"".join(writer.write(document, document.pages)))
+    if writer.needs_original:
+        with opened() as conversion:
+            data, notes = conversion.run(
+                WriteOnOriginal(conversion.file, as_instance_of(document, DocumentData), writer)
+            )
+    else:
+        data, notes = written(document, writer, None)
+    return Download(stem + writer.ending, writer.media_type, data, tuple(notes))
 
 
 def stem_of(name: str) -> str:
@@ -93,6 +107,6 @@ def _zipped(document: Document, stem: str) -> bytes:
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in (figure for page in document.pages for figure in linked_figures(page, stem)):
             archive.writestr(stem + name, data, zipfile.ZIP_STORED)
-        for writer in WRITERS:
+        for writer in map(writer_named, _ZIPPED):
             archive.writestr(stem + writer.ending, b"".join(writer.write(document, document.pages)))
     return file.getvalue()

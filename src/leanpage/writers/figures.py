@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from leanpage.document.model import Image, Page
 
 FOLDER_SUFFIX = "_files"
+NO_OVERLAY = "no overlay was drawn, as it has no printed pages"
 _ENDINGS = {"image/png": ".png", "image/jpeg": ".jpg"}
 
 

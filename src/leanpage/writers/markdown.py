@@ -23,6 +23,7 @@ _SPECIAL = re.compile(
     r"|\](?=[(:])|\[(?=\^)"
 )
 _PLAIN = re.compile(r"[^*`$~\\_<&\[\]\n]*")
+_AROUND_STARS = " \n.,;:?()“”"
 _ENTITIES = {"<": "&lt;", "&": "&amp;"}
 _BLOCK_START = re.compile(r"#{1,6}(?= |$)|>|[-+](?= |$)|[-=|:][-=|: ]*$")
 _NOTE_BEFORE_SIGN = re.compile(r"(\[\^[\w-]+\])(?=[(:])")  # which would make it a link, or the note itself
@@ -131,7 +132,7 @@ def _can_be_written(text: str, mark: Mark) -> bool:
         is_own_address = text[mark.start : mark.end].rstrip("/.,;") == (mark.url or "").rstrip("/")
         return not is_own_address and before != "!" and not re.search(r"[\[\]]", text[mark.start : mark.end])
     # Inside a word, stars may be shown as stars.
-    return mark.style not in (MarkStyle.BOLD, MarkStyle.ITALIC) or not (before + after).strip()
+    return mark.style not in (MarkStyle.BOLD, MarkStyle.ITALIC) or not (before + after).strip(_AROUND_STARS)
 
 
 def _escape(text: str, plain: str = "") -> str:

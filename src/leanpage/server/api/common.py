@@ -127,7 +127,8 @@ def event(data: Any) -> bytes:
 
 
 def sent(download: Download, headers: Mapping[str, str] | None = None) -> Response:
-    return Response(download.data, 200, {**attachment(download.name), **(headers or {})}, download.media_type)
+    notes = {"X-Leanpage-Note": "; ".join(download.notes)} if download.notes else {}
+    return Response(download.data, 200, {**attachment(download.name), **notes, **(headers or {})}, download.media_type)
 
 
 def usage_headers(usage: Usage, is_partial: bool | None = None) -> dict[str, str]:

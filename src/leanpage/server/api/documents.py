@@ -46,12 +46,12 @@ async def _answer(caller: Caller, shape: type[FileOrder], name: str) -> Response
         task = await run_in_threadpool(service.task, caller.owner, order_of(body, name))
 
         def work() -> Response:
-            result = task.run(Named(caller, body)())
+            result = task.run(given := Named(caller, body)())
             headers = usage_headers(task.usage, result.is_partial)
             with service.metrics.stages.labels("render").time():
                 if answer := result.extraction or result.estimate:
                     return Response(answer.to_json(), 200, headers, JSON)
                 assert result.document and isinstance(body, ConvertOrder)
-                return sent(rendered(result.document, body.to), headers)
+                return sent(rendered(result.document, body.to, lambda: task.open(given)), headers)
 
         return await caller.run(service.documents, work, task.cancellation)

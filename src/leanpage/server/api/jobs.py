@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Header, Path, Query
@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
+from leanpage.api.conversion import Conversion
 from leanpage.api.document import Document
 from leanpage.document.model import Page, Status, Usage
 from leanpage.executors.inputs import Input
@@ -112,7 +113,8 @@ async def get_result(caller: Caller, job_id: str, to: Format | None = None) -> R
         with caller.service.metrics.stages.labels("render").time():
             if job.task == ESTIMATE or (job.task == EXTRACT and to is None):
                 return sent(Download(f"{stem_of(job.name)}.{job.task}.json", JSON, path(job.id, ANSWER).read_bytes()))
-            return sent(rendered(Document.from_json(path(job.id, DOCUMENT).read_bytes()), to or "json"))
+            document = Document.from_json(path(job.id, DOCUMENT).read_bytes())
+            return sent(rendered(document, to or "json", lambda: _opened(caller, job)))
 
     return await caller.run(caller.service.results, work)
 
@@ -134,11 +136,11 @@ async def get_page_picture(
         job = _job(caller, job_id)
         view = json.loads(service.store.page(job, number))
         page = Page(number, view["width"], view["height"], Status(view["status"]), rotation=view["rotation"])
-        if not page.width:
+        if page.status is Status.FAILED:
             raise RefusalError(409, "page_failed", f"the page failed: {view['reason']}")
-        password = service.jobs.passwords.get(job.id, service.converter.options.reading.password)
-        given = Input(job.name, job.size, service.store.path(job.id))
-        with service.converter.open(given, None, options=Options().updated(password=password)) as conversion:
+        if not page.width:
+            raise RefusalError(409, "no_picture", "the page has no picture, as it is not from a PDF or a picture")
+        with _opened(caller, job) as conversion:
             image = conversion.run(DrawPage(conversion.file, page, pixels))
         return Response(image.data, media_type=image.media_type)
 
@@ -173,6 +175,13 @@ async def _events(caller: Caller, job_id: str, turn: int) -> AsyncIterator[bytes
                 await asyncio.wait_for(changed.wait(), KEEP_ALIVE_SECONDS)
             except TimeoutError:
                 yield KEEP_ALIVE
+
+
+def _opened(caller: Caller, job: Job) -> AbstractContextManager[Conversion]:
+    service = caller.service
+    password = service.jobs.passwords.get(job.id, service.converter.options.reading.password)
+    options = Options().updated(password=password, encoding=json.loads(job.request)["options"].get("encoding"))
+    return service.converter.open(Input(job.name, job.size, service.store.path(job.id)), None, options=options)
 
 
 def _job(caller: Caller, job_id: str) -> Job:

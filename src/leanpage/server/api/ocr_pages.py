@@ -86,7 +86,7 @@ class Pages:
                 return Block(Kind.FIGURE, "", block.box, block.reader, image=Image("", path=name))
         if block.kind is not Kind.FIGURE:
             return block
-        is_small = min(box.width, box.height) * scale < (options.image_min_size or 0)
+        is_small = bool(block.box) and min(box.width, box.height) * scale < (options.image_min_size or 0)
         if not block.image or not block.image.data or is_small or self._figures == options.image_limit:
             entry["type"] = "text"  # an image's block must name its image
             return replace(block, image=None)

@@ -30,18 +30,33 @@ _NAMES = {
     Kind.HEADER: "header",
     Kind.FOOTER: "footer",
 }
+_IN_A_CELL = {"•": "-"}
 _MOST_COLUMN_SPAN = 1000  # as in a browser
 
 
 def page_of(root: Element, number: int = 1, pictures: Pictures = lambda _: None, place: str = "") -> Page:
     """`place` starts each locator. Raises InputError."""
-    notes = {id_: markup.text_of(link).strip("[]() \n") for link in root.iter("a") if (id_ := markup.cited_note(link))}
-    labels = {id_: (label or str(at), f"#{number}-{at}") for at, (id_, label) in enumerate(notes.items(), 1)}
-    blocks, counts = _Reader(_Shared(pictures, labels, Counter()), 0).blocks_in(root), Counter[str]()
+    blocks, counts = _Reader(_Shared(pictures, _notes(root, number), Counter()), 0).blocks_in(root), Counter[str]()
     for block in blocks:
         counts[name := _NAMES.get(block.kind, "paragraph")] += 1
         block.locator = f"{place}{name} {counts[name]}"
     return stated_page(number, blocks)
+
+
+def _notes(root: Element, page: int) -> dict[Element, tuple[str, str]]:
+    """The label and the address of each, by its element and by each link that cites it."""
+    links = [(link, id_) for link in root.iter("a") if (id_ := markup.cited_note(link))]
+    targets = {one.get("id") or one.get("name"): one for one in root.iterfind(".//*")} if links else {}
+    notes, count = dict[Element, tuple[str, str]](), 0
+    for link, target in ((link, targets[id_]) for link, id_ in links if id_ in targets):
+        note = next((one for one in (target, *target.iterancestors()) if one.tag in markup.BLOCKS), root)
+        for way_back in (one for one in note.iter("a") if one.get("href") == f"#{link.get('id')}"):
+            way_back.set("role", "doc-backlink")
+        if note not in notes:
+            count += 1
+            notes[note] = markup.text_of(link).strip("[]() \n") or str(count), f"#{f'{page}-' * (page > 1)}{count}"
+        notes[link] = notes[note]
+    return notes
 
 
 def stated_page(number: int, blocks: list[Block]) -> Page:
@@ -54,7 +69,7 @@ def stated(kind: Kind, text: str, locator: str | None = None) -> Block:
 
 class _Shared(NamedTuple):
     pictures: Pictures
-    notes: dict[str, tuple[str, str]]  # the label and the address of each, by its element's id
+    notes: dict[Element, tuple[str, str]]
     counts: Counter[str]
 
 
@@ -107,7 +122,7 @@ class _Reader:
         inner, note = outer._replace(styles=outer.styles + markup.styles_of(element)), None
         if (kind := markup.kind_of(element)) and outer.kind not in (Kind.HEADER, Kind.FOOTER, Kind.FOOTNOTE):
             inner = inner._replace(kind=kind, level=markup.HEADINGS.get(str(element.tag)), item=None)
-        elif note := self._shared.notes.get(element.get("id", "")) if element.tag in markup.BLOCKS else None:
+        elif note := self._shared.notes.get(element):
             inner = inner._replace(kind=Kind.FOOTNOTE, item=element)
         elif element.tag in markup.LISTS and outer.kind is not Kind.FOOTNOTE:
             inner = inner._replace(depth=outer.depth + 1, markers=markup.markers_of(element), item=None)
@@ -141,7 +156,7 @@ class _Reader:
         elif tag == "select":
             chosen = [one for one in element.iter("option") if one.get("selected") is not None]
             runs.add(", ".join(map(markup.text_of, chosen or list(element.iter("option"))[:1])))
-        elif note := self._shared.notes.get(markup.cited_note(element) or ""):
+        elif tag == "a" and (note := self._shared.notes.get(element)):
             runs.add_verbatim(note[0], ((MarkStyle.FOOTNOTE, note[1]), (MarkStyle.SUPERSCRIPT, None)))
         else:
             return False
@@ -224,7 +239,7 @@ class _Reader:
             elif block.kind is Kind.FORMULA:
                 runs.add_verbatim(block.text, ((MarkStyle.MATH, None),))
             else:
-                runs.add(f"{'-' if block.marker == '•' else block.marker} " if block.marker else "")
+                runs.add(f"{_IN_A_CELL.get(block.marker, block.marker)} " if block.marker else "")
                 runs.add_marked(block.text.replace("\t", " "), block.marks)
         down = min(markup.whole_number(source, "rowspan", 1) or rows_left, rows_left)
         across = min(markup.whole_number(source, "colspan", 1) or 1, _MOST_COLUMN_SPAN)

@@ -26,8 +26,8 @@ _STYLES = {
     MarkStyle.BOLD: (("b", "strong"), re.compile(r"font-weight\s*:\s*(?:bold|[6-9]00)")),
     MarkStyle.ITALIC: (("i", "em"), re.compile(r"font-style\s*:\s*italic")),
     MarkStyle.STRUCK: (("s", "strike", "del"), re.compile("line-through")),
-    MarkStyle.SUPERSCRIPT: (("sup",), re.compile(r"vertical-align\s*:\s*super")),
-    MarkStyle.SUBSCRIPT: (("sub",), re.compile(r"vertical-align\s*:\s*sub")),
+    MarkStyle.SUPERSCRIPT: (("sup",), re.compile(r"vertical-align\s*:\s*super|(?<![\w-])top\s*:\s*-0?\.[2-5]\d*em")),
+    MarkStyle.SUBSCRIPT: (("sub",), re.compile(r"vertical-align\s*:\s*sub|(?<![\w-])top\s*:\s*0?\.[2-5]\d*em")),
 }
 _KINDS = {"pre": Kind.CODE, "caption": Kind.CAPTION, "figcaption": Kind.CAPTION, "nav": Kind.HEADER}
 _ROLES = {"navigation": Kind.HEADER, "doc-pageheader": Kind.HEADER, "doc-pagefooter": Kind.FOOTER}
@@ -52,7 +52,7 @@ def text_of(element: Element) -> str:
 
 
 def is_hidden(element: Element) -> bool:
-    """A style sheet is not read, so only what an element says of itself counts."""
+    """Only what an element says of itself counts, since a style sheet may hide it on some screens alone."""
     if element.tag in _UNSHOWN or not element.attrib:
         return element.tag in _UNSHOWN
     is_way_back = element.get("role") == "doc-backlink" or bool(classes_of(element) & _BACK_CLASSES)
@@ -67,9 +67,26 @@ def _wraps_math(element: Element) -> bool:
 
 def styles_of(element: Element) -> tuple[Style, ...]:
     css = element.get("style", "").lower()
-    found = [(style, None) for style, (tags, rule) in _STYLES.items() if element.tag in tags or rule.search(css)]
+    found = [
+        (style, None) for style, (tags, rule) in _STYLES.items() if element.tag in tags or (css and rule.search(css))
+    ]
     url = element.get("href", "").strip() if element.tag == "a" else ""
     return (*found, (MarkStyle.LINK, url)) if url and not url.startswith("#") else tuple(found)
+
+
+def apply_style_sheet(root: Element, css: str) -> None:
+    """Only its rules for a class of span, by which word processors mark raised, struck and bold text."""
+    rules = dict[str, str]()
+    for rule in re.sub(r"(?s)/\*.*?(?:\*/|$)", "", css).split("}"):
+        selectors, _, declared = rule.partition("{")
+        kept = ";".join(found[0] for _, pattern in _STYLES.values() if (found := pattern.search(declared.lower())))
+        for selector in selectors.split(",") if kept and "{" not in declared else ():
+            rules[selector.strip().removeprefix("span")] = kept
+    for span in root.iter("span") if rules else ():
+        span.set(
+            "style",
+            ";".join([*(rules.get(f".{name}", "") for name in sorted(classes_of(span))), span.get("style", "")]),
+        )
 
 
 def kind_of(element: Element) -> Kind | None:
@@ -88,7 +105,8 @@ def cited_note(element: Element) -> str | None:
     if element.tag != "a" or not (url := element.get("href", "")).startswith("#"):
         return None
     around = classes_of(element).union(*map(classes_of, itertools.islice(element.iterancestors(), 1)))
-    return url[1:] if element.get("role") == "doc-noteref" or around & _NOTE_CLASSES else None
+    is_mark = element.get("role") == "doc-noteref" or element.get("epub:type") == "noteref"
+    return url[1:] if is_mark or around & _NOTE_CLASSES else None
 
 
 def whole_number(element: Element, name: str, default: int) -> int:

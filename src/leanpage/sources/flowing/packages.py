@@ -73,6 +73,10 @@ def _open_zip(archive: zipfile.ZipFile) -> FlowingFile:
         from leanpage.sources.flowing.sheets.ods import open_ods
 
         return open_ods(archive)
+    if kinds[0] == "epub":
+        from leanpage.sources.flowing.epub import open_epub
+
+        return open_epub(archive)
     from leanpage.sources.flowing.office import documents, zipped
 
     return documents.opened(zipped.prepared(archive, kinds[0]), kinds[0])

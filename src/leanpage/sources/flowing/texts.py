@@ -10,7 +10,7 @@ from leanpage.document.model import Block, Kind, Metadata, Page
 from leanpage.errors import InputError
 from leanpage.sources.flowing.blocks import page_of, stated, stated_page
 from leanpage.sources.flowing.limits import MAX_TEXT_BYTES, whole
-from leanpage.sources.flowing.markup import Element
+from leanpage.sources.flowing.markup import Element, apply_style_sheet, text_of
 from leanpage.sources.flowing.runs import printable
 from leanpage.sources.protocol import OpenOptions, StatedFile
 from leanpage.textfiles import document_text
@@ -59,7 +59,9 @@ def parsed_html(text: str) -> Element:
     root = etree.fromstring(re.sub(r"(?i)</(?:body|html)\s*>", "", text).encode(errors="replace"), parser)
     if any("depth" in error.message for error in parser.error_log.filter_from_fatals()):
         raise InputError("its elements lie within each other more than the limit of 2,048 deep")
-    return etree.Element("html") if root is None else root
+    root = etree.Element("html") if root is None else root
+    apply_style_sheet(root, "".join(map(text_of, root.iter("style"))))
+    return root
 
 
 @cache

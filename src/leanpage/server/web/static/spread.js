@@ -20,13 +20,14 @@ export class Spread {
 
   constructor(page, signal) {
     this.#signal = signal;
-    this.#sheet = page.width ? new Sheet(page, signal) : null; // a page that failed may have no size
+    this.#sheet = page.width ? new Sheet(page, signal) : null; // a failed page or an office file has no size
     if (this.#sheet) whenNear(this.node, signal, this.#sheet.load);
     this.node.dataset.page = page.number;
     const pictureSide = element("div", { class: "picture-side" }, this.#about, this.#sheet?.node);
     const result = element("div", { class: "result" }, this.#notices, this.#blocks);
     const textSide = element("div", { class: "text-side" }, this.#title, result);
     fill(this.node, pictureSide, textSide);
+    this.node.classList.toggle("flowing", !page.width);
     this.node.onpointerleave = () => this.#light(this.#pairs.find(({ node }) => node === document.activeElement));
     this.update(page);
   }
@@ -40,8 +41,8 @@ export class Spread {
   }
 
   drawWords() {
-    const { number, status, reason, notes } = this.page;
-    this.#title.textContent = word("page", { number });
+    const { number, status, reason, notes, attachment } = this.page;
+    this.#title.textContent = dotted(word("page", { number }), attachment);
     this.#sheet?.relabel();
     fill(
       this.#notices,
@@ -101,9 +102,9 @@ export class Spread {
   }
 }
 
-const areaOf = ([left, top, right, bottom]) => (right - left) * (bottom - top);
+const areaOf = (box) => (box ? (box[2] - box[0]) * (box[3] - box[1]) : 0);
 
-function factsOf({ reader, confidence, reason, usage, notes }) {
+function factsOf({ reader, confidence, reason, usage, notes, locator }) {
   const sureness = confidence != null && word("confidence", { share: percent(confidence) });
-  return dotted(sureness, usage && spentOn(usage), reader !== "text" && reason, ...notes);
+  return dotted(locator, sureness, usage && spentOn(usage), reader !== "text" && reason, ...notes);
 }

@@ -24,7 +24,7 @@ export class Values {
     this.counts = { count: this.#rows.length, found: this.#rows.filter((row) => row.value !== null).length };
     const items = this.#rows.map((row) => this.#item(row));
     fill(byId("values"), items);
-    const first = this.#rows.find((row) => row.evidence?.page);
+    const first = this.#rows.find((row) => row.evidence?.page && !row.evidence.locator);
     if (first) this.#showPage(first.evidence.page).catch(complain);
   }
 
@@ -57,11 +57,12 @@ export class Values {
       fill(row.panel);
     }
     if (!chosen) return;
-    const { page, box, text, reader } = chosen.evidence;
+    const { page, box, text, reader, locator } = chosen.evidence;
     const chip = element("span", { class: "chip", "data-reader": reader }, named("reader", reader));
     const where = page ? word("page", { number: page }) : word("notPrinted");
     const quoted = element("q", {}, isolated(text));
-    fill(chosen.panel, element("p", {}, chip, ` · ${dotted(where, word("printedAs"))} `, quoted));
+    fill(chosen.panel, element("p", {}, chip, ` · ${dotted(where, locator, word("printedAs"))} `, quoted));
+    if (locator) return void fill(byId("evidence-sheet"));
     const sheet = page && (await this.#showPage(page));
     if (!sheet || !box || this.#chosen !== chosen) return;
     chosen.box.classList.add("lit");

@@ -22,7 +22,7 @@ export default {
 
   files: "Files",
   dropFiles: "Drop files, or choose them",
-  limits: "PDFs and pictures, up to {size} MB. Kept for {hours} h.",
+  limits: "PDFs, pictures, office files and mail, up to {size} MB. Kept for {hours} h.",
   mode: "Mode",
   "mode.fast": "Fast",
   "mode.auto": "Auto",
@@ -60,6 +60,7 @@ export default {
   password: "The file's password",
   unlock: "Unlock",
   download: "Download",
+  searchablePdf: "Searchable PDF",
   chunks: "Chunks",
 
   free: "Free",

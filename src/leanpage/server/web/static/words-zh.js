@@ -22,7 +22,7 @@ export default {
 
   files: "文件",
   dropFiles: "拖入文件，或点击选择",
-  limits: "PDF 或图片，最大 {size} MB，保留 {hours} 小时。",
+  limits: "PDF、图片、办公文档或邮件，最大 {size} MB，保留 {hours} 小时。",
   mode: "模式",
   "mode.fast": "快速",
   "mode.auto": "自动",
@@ -60,6 +60,7 @@ export default {
   password: "文件密码",
   unlock: "解锁",
   download: "下载",
+  searchablePdf: "可搜索的 PDF",
   chunks: "分块",
 
   free: "免费",

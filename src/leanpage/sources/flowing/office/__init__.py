@@ -1,4 +1,4 @@
-"""Word processors' files, slides and e-books, through anydoc.
+"""Word processors' files and slides, through anydoc.
 
 anydoc keeps hidden and deleted text, and does not tell of raised text or where a slide starts, so that 10³ would be
 read as 103. Each format is therefore prepared first: what would not print is taken out, and the rest is marked by

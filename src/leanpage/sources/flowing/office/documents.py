@@ -151,4 +151,4 @@ class _Writer:
 
 def _latex(source: str | None) -> str:
     """anydoc spells a caret in a way that holds a backquote, which Markdown cannot carry in a formula."""
-    return (source or "").replace(r"\char`^", r"\textasciicircum{}").replace(r"\char`~", r"\textasciitilde{}")
+    return (source or "").replace(r"\char`^", "^")

@@ -7,6 +7,7 @@ from leanpage.errors import InputError
 from leanpage.sources.flowing.office import LEVEL, LOWERED, RAISED, Prepared
 
 _TOKEN = re.compile(rb"\\([a-z]+)(-?\d+)? ?|(\\'..|\\[\\{}~_]|[^\\{}\r\n]+)|\\.|.", re.S)
+_TITLE_STYLE = re.compile(rb" (Title;\})")
 _SCRIPTS = {b"super": RAISED, b"sub": LOWERED, b"nosupersub": LEVEL}
 _HIDING = {b"deleted": "tracked deletions", b"v": "hidden text"}
 _PRINTED = frozenset((b"u", b"tab", b"emdash", b"endash", b"lquote", b"rquote", b"ldblquote", b"rdblquote", b"bullet"))
@@ -50,5 +51,5 @@ def prepared(data: bytes) -> Prepared:
         parts.append(data[token.start() : at])
     if len(states) > 1:
         raise InputError("the file is cut short")
-    result.data = b"".join(parts)
+    result.data = _TITLE_STYLE.sub(rb"\\outlinelevel0 \1", b"".join(parts), count=1)
     return result

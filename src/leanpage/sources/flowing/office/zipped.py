@@ -20,7 +20,7 @@ _WORD_SCRIPTS = {"superscript": RAISED, "subscript": LOWERED}
 
 def prepared(archive: zipfile.ZipFile, kind: str) -> Prepared:
     result, packed = Prepared(metadata=metadata_of(archive)), io.BytesIO()
-    prepare = {"docx": _docx, "pptx": _pptx, "epub": _epub}.get(kind, _open_document)
+    prepare = {"docx": _docx, "pptx": _pptx}.get(kind, _open_document)
     changed = {name: etree.tostring(root, encoding="utf-8") for name, root in prepare(archive, result)}
     with zipfile.ZipFile(packed, "w") as copy:
         for name in dict.fromkeys(part.filename for part in parts_of(archive)):
@@ -132,14 +132,13 @@ def _open_document(archive: zipfile.ZipFile, result: Prepared) -> Changed:
             remove(comment)
     for element in list(content.iter("{*}span", "{*}p", "{*}h")):
         position, style = setting(element, "text-position").split(), styles.get(attribute(element, "style-name") or "")
+        is_title = {attribute(style, "name"), attribute(style, "parent-style-name")} & {"Title", "Subtitle"}
         if setting(element, "display") == "none":
             result.left_out.add("hidden text")
             remove(element)
         elif position and position[0].strip("0%"):
             _enclose(element, LOWERED if position[0].startswith(("sub", "-")) else RAISED)
-        elif "Title" in (attribute(style, "name"), attribute(style, "parent-style-name")) and str(element.tag).endswith(
-            "}p"
-        ):
+        elif is_title and str(element.tag).endswith("}p"):
             element.tag = str(element.tag)[:-1] + "h"
     for tag, lines in (("header", result.headers), ("footer", result.footers)):
         for paragraph in shared.iterfind(f"{{*}}master-styles/*/{{*}}{tag}//{{*}}p"):
@@ -155,15 +154,3 @@ def _open_document(archive: zipfile.ZipFile, result: Prepared) -> Changed:
             end = etree.SubElement(end, f"{{{space}}}{tag}")
         end.text = SLIDE_END
     yield "content.xml", content
-
-
-def _epub(archive: zipfile.ZipFile, _result: Prepared) -> Changed:
-    for name in archive.namelist():
-        if name.lower().endswith((".xhtml", ".html", ".htm")) and b"<su" in archive.read(name):
-            try:
-                root = parsed(archive, name)
-            except etree.XMLSyntaxError:  # anydoc is more forgiving
-                continue
-            for element in root.iter("{*}sup", "{*}sub"):
-                _enclose(element, RAISED if str(element.tag).endswith("sup") else LOWERED)
-            yield name, root
