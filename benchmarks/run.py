@@ -15,13 +15,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+import searchable
 from timing import Run, timed
 from tools import BASELINE, WHOLE_PAGES, command_for, score, serving, tools_for
 
 import leanpage
 
 SUITES = "pages,tables,scans,layout,tables-latex,olm-margins,olm-columns,olm-tables,olm-math"
-SUITES += ",olm-old-math,olm-tiny,olm-letters,photos,manuscripts,tables-pmc"
+SUITES += ",olm-old-math,olm-tiny,olm-letters,photos,manuscripts,tables-pmc,office"
 HEADER = "| Suite | Tool | Score | Seconds | Time over `fast`'s | Tokens | Peak MiB |\n|---|---|---|---|---|---|---|"
 
 
@@ -122,8 +123,10 @@ def main() -> None:
             few, tools = part_of(first, given.llama_files, Path(scratch)), [*tools_for(first)[:2], WHOLE_PAGES]
             rows += measured(f"{given.llama_files} of `{first.name}`", few, tools, 1, given)
         one = measured(f"1 of `{first.name}`", part_of(first, 1, Path(scratch)), tools_for(first), 5, given)
+    more = [line for suite in suites if suite.name == "scans" for line in ("", *searchable.table_for(suite))]
+    print("\n".join(more))
     given.output.mkdir(parents=True, exist_ok=True)
-    (given.output / "benchmarks.md").write_text("\n".join([HEADER, *map(str, rows + one), ""]), "utf-8")
+    (given.output / "benchmarks.md").write_text("\n".join([HEADER, *map(str, rows + one), *more, ""]), "utf-8")
     plot(rows, given.output / "benchmarks.png")
     print(f"The table and the plot are in {given.output}.", file=sys.stderr)
 

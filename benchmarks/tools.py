@@ -23,7 +23,7 @@ MODES = {BASELINE: "fast", AUTO: "auto", WHOLE_PAGES: "full"}
 
 def keeps_furniture(suite: str) -> bool:
     """Whether its truth has the headers and footers."""
-    return not suite.startswith("olm-") and suite not in ("photos", "manuscripts", "tables-pmc")
+    return not suite.startswith("olm-") and suite not in ("photos", "manuscripts", "tables-pmc", "office")
 
 
 def score(suite: Path, outputs: Path, scorer: Path) -> float:
@@ -35,7 +35,10 @@ def score(suite: Path, outputs: Path, scorer: Path) -> float:
 
 
 def tools_for(suite: Path) -> list[str]:
-    if suite.name == "layout":  # scored from leanpage's own JSON
+    if suite.name in (
+        "layout",
+        "office",
+    ):  # the first is scored from leanpage's own JSON; no peer here reads the second
         return [BASELINE, AUTO]
     if all(path.suffix.lower() == ".pdf" for path in (suite / "input").iterdir()):
         return [BASELINE, AUTO, "pymupdf4llm", "liteparse"]

@@ -31,7 +31,8 @@ def test_a_text_that_mentions_the_header_is_no_pdf(text):
         leanpage.convert(text)
     put("in/notes.txt", text)
     put("in/a.pdf", numbered(1))
-    assert (run("in", "-o", "out", "--mode", "fast").status, list(outputs())) == (0, ["a.md"])
+    assert (run("in", "-o", "out", "--mode", "fast").status, sorted(outputs())) == (0, ["a.md", "notes.md"])
+    assert b"%PDF-1." in outputs()["notes.md"]
 
 
 @pytest.mark.parametrize(
@@ -66,7 +67,7 @@ def test_the_command_takes_an_added_source_and_writer():
     assert (chunk["pages"], chunk["boxes"]) == ([1, 2], [])
     saved = leanpage.Document.load("out/memo.json")
     assert saved.to_markdown() == written["memo.md"].decode() and "| Oak | 12 |" in saved.to_markdown()
-    assert leanpage.extract(saved, ["total:number"]).is_partial  # its text cannot be searched yet, and it says so
+    assert leanpage.extract(saved, ["oak:number"], mode="fast").evidence["/oak"]["locator"] == "line 2, row 1, column 2"
 
 
 @pytest.mark.slow

@@ -54,7 +54,7 @@ def test_output_is_utf8_on_any_console():
 def test_a_folder_is_mirrored_and_no_output_replaces_another():
     for name in ("in/a.pdf", "in/a.PNG", "in/b.v2.pdf", "in/报告 1/no ending", "in/._a.pdf"):
         put(name)
-    put("in/notes.txt", b"not a document")
+    put("in/notes.log", b"not a document")
     Path("in/loop").symlink_to(Path("in").resolve())
     assert run("in", put("other/b.v2.pdf"), "-o", "out")[0] == 0
     assert written() == [

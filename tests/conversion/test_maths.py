@@ -13,7 +13,7 @@ from leanpage.document.geometry import Box
 from leanpage.document.model import Block, Kind, Mark, MarkStyle, Page, Reader, Status
 from leanpage.layout.maths.structures import Reading
 from leanpage.pipeline.regions.latex_cleanup import with_alphabets_of, with_named_matrices
-from leanpage.sources.opening import open_source
+from leanpage.sources.opening import open_paged
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_texs_large_signs_are_known_by_their_codes():
     font = "/BaseFont /CMEX10 /FirstChar 88 /LastChar 88 /Widths [1444]"
     font += " /Encoding << /Differences [88 /summationdisplay] >>"
     pdf = raw_pdf(b"BT /F 12 Tf 280 600 Td (XX) Tj ET", font)
-    with open_source(pdf, None) as file, file.page(1) as page:
+    with open_paged(pdf, None) as file, file.page(1) as page:
         assert [glyph.text for entry in page.layer.visible for glyph in page.glyphs(entry.word)] == ["∑", "∑"]
 
 

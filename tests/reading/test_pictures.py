@@ -11,7 +11,7 @@ from making import OTHER_PROSE, PROSE, Pdf, blocks, encoded, texts
 from PIL import Image, ImageDraw, ImageOps
 
 import leanpage
-from leanpage.sources.opening import open_source
+from leanpage.sources.opening import open_paged
 
 pytestmark = pytest.mark.slow
 
@@ -144,7 +144,7 @@ def test_a_very_large_picture_is_read_at_half_its_size(monkeypatch, mode, format
     monkeypatch.setattr("leanpage.sources.pictures.file.MOST_READ_PIXELS", 50_000)
     picture = Image.new("L", (400, 200), 255)
     picture.paste(0, (0, 0, 200, 200))
-    with open_source(encoded(picture.convert(mode), format_), None) as file:
+    with open_paged(encoded(picture.convert(mode), format_), None) as file:
         for _ in range(2):
             with file.page(1) as page:
                 pixels = page.render(page.box, 1)

@@ -1,11 +1,19 @@
 """Office files as LibreOffice writes them, from flat OpenDocument sources."""
 
 import base64
+import io
+import os
+import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
+import pytest
 from making import Pdf, encoded
+
+from leanpage.api.converter import InternalConverter
+from leanpage.batch.outputs import Convert, OutputFiles
+from leanpage.executors.inputs import input_of
+from leanpage.options import resolve_options
 
 _SPACES = {
     name: f"urn:oasis:names:tc:opendocument:xmlns:{urn}:1.0"
@@ -22,10 +30,10 @@ PICTURED = "Harbour dues are 4120 crowns"
 
 
 def libreoffice(paths, to, folder):
-    """Converts the files into the folder. Each call has a profile of its own, so that calls may run side by side."""
-    with tempfile.TemporaryDirectory() as profile:
-        line = ["soffice", f"-env:UserInstallation={Path(profile).as_uri()}", "--headless", "--convert-to", to]
-        subprocess.run([*line, "--outdir", folder, *paths], check=True, capture_output=True, timeout=300)
+    """Converts the files into the folder. Its profile lies there too, so that tests may run side by side."""
+    profile = Path(folder, ".profile").absolute().as_uri()
+    line = ["soffice", f"-env:UserInstallation={profile}", "--headless", "--convert-to", to, "--outdir", folder]
+    subprocess.run([*line, *paths], check=True, capture_output=True, timeout=300)
 
 
 def picture():
@@ -191,7 +199,7 @@ style:family="drawing-page"><style:drawing-page-properties presentation:visibili
 KINDS = {
     "report.fodt": (report, ("docx", "doc", "odt", "rtf", "epub", "html")),
     "dues.fods": (workbook, ("xlsx", "xls", "ods")),
-    "plans.fodp": (slides, ("pptx", "odp", "ppt")),
+    "plans.fodp": (slides, ("pptx", "odp")),
 }
 
 
@@ -200,3 +208,21 @@ def write_all(folder):
         (folder / name).write_text(source())
         for ending in endings:
             libreoffice([folder / name], ending, folder)
+
+
+def needs(*programs):
+    if missing := [program for program in programs if not shutil.which(program)]:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{missing[0]} is not installed")
+
+
+def written(source, *formats, **options):
+    """The files of `convert -o`, by what follows their stem, and the notes. It starts no process."""
+    command = OutputFiles(Convert(formats), "result")
+    with (
+        InternalConverter(resolve_options(mode="fast", **options)) as converter,
+        converter.open(input_of(source), None) as conversion,
+    ):
+        conversion.read(command.requirements)
+        made = conversion.assemble(command)
+    tail = io.BytesIO(made.tail)
+    return {ending: tail.read(size) for ending, size in made.sizes}, made.notes

@@ -90,6 +90,7 @@ def _check_grid(table: Table) -> None:
     if not (
         table.cells
         and inside
+        and (len(table.sheet_rows), len(table.sheet_columns)) in ((0, 0), (table.rows, table.columns))
         and sum(cell.row_span * cell.column_span for cell in table.cells) == table.rows * table.columns
     ):
         raise ValueError("a table's cells do not fill its rows and columns")

@@ -104,7 +104,8 @@ class Assemble(Generic[R]):
 
     def run(self, context: TaskContext) -> R:
         document, pages = self._finished(context)
-        document.include_headers_footers, model = self.include_headers_footers, context if self.with_model else None
+        document.include_headers_footers = self.include_headers_footers or self.info.shows_furniture
+        model = context if self.with_model else None
         with closing(pictures_of(self.file, context)) as pictures:
             pages, shown = _with_usage_added(pages, document), pictures if self.info.saved_from is None else None
             return self.output.make(Assembly(document, pages, shown, self.file.options, model, context.channel))

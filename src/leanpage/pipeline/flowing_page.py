@@ -4,6 +4,7 @@ import io
 from contextlib import closing, suppress
 from dataclasses import replace
 
+from leanpage.document.content import UNREAD
 from leanpage.document.model import Block, Image, Kind, MarkStyle, Page, Status
 from leanpage.document.text import word_count
 from leanpage.errors import InputError, PageError
@@ -66,7 +67,7 @@ class _Pictures:
             return [replace(figure, image=None) if figure.image else figure]
         if data in self._seen:
             return [replace(figure, image=(image := self._seen[data]) and replace(image))]
-        figure, blocks = replace(figure, image=None), []
+        figure, blocks = replace(figure, image=None, notes=[]), []
         try:
             if file := embedded_picture(io.BytesIO(data)):
                 with closing(file):
@@ -89,8 +90,10 @@ class _Pictures:
         self._wrong_words += words * (1 - (page.quality or 0))
         is_print = words >= FEW_WORDS or any(block.kind in (Kind.TABLE, Kind.FORMULA) for block in page.blocks)
         is_print &= any(block.kind is not Kind.FIGURE for block in page.blocks)
-        if page.reason:
-            (self._problems if is_print else figure.notes).append(f"in {figure.locator}, {page.reason}")
+        if page.reason:  # that a logo or a photo has a few unclear words is no fault of the page
+            is_only_unclear = (page.quality or 0) < self._reader.options.min_quality and ";" not in page.reason
+            is_trifle = is_only_unclear and not is_print and not any(UNREAD in block.text for block in page.blocks)
+            (figure.notes if is_trifle else self._problems).append(f"in {figure.locator}, {page.reason}")
         if is_print:
             return [_without_box(block, figure.locator) for block in page.blocks if block.text or block.usage]
         figure.text = "\n".join(filter(None, (block.text for block in page.blocks)))

@@ -25,6 +25,7 @@ class FileInfo:
     metadata: Metadata | None = None
     efforts: dict[int, float] = field(default_factory=dict)  # of a flowing file's pages, by their numbers
     saved_from: str | None = None  # for a saved document, the name of the file that it was read from
+    shows_furniture: bool = False
 
 
 def info_of(file: SourceFile, selection: PageSelection | None) -> FileInfo:
@@ -34,7 +35,8 @@ def info_of(file: SourceFile, selection: PageSelection | None) -> FileInfo:
         raise InputError(f"it has {len(numbers):,} pages, and the limit is {MAX_PAGES:,}; take a part with --pages")
     info = FileInfo(isinstance(file, PagedFile), numbers, [*notes, *file.notes], file.outline(), file.attachments())
     if isinstance(file, FlowingFile):
-        info = replace(info, efforts={number: file.effort(number) for number in numbers}, saved_from=file.saved_from)
+        efforts = {number: file.effort(number) for number in numbers}
+        info = replace(info, efforts=efforts, saved_from=file.saved_from, shows_furniture=file.shows_furniture)
     for number in numbers if isinstance(file, PagedFile) else ():
         if (pixels := paged(file).most_pixels(number)) > LARGE_PIXELS:
             info.large_pages[number] = pixels

@@ -121,6 +121,7 @@ class FlowingFile(SourceFile, ABC):
     """It states its own blocks, each with a `locator` and no box, so only the pictures in it need reading."""
 
     saved_from: str | None = None  # for a saved document, the name of the file that it was read from
+    shows_furniture = False  # a saved document says whether its headers and footers are rendered
 
     @abstractmethod
     def page(self, number: int) -> Page | AttachedPage:

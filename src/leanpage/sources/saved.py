@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 from leanpage.document.model import Attachment, DocumentData
 from leanpage.errors import InputError
+from leanpage.sources.flowing.limits import check_cells
 from leanpage.sources.protocol import OpenOptions, Sample, SourceFormat, StatedFile
 from leanpage.textfiles import decode
 
@@ -15,15 +16,25 @@ class SavedFile(StatedFile):
         from leanpage.document import storage
 
         document = storage.parse(stream.read())
-        if len({page.number for page in document.pages if page.number > 0}) < len(document.pages):
-            raise InputError("not a leanpage document: its pages do not each have a number of their own, from 1")
+        _check(document)
         if isinstance(path := getattr(stream, "name", None), str):
             load_figures(document, Path(path))
         super().__init__(document.pages, document.metadata, document.notes)
         self.saved_from, self._attachments = document.source, document.attachments
+        self.shows_furniture = document.include_headers_footers
 
     def attachments(self) -> list[Attachment]:
         return self._attachments
+
+
+def _check(document: DocumentData) -> None:
+    """It may come from anyone, and a server would hand out its figures under the types that it states."""
+    if len({page.number for page in document.pages if page.number > 0}) < len(document.pages):
+        raise InputError("not a leanpage document: its pages do not each have a number of their own, from 1")
+    for page in document.pages:
+        check_cells(sum(block.table.rows * block.table.columns for block in page.blocks if block.table))
+        if any(block.image and block.image.media_type not in ("image/png", "image/jpeg") for block in page.blocks):
+            raise InputError("not a leanpage document: a figure is neither PNG nor JPEG")
 
 
 def load_figures(document: DocumentData, path: Path) -> None:

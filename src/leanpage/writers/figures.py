@@ -16,9 +16,10 @@ def figures_of(page: Page) -> list[Image]:
 def linked_figures(page: Page, stem: str) -> Iterator[tuple[str, bytes]]:
     """Each figure's name, as far as it follows the stem, and its bytes. Writers then link to it by that name."""
     for number, image in enumerate(figures_of(page), 1):
-        name = f"{FOLDER_SUFFIX}/page-{page.number}-figure-{number}{_ENDINGS[image.media_type]}"
-        image.path = stem + name
-        yield name, image.data or b""
+        if image.data:  # a saved document may have lost its figures, and then keeps its links
+            name = f"{FOLDER_SUFFIX}/page-{page.number}-figure-{number}{_ENDINGS[image.media_type]}"
+            image.path = stem + name
+            yield name, image.data
 
 
 def overlay_name(page: int) -> str:

@@ -47,9 +47,9 @@ class Resumption:
         self._options = self._manifest.add_options(output_options(options, command))
         self._reading = reading_options(options, command)
         stems = (job.output.as_posix() for job in jobs)
-        self.results = self._folder and Results(
-            self._folder, self._manifest, command.name, stems, _names_in(self._folder, jobs)
-        )
+        self.results: Results | None = None
+        if self._folder:
+            self.results = Results(self._folder, self._manifest, command.name, stems, _names_in(self._folder, jobs))
         self.run = uuid.uuid4().hex
 
     def identity(self, job: Job, mark: Mark) -> Identity:

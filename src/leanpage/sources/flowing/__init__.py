@@ -41,7 +41,8 @@ _SAVED_AS_HTML = ("", ".doc", ".xls")  # many programs export a web page under t
 def _is_office(sample: Sample) -> bool:
     """Archives and Windows' own files start in the same ways."""
     if sample.head.startswith(ZIP):
-        return sample.suffix in _OFFICE or bool(_OFFICE_PART.search(sample.head + sample.tail))
+        is_nameless_package = not sample.suffix and sample.head[30:].startswith((b"mimetype", b"[Content_Types]"))
+        return sample.suffix in _OFFICE or is_nameless_package or bool(_OFFICE_PART.search(sample.head + sample.tail))
     return sample.head.startswith(RTF) or (sample.head.startswith(OLE) and sample.suffix in ("", *_OFFICE))
 
 

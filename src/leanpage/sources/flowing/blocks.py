@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -50,7 +51,8 @@ def _notes(root: Element, page: int) -> dict[Element, tuple[str, str]]:
     notes, count = dict[Element, tuple[str, str]](), 0
     for link, target in ((link, targets[id_]) for link, id_ in links if id_ in targets):
         note = next((one for one in (target, *target.iterancestors()) if one.tag in markup.BLOCKS), root)
-        for way_back in (one for one in note.iter("a") if one.get("href") == f"#{link.get('id')}"):
+        marks = {f"#{one.get('id')}" for one in (link, *islice(link.iterancestors(), 1))}
+        for way_back in (one for one in note.iter("a") if one.get("href") in marks):
             way_back.set("role", "doc-backlink")
         if note not in notes:
             count += 1
@@ -110,7 +112,7 @@ class _Reader:
             return
         is_one_block = before.item is not None or before.kind in (Kind.HEADING, Kind.CODE)
         if is_one_block and before._replace(styles=()) == after._replace(styles=()):
-            self._runs.gap = " " if before.kind is Kind.HEADING else "\n"
+            self._runs.gap = " " if before.kind in (Kind.HEADING, Kind.FOOTNOTE) else "\n"
         else:
             self._flush(before)
         self._marker = "" if before.item is element else self._marker
@@ -243,7 +245,8 @@ class _Reader:
                 runs.add_marked(block.text.replace("\t", " "), block.marks)
         down = min(markup.whole_number(source, "rowspan", 1) or rows_left, rows_left)
         across = min(markup.whole_number(source, "colspan", 1) or 1, _MOST_COLUMN_SPAN)
-        return Cell(row, column, runs.text(), None, down, across, runs.marks())
+        marks = tuple(mark for mark in runs.marks() if source.tag != "th" or mark.style is not MarkStyle.BOLD)
+        return Cell(row, column, runs.text(), None, down, across, marks)
 
 
 def _children(element: Element, tags: tuple[str, ...]) -> Iterator[Element]:

@@ -15,7 +15,7 @@ _MOST_CODES, _ENTRIES_A_BLOCK = 0xFFFF, 100
 
 
 class BlankFont:
-    """Every character gets a code of its own, and the same glyph."""
+    """Every character gets a code of its own, and one of two glyphs: a narrow and a wide one."""
 
     def __init__(self, pdf: Pdf) -> None:
         self._pdf, self._codes = pdf, {" ": 1}
@@ -29,14 +29,14 @@ class BlankFont:
         pdf, characters = self._pdf, list(self._codes)[:_MOST_CODES]
         program = files(__package__).joinpath("blank.ttf").read_bytes()
         descriptor = Dictionary(
-            Type=Name.FontDescriptor, FontName=_NAME, Flags=4, FontBBox=[0, -200, WIDTH, 800], ItalicAngle=0,
+            Type=Name.FontDescriptor, FontName=_NAME, Flags=4, FontBBox=[0, -200, 2 * WIDTH, 800], ItalicAngle=0,
             Ascent=800, Descent=-200, CapHeight=800, StemV=80, FontFile2=pdf.make_stream(program, Length1=len(program)),
         )  # fmt: skip
         glyphs = Dictionary(
             Type=Name.Font, Subtype=Name.CIDFontType2, BaseFont=_NAME, FontDescriptor=pdf.make_indirect(descriptor),
             CIDSystemInfo=Dictionary(Registry=String("Adobe"), Ordering=String("Identity"), Supplement=0),
             W=[1, [WIDTH * visual_length(char) for char in characters]],
-            CIDToGIDMap=pdf.make_stream(b"\0\0" + b"\0\1" * len(characters)),
+            CIDToGIDMap=pdf.make_stream(b"\0\0" + b"".join(visual_length(char).to_bytes(2) for char in characters)),
         )  # fmt: skip
         self.object.Encoding, self.object.DescendantFonts = Name("/Identity-H"), Array([pdf.make_indirect(glyphs)])
         meanings = (

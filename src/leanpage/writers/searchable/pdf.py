@@ -15,7 +15,7 @@ from leanpage.document.text import visual_length
 from leanpage.errors import InputError, writing_temporary
 from leanpage.writers.registry import Original
 from leanpage.writers.searchable.fonts import WIDTH, BlankFont, Muting
-from leanpage.writers.searchable.placing import in_reading_order, lines_to_add, placed_words
+from leanpage.writers.searchable.placing import in_reading_order, levelled, lines_to_add, placed_words
 
 SIGNATURE_LOST = "the PDF is signed, and the signature will not be valid in the searchable copy; keep the original"
 _BLOCK_BYTES = 1 << 20
@@ -50,9 +50,8 @@ def _blocks(file: IO[bytes]) -> Iterator[bytes]:
 
 
 def _is_signed(pdf: pikepdf.Pdf) -> bool:
-    return any(isinstance(one, Dictionary) and "/ByteRange" in one for one in pdf.objects) or any(
-        isinstance(value := field.obj.get("/V"), Dictionary) and "/ByteRange" in value for field in pdf.acroform.fields
-    )
+    fields = (one for one in pdf.objects if isinstance(one, Dictionary))
+    return any(isinstance(value := field.get("/V"), Dictionary) and "/ByteRange" in value for field in fields)
 
 
 def _add_text(pdf: pikepdf.Pdf, page: Page, lines: list[Line], font: BlankFont, muting: Muting) -> None:
@@ -63,9 +62,8 @@ def _add_text(pdf: pikepdf.Pdf, page: Page, lines: list[Line], font: BlankFont, 
     name = next(name for number in range(len(fonts) + 1) if (name := f"/Blank{number}") not in fonts)
     resources[Name.Font], sheet.obj.Resources = Dictionary(fonts | {name: font.object}), resources
     to_sheet = _to_sheet(page, sheet)
-    text = "".join(
-        _word(word.text, word.frame.then(to_sheet), name, font) for line in lines for word in placed_words(page, line)
-    )
+    placed = ([word._replace(frame=word.frame.then(to_sheet)) for word in placed_words(page, line)] for line in lines)
+    text = "".join(_word(*word, name, font) for words in placed for word in levelled(words))
     # It comes first, since the page's own drawing may leave the frame changed.
     sheet.contents_add(f"q BT 3 Tr\n{text}ET Q\n".encode(), prepend=True)
 
@@ -86,7 +84,8 @@ def _to_sheet(page: Page, sheet: Any) -> Affine:
 def _word(text: str, frame: Affine, name: str, font: BlankFont) -> str:
     """Stretched to the width of its print. The space after it tells a reader where it ends."""
     width, size = math.hypot(frame.a, frame.b), math.hypot(frame.c, frame.d)
-    cos, sin = frame.a / width, frame.b / width
-    stretch = 100 * width / (size * visual_length(text) * WIDTH / 1000)
-    place = f"{cos:.3f} {sin:.3f} {-sin:.3f} {cos:.3f} {frame.e:.1f} {frame.f:.1f} Tm"
+    cos, sin, x, y = frame.a / width, frame.b / width, frame.e, frame.f
+    letters = visual_length(text) - 1.2 * (text[-1] in "，。、；：")  # their ink fills less than half of their cell
+    stretch = 100 * width / (size * letters * WIDTH / 1000)
+    place = f"{cos:.3f} {sin:.3f} {-sin:.3f} {cos:.3f} {x:.1f} {y:.1f} Tm"
     return f"{name} {size:.1f} Tf {place} {stretch:.0f} Tz <{font.encoded(text + ' ')}> Tj\n"

@@ -8,9 +8,11 @@ from typing import NamedTuple
 from leanpage.document.bidi import has_leftward_letters
 from leanpage.document.content import ASCENT, TICKED, UNREAD, UNTICKED
 from leanpage.document.frames import level_box, levelling, to_upright
-from leanpage.document.geometry import Affine
+from leanpage.document.geometry import Affine, Box
 from leanpage.document.model import Kind, Line, Page, Reader, TextLayer
 
+_MOST_DRIFT = 0.7  # ems by which a word may rise from end to end, and still be set level
+_MOST_SHIFT = 0.15  # ems
 _RIGHTWARD_RUN = re.compile(r"[0-9A-Za-zÀ-ɏ٠-٩۰-۹](?:[.,:/٫٬-]?[0-9A-Za-zÀ-ɏ٠-٩۰-۹])*|.", re.S)
 
 
@@ -55,6 +57,24 @@ def placed_words(page: Page, line: Line) -> Iterator[PlacedWord]:
         text = words[at].replace(UNREAD, "").replace(TICKED, "☒").replace(UNTICKED, "☐")
         if text and math.dist((x, y), end) > 0 and math.dist((x, y), top) > 0:
             yield PlacedWord(_from_left(text), Affine(end[0] - x, end[1] - y, top[0] - x, top[1] - y, x, y))
+
+
+def levelled(words: list[PlacedWord]) -> Iterator[PlacedWord]:
+    """The words of a slightly slanted line are set level, and drawn a little towards one baseline.
+
+    pdftotext cuts a slanted word into pieces, and a line into several where its baseline has moved by half an em.
+    """
+    middles = [word.frame.point(0.5, 0) for word in words]
+    for (text, frame), (x, y) in zip(words, middles, strict=True):
+        width, size = math.hypot(frame.a, frame.b), math.hypot(frame.c, frame.d)
+        reach, line = _MOST_SHIFT * size, Box(*middles[0], *middles[-1])
+        if abs(frame.b) < min(_MOST_DRIFT * size, abs(frame.a)):
+            run, y = math.copysign(width, frame.a), min(max(line.center_y, y - reach), y + reach)
+            frame = Affine(run, 0, 0, size, x - run / 2, y)
+        elif abs(frame.a) < _MOST_DRIFT * size:
+            run, x = math.copysign(width, frame.b), min(max(line.center_x, x - reach), x + reach)
+            frame = Affine(0, run, size, 0, x, y - run / 2)
+        yield PlacedWord(text, frame)
 
 
 def _from_left(word: str) -> str:

@@ -59,6 +59,7 @@ export async function picture(path, signal) {
   return url;
 }
 
+/** Returns what the server has to say of the file, if anything. */
 export async function download(path) {
   const response = await request(path);
   const name = decodeURIComponent(response.headers.get("Content-Disposition").split("UTF-8''")[1]);
@@ -66,6 +67,7 @@ export async function download(path) {
   const url = URL.createObjectURL(new Blob([await response.blob()], { type: "application/octet-stream" }));
   element("a", { href: url, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(url), SAVING_MS);
+  return response.headers.get("X-Leanpage-Note");
 }
 
 /** A job's events, up to `end`. A stream that breaks off, as at a restart, is taken up again. */

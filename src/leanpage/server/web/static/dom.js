@@ -54,9 +54,12 @@ export function announce(text) {
 
 /** For an error that belongs to no file. */
 export function complain(error) {
-  if (error.name === "AbortError") return;
+  if (error.name !== "AbortError") tell(errorNotice(error));
+}
+
+export function tell(message) {
   const dismiss = element("button", { class: "quiet", click: () => fill(byId("trouble")) }, word("dismiss"));
-  fill(byId("trouble"), errorNotice(error), dismiss);
+  fill(byId("trouble"), message, dismiss);
 }
 
 /** A control that hides itself would send the keyboard back to the top of the page. */

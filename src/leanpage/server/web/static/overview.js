@@ -1,7 +1,7 @@
 // The head of the paper that is shown: its state, price, errors, actions, downloads and tabs.
 
 import { download } from "./api.js";
-import { byId, complain, dotted, errorNotice, fill, keepingFocus, notice, tile } from "./dom.js";
+import { byId, complain, dotted, errorNotice, fill, keepingFocus, notice, tell, tile } from "./dom.js";
 import { priceOf, standingOf } from "./standing.js";
 import { amount, money, number, percent, tokens, word } from "./words.js";
 
@@ -22,7 +22,7 @@ export class Overview {
     };
     for (const button of byId("downloads").querySelectorAll("button")) {
       const path = () => `/v1/jobs/${shelf.shown.conversion.job.id}/result?to=${button.value}`;
-      button.onclick = () => download(path()).catch(complain);
+      button.onclick = () => download(path()).then((note) => note && tell(notice("warn", null, note)), complain);
     }
     setUpTabs([...byId("tabs").children]);
   }
