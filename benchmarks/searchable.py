@@ -13,17 +13,17 @@ import sys
 import tempfile
 import unicodedata
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
 import img2pdf
 import pikepdf
-from timing import timed
+from timing import Run, timed
 
 PROGRAMS = ("pdftotext", "qpdf", "ocrmypdf")
 DPI = 150  # OCRmyPDF refuses a picture that states none
-COLUMNS = "Tool, Words found, Pairs of words found, Seconds, Time over OCRmyPDF's, Size over the inputs', Largest"
+COLUMNS = "Tool, Words found, Pairs of words found, Seconds, Time over leanpage's, Size over the inputs', Largest"
 HEADER = f"| {COLUMNS.replace(',', ' |')} |\n{'|---' * 7}|"
 
 
@@ -38,38 +38,49 @@ def share_found(found: list[list[str]], truths: list[list[str]], units: Callable
     return shared / sum(len(list(units(truth))) for truth in truths)
 
 
-def rows_for(suite: Path) -> list[str]:
-    """OCRmyPDF is started once, on all the pages in one file, and told not to optimise: that is its quickest way."""
-    pictures = sorted((suite / "input").iterdir())
+def by_leanpage(pictures: list[Path], folder: Path) -> tuple[Run, list[Path]]:
+    run = timed([sys.executable, "-m", "leanpage", "convert", *pictures, "-o", folder, "--to", "pdf", "--mode", "fast"])
+    return run, [folder / f"{picture.stem}.searchable.pdf" for picture in pictures]
+
+
+def by_ocrmypdf(pictures: list[Path], folder: Path) -> tuple[Run, list[Path]]:
+    """At its defaults, once for each file, with as many at a time as there are cores."""
+    files, listing = [folder / f"{picture.stem}.pdf" for picture in pictures], folder / "listing"
+    listing.write_text("".join(f"{picture}\0{file}\0" for picture, file in zip(pictures, files, strict=True)))
+    each = ["ocrmypdf", "--jobs", "1", "--image-dpi", str(DPI)]
+    return timed(["xargs", "-0", "-a", listing, "-n", "2", "-P", str(os.cpu_count()), *each]), files
+
+
+def by_ocrmypdf_at_its_quickest(pictures: list[Path], folder: Path) -> tuple[Run, list[Path]]:
+    """Started once, on all the pages in one file, without PDF/A and without optimising."""
+    layout, files = img2pdf.get_fixed_dpi_layout_fun((DPI, DPI)), [folder / f"{one.stem}.pdf" for one in pictures]
+    (folder / "in").write_bytes(img2pdf.convert([picture.read_bytes() for picture in pictures], layout_fun=layout))
+    run = timed(["ocrmypdf", "--output-type", "pdf", "--optimize", "0", folder / "in", folder / "out"])
+    with pikepdf.open(folder / "out") as whole:
+        for page, file in zip(whole.pages, files, strict=True):
+            (single := pikepdf.new()).pages.append(page)
+            single.save(file)
+    return run, files
+
+
+TOOLS = {"leanpage `fast`": by_leanpage, "OCRmyPDF": by_ocrmypdf, "OCRmyPDF, one file": by_ocrmypdf_at_its_quickest}
+
+
+def rows_for(suite: Path) -> Iterator[str]:
+    pictures, ours = sorted((suite / "input").iterdir()), None
     truths = [words_of((suite / "truth" / f"{picture.stem}.md").read_text("utf-8")) for picture in pictures]
-    with tempfile.TemporaryDirectory() as scratch:
-        joined, theirs, ours = (Path(scratch, name) for name in ("joined.pdf", "theirs.pdf", "ours"))
-        layout = img2pdf.get_fixed_dpi_layout_fun((DPI, DPI))
-        joined.write_bytes(img2pdf.convert([picture.read_bytes() for picture in pictures], layout_fun=layout))
-        their_run = timed(["ocrmypdf", "--output-type", "pdf", "-O0", "-j", str(os.cpu_count()), joined, theirs])
-        convert = [sys.executable, "-m", "leanpage", "convert", suite / "input", "-o", ours]
-        our_run = timed([*convert, "--to", "pdf", "--mode", "fast"])
-        with pikepdf.open(theirs) as whole:
-            for number, page in enumerate(whole.pages):
-                (single := pikepdf.new()).pages.append(page)
-                single.save(Path(scratch, f"{number}.pdf"))
-        results = {
-            "leanpage `fast`": (our_run, [ours / f"{picture.stem}.searchable.pdf" for picture in pictures]),
-            "OCRmyPDF": (their_run, [Path(scratch, f"{number}.pdf") for number in range(len(pictures))]),
-        }
-        rows = []
-        for tool, (run, files) in results.items():
+    for tool, make in TOOLS.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            run, files = make(pictures, Path(scratch))
             for file in files:
                 subprocess.run(["qpdf", "--check", file], check=True, capture_output=True)
             found = [words_of(subprocess.check_output(["pdftotext", file, "-"], text=True)) for file in files]
-            shares = (f"{share_found(found, truths, units):.3f}" for units in (list, pairwise))
-            sizes = [
-                (file.stat().st_size, picture.stat().st_size) for file, picture in zip(files, pictures, strict=True)
-            ]
-            growth = sum(new for new, _ in sizes) / sum(old for _, old in sizes), max(new / old for new, old in sizes)
-            cells = *shares, f"{run.seconds:.1f}", f"{run.seconds / their_run.seconds:.2f}"
-            rows.append(f"| {tool} | {' | '.join(cells)} | {growth[0]:.3f} | {growth[1]:.3f} |")
-    return rows
+            sizes = [(file.stat().st_size, one.stat().st_size) for file, one in zip(files, pictures, strict=True)]
+        ours = ours or run.seconds
+        words, pairs = (share_found(found, truths, units) for units in (list, pairwise))
+        growth, most = sum(new for new, _ in sizes) / sum(old for _, old in sizes), max(new / old for new, old in sizes)
+        time = f"{run.seconds:.1f} | {run.seconds / ours:.2f}"
+        yield f"| {tool} | {words:.3f} | {pairs:.3f} | {time} | {growth:.3f} | {most:.3f} |"
 
 
 def table_for(suite: Path) -> list[str]:
