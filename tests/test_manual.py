@@ -12,6 +12,7 @@ import sample
 import typer.main
 from serving import serving
 
+import leanpage
 from leanpage.cli import app
 
 pytestmark = pytest.mark.slow
@@ -38,6 +39,8 @@ def papers(tmp_path, tmp_path_factory):
     made = tmp_path_factory.getbasetemp() / "samples"
     if not made.exists():
         sample.write_samples(made)
+        (made / "saved.json").write_text(leanpage.convert(made / "report.pdf", mode="fast").to_json(), "utf-8")
+        (made / "orders.xlsx").write_bytes(leanpage.convert(made / "invoice.pdf", mode="fast").to_xlsx())
     shutil.copytree(made, tmp_path, dirs_exist_ok=True)
     for folder in ("archive", "invoices", "contracts", "sample", "truth"):
         Path(folder).mkdir()

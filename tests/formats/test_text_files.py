@@ -251,3 +251,10 @@ def test_help_and_a_pdf_import_no_library_of_office_files():
         line = [sys.executable, "-X", "importtime", "-m", "leanpage", *arguments]
         imported = subprocess.run(line, capture_output=True, text=True, check=True).stderr.split()
         assert "typer" in imported and not libraries.intersection(imported)
+
+
+def test_a_title_above_csv_is_not_its_header():
+    assert texts(converted("a.csv", "Stock,,\n\nTree,Count,Age\nOak,12,90")) == [
+        "Stock",
+        "Tree\tCount\tAge\nOak\t12\t90",
+    ]

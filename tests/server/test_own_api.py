@@ -6,7 +6,9 @@ import signal
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from email.message import EmailMessage
 
+import pypdfium2
 import pytest
 from invoicing import invoice
 from making import PROSE, Pdf, encoded
@@ -241,3 +243,19 @@ def test_a_clients_slip_is_answered_with_what_to_do():
         assert "pages [1, 3], counted from 0, were asked for, but the file has only 1" in message(beyond)
         with_mark = json.dumps({"url": url, "to": "md"}).encode("utf-8-sig")
         assert "Survey" in client.post("/v1/convert", content=with_mark, headers=as_json).text
+
+
+def test_a_scan_comes_back_searchable_and_a_mail_shows_the_pages_of_its_attachment():
+    scan = encoded(Pdf(size=(300, 60)).text(12, 36, "The mill is shut", 16).image())
+    (mail := EmailMessage())["Subject"] = "Notice"
+    mail.add_attachment(scan, "image", "png", filename="scan.png")
+    with serving(mode="fast") as client:
+        job, of_mail = client.submit(scan), client.submit(mail.as_bytes(), name="a.eml")
+        assert [client.ended(one)["pages_done"] for one in (job, of_mail)] == [1, 2]
+        for answer in (client.get(f"{job}/result?to=pdf"), client.send_file("/v1/convert", scan, to="pdf")):
+            assert (
+                pypdfium2.PdfDocument(answer.content)[0].get_textpage().get_text_range().strip() == "The mill is shut"
+            )
+        assert refusal(client.get(f"{of_mail}/pages/1/picture")) == (409, "no_picture")
+        assert client.get(f"{of_mail}/pages/2/picture").headers["Content-Type"] == "image/png"
+        assert "no tables" in client.get(f"{of_mail}/result?to=xlsx").headers["X-Leanpage-Note"]

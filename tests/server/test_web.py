@@ -262,3 +262,18 @@ def test_with_a_key_by_keyboard_on_a_narrow_screen_in_chinese(browser, monkeypat
         expect(page.locator(".field", has_text="Hand saw")).to_contain_text("[2].")
         assert json.loads(downloaded(page, "Download fields")[1])["data"]["grand_total"] == 238
         assert page.get_attribute("html", "lang") == "en" and not spills_sideways(page)
+
+
+def test_an_office_file_shows_its_blocks_and_the_cell_of_a_value(browser):
+    with serving(mode="fast") as client, visiting(browser, client.url) as page:
+        drop(page, {"dues.csv": b"Ship,Tern\nTotal,12.50\n"})
+        page.click("#convert")
+        expect(page.locator(".block td")).to_have_text(["Total", "12.50"])
+        assert downloaded(page, "Excel")[0] == "dues.xlsx"
+        page.get_by_role("button", name="Searchable PDF").click()
+        expect(page.locator("#trouble")).to_contain_text("only a PDF or a picture")
+        page.click("#fields-tab")
+        page.fill("#field-list", "total:number")
+        page.click("#extract")
+        page.locator("button.field").first.click()
+        expect(page.locator(".evidence")).to_contain_text("B2")

@@ -61,6 +61,10 @@ class _Writer:
             PackURI("/word/footnotes.xml"), CONTENT_TYPE.WML_FOOTNOTES, element("footnotes"), part.package
         )
         self._note_runs = Runs(self._footnotes, {})
+        for id_, kind in ((-1, "separator"), (0, "continuationSeparator")):
+            self._footnotes.element.append(
+                element("footnote", element("p", element("r", element(kind))), type=kind, id=id_)
+            )
         if notes:
             part.relate_to(self._footnotes, RELATIONSHIP_TYPE.FOOTNOTES)
 

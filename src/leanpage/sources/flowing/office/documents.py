@@ -65,10 +65,7 @@ def _slides(blocks: Iterable[anydoc.Block]) -> Iterator[Element]:
         if has_ended:
             yield root
             root = etree.Element("body")
-        inner = (
-            block.list.items[0].blocks[0] if block.list and block.list.items and block.list.items[0].blocks else block
-        )
-        if not (has_ended := any(inline.text == SLIDE_END for inline in inner.content or ())):
+        if not (has_ended := any(inline.text == SLIDE_END for inline in block.content or ())):
             writer.blocks(root, [block])
     yield root
 

@@ -111,6 +111,8 @@ def _pptx(archive: zipfile.ZipFile, result: Prepared) -> Changed:
         for space, tag in ((own, "sp"), (own, "txBody"), (drawing, "p"), (drawing, "r"), (drawing, "t")):
             end = etree.SubElement(end, f"{{{space}}}{tag}")
         end.text = SLIDE_END
+        next(end.iterancestors("{*}p")).insert(0, plain := etree.Element(f"{{{drawing}}}pPr"))
+        etree.SubElement(plain, f"{{{drawing}}}buNone")
         yield name, slide
     yield main, presentation
 

@@ -34,7 +34,10 @@ def open_csv(stream: BinaryIO, options: OpenOptions) -> StatedFile:
                 rows[number] = row
     except csv.Error:
         raise InputError(f"a quotation mark in row {max(rows, default=0) + 1} is not closed") from None
-    return StatedFile([stated_page(1, [table_block(rows, Sheet(), "")] if rows else [])])
+    # Exports often start with a title or a remark, which is no header.
+    header = next((number for number, row in rows.items() if row.keys() != {1}), 0)
+    parts = [{number: rows.pop(number)} for number in list(rows) if number < header]
+    return StatedFile([stated_page(1, [table_block(part, Sheet(), "") for part in (*parts, rows) if part])])
 
 
 def _has_odd_quote(text: str) -> bool:
