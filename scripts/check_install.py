@@ -45,6 +45,9 @@ def use(program: Path, folder: Path) -> None:
     runpy.run_path(str(ROOT / "examples/sample.py"))["write_samples"](folder / "in")
     output("convert", "in", "-o", "out", "--to", "md,html,json", "--overlay")
     assert all("48.2" in (folder / "out" / name).read_text("utf-8") for name in ("report.md", "scan.md", "scan.html"))
+    output("convert", "in", "-o", "office", "--to", "docx,xlsx,pdf", "--mode", "fast")
+    assert all("48.2" in output("convert", f"office/{name}") for name in ("report.docx", "report.xlsx"))
+    assert b"LeanpageBlank" in (folder / "office/scan.searchable.pdf").read_bytes()
     fields = json.loads(output("extract", "out/invoice.json", "--schema", "invoice"))["data"]
     assert {"A-4711", "2025-03-14", 238.0} <= set(filter(lambda value: not isinstance(value, list), fields.values()))
     assert json.loads(output("plan", "hunyuan-ocr", "--vram", "8", "--json"))["fits"]

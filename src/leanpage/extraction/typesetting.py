@@ -100,12 +100,14 @@ class _Setter:
             )
         edges = list(accumulate((count + _GAP_LETTERS for count in letters), initial=0))
         part: Table | None = None
+        # A first row with an amount may be an item, which must not stand twice.
+        repeated = 0 if any(re.search(r"\d[.,]\d|^\d+$", text) for text in table.header_texts()) else table.header_rows
         for number in range(table.rows):
             is_full = self._top + _SIZE > _HEIGHT - _MARGIN
             if is_full:
                 self._new_page()
             if part is None or is_full:
-                part = Table(0, table.columns, [], min(table.header_rows, number) if number else table.header_rows)
+                part = Table(0, table.columns, [], min(repeated, number) if number else table.header_rows)
                 self._page.blocks.append(replace(block, table=part, box=Box(_MARGIN, self._top, _MARGIN, self._top)))
                 for header in range(part.header_rows if number else 0):
                     self._row(block, rows[header], edges, part)
