@@ -13,7 +13,7 @@ from PIL import Image
 from reportlab.lib.pdfencrypt import StandardEncryption
 
 import leanpage
-from leanpage.batch.writing import write_atomically
+from leanpage.writing import write_atomically
 
 pytestmark = pytest.mark.slow
 

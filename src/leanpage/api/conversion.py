@@ -104,7 +104,7 @@ class Conversion:
         """Without its `document`, the file is given a cheap reading first, since a model is paid for fields alone."""
         if document is None:
             document = self.document(CHEAP_READING)
-            has_pictures = self.info().is_paged
+        has_pictures = has_pictures and self.info().is_paged
         with_model = bool(self._model and self._options.vlm.endpoint)  # the embedded one only transcribes
         task = tasks.FindFields(self.file, document, schema, FieldSettings.of(self._options), has_pictures, with_model)
         pixels = max(self._info.large_pages.values(), default=0) if self._info and has_pictures else 0

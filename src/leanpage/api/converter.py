@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import io
 import itertools
 import os
@@ -17,6 +18,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 from leanpage.api.conversion import Conversion, OnPage
 from leanpage.api.document import Document
 from leanpage.api.futures import Inbox, as_finished, closed_at_exit, in_thread
+from leanpage.api.rendering import rendering_of
 from leanpage.api.resources import Resources
 from leanpage.cancellation import Cancellation
 from leanpage.document.model import Page
@@ -31,6 +33,7 @@ from leanpage.sources.opening import Source
 if TYPE_CHECKING:
     from leanpage.api.estimates import Estimate
     from leanpage.extraction.result import Extraction
+    from leanpage.extraction.schema import Schema
     from leanpage.vlm.model import Model
 
 MOST_FILES_AT_ONCE = 200  # each has a thread and an open file, and macOS allows 256 of those
@@ -69,17 +72,17 @@ class Converter:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def convert(self, source: Source, *, progress: OnProgress | None = None) -> Document:
+    def convert(self, source: Source, *, name: str | None = None, progress: OnProgress | None = None) -> Document:
         """Raises InputError if no page can be read. If only some cannot, look at each page's `status`."""
-        return self._document(input_of(source), None, progress)
+        return self._document(input_of(source, name), None, progress)
 
-    async def aconvert(self, source: Source) -> Document:
+    async def aconvert(self, source: Source, *, name: str | None = None) -> Document:
         """`convert`, in a thread. Cancelling the task cancels the conversion."""
         import asyncio
 
         cancellation = Cancellation()
         try:
-            return await asyncio.to_thread(lambda: self._document(input_of(source), cancellation, None))
+            return await asyncio.to_thread(lambda: self._document(input_of(source, name), cancellation, None))
         finally:
             cancellation.set()
 
@@ -95,44 +98,41 @@ class Converter:
         return closed_at_exit(self._documents(sources, progress, cancel))
 
     def iter_pages(
-        self, source: Source, *, progress: OnProgress | None = None, cancel: threading.Event | None = None
+        self,
+        source: Source,
+        *,
+        name: str | None = None,
+        progress: OnProgress | None = None,
+        cancel: threading.Event | None = None,
     ) -> Generator[Page, None, None]:
         """Yields each page as soon as it is read, in order, and keeps none. It is stopped as `convert_all` is.
 
         A page is judged without those after it, so its heading levels, headers and footers may differ from `convert`'s.
         """
-        return closed_at_exit(self._pages(source, progress, cancel))
+        return closed_at_exit(self._pages(source, name, progress, cancel))
 
-    def extract(self, source: Source | Document, schema: Any) -> Extraction:
+    def extract(self, source: Source | Document, schema: Any, *, name: str | None = None) -> Extraction:
         """Read the fields of a schema from a file, a Document or its saved JSON.
 
         `schema` is JSON Schema or the path of its file, a Pydantic class, a preset's name, or a list such as
         ["number", "date:date"].
         """
-        from leanpage.extraction.pipeline import for_extraction
         from leanpage.extraction.schema import load_schema
 
         wanted = load_schema(schema)
-        model = self._model() if for_extraction(self._options).requests_at_once else None
-        input_ = input_of(b"", source.source) if isinstance(source, Document) else input_of(source)
-        with self._open(input_, model) as file:
-            if isinstance(source, Document):
-                chosen = with_chosen_pages(source, self._options.reading.pages)
-                extraction = file.extraction(wanted, chosen, has_pictures=False)
-            else:
-                extraction = file.extraction(wanted)
-        warnings = model.meter.problems() if model else ()
-        extraction.problems.extend({"path": "", "kind": "source", "message": warning} for warning in warnings)
-        return extraction
+        if isinstance(source, Document):
+            chosen = with_chosen_pages(source, self._options.reading.pages)
+            return self._extraction(input_of(b"", source.source), wanted, chosen, None)
+        return self._extraction(input_of(source, name), wanted, None, None)
 
-    def estimate(self, source: Source, schema: Any = None) -> Estimate:
+    def estimate(self, source: Source, schema: Any = None, *, name: str | None = None) -> Estimate:
         """Tokens and money that `convert` would spend, or with a schema `extract`. It calls no model."""
         wanted, estimator = None, self._resources.estimator()
         if schema is not None:
             from leanpage.extraction.schema import load_schema
 
             wanted = load_schema(schema)
-        with self._open(input_of(source), None) as file:
+        with self._open(input_of(source, name), None) as file:
             return file.estimate(estimator, wanted)
 
     def close(self) -> None:
@@ -140,6 +140,7 @@ class Converter:
         self._resources.close()
 
     def _begin(self, options: Options, default_executor: str, workload: Workload) -> None:
+        self._rendering = rendering_of(options.output)
         self._options, self._resources = options, Resources(options, default_executor, workload)
         weakref.finalize(self, self._resources.abandon)
         if options.reading.mode != "fast":
@@ -178,18 +179,32 @@ class Converter:
 
     def _document(self, input_: Input, cancellation: Cancellation | None, progress: OnProgress | None) -> Document:
         model = self._model()
-        with self._open(input_, model, cancellation=cancellation, on_page=_reporting(progress, input_)) as file:
+        with self._open(input_, model, cancellation=cancellation, on_page=reporting(progress, input_)) as file:
             document = file.document()
         document.notes += model.meter.problems() if model else ()
+        document.rendering = self._rendering
         return document
 
+    def _extraction(
+        self, input_: Input, schema: Schema, document: Document | None, cancellation: Cancellation | None
+    ) -> Extraction:
+        """With its `document`, the input is opened only for pictures, and may be empty."""
+        from leanpage.extraction.pipeline import for_extraction
+
+        model = self._model() if for_extraction(self._options).requests_at_once else None
+        with self._open(input_, model, cancellation=cancellation) as file:
+            extraction = file.extraction(schema, document, has_pictures=bool(input_.size))
+        warnings = model.meter.problems() if model else ()
+        extraction.problems.extend({"path": "", "kind": "source", "message": warning} for warning in warnings)
+        return extraction
+
     def _pages(
-        self, source: Source, progress: OnProgress | None, cancel: threading.Event | None
+        self, source: Source, name: str | None, progress: OnProgress | None, cancel: threading.Event | None
     ) -> Generator[Page, None, None]:
-        input_, cancellation = input_of(source), Cancellation()
+        input_, cancellation = input_of(source, name), Cancellation()
         with (
             cancellation.following(cancel),
-            self._open(input_, self._model(), cancellation=cancellation, on_page=_reporting(progress, input_)) as file,
+            self._open(input_, self._model(), cancellation=cancellation, on_page=reporting(progress, input_)) as file,
         ):
             for page in file.pages():
                 cancellation.check()
@@ -258,36 +273,54 @@ class InternalConverter(Converter):
         self.options, self.resources = options, self._resources
 
     open = Converter._open
+    document = Converter._document
+    extraction = Converter._extraction
     side_by_side = Converter._side_by_side
 
 
-def convert(source: Source, **options: Unpack[Arguments]) -> Document:
-    """Convert a PDF or picture, given as a path, bytes or a binary stream. The call is one run, with one budget.
+def convert(source: Source, *, name: str | None = None, **options: Unpack[Arguments]) -> Document:
+    """Convert a file, given as a path, a URL, bytes or a binary stream. The call is one run, with one budget.
 
+    `name` becomes the document's `source`, and its ending tells the format of CSV, Markdown and text.
     An option that is left out or None comes from its LEANPAGE_* variable, leanpage.toml or the default.
     Raises InputError if no page can be read. If only some cannot, look at each page's `status`.
     """
     with Converter(**options) as converter:
-        return converter.convert(source)
+        return converter.convert(source, name=name)
 
 
-def extract(source: Source | Document, schema: Any, **options: Unpack[Arguments]) -> Extraction:
-    """Read the fields of a schema from a PDF, a picture, a Document or its saved JSON. The call is one run.
+def extract(
+    source: Source | Document, schema: Any, *, name: str | None = None, **options: Unpack[Arguments]
+) -> Extraction:
+    """Read the fields of a schema from a file, a Document or its saved JSON. The call is one run.
 
     `schema` is JSON Schema or the path of its file, a Pydantic class, a preset's name, or a list such as
     ["number", "date:date"]. It takes the options of `convert`, and raises what that raises.
     """
     with Converter(**options) as converter:
-        return converter.extract(source, schema)
+        return converter.extract(source, schema, name=name)
 
 
-def estimate(source: Source, schema: Any = None, **options: Unpack[Arguments]) -> Estimate:
+def estimate(source: Source, schema: Any = None, *, name: str | None = None, **options: Unpack[Arguments]) -> Estimate:
     """Tokens and money that `convert` would spend with the same options, or with a schema `extract`."""
     with Converter(**options) as converter:
-        return converter.estimate(source, schema)
+        return converter.estimate(source, schema, name=name)
 
 
-def _reporting(progress: OnProgress | None, input_: Input) -> OnPage:
+def _list_options(function: Callable[..., object]) -> None:
+    """A type checker reads them from `Arguments`. `help` and a notebook's completion read the signature."""
+    signature = inspect.signature(function)
+    *own, rest = signature.parameters.values()
+    kinds = Arguments.__annotations__.items()
+    named = [rest.replace(name=name, kind=rest.KEYWORD_ONLY, default=None, annotation=kind) for name, kind in kinds]
+    function.__signature__ = signature.replace(parameters=[*own, *named, rest])  # type: ignore[attr-defined]
+
+
+for _function in (Converter.__init__, convert, extract, estimate):
+    _list_options(_function)
+
+
+def reporting(progress: OnProgress | None, input_: Input) -> OnPage:
     done = itertools.count(1)
 
     def on_page(page: SavedPage, count: int) -> None:

@@ -10,9 +10,9 @@ from pathlib import Path
 from leanpage.batch.folders import STATE, Folder, opened_folder
 from leanpage.batch.resume.inputs import blocks_of
 from leanpage.batch.resume.manifest import Manifest
-from leanpage.batch.writing import check_writable, write_atomically
 from leanpage.database import DamagedError, StoreError
 from leanpage.errors import OutputError
+from leanpage.writing import check_writable, write_atomically
 
 MANIFEST = "manifest.sqlite"
 LEAST_SECONDS_BETWEEN_COPIES = 60.0

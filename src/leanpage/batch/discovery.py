@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
 from leanpage.batch.own_results import MANIFEST_PATH, OwnResults
-from leanpage.batch.remote import RemoteFile, Url, is_url, local_path
 from leanpage.errors import InputError, cause_of
 from leanpage.sources import flowing
 from leanpage.sources.opening import name_of, sample_of
 from leanpage.sources.protocol import Sample
 from leanpage.sources.registry import has_known_suffix, recognise
+from leanpage.sources.remote import RemoteFile, Url, is_url, local_path
 from leanpage.sources.saved import looks_like_ours
 from leanpage.writers.figures import FOLDER_SUFFIX
 
@@ -81,7 +81,9 @@ def _listing(given: str, output: str | None, plan: Plan, takes_saved: bool) -> t
         url = Url(given)
         try:
             if file := url.file():
-                return None, [Job(file, PurePath(url.last_part))]
+                # An address such as /papers/2031.04711 has no ending to drop.
+                is_bare = file.name.startswith("http") and not has_known_suffix(PurePath(url.last_part).suffix)
+                return None, [Job(file, PurePath(url.last_part.replace(":", "_") + ".url" * is_bare))]
             shown, name, jobs = url.shown, url.last_part, list(_documents_at(url, output, plan, takes_saved))
         except InputError as error:
             plan.problems.append(f"{url.shown}: {error}")

@@ -8,13 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
-from leanpage.batch import remote
-from leanpage.batch.remote import Url, explained
 from leanpage.batch.resume import inputs
 from leanpage.batch.resume.inputs import Mark
-from leanpage.batch.writing import check_writable, write_atomically
 from leanpage.errors import InputError, LeanpageError, OutputError, cause_of
 from leanpage.options.home import data_folder
+from leanpage.sources import remote
+from leanpage.sources.remote import Url, explained
+from leanpage.writing import check_writable, write_atomically
 
 STATE = ".leanpage"  # hidden, so that no search for inputs enters it
 

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import PurePath
 from statistics import fmean
 from typing import Any, Protocol
 
 from leanpage.batch.discovery import Job
 from leanpage.batch.progress import WORST_PAGES, Figures
-from leanpage.document.model import Page, Status, Usage
+from leanpage.document.model import Page, Rendering, Status, Usage
 from leanpage.executors.host import FileHost
 from leanpage.executors.outputs import Assembly, Requirements
 from leanpage.executors.packing import spooled
@@ -52,6 +52,7 @@ class Convert:
 
     formats: tuple[str, ...]
     overlay: bool = False
+    rendering: Rendering = field(default_factory=Rendering)
 
     name = "convert"
 
@@ -65,7 +66,9 @@ class Convert:
         return job.output.as_posix() + PurePath(job.name).suffix[:LONGEST_SUFFIX]
 
     def settings(self) -> dict[str, Any]:
-        return {"to": sorted(self.formats), "overlay": self.overlay}
+        """Those of the rendering count only where they are set, as for a manifest from before them."""
+        rendering = {name: value for name, value in asdict(self.rendering).items() if value}
+        return {"to": sorted(self.formats), "overlay": self.overlay} | rendering
 
     def write(self, assembly: Assembly, stem: str | None, put: Put) -> list[str]:
         """Figures come first, so that no finished file links to one that is missing."""
@@ -84,6 +87,7 @@ class Convert:
             for page in (page for page in pages if page.width):
                 put(overlay_name(page.number), [draw_overlay(assembly.pictures.fitted(page), page)])
         document, writers = assembly.document, list(map(writer_named, self.formats))
+        document.rendering = self.rendering
         original = (
             assembly.pictures.original() if assembly.pictures and any(one.needs_original for one in writers) else None
         )

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from leanpage.batch.destination import Destination
 from leanpage.batch.ownership import Files, Results, diverted
 from leanpage.batch.progress import WORST_PAGES, Figures, Outcome
-from leanpage.batch.remote import Url, is_url, local_path
 from leanpage.batch.resume.inputs import NO_MARK, Identity
 from leanpage.batch.resume.resuming import places_of
 from leanpage.document.spreadsheet import BYTE_ORDER_MARK, csv_line
+from leanpage.sources.remote import Url, is_url, local_path
 
 SUMMARY_NAME = "leanpage-summary"
 WORTH_NAMING = 0.95  # a page of higher quality is not named, though it be the worst

@@ -10,12 +10,14 @@ from typing import Annotated
 
 import typer
 
+import leanpage
 from leanpage.cli.convert import convert
 from leanpage.cli.doctor import doctor
 from leanpage.cli.estimate import estimate
 from leanpage.cli.evaluate import evaluate
 from leanpage.cli.extract import extract
 from leanpage.cli.filter import filter_answer
+from leanpage.cli.mcp import mcp
 from leanpage.cli.models import models
 from leanpage.cli.plan import plan
 from leanpage.cli.report import report
@@ -30,6 +32,7 @@ app.command()(report)
 app.command()(plan)
 app.command()(doctor)
 app.command()(serve)
+app.command()(mcp)
 app.command("filter")(filter_answer)
 app.command("eval")(evaluate)
 app.command()(tokens)
@@ -38,9 +41,7 @@ app.add_typer(models, name="models")
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        typer.echo(f"leanpage {version('leanpage')}")
+        typer.echo(f"leanpage {leanpage.__version__}")
         raise typer.Exit
 
 
@@ -50,7 +51,7 @@ def _root(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Turn PDFs, scans and photos into Markdown, HTML and JSON."""
+    """Turn PDFs, scans, photos and office files into Markdown, HTML and JSON."""
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _BINARY = ("docx", "xlsx", "pdf")
 
 
-@flags.taking(flags.READING, flags.MODEL, flags.SERVED, flags.PRICES, flags.SPENDING, flags.RUNNING)
+@flags.taking(flags.READING, flags.RENDERING, flags.MODEL, flags.SERVED, flags.PRICES, flags.SPENDING, flags.RUNNING)
 def convert(
     context: typer.Context,
     inputs: flags.Inputs,
@@ -37,6 +37,7 @@ def convert(
 
 
 def _run(inputs: list[str], output: str | None, options: "Options", overlay: bool, force: bool) -> ExitStatus:
+    from leanpage.api.rendering import rendering_of
     from leanpage.batch.discovery import plan_jobs
     from leanpage.batch.outputs import Convert
     from leanpage.cli.running import Running, exit_status
@@ -47,5 +48,6 @@ def _run(inputs: list[str], output: str | None, options: "Options", overlay: boo
         raise UsageError(f"{needs} an output folder; add -o DIR")
     if not output and sys.stdout.isatty() and options.output.to[0] in _BINARY:
         raise UsageError(f"a terminal cannot show {options.output.to[0]}; add -o DIR")
+    command = Convert(options.output.to, overlay, rendering_of(options.output))
     with Running(plan, options, output, "converted") as running:
-        return exit_status(plan, running.make(Convert(options.output.to, overlay), force, inputs))
+        return exit_status(plan, running.make(command, force, inputs))

@@ -133,9 +133,9 @@ def _run(
     as_json: bool,
     html: Path | None,
 ) -> ExitStatus:
-    from leanpage.batch.writing import check_writable, write_atomically
     from leanpage.cli.money import terms
     from leanpage.evaluation import report_data, report_html, report_text, results, run, verdict
+    from leanpage.writing import check_writable, write_atomically
 
     if not dataset.has(goal.metric):
         raise UsageError(f"metric: no truth has {goal.metric} to score")

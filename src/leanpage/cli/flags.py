@@ -23,7 +23,7 @@ def _text(metavar: str, help_: str) -> Any:
     return typer.Option(metavar=metavar, help=help_)
 
 
-Inputs = Annotated[list[str], typer.Argument(metavar="INPUT...", help="Files, folders, or - for standard input.")]
+Inputs = Annotated[list[str], typer.Argument(metavar="INPUT...", help="Files, folders, URLs, or - for standard input.")]
 Output = Annotated[
     str | None, typer.Option("--output", "-o", metavar="DIR", help="Write here, mirroring the inputs. May be a URL.")
 ]
@@ -39,6 +39,10 @@ Furniture = Annotated[
     bool | None,
     typer.Option("--include-headers-footers/--no-headers-footers", help="Show them. JSON always has them."),
 ]
+PageMarkers = Annotated[bool | None, typer.Option("--page-markers", help="In Markdown, <!-- page N --> before each.")]
+ChunkTokens = Annotated[str | None, _text("N", "The most tokens of a chunk. Without it, 2,000 characters.")]
+ChunkOverlap = Annotated[str | None, _text("N", "Tokens that a chunk repeats of the one before. Default: 0.")]
+Tokenizer = Annotated[str | None, _text("NAME", "For chunks: a hub id, or a tokenizer.json. Default: an estimate.")]
 Password = Annotated[str | None, _text("P", "For encrypted PDFs; or set LEANPAGE_PASSWORD.")]
 Encoding = Annotated[str | None, _text("NAME", "Of text files that are not Unicode, such as cp1252 or gbk.")]
 Precision = Annotated[str | None, _text("auto|f32", "auto uses bf16 on CPUs that have it.")]
@@ -78,6 +82,12 @@ READING = {
     "ocr_precision": Precision,
     "models_dir": ModelsDir,
     "min_quality": MinQuality,
+}
+RENDERING = {
+    "page_markers": PageMarkers,
+    "chunk_tokens": ChunkTokens,
+    "chunk_overlap": ChunkOverlap,
+    "tokenizer": Tokenizer,
 }
 MODEL = {"model": Model, "image_scale": ImageScale, "weight_bits": WeightBits}
 SERVED = {"endpoint": Endpoint, "concurrency": Concurrency, "timeout": Timeout}

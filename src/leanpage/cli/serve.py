@@ -35,6 +35,7 @@ def serve(
     mode: flags.Mode = None,
     lang: flags.Lang = None,
     include_headers_footers: flags.Furniture = None,
+    tokenizer: flags.Tokenizer = None,
     ocr_precision: flags.Precision = None,
     models_dir: flags.ModelsDir = None,
     min_quality: flags.MinQuality = None,

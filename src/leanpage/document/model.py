@@ -152,6 +152,8 @@ class Usage:
 
 @dataclass(slots=True)
 class Block(_Boxed):
+    """A heading, a paragraph, a table or another piece of a page, with its place and its reader."""
+
     kind: Kind
     text: str
     box: Box | None  # None if it has no place on a page
@@ -209,8 +211,10 @@ class Attachment:
     text: str
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False)
 class Page:
+    """A page, a slide or a sheet, with its blocks in reading order."""
+
     number: int  # from 1
     width: float
     height: float
@@ -229,6 +233,9 @@ class Page:
     attachment: str | None = None  # in a mail, the name of the attached file that it belongs to
     text_layer: TextLayer | None = None  # what a PDF had already for the words that OCR read
 
+    def __repr__(self) -> str:
+        return f"<Page {self.number}: {self.status}, {len(self.blocks)} block{'s' * (len(self.blocks) != 1)}>"
+
 
 @dataclass(slots=True)
 class Metadata:
@@ -237,6 +244,16 @@ class Metadata:
     title: str | None = None
     author: str | None = None
     date: str | None = None  # of its making, as 2031-03-14
+
+
+@dataclass(frozen=True, slots=True)
+class Rendering:
+    """How the user asked for Markdown and chunks. It is not stored with the document."""
+
+    page_markers: bool = False
+    chunk_tokens: int | None = None  # without it, chunks are sized in characters
+    chunk_overlap: int = 0
+    tokenizer: str | None = None  # the path of its file
 
 
 @dataclass
@@ -250,3 +267,4 @@ class DocumentData:
     notes: list[str] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
     metadata: Metadata | None = None
+    rendering: Rendering = field(default=Rendering(), compare=False)

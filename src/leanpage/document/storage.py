@@ -44,6 +44,7 @@ def _plain(value: Any) -> Any:
     items = {field.name: getattr(value, field.name) for field in fields(value)}
     if isinstance(value, Image) and value.path:
         del items["data"]
+    items.pop("rendering", None)
     return {name: item for name, item in items.items() if name in _ALWAYS_WRITTEN or not _is_unset(item)}
 
 
@@ -66,6 +67,7 @@ def parse(text: str | bytes) -> DocumentData:
         raise InputError(
             f"the document has schema_version {version}, and this leanpage reads {SCHEMA_VERSION}; upgrade it"
         )
+    stored.pop("rendering", None)
     try:
         document = _adapter().validate_python(stored)
         for block in (block for page in document.pages for block in page.blocks):

@@ -12,7 +12,8 @@ from leanpage.errors import UsageError
 from leanpage.evaluation.english import PROSE, length_ratio
 from leanpage.languages import language_of
 from leanpage.options import Options
-from leanpage.vlm.counting import TOKENIZER_FILE, Count, own_count
+from leanpage.runtime.tokenizer import Count
+from leanpage.vlm.counting import TOKENIZER_FILE, own_count
 from leanpage.vlm.profiles.choosing import built_in, profile_for
 from leanpage.vlm.profiles.granite import GRANITE
 from leanpage.vlm.profiles.profile import Profile, Task

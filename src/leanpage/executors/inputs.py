@@ -12,6 +12,7 @@ from leanpage.errors import InputError, UsageError, naming
 from leanpage.options.groups import ReadingOptions
 from leanpage.sources.opening import Source, check_size, explaining_read_errors, name_of
 from leanpage.sources.protocol import OpenOptions
+from leanpage.sources.remote import Url, is_url
 
 SENT_BYTES = 1 << 18  # so small a file goes along with each task, which is quicker than a call for it
 CHANGED = "it changed while it was being read"
@@ -62,10 +63,13 @@ class FileRef:
 
 def input_of(source: Source, name: str | None = None) -> Input:
     """A stream or a pipe can be read only once, and so gives way to its bytes. Raises InputError and UsageError."""
-    name = name or name_of(source)
+    url = Url(source) if isinstance(source, str) and is_url(source) else None
+    name = name or (url.shown if url else name_of(source))
     try:
         with explaining_read_errors():
-            if isinstance(source, str | os.PathLike):
+            if url:
+                data = _fetched(url)
+            elif isinstance(source, str | os.PathLike):
                 if stat.S_ISREG((status := Path(source).stat()).st_mode):
                     check_size(status.st_size)
                     return Input(name, status.st_size, Path(source).absolute(), stamp_of(status))
@@ -79,6 +83,16 @@ def input_of(source: Source, name: str | None = None) -> Input:
     except InputError as error:
         raise naming(name, error) from error.__cause__
     return Input(name, len(data), io.BytesIO(data))
+
+
+def _fetched(url: Url) -> bytes:
+    if not (file := url.file()):
+        raise InputError("it is a folder")
+    check_size(file.size)
+    data = io.BytesIO()
+    for block in file.blocks():
+        check_size(data.tell() + data.write(block))
+    return data.getvalue()
 
 
 def stamp_of(status: os.stat_result) -> tuple[int, int]:

@@ -27,6 +27,10 @@ class Arguments(TypedDict, total=False):
     password: str | None
     encoding: str | None
     include_headers_footers: bool | None
+    page_markers: bool | None
+    chunk_tokens: int | None
+    chunk_overlap: int | None
+    tokenizer: str | os.PathLike[str] | None
     ocr_precision: str | None
     models_dir: str | os.PathLike[str] | None
     min_quality: float | None
@@ -78,6 +82,12 @@ class OutputOptions:
     to: tuple[str, ...] = _option(("md",), values.words)  # names of writers
     progress: str = _option("auto", values.choice("auto", "plain", "json", "none"))
     review_below: float = _option(0.8, values.share)  # a field of lower confidence is listed, and a model is asked
+    page_markers: bool = _option(False, values.truth)
+    chunk_tokens: int | None = _option(None, values.at_least_one)
+    chunk_overlap: int = _option(0, values.count)
+    tokenizer: str | None = _option(
+        None, lambda value: values.name(os.fspath(value) if isinstance(value, Path) else value)
+    )
 
 
 @dataclass(frozen=True, slots=True)

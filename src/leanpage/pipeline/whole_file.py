@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
+from typing import TypeVar
 
 from leanpage.document.content import OutlineEntry
 from leanpage.document.model import Attachment, DocumentData, Mark, MarkStyle, Metadata, Page
@@ -12,6 +13,8 @@ from leanpage.options.values import PageSelection
 from leanpage.pipeline.block_languages import with_languages
 from leanpage.sources.opening import MAX_PAGES, paged
 from leanpage.sources.protocol import LARGE_PIXELS, FlowingFile, PagedFile, SourceFile
+
+D = TypeVar("D", bound=DocumentData)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +71,7 @@ def _renamed(mark: Mark, attachment: int) -> Mark:
     return replace(mark, url=f"{mark.url}-{attachment}") if mark.style is MarkStyle.FOOTNOTE else mark
 
 
-def with_chosen_pages(document: DocumentData, selection: PageSelection | None) -> DocumentData:
+def with_chosen_pages(document: D, selection: PageSelection | None) -> D:
     """Of a document that is whole already. Raises InputError."""
     if selection is None:
         return document

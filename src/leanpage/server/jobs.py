@@ -9,7 +9,6 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from leanpage.batch.writing import write_atomically
 from leanpage.document.model import Page, Usage
 from leanpage.errors import CancelledError, LeanpageError
 from leanpage.executors.inputs import Input
@@ -20,6 +19,7 @@ from leanpage.server.results import by_itself, page_view
 from leanpage.server.store import CANCELLED, DONE, FAILED, QUEUED, RUNNING, Job, Store
 from leanpage.server.tasks import Accounts, Order, Result, Task
 from leanpage.writers.figures import figures_of
+from leanpage.writing import write_atomically
 
 DOCUMENT, ANSWER = "document.json", "answer.json"  # the second is an extraction or an estimate
 MOST_STARTS = 3  # a file that brings the process down must not do so for ever

@@ -10,6 +10,7 @@ from leanpage.api.conversion import Conversion, OnPage
 from leanpage.api.converter import InternalConverter
 from leanpage.api.document import Document
 from leanpage.api.estimates import Estimate
+from leanpage.api.rendering import rendering_of
 from leanpage.cancellation import Cancellation
 from leanpage.document.model import Status, Usage
 from leanpage.errors import UsageError
@@ -17,7 +18,8 @@ from leanpage.executors.inputs import Input
 from leanpage.executors.outputs import Requirements
 from leanpage.executors.stores import SavedPage
 from leanpage.extraction.result import Extraction
-from leanpage.extraction.schema import Schema, preset, schema_of, schema_of_fields
+from leanpage.extraction.schema import Schema
+from leanpage.extraction.schema.loading import stated_schema
 from leanpage.options import Options, with_options
 from leanpage.server.metrics import Metrics, Spending
 from leanpage.server.settings import Key
@@ -39,12 +41,8 @@ class Order:
     fields: str | None = None
 
     def wanted(self) -> Schema:
-        """Not by `load_schema`, which would open the files that a client names. Raises UsageError."""
-        if self.fields is not None and self.schema is None:
-            return schema_of_fields(self.fields)
-        if self.fields is not None or self.schema is None:
-            raise UsageError("give either a schema or fields, such as a,b:date,c:number")
-        return preset(self.schema.strip().casefold()) if isinstance(self.schema, str) else schema_of(self.schema)
+        """Raises UsageError."""
+        return stated_schema(self.schema, self.fields)
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +107,7 @@ class Task:
     def __init__(self, accounts: Accounts, owner: str, order: Order, id_: str) -> None:
         self.order, self.cancellation, self._metrics = order, Cancellation(), accounts.metrics
         self._options = with_options(accounts.converter.options, order.options)
-        self._converter = accounts.converter
+        self._converter, self._rendering = accounts.converter, rendering_of(self._options.output)
         self._schema = order.wanted() if order.task == EXTRACT or (order.schema, order.fields) != (None, None) else None
         if self._schema and order.options.get("mode") == "full" and not self._options.vlm.endpoint:
             raise UsageError("only a served model can be asked for fields, and this server has no --endpoint")
@@ -146,6 +144,7 @@ class Task:
                 document = file.document(Requirements(model_reading=schema is None))
         extraction = self.extract(given, schema, document) if schema else None
         document.notes += self._model.meter.problems()
+        document.rendering = self._rendering
         return Result(document, extraction)
 
     def extract(self, given: Input, schema: Schema, document: Document | None = None) -> Extraction:

@@ -48,7 +48,8 @@ def sample_of(stream: IO[bytes], name: str = "") -> Sample:
     stream.seek(0)
     head = stream.read(SAMPLE_BYTES)
     stream.seek(0)
-    return Sample(head, tail, PurePath(name).suffix.lower())
+    suffix = PurePath(name).suffix.lower()  # in a URL, .php or .org says nothing of the format
+    return Sample(head, tail, suffix if "://" not in name or registry.has_known_suffix(suffix) else "")
 
 
 @contextmanager

@@ -59,13 +59,17 @@ def html_parts(pages: Iterable[Page], include_furniture: bool, source: str) -> I
         lengths[block.language] += len(block.text)
     lang = _lang(max(filter(None, lengths), key=lengths.__getitem__, default=None))
     yield _HEAD.format(title=escape(title or source.replace("\\", "/").rpartition("/")[2]), lang=lang)
+    yield from body_parts(pages, include_furniture)
+    yield "</body>\n</html>\n"
+
+
+def body_parts(pages: Iterable[Page], include_furniture: bool) -> Iterator[str]:
     for is_list, run in groupby(
         passages_of(pages, include_furniture),
         lambda passage: isinstance(passage, Text) and passage.block.kind is Kind.LIST_ITEM,
     ):
         for part in _lists(item for item in run if isinstance(item, Text)) if is_list else map(_element, run):
             yield part + "\n"
-    yield "</body>\n</html>\n"
 
 
 def block_html(block: Block, page: int) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from html import escape
 from urllib.parse import quote
@@ -62,7 +63,7 @@ def block_markdown(block: Block) -> str:
     if block.table:
         return table_markdown(block.table)
     if block.kind is Kind.HEADING:
-        title = re.sub(r"(?<!\S)#+$", _escaped, _inline(block.text, block.marks))
+        title = re.sub(r"(?<!\S)#+$", _escaped, line_markdown(block.text, block.marks))
         return f"{'#' * min(max(block.level or 1, 1), 6)} {title}"
     if block.kind is Kind.CODE:
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
@@ -85,7 +86,7 @@ def block_markdown(block: Block) -> str:
 def table_markdown(table: Table) -> str:
     if any(cell.row_span > 1 or cell.column_span > 1 for cell in table.cells):
         return table_html(table, ' dir="rtl"' * reads_from_right([table.text()]), _wrap_in_html)
-    rows = [[_inline(cell.text, cell.marks).replace("|", r"\|") for cell in row] for row in table.by_row()]
+    rows = [[line_markdown(cell.text, cell.marks).replace("|", r"\|") for cell in row] for row in table.by_row()]
     rows.insert(1, ["---"] * table.columns)
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
@@ -96,11 +97,14 @@ def _list_item(block: Block) -> tuple[str, str]:
         return "- ", _paragraph(block.text, block.marks)
     if _ORDERED_START.fullmatch(marker):
         return f"{marker} ", _paragraph(block.text, block.marks)
-    return "- ", f"{marker if marker in (TICKED, UNTICKED) else _escape(marker)} {_inline(block.text, block.marks)}"
+    return (
+        "- ",
+        f"{marker if marker in (TICKED, UNTICKED) else _escape(marker)} {line_markdown(block.text, block.marks)}",
+    )
 
 
 def _paragraph(text: str, marks: Sequence[Mark]) -> str:
-    line = _inline(text, marks).strip()
+    line = line_markdown(text, marks).strip()
     if match := _ORDERED_START.match(line):
         return f"{match[1]}\\{line[match.end(1) :]}"
     if _BLOCK_START.match(line):
@@ -108,7 +112,7 @@ def _paragraph(text: str, marks: Sequence[Mark]) -> str:
     return line
 
 
-def _inline(text: str, marks: Sequence[Mark]) -> str:
+def line_markdown(text: str, marks: Sequence[Mark]) -> str:
     if not marks and _PLAIN.fullmatch(text):  # as are most of a large sheet's cells
         return text
     kept = [mark for mark in marks if _can_be_written(text, mark)]
@@ -166,5 +170,17 @@ def _wrap(text: str, mark: Mark, line: str) -> str:
     return wrap_in_tag(text, mark)
 
 
+def document_parts(pages: Iterable[Page], include_furniture: bool, page_markers: bool) -> Iterator[str]:
+    """With markers, nothing is joined across pages, so that all text follows the marker of its own page."""
+    if not page_markers:
+        yield from markdown_parts(passages_of(pages, include_furniture))
+        return
+    attachment = None
+    for number, page in enumerate(pages):
+        own = replace(page, attachment=None) if page.attachment == attachment else page
+        text, attachment = to_markdown(passages_of([own], include_furniture)), page.attachment
+        yield "\n" * bool(number) + f"<!-- page {page.number} -->\n" + "\n" * bool(text) + text
+
+
 def write(document: DocumentData, pages: Iterable[Page]) -> Iterable[bytes]:
-    return map(str.encode, markdown_parts(passages_of(pages, document.include_headers_footers)))
+    return map(str.encode, document_parts(pages, document.include_headers_footers, document.rendering.page_markers))

@@ -1,7 +1,7 @@
 """Pages to one run of text. What a column or page break cut is joined here, and only here."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -74,6 +74,21 @@ def passages_of(pages: Iterable[Page], include_furniture: bool) -> Iterator[Pass
                 held.append(passage := Text(block, [place], []))
                 text = passage if block.kind in (Kind.PARAGRAPH, Kind.LIST_ITEM) else text
     yield from held
+
+
+def captions_of(texts: Sequence[Text]) -> dict[int, int]:
+    """The place of each table's or figure's caption, by its own place. One between two goes to the nearer."""
+    captions: dict[int, int] = {}
+
+    def gap(one: int, other: int) -> float:
+        first, second = texts[min(one, other)].places[-1], texts[max(one, other)].places[0]
+        return -first.box.overlap_y(second.box) if first.box and second.box and first.page == second.page else 1e9
+
+    for at in (at for at, passage in enumerate(texts) if passage.block.kind is Kind.CAPTION):
+        near = [one for one in (at + 1, at - 1) if 0 <= one < len(texts) and one not in captions]
+        if owners := [one for one in near if texts[one].block.kind in (Kind.TABLE, Kind.FIGURE)]:
+            captions[min(owners, key=lambda one: gap(one, at))] = at
+    return captions
 
 
 def _append_rows(table: Table, more: Table) -> int:

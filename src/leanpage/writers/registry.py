@@ -60,7 +60,7 @@ WRITERS = [
     Writer("md", ".md", "text/markdown; charset=utf-8", "leanpage.writers.markdown", needs_languages=False),
     Writer("html", ".html", "text/html; charset=utf-8", "leanpage.writers.html"),
     Writer("json", ".json", "application/json", "leanpage.writers.json", needs_lines=True),
-    Writer("chunks", ".chunks.jsonl", "application/x-ndjson", "leanpage.writers.chunks"),
+    Writer("chunks", ".chunks.jsonl", "application/x-ndjson", "leanpage.writers.chunks.records"),
     Writer("txt", ".txt", "text/plain; charset=utf-8", "leanpage.writers.text", needs_languages=False),
     Writer("docx", ".docx", f"{_OFFICE}wordprocessingml.document", "leanpage.writers.word.document"),
     Writer("xlsx", ".xlsx", f"{_OFFICE}spreadsheetml.sheet", "leanpage.writers.sheets.xlsx"),

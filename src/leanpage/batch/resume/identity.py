@@ -1,4 +1,4 @@
-"""Which options a result depends on. Those of cost and execution never count; a new one of another group does."""
+"""Which options a result depends on. A new one of reading or of the model counts by itself; a command names its own."""
 
 import re
 from dataclasses import fields
@@ -26,11 +26,8 @@ def reading_options(options: Options, command: Command) -> dict[str, Any]:
 
 
 def output_options(options: Options, command: Command) -> dict[str, Any]:
-    return (
-        reading_options(options, command)
-        | _values(options.output, but=("to", "progress", "review_below"))
-        | command.settings()
-    )
+    furniture = {"include_headers_footers": options.output.include_headers_footers}
+    return reading_options(options, command) | furniture | command.settings()
 
 
 def _values(group: Any, but: tuple[str, ...]) -> dict[str, Any]:

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from leanpage.batch.discovery import Job
-from leanpage.batch.remote import RemoteFile
 from leanpage.errors import InputError, writing_temporary
 from leanpage.executors.inputs import Input
 from leanpage.sources.opening import check_size, explaining_read_errors
+from leanpage.sources.remote import RemoteFile
 
 BLOCK_BYTES = 1 << 20
 ALWAYS_HASHED_BYTES = 1 << 20  # so small a file can be written twice within one tick of its clock

@@ -21,7 +21,7 @@ _COMMENT = re.compile(rf"({_STRING})|```(?:json)?|//[^\n]*|/\*.*?\*/|[\xa0\u3000
 
 
 def load_schema(given: Any) -> Schema:
-    """From whatever `leanpage.extract` takes. It may open a file, so a client's schema goes to `schema_of`."""
+    """From whatever `leanpage.extract` takes. It may open a file, so a client's schema goes to `stated_schema`."""
     if isinstance(given, Schema):
         return given
     if isinstance(given, list | tuple):
@@ -98,3 +98,12 @@ def _without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if members.setdefault(key, value) != value:
             raise UsageError(f"{key!r} stands twice in one object, with different values")
     return members
+
+
+def stated_schema(schema: Any, fields: Any) -> Schema:
+    """One that a client states. Unlike `load_schema`, it opens no file that is named. Raises UsageError."""
+    if fields is not None and schema is None:
+        return schema_of_fields(fields)
+    if fields is not None or schema is None:
+        raise UsageError("give either a schema or fields, such as a,b:date,c:number")
+    return preset(schema.strip().casefold()) if isinstance(schema, str) else schema_of(schema)

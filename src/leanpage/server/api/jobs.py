@@ -13,9 +13,10 @@ from starlette.responses import Response
 
 from leanpage.api.conversion import Conversion
 from leanpage.api.document import Document
+from leanpage.api.rendering import rendering_of
 from leanpage.document.model import Page, Status, Usage
 from leanpage.executors.inputs import Input
-from leanpage.options import Options
+from leanpage.options import Options, with_options
 from leanpage.server.api.common import KEEP_ALIVE, KEEP_ALIVE_SECONDS, Caller, EventStream, gives, sent
 from leanpage.server.api.files import Deletion
 from leanpage.server.api.orders import JSON, JobOrder, Named, described, order_of, received
@@ -114,6 +115,8 @@ async def get_result(caller: Caller, job_id: str, to: Format | None = None) -> R
             if job.task == ESTIMATE or (job.task == EXTRACT and to is None):
                 return sent(Download(f"{stem_of(job.name)}.{job.task}.json", JSON, path(job.id, ANSWER).read_bytes()))
             document = Document.from_json(path(job.id, DOCUMENT).read_bytes())
+            options = with_options(caller.service.converter.options, json.loads(job.request)["options"])
+            document.rendering = rendering_of(options.output)
             return sent(rendered(document, to or "json", lambda: _opened(caller, job)))
 
     return await caller.run(caller.service.results, work)

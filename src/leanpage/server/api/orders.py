@@ -21,6 +21,7 @@ _BARE_FILES = ("application/pdf", "application/octet-stream", "image/")
 _IN_A_FORM = "file must be a file in a multipart form, as curl -F file=@a.pdf"
 _OPTIONS = (
     *("mode", "pages", "lang", "password", "encoding", "min_quality", "include_headers_footers"),
+    *("page_markers", "chunk_tokens", "chunk_overlap"),
     *("budget", "budget_tokens", "no_cache", "review_below"),
 )
 
@@ -43,6 +44,11 @@ class FileOrder(BaseModel):
     encoding: str | None = Field(None, description="Of a text file that is not Unicode, such as cp1252.")
     min_quality: float | None = Field(None, ge=0, le=1, description="A page of lower quality is degraded.")
     include_headers_footers: bool | None = Field(None, description="Show them. JSON always has them.")
+    page_markers: bool | None = Field(None, description="In Markdown, <!-- page N --> before each page.")
+    chunk_tokens: int | None = Field(
+        None, le=10**6, description="The most tokens of a chunk, by the server's tokenizer."
+    )
+    chunk_overlap: int | None = Field(None, le=10**6, description="Tokens that a chunk repeats of the one before.")
     budget: str | float | None = Field(None, description="The most that this may cost.")
     budget_tokens: int | str | None = Field(None, description="The most tokens that this may use.")
     no_cache: bool | None = Field(None, description="Neither reuse nor keep a model's answers.")

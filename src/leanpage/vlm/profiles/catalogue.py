@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from leanpage.languages.tokens import Vocabulary
 from leanpage.vlm.profiles import granite
 from leanpage.vlm.profiles.formats import FORMATS
 from leanpage.vlm.profiles.framing import Framing, Sizes
@@ -24,7 +25,6 @@ from leanpage.vlm.profiles.image_tokens import (
 )
 from leanpage.vlm.profiles.makers_prompts import MakersPrompt
 from leanpage.vlm.profiles.profile import Chat, Profile, Task
-from leanpage.vlm.profiles.text_tokens import Vocabulary
 
 _USUAL = Sizes()
 # For models whose makers list languages. The others claim about a hundred, or say nothing, and are tried on any script.

@@ -2,10 +2,10 @@
 
 import math
 
+from leanpage.languages.tokens import Vocabulary
 from leanpage.vlm.profiles import doctags
 from leanpage.vlm.profiles.image_tokens import GraniteTiles
 from leanpage.vlm.profiles.profile import Frame, Profile, Task
-from leanpage.vlm.profiles.text_tokens import Vocabulary
 
 TILE = 512
 MOST_TILES = 4  # along one side; what its makers give a page

@@ -8,9 +8,9 @@ from typing import Any
 
 from leanpage.document.geometry import Box
 from leanpage.document.model import Kind, Mark, Table
+from leanpage.languages.tokens import Vocabulary
 from leanpage.stream import Markdown, Tags
 from leanpage.vlm.profiles.image_tokens import COMMON_RULES, QWEN_3, ImageRule
-from leanpage.vlm.profiles.text_tokens import Vocabulary
 
 SPARE_PROMPT_TOKENS = 32  # a server may have a template of its own, with a default system message
 THINKING_TOKENS = {"none": 0, "minimal": 256, "low": 1024, "medium": 8192, "high": 24_576}  # by reasoning effort

@@ -14,8 +14,9 @@ from docx.text.paragraph import Paragraph
 from PIL import Image
 
 from leanpage.document.bidi import reads_from_right
-from leanpage.document.model import Block, Cell, DocumentData, Kind, MarkStyle, Page, Table
+from leanpage.document.model import Block, Cell, DocumentData, Kind, Page, Table
 from leanpage.writers.inline import note_name, note_text, own_label
+from leanpage.writers.notes import cited_notes
 from leanpage.writers.passages import Gap, passages_of
 from leanpage.writers.word.elements import element, paragraph
 from leanpage.writers.word.lists import Lists
@@ -30,7 +31,8 @@ _MOST_COLUMNS = 63  # that Word takes in a table
 
 def write(document: DocumentData, pages: Iterable[Page]) -> Iterator[bytes]:
     """Goes through the pages twice, as a footnote stands where it is first cited."""
-    writer = _Writer(document, _cited_notes(pages))
+    notes = cited_notes(pages, document.include_headers_footers)
+    writer = _Writer(document, {name: id_ for id_, name in enumerate(notes, 1)})
     widths = {page.number: page.width for page in pages}
     for passage in passages_of(pages, document.include_headers_footers):
         if isinstance(passage, Gap):
@@ -38,18 +40,6 @@ def write(document: DocumentData, pages: Iterable[Page]) -> Iterator[bytes]:
         else:
             writer.add(passage.block, widths[passage.places[0].page])
     yield writer.saved()
-
-
-def _cited_notes(pages: Iterable[Page]) -> dict[str, int]:
-    """The id of each, by its name. One that only a note or a header cites stays in the text, where it is not lost."""
-    cited, defined = set[str](), dict[str, None]()
-    for block in (block for page in pages for block in page.blocks):
-        if label := own_label(block):
-            defined[note_name(label)] = None
-        elif not block.is_furniture:
-            marks = (mark for text in (block.table.cells if block.table else [block]) for mark in text.marks)
-            cited.update(note_name(mark) for mark in marks if mark.style is MarkStyle.FOOTNOTE)
-    return {name: id_ for id_, name in enumerate(defined, 1) if name in cited}
 
 
 class _Writer:

@@ -12,7 +12,7 @@ from leanpage.sources.protocol import SAMPLE_BYTES
 
 BLOCK_BYTES = 8 << 20
 _URL = re.compile(r"[a-z][a-z0-9+]+://", re.I)
-_LOCAL = "file://"
+_LOCAL, _WEB = "file://", ("http", "https")
 _VERSION_KEYS = ("ETag", "etag", "generation", "mtime", "LastModified", "last_modified", "updated", "created")
 
 
@@ -35,11 +35,17 @@ def explained(kind: type[LeanpageError], start: str) -> Iterator[None]:
         yield
     except LeanpageError:
         raise
-    except FileNotFoundError:
-        raise kind(f"{start}: no such file or folder") from None
-    except Exception as error:
+    except Exception as raised:
+        # Over HTTP, fsspec calls every failure a missing file, and keeps the true one as its cause.
+        error = raised.__cause__ if isinstance(raised, FileNotFoundError) and _is_of_http(raised.__cause__) else raised
+        if isinstance(error, FileNotFoundError):
+            raise kind(f"{start}: no such file or folder") from None
         cause = re.sub(r"\w+://[^\s'\"]+", lambda url: _without_secrets(url[0]), " ".join(str(error).split()))
         raise kind(f"{start}: {cause or type(error).__name__}") from error
+
+
+def _is_of_http(error: BaseException | None) -> bool:
+    return type(error).__module__.startswith("aiohttp")
 
 
 def stamp_of(details: Mapping[str, Any]) -> str:
@@ -80,11 +86,13 @@ class Url:
         scheme = given.partition("://")[0].lower()
         with explained(UsageError, self.shown):
             try:
-                self.system, path = url_to_fs(given, use_listings_cache=False)
+                # It then goes through the user's proxy, as other programs do.
+                own = {"client_kwargs": {"trust_env": True}} if scheme in _WEB else {}
+                self.system, path = url_to_fs(given, use_listings_cache=False, **own)
             except ImportError as error:
                 hint = "pip install 'leanpage[s3]'" if scheme == "s3" else error
                 raise UsageError(f"{scheme}:// needs a further package: {hint}") from None
-        self.path: str = path.rstrip("/")
+        self.path: str = path if scheme in _WEB else path.rstrip("/")
 
     def file(self) -> RemoteFile | None:
         """None for a folder. Raises InputError."""

@@ -1,0 +1,1 @@
+"""An MCP server, with which an agent reads the files under one folder."""
