@@ -35,7 +35,7 @@ def test_workers_share_one_file_and_write_what_the_library_gives(fork):
     assert sum(block.continues for page in whole.pages for block in page.blocks) > IN_MEMORY
     assert Path("out/a.html").read_text("utf-8") == whole.to_html()
     assert Path("out/a.md").read_text("utf-8") == saved.to_markdown()
-    assert list(map(json.loads, Path("out/a.chunks.jsonl").read_bytes().splitlines())) == whole.to_chunks()
+    assert list(map(json.loads, Path("out/a.chunks.jsonl").read_bytes().splitlines())) == saved.to_chunks()
     for image in (block.image for page in saved.pages for block in page.blocks if block.image):
         image.path = None
     assert json.loads(saved.to_json()) == json.loads(whole.to_json())
