@@ -69,6 +69,12 @@ class Database:
             connection.execute("BEGIN")
             yield connection
 
+    def empty_log(self) -> None:
+        """What was deleted stays in the write-ahead log until then."""
+        with self._locks.setdefault(os.getpid(), threading.Lock()), self._explained("written"):
+            if connection := self._connections.get(os.getpid()):
+                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def close(self) -> None:
         with self._locks.setdefault(os.getpid(), threading.Lock()):
             if connection := self._connections.pop(os.getpid(), None):
@@ -85,6 +91,7 @@ class Database:
             if behind:
                 connection.execute("PRAGMA auto_vacuum = FULL")  # so that a file shrinks when its rows go
             self._use_wal(connection)
+            connection.execute("PRAGMA secure_delete = ON")
             connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
             if behind:
                 self._migrate(connection)

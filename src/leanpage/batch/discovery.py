@@ -69,7 +69,7 @@ def plan_jobs(inputs: Sequence[str], output: str | None, takes_saved: bool = Fal
         for job in jobs:
             place = job.path.absolute() if isinstance(job.path, Path) else job.path and job.path.name
             found.setdefault(place, Job(job.path, folder / job.output) if folder and plan.folders > 1 else job)
-    plan.jobs = _with_distinct_outputs(list(found.values()))
+    plan.jobs = with_distinct_outputs(list(found.values()))
     return plan
 
 
@@ -181,7 +181,7 @@ def comparable(name: PurePath | str) -> str:
     return unicodedata.normalize("NFC", PurePath(name).as_posix()).casefold()
 
 
-def _with_distinct_outputs(jobs: list[Job]) -> list[Job]:
+def with_distinct_outputs(jobs: list[Job]) -> list[Job]:
     """Inputs that share a stem keep their endings in their outputs' names; if those match too, they are numbered.
 
     The one PDF or picture among them keeps the bare stem, so that a text file beside a scan does not rename its result.

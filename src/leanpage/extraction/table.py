@@ -57,7 +57,7 @@ class Columns:
     def rows_of(self, file: str, saved: Mapping[str, Any]) -> Iterator[Row]:
         """`saved` is an extraction's JSON. One with no items still has a row."""
         array = self._array.path if self._array else None
-        items, by_item = None if array is None else _at(saved["data"], array), dict[int | None, list[str]]()
+        items, by_item = None if array is None else value_at(saved["data"], array), dict[int | None, list[str]]()
         of_item = re.compile(rf"{re.escape(column_name(array or ()))}\[(\d+)\]")
         for reason in saved["review"] or ():
             match = of_item.match(reason) if items else None
@@ -86,14 +86,14 @@ def csv_lines(rows: Iterable[Row], columns: Columns) -> Iterator[bytes]:
 
 
 def _cell(saved: Mapping[str, Any], path: Path, type_: Type, reasons: Sequence[str]) -> Cell:
-    value, names = _at(saved["data"], path), [column_name(path[:length]) for length in range(1, len(path) + 1)]
+    value, names = value_at(saved["data"], path), [column_name(path[:length]) for length in range(1, len(path) + 1)]
     starts = (*(f"{name}:" for name in names), f"{column_name(path)}[")
     if type(value) in (int, float):
-        value = _as_printed(value, saved.get("evidence", {}).get(pointer(path), {}).get("text", ""))
+        value = as_printed(value, saved.get("evidence", {}).get(pointer(path), {}).get("text", ""))
     return Cell(value, type_ is Type.DATE, any(reason.startswith(starts) for reason in reasons))
 
 
-def _as_printed(number: float, text: str) -> Decimal:
+def as_printed(number: float, text: str) -> Decimal:
     """JSON has lost the last zero of 12.50."""
     amount, digits = Decimal(str(number)), "".join(str(int(sign)) for sign in text if sign.isdecimal()).lstrip("0")
     forms = (Decimal(f"{amount:.{decimals}f}") for decimals in range(_MOST_DECIMALS))
@@ -102,9 +102,13 @@ def _as_printed(number: float, text: str) -> Decimal:
     )
 
 
-def _at(data: Any, path: Path) -> Any:
-    for step in path:
-        data = data[step] if data else None
+def value_at(data: Any, path: Path) -> Any:
+    """None if the data has no such place, as when it was read with another schema."""
+    try:
+        for step in path:
+            data = None if isinstance(data, str) else data[step]
+    except (LookupError, TypeError):
+        return None
     return data
 
 

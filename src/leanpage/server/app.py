@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, Response
 
 from leanpage.server import reference
-from leanpage.server.api import chat, documents, files, jobs, ocr, operations
+from leanpage.server.api import batches, chat, documents, files, jobs, ocr, operations
 from leanpage.server.guard import Guard
 from leanpage.server.refusals import RefusalError, invalid, refusal_for
 from leanpage.server.service import Service
@@ -30,7 +30,7 @@ def create_app(service: Service) -> FastAPI:
         exception_handlers={HTTPException: _refuse, RequestValidationError: _refuse},
     )
     app.state.service = service
-    for routes in (documents, files, jobs, chat, ocr, operations, web):
+    for routes in (documents, files, jobs, batches, chat, ocr, operations, web):
         app.include_router(routes.router)
     app.openapi = cache(lambda: reference.openapi_of(app))  # type: ignore[method-assign]
     app.add_api_route("/docs", lambda: HTMLResponse(reference.page_of(app.openapi())), include_in_schema=False)

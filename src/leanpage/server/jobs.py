@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 from leanpage.document.model import Page, Usage
@@ -44,13 +45,17 @@ class Jobs:
         self.passwords: dict[str, str] = {}  # these are never written down
         self.is_stopping = False
         self._last_start = threading.Lock()
+        self.on_end: Callable[[Job], None] = lambda _job: None  # for those of a batch
+        self.ending = threading.RLock()  # held from the end of such a job until `on_end` has returned
 
-    def submit(self, owner: str, given: Input, order: Order) -> Job:
+    def submit(self, owner: str, given: Input, order: Order, entry: str | None = None) -> Job:
         Task(self._accounts, owner, order, "")  # a wrong order is refused before anything is stored
         kept = replace(order, options={name: value for name, value in order.options.items() if name != "password"})
-        job = self._store.add_job(owner, given.name, given.size, order.task, json.dumps(asdict(kept)), given.data)
+        job = self._store.add_job(
+            owner, given.name, given.size, order.task, json.dumps(asdict(kept)), given.data, entry
+        )
         try:
-            self._enqueue(job, order, is_resumed=False)
+            self._enqueue(job, order, is_resumed=bool(entry))  # a batch keeps its own jobs few
         except LeanpageError:
             self._store.remove([job.id])
             raise
@@ -82,8 +87,20 @@ class Jobs:
 
     def delete(self, job: Job) -> None:
         self.cancel(job)
-        self._store.remove([job.id])
-        self.passwords.pop(job.id, None)
+        self.erase(job.id, [job.id])
+
+    def erase(self, user: str, ids: list[str]) -> None:
+        """Removes these, and the cached answers that only this job or entry has used. Its jobs have ended."""
+        self._accounts.forget_answers(self._store.own_answers(user))
+        self._store.remove(ids)
+        self._store.database.empty_log()
+        for id_ in ids:
+            self.passwords.pop(id_, None)
+
+    def interrupt(self, job: Job) -> None:
+        """It does not wait, so that many jobs can stop spending at once."""
+        if active := self._active.get(job.id):
+            active.task.cancellation.set()
 
     def sweep(self) -> None:
         for id_ in self._store.sweep():
@@ -112,7 +129,8 @@ class Jobs:
                 del self._followers[job_id]
 
     def _enqueue(self, job: Job, order: Order, is_resumed: bool) -> None:
-        active = self._active[job.id] = _Active(job, Task(self._accounts, job.owner, order, job.id))
+        task = Task(self._accounts, job.owner, order, job.id, partial(self._store.claim_answer, job))
+        active = self._active[job.id] = _Active(job, task)
         try:
             active.future = self._queue.submit(job.owner, lambda: self._take_turn(active), is_resumed=is_resumed)
         except RefusalError:
@@ -162,9 +180,12 @@ class Jobs:
             self._announce(job.id)
 
     def _end(self, job: Job, status: str, outcome: dict[str, Any]) -> None:
-        if self._store.mark(job.id, status, job.starts, outcome):
-            self._accounts.metrics.jobs.labels(status).inc()
-        self._active.pop(job.id, None)
+        with self.ending if job.entry else nullcontext():
+            if is_first := self._store.mark(job.id, status, job.starts, outcome):
+                self._accounts.metrics.jobs.labels(status).inc()
+            self._active.pop(job.id, None)
+            if is_first and job.entry:
+                self.on_end(replace(job, status=status, outcome=json.dumps(outcome)))
         self._announce(job.id)
 
     def _announce(self, job_id: str) -> None:

@@ -15,6 +15,7 @@ from leanpage.api.document import Document, as_instance_of
 from leanpage.document.model import DocumentData, Page
 from leanpage.executors.packing import unpack
 from leanpage.executors.stores import SavedPage
+from leanpage.extraction.text import Phrase, texts_of
 from leanpage.layout.document import finished
 from leanpage.layout.draft import PageDraft
 from leanpage.server.inputs import plain_name
@@ -84,10 +85,34 @@ def page_view(page: Page, job_id: str, is_final: bool) -> dict[str, Any]:
     address = f"/v1/jobs/{job_id}/pages/{page.number}"
     facts = {
         name: getattr(page, name)
-        for name in ("number", "width", "height", "unit", "rotation", "status", "reason", "label", "attachment")
+        for name in (
+            "number",
+            "width",
+            "height",
+            "unit",
+            "rotation",
+            "status",
+            "reason",
+            "label",
+            "attachment",
+            "quality",
+        )
     }
     blocks = list(_block_views(page, address))
     return {**facts, "notes": page.notes, "is_final": is_final, "picture": f"{address}/picture", "blocks": blocks}
+
+
+def line_views(page: Page) -> list[dict[str, Any]]:
+    def view(phrase: Phrase, start: int, end: int) -> dict[str, Any]:
+        return {"text": phrase.text[start:end], "box": phrase.evidence(start, end, 1).box}
+
+    [text] = texts_of(DocumentData("", [page]))
+    return [
+        view(phrase, 0, len(phrase.text))
+        | {"words": [view(phrase, *word.span()) for word in re.finditer(r"\S+", phrase.text)]}
+        for part in (text, *text.turned)
+        for phrase in part.phrases
+    ]
 
 
 def _block_views(page: Page, address: str) -> Iterator[dict[str, Any]]:

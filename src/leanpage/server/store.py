@@ -21,6 +21,7 @@ from leanpage.server.refusals import RefusalError, not_found
 QUEUED, RUNNING, DONE, FAILED, CANCELLED = "queued", "running", "done", "failed", "cancelled"
 _STRAY_SECONDS = 3600.0  # a file without a row may still be being written
 _LIVE = "(expires IS NULL OR expires > :now)"
+_HELD_BY_ID = {"files": "id", "entries": "id", "jobs": "id", "pages": "job", "figures": "job", "answers": "user"}
 MIGRATIONS = [
     [
         """CREATE TABLE files (id TEXT PRIMARY KEY, owner TEXT NOT NULL, name TEXT NOT NULL, size INTEGER NOT NULL,
@@ -36,7 +37,20 @@ MIGRATIONS = [
         "CREATE INDEX pages_by_turn ON pages (job, turn)",
         """CREATE TABLE figures (job TEXT NOT NULL, page INTEGER NOT NULL, number INTEGER NOT NULL,
             media_type TEXT NOT NULL, data BLOB NOT NULL, PRIMARY KEY (job, page, number))""",
-    ]
+    ],
+    [
+        "ALTER TABLE jobs ADD COLUMN entry TEXT",
+        "CREATE INDEX jobs_by_entry ON jobs (entry)",
+        # The cached answers that a job has used, or an entry through any of its jobs.
+        "CREATE TABLE answers (user TEXT NOT NULL, key TEXT NOT NULL, PRIMARY KEY (user, key)) WITHOUT ROWID",
+        "CREATE INDEX answers_by_key ON answers (key)",
+        """CREATE TABLE batches (id TEXT PRIMARY KEY, owner TEXT NOT NULL, settings TEXT NOT NULL,
+            expires REAL NOT NULL)""",
+        # An entry has the id of its upload.
+        """CREATE TABLE entries (id TEXT PRIMARY KEY, batch TEXT NOT NULL, name TEXT NOT NULL, pages TEXT,
+            pending TEXT, corrections TEXT NOT NULL, summary TEXT NOT NULL, usage TEXT NOT NULL)""",
+        "CREATE INDEX entries_by_batch ON entries (batch, pending)",
+    ],
 ]
 
 
@@ -67,6 +81,7 @@ class Job:
     pages_done: int = 0
     outcome: str = "{}"  # JSON: usage, notes, error
     expires: float | None = None  # set when it ends
+    entry: str | None = None  # of a batch, if it was made for one
 
     @property
     def has_ended(self) -> bool:
@@ -76,13 +91,13 @@ class Job:
 class Store:
     def __init__(self, home: Path, keep_seconds: float, most_bytes: int) -> None:
         """Takes the first numbered folder that no running server has, so two never resume the same job."""
-        self._keep_seconds, self._most_bytes = keep_seconds, most_bytes
+        self.keep_seconds, self._most_bytes = keep_seconds, most_bytes
         try:
             home.mkdir(0o700, parents=True, exist_ok=True)
             self.folder, self._lock = _claim(home)
         except OSError as error:
             raise OutputError(f"{home}: cannot be written: {cause_of(error)}") from error
-        self._database = Database(self.folder / "jobs.sqlite", "record of jobs", MIGRATIONS, durable=False)
+        self.database = Database(self.folder / "jobs.sqlite", "record of jobs", MIGRATIONS, durable=False)
 
     def path(self, id_: str, part: str = "source") -> Path:
         """Only for an id that came from the store."""
@@ -92,8 +107,8 @@ class Store:
         self, owner: str, name: str, size: int, purpose: str, data: IO[bytes], seconds: int | None = None
     ) -> StoredFile:
         """It is kept for so many seconds, if that is less than the server keeps any."""
-        now, kept = time.time(), min(seconds or self._keep_seconds, self._keep_seconds)
-        file = StoredFile(_new_id("file"), owner, name, size, purpose, _new_id("key"), now, now + kept)
+        now, kept = time.time(), min(seconds or self.keep_seconds, self.keep_seconds)
+        file = StoredFile(new_id("file"), owner, name, size, purpose, new_id("key"), now, now + kept)
         self._add("files", file, data)
         return file
 
@@ -106,8 +121,17 @@ class Store:
         query = f"SELECT * FROM files WHERE owner = :owner AND {_LIVE} ORDER BY created DESC"
         return [StoredFile(*row) for row in self._rows(query, owner=owner)]
 
-    def add_job(self, owner: str, name: str, size: int, task: str, request: str, data: IO[bytes] | Path) -> Job:
-        self._add("jobs", job := Job(_new_id("job"), owner, name, size, task, request, time.time()), data)
+    def add_job(
+        self,
+        owner: str,
+        name: str,
+        size: int,
+        task: str,
+        request: str,
+        data: IO[bytes] | Path,
+        entry: str | None = None,
+    ) -> Job:
+        self._add("jobs", job := Job(new_id("job"), owner, name, size, task, request, time.time(), entry=entry), data)
         return job
 
     def job(self, owner: str, id_: str) -> Job:
@@ -123,8 +147,8 @@ class Store:
 
     def mark(self, id_: str, status: str, starts: int, outcome: Mapping[str, Any]) -> bool:
         """False if the job has ended or is gone: the first end stands."""
-        expires = None if status in (QUEUED, RUNNING) else time.time() + self._keep_seconds
-        with self._database.writing() as connection:
+        expires = None if status in (QUEUED, RUNNING) else time.time() + self.keep_seconds
+        with self.database.writing() as connection:
             query = "UPDATE jobs SET status = ?, starts = ?, outcome = ?, expires = ? WHERE id = ? AND expires IS NULL"
             return connection.execute(query, (status, starts, json.dumps(outcome), expires, id_)).rowcount > 0
 
@@ -132,7 +156,7 @@ class Store:
         """A page that is put again keeps its turn, so that those who follow the job get it once."""
         rows = [(id_, number, index, image.media_type, image.data or b"") for index, image in enumerate(figures, 1)]
         text = json.dumps(view)
-        with self._database.writing() as connection:
+        with self.database.writing() as connection:
             if not (job := connection.execute("SELECT pages_done FROM jobs WHERE id = ?", (id_,)).fetchone()):
                 return
             query = (
@@ -146,6 +170,12 @@ class Store:
         query = "SELECT view FROM pages WHERE job = :job AND number = :number"
         return str(self._one("finished page", query, job=job.id, number=number)[0])
 
+    def page_facts(self, job: Job) -> list[dict[str, Any]]:
+        names = ("number", "status", "reason", "quality")
+        columns = (f"json_extract(view, '$.{name}')" for name in names)
+        query = f"SELECT {', '.join(columns)} FROM pages WHERE job = :job ORDER BY number"
+        return [dict(zip(names, row, strict=True)) for row in self._rows(query, job=job.id)]
+
     def pages_after(self, job: Job, turn: int, most: int) -> list[tuple[int, str]]:
         query = "SELECT turn, view FROM pages WHERE job = :job AND turn > :turn ORDER BY turn LIMIT :most"
         return self._rows(query, job=job.id, turn=turn, most=most)
@@ -154,15 +184,33 @@ class Store:
         query = "SELECT media_type, data FROM figures WHERE job = :job AND page = :page AND number = :number"
         return Image(*self._one("figure", query, job=job.id, page=page, number=number))
 
+    def claim_answer(self, job: Job, key: str) -> bool:
+        """False if the job has been removed."""
+        with self.database.writing() as connection:
+            is_there = bool(connection.execute("SELECT 1 FROM jobs WHERE id = ?", (job.id,)).fetchone())
+            connection.executemany(
+                "INSERT OR IGNORE INTO answers VALUES (?, ?)", [(job.entry or job.id, key)] * is_there
+            )
+        return is_there
+
+    def own_answers(self, id_: str) -> list[str]:
+        """The keys of those that only this job or entry has used."""
+        others = "SELECT 1 FROM answers AS other WHERE other.key = answers.key AND other.user != :id"
+        return [
+            key for (key,) in self._rows(f"SELECT key FROM answers WHERE user = :id AND NOT EXISTS ({others})", id=id_)
+        ]
+
     def remove(self, ids: Iterable[str]) -> None:
         for id_ in ids:
-            with self._database.writing() as connection:
-                for table, column in (("files", "id"), ("jobs", "id"), ("pages", "job"), ("figures", "job")):
+            with self.database.writing() as connection:
+                for table, column in _HELD_BY_ID.items():
                     connection.execute(f"DELETE FROM {table} WHERE {column} = ?", (id_,))
             shutil.rmtree(self.path(id_).parent, ignore_errors=True)
 
     def sweep(self) -> list[str]:
         """Removes what has expired, and what a crash left without a row."""
+        with self.database.writing() as connection:
+            connection.execute("DELETE FROM batches WHERE expires < ?", (time.time(),))
         live = dict(self._rows(f"SELECT id, {_LIVE} FROM files UNION ALL SELECT id, {_LIVE} FROM jobs"))
         strays = (path for path in self.folder.glob("data/*") if path.name not in live)
         gone = [id_ for id_, is_live in live.items() if not is_live]
@@ -172,17 +220,19 @@ class Store:
         return gone
 
     def close(self) -> None:
-        self._database.close()
+        self.database.close()
         self._lock.release()
 
     def _add(self, table: str, record: StoredFile | Job, data: IO[bytes] | Path) -> None:
-        sizes = (f"SELECT size FROM {name} WHERE owner = :owner AND {_LIVE}" for name in ("files", "jobs"))
+        # An entry's jobs take no room of their own, as they link to its upload.
+        tables = ("files WHERE", "jobs WHERE entry IS NULL AND")
+        sizes = (f"SELECT size FROM {table} owner = :owner AND {_LIVE}" for table in tables)
         try:
             _keep(data, self.path(record.id))
-            with self._database.writing() as connection:
+            with self.database.writing() as connection:
                 query = f"SELECT total(size) FROM ({' UNION ALL '.join(sizes)})"
                 [(stored,)] = connection.execute(query, {"owner": record.owner, "now": time.time()})
-                if stored + record.size > self._most_bytes:
+                if stored + record.size > self._most_bytes and not getattr(record, "entry", None):
                     message = f"files and jobs may take {self._most_bytes:,} bytes together; delete some"
                     raise RefusalError(413, "storage_full", message)
                 row = astuple(record)
@@ -192,7 +242,7 @@ class Store:
             raise
 
     def _rows(self, query: str, **values: Any) -> list[Any]:
-        with self._database.reading() as connection:
+        with self.database.reading() as connection:
             return connection.execute(query, {**values, "now": time.time()}).fetchall()
 
     def _one(self, what: str, query: str, **values: Any) -> Any:
@@ -229,5 +279,5 @@ def _keep(data: IO[bytes] | Path, path: Path) -> None:
         os.fsync(stream.fileno())
 
 
-def _new_id(kind: str) -> str:
+def new_id(kind: str) -> str:
     return f"{kind}-{secrets.token_hex(16)}"

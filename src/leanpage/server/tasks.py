@@ -1,7 +1,7 @@
 """Carries out one order with the server's converter, whichever API it came by."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -39,6 +39,7 @@ class Order:
     options: Mapping[str, Any] = field(default_factory=dict)
     schema: Mapping[str, Any] | str | None = None  # text is a preset's name
     fields: str | None = None
+    batch: str | None = None  # its budget is then that of the whole batch
 
     def wanted(self) -> Schema:
         """Raises UsageError."""
@@ -91,6 +92,10 @@ class Accounts:
             raise UsageError("the key that asked for this is no longer in use")
         return self._models[owner]
 
+    def forget_answers(self, keys: list[str]) -> None:
+        if self._whole.meter.cache:
+            self._whole.meter.cache.remove(keys)
+
     def spendings_of(self, owner: str) -> list[Spending]:
         """Those in which its calls count. It is shown the first."""
         return [self._of_keys[owner], self._of_all] if owner in self._of_keys else [self._of_all]
@@ -104,7 +109,10 @@ class Accounts:
 class Task:
     """One order of one owner. Making it checks the order, and raises UsageError."""
 
-    def __init__(self, accounts: Accounts, owner: str, order: Order, id_: str) -> None:
+    def __init__(
+        self, accounts: Accounts, owner: str, order: Order, id_: str, claim: Callable[[str], bool] | None = None
+    ) -> None:
+        """`claim` is told the key of each cached answer that it uses."""
         self.order, self.cancellation, self._metrics = order, Cancellation(), accounts.metrics
         self._options = with_options(accounts.converter.options, order.options)
         self._converter, self._rendering = accounts.converter, rendering_of(self._options.output)
@@ -114,10 +122,14 @@ class Task:
         self._spent, self._cached_tokens, self._lock = Spend(), 0, threading.Lock()
         own = limits_of(with_options(Options(), order.options).cost)
         limits = accounts.scoped(tuple(x for x in own if (x.tokens, x.money) != (None, None)), f"job:{id_}")
+        if order.batch:  # also without a limit, so that one which is set later knows what has been spent
+            limits = accounts.scoped(own[:1], f"batch:{order.batch}")
         model = accounts.model_of(owner)
         self._model = model.within(model.meter.within(limits, watcher=self._count), self.cancellation)
         if self._options.cost.no_cache:
             self._model.meter.cache = None
+        elif claim and self._model.meter.cache:
+            self._model.meter.cache = self._model.meter.cache.claiming(claim)
 
     @property
     def usage(self) -> Usage:

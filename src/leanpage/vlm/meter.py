@@ -115,6 +115,10 @@ class Meter:
     def tag(self) -> str:
         return self._settings.tag
 
+    def used_in(self, scope: str) -> tuple[int, Decimal]:
+        """Tokens and money under the limits of a scope, with calls in flight at their worst. Raises StoreError."""
+        return self._budget.used("run", scope)
+
     def _heed(self, limits: list[cost.Limit]) -> None:
         is_free = self._is_free
         # Unless something is at stake, a home folder that cannot be written must not stop a conversion.

@@ -19,7 +19,7 @@ _BYTES = "application/octet-stream"
 
 
 class FileUpload(BaseModel):
-    file: Upload = Field(description="A PDF or a picture.")
+    file: Upload = Field(description="The document.")
     purpose: str = Field("ocr", max_length=64, description="It is only given back.")
     anchor: Literal["created_at"] | None = Field(None, alias="expires_after[anchor]")
     seconds: int | None = Field(None, alias="expires_after[seconds]", ge=1, description="If sooner than the server's.")
@@ -93,9 +93,11 @@ def get_file(caller: Caller, file_id: str) -> FileView:
 
 @router.delete("/v1/files/{file_id}")
 def delete_file(caller: Caller, file_id: str) -> Deletion:
-    """Jobs that were made from it keep their own copy."""
-    store = caller.service.store
-    store.remove([store.file(caller.owner, file_id).id])
+    """Jobs that were made from it keep their own copy. A file of a batch goes with all its results."""
+    store, batches = caller.service.store, caller.service.batches
+    if entry := batches.records.entry(store.file(caller.owner, file_id).id):
+        batches.remove(batches.records.batch(caller.owner, entry.batch), [entry])
+    store.remove([file_id])
     return Deletion(id=file_id, object="file")
 
 

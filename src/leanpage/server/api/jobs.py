@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Header, Path, Query
@@ -11,18 +11,13 @@ from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
-from leanpage.api.conversion import Conversion
-from leanpage.api.document import Document
-from leanpage.api.rendering import rendering_of
 from leanpage.document.model import Page, Status, Usage
-from leanpage.executors.inputs import Input
-from leanpage.options import Options, with_options
 from leanpage.server.api.common import KEEP_ALIVE, KEEP_ALIVE_SECONDS, Caller, EventStream, gives, sent
 from leanpage.server.api.files import Deletion
 from leanpage.server.api.orders import JSON, JobOrder, Named, described, order_of, received
-from leanpage.server.jobs import ANSWER, DOCUMENT
-from leanpage.server.refusals import RefusalError
-from leanpage.server.results import MEDIA_TYPES, Download, Format, rendered, stem_of
+from leanpage.server.jobs import ANSWER
+from leanpage.server.refusals import RefusalError, not_found
+from leanpage.server.results import MEDIA_TYPES, Download, Format, line_views, rendered, stem_of
 from leanpage.server.store import DONE, Job
 from leanpage.server.tasks import CONVERT, ESTIMATE, EXTRACT
 from leanpage.server.worker_tasks import DrawPage
@@ -88,7 +83,7 @@ def cancel_job(caller: Caller, job_id: str) -> JobView:
 
 @router.delete("/{job_id}")
 def delete_job(caller: Caller, job_id: str) -> Deletion:
-    """Cancel the job, and remove its file and results."""
+    """Cancel the job, and remove its file, its results, and the cached answers that only it used."""
     caller.service.jobs.delete(_job(caller, job_id))
     return Deletion(id=job_id, object="job")
 
@@ -114,12 +109,15 @@ async def get_result(caller: Caller, job_id: str, to: Format | None = None) -> R
         with caller.service.metrics.stages.labels("render").time():
             if job.task == ESTIMATE or (job.task == EXTRACT and to is None):
                 return sent(Download(f"{stem_of(job.name)}.{job.task}.json", JSON, path(job.id, ANSWER).read_bytes()))
-            document = Document.from_json(path(job.id, DOCUMENT).read_bytes())
-            options = with_options(caller.service.converter.options, json.loads(job.request)["options"])
-            document.rendering = rendering_of(options.output)
-            return sent(rendered(document, to or "json", lambda: _opened(caller, job)))
+            return sent(rendered(caller.service.document_of(job), to or "json", lambda: caller.service.opened(job)))
 
     return await caller.run(caller.service.results, work)
+
+
+@router.get("/{job_id}/pages")
+def list_pages(caller: Caller, job_id: str) -> list[int]:
+    """The numbers of those that are finished."""
+    return [page["number"] for page in caller.service.store.page_facts(_job(caller, job_id))]
 
 
 @router.get("/{job_id}/pages/{number}")
@@ -143,11 +141,25 @@ async def get_page_picture(
             raise RefusalError(409, "page_failed", f"the page failed: {view['reason']}")
         if not page.width:
             raise RefusalError(409, "no_picture", "the page has no picture, as it is not from a PDF or a picture")
-        with _opened(caller, job) as conversion:
+        with service.opened(job) as conversion:
             image = conversion.run(DrawPage(conversion.file, page, pixels))
         return Response(image.data, media_type=image.media_type)
 
     return await caller.run(service.results, work)
+
+
+@router.get("/{job_id}/pages/{number}/lines")
+async def get_page_lines(caller: Caller, job_id: str, number: Number) -> list[dict[str, Any]]:
+    """The printed lines of a job that is done, each with its `text`, its `box` and its `words`, which have the same."""
+
+    def work() -> list[dict[str, Any]]:
+        if (job := _job(caller, job_id)).status != DONE or job.task == ESTIMATE:
+            raise RefusalError(409, f"job_{job.status}", "only a conversion or an extraction that is done has lines")
+        if not (pages := [page for page in caller.service.document_of(job).pages if page.number == number]):
+            raise not_found("page")
+        return line_views(pages[0])
+
+    return await caller.run(caller.service.results, work)
 
 
 @router.get("/{job_id}/pages/{number}/figures/{figure}", responses=_PICTURES, response_class=Response)
@@ -178,13 +190,6 @@ async def _events(caller: Caller, job_id: str, turn: int) -> AsyncIterator[bytes
                 await asyncio.wait_for(changed.wait(), KEEP_ALIVE_SECONDS)
             except TimeoutError:
                 yield KEEP_ALIVE
-
-
-def _opened(caller: Caller, job: Job) -> AbstractContextManager[Conversion]:
-    service = caller.service
-    password = service.jobs.passwords.get(job.id, service.converter.options.reading.password)
-    options = Options().updated(password=password, encoding=json.loads(job.request)["options"].get("encoding"))
-    return service.converter.open(Input(job.name, job.size, service.store.path(job.id)), None, options=options)
 
 
 def _job(caller: Caller, job_id: str) -> Job:

@@ -11,6 +11,7 @@ from starlette.responses import Response
 from leanpage.extraction.schema import preset_names
 from leanpage.options.home import data_folder
 from leanpage.server.api.common import Caller, gives
+from leanpage.sources.registry import FORMATS
 from leanpage.vlm.cost import open_ledger, report_data
 from leanpage.vlm.cost.summary import summarise
 
@@ -41,6 +42,7 @@ async def info(caller: Caller) -> dict[str, Any]:
         "mode": options.reading.mode,
         "is_gateway": bool(options.vlm.endpoint),
         "presets": preset_names(),
+        "endings": [suffix for format_ in FORMATS for suffix in format_.suffixes],
         "max_upload_bytes": settings.max_upload_bytes,
         "keep_hours": settings.keep_hours,
     }

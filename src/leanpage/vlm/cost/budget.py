@@ -157,9 +157,9 @@ class Budget:
                 with suppress(StoreError):  # it is charged in full already, and its lease will end
                     self.settle(answer, tokens, money)
 
-    def used(self, period: Period) -> tuple[int, Decimal]:
+    def used(self, period: Period, scope: str = "") -> tuple[int, Decimal]:
         """Tokens, and money in this budget's currency, with calls in flight at their worst case."""
-        tokens, units = self._totals.used(self._counters(period, datetime.fromtimestamp(self._clock(), UTC)))
+        tokens, units = self._totals.used(self._counters(period, datetime.fromtimestamp(self._clock(), UTC), scope))
         return tokens, from_units(units)
 
     def close(self) -> None:

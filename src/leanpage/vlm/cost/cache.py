@@ -1,9 +1,10 @@
 """Answers to requests that were exactly the same. Similar pictures never match: invoices may differ by one digit."""
 
+import copy
 import hashlib
 import json
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -45,12 +46,20 @@ class Cache:
         self._store, self._rest_seconds = store, rest_seconds
         self._resting_until = 0.0
         self.problem: str | None = None
+        self._claim: Callable[[str], bool] = lambda _key: True
+
+    def claiming(self, claim: Callable[[str], bool]) -> "Cache":
+        """The same cache, which tells `claim` each key that it uses. If that returns False, nothing is put there."""
+        part = copy.copy(self)
+        part._claim = claim
+        return part
 
     def get(self, key: str) -> CachedAnswer | None:
         if time.monotonic() < self._resting_until:
             return None
         try:
-            entry = self._store.get(key)
+            if entry := self._store.get(key):
+                self._claim(key)
         except StoreError as error:
             self._rest(error)
             return None
@@ -64,9 +73,15 @@ class Cache:
             return
         body = json.dumps(asdict(answer), ensure_ascii=False, default=float).encode("utf-8", "surrogatepass")
         try:
-            self._store.put(key, _seal(key, body) + body)
+            if self._claim(key):
+                self._store.put(key, _seal(key, body) + body)
         except StoreError as error:
             self._rest(error)
+
+    def remove(self, keys: Sequence[str]) -> None:
+        """Unlike the others it raises StoreError, since whoever deletes must know that it failed."""
+        if keys:
+            self._store.remove(keys)
 
     def close(self) -> None:
         self._store.close()

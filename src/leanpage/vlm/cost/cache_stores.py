@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
@@ -18,6 +18,8 @@ class CacheStore(Protocol):
     def get(self, key: str) -> bytes | None: ...
 
     def put(self, key: str, entry: bytes) -> None: ...
+
+    def remove(self, keys: Sequence[str]) -> None: ...
 
     def close(self) -> None: ...
 
@@ -65,6 +67,11 @@ class SqliteCacheStore:
             ).rowcount:
                 pass
             connection.execute(f"INSERT INTO entries VALUES (?, ?, ?, {_NEXT_TURN}, ?)", (key, size, now, entry))
+
+    def remove(self, keys: Sequence[str]) -> None:
+        with self._writing() as connection:
+            connection.executemany("DELETE FROM entries WHERE key = ?", ((key,) for key in keys))
+        self._database.empty_log()
 
     def close(self) -> None:
         self._database.close()
@@ -126,6 +133,7 @@ for _, key in ipairs(KEYS) do
   if redis.call('PTTL', key) < tonumber(ARGV[2]) then redis.call('PEXPIRE', key, ARGV[2]) end
 end
 """
+_REMOVE = f"{_PRELUDE} for _, key in ipairs(ARGV) do drop(key) end"
 _KEYS = [f"cache:1:{name}" for name in ("entries", "turns", "ages", "total")]
 
 
@@ -141,6 +149,9 @@ class RedisCacheStore:
     def put(self, key: str, entry: bytes) -> None:
         if len(entry) + OVERHEAD_BYTES <= self._max_bytes:
             self._redis.run(_PUT, _KEYS, [key, self._max_age_ms, entry, self._max_bytes])
+
+    def remove(self, keys: Sequence[str]) -> None:
+        self._redis.run(_REMOVE, _KEYS, list(keys))
 
     def close(self) -> None:
         self._redis.close()

@@ -7,13 +7,13 @@ const RECONNECT_MS = 2000;
 const SAVING_MS = 60_000; // for the browser to start on a download
 
 export class Refusal extends Error {
-  constructor({ code, message }, retrySeconds = 0) {
+  constructor({ code, message }) {
     super(message);
-    Object.assign(this, { code, retrySeconds });
+    this.code = code;
   }
 }
 
-export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** The address is relative, so that the page also works under a proxy's path. */
 async function request(path, options = {}) {
@@ -29,14 +29,16 @@ async function request(path, options = {}) {
   }
   const body = await response.json().catch(() => null);
   const error = body?.error ?? { code: "other", message: `HTTP ${response.status} ${response.statusText}` };
-  throw new Refusal(error, Number(response.headers.get("Retry-After")));
+  throw new Refusal(error);
 }
 
 export const get = async (path, signal) => (await request(path, { signal })).json();
 
-export async function post(path, body = {}) {
+export const getText = async (path) => (await request(path)).text();
+
+export async function send(method, path, body = {}) {
   const headers = { "Content-Type": "application/json" };
-  return (await request(path, { method: "POST", headers, body: JSON.stringify(body) })).json();
+  return (await request(path, { method, headers, body: JSON.stringify(body) })).json();
 }
 
 /** What has expired is as good as removed. */
@@ -46,10 +48,11 @@ export async function remove(path) {
   });
 }
 
-export async function upload(file, signal) {
+export async function upload(path, file, name, signal) {
   const body = new FormData();
+  body.append("name", name);
   body.append("file", file);
-  return (await request("/v1/files", { method: "POST", body, signal })).json();
+  return (await request(path, { method: "POST", body, signal })).json();
 }
 
 /** A URL for the picture, which lasts until the signal aborts. */

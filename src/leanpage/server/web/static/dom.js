@@ -1,6 +1,6 @@
 // Builds elements. A string only ever becomes a text node or an attribute's value.
 
-import { hasWord, word } from "./words.js";
+import { word } from "./words.js";
 
 export const byId = (id) => document.getElementById(id);
 
@@ -33,14 +33,8 @@ export const isolated = (text) => element("bdi", {}, text);
 export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 
 export function notice(tone, title, ...details) {
-  const lines = details.flat().map((detail) => detail && element("p", {}, detail));
+  const lines = details.flat().map((detail) => detail && element("div", {}, detail));
   return element("div", { class: `notice ${tone}` }, title && element("strong", {}, title), lines);
-}
-
-/** The heading is in the page's language. The server's own words, which name the cause, are English. */
-export function errorNotice(error) {
-  const title = word(hasWord(`error.${error.code}`) ? `error.${error.code}` : "error.other");
-  return notice("bad", title, error.message);
 }
 
 export function tile(label, value, detail) {
@@ -50,11 +44,6 @@ export function tile(label, value, detail) {
 
 export function announce(text) {
   byId("announcer").textContent = text;
-}
-
-/** For an error that belongs to no file. */
-export function complain(error) {
-  if (error.name !== "AbortError") tell(errorNotice(error));
 }
 
 export function tell(message) {
@@ -67,4 +56,22 @@ export function keepingFocus(fallback, change) {
   const focused = document.activeElement;
   change();
   if (focused !== document.body && !focused.getClientRects().length) fallback.focus({ preventScroll: true });
+}
+
+/** Resolves to whether the person agrees to remove it. */
+export function confirmRemoval(question) {
+  const dialog = byId("confirm");
+  byId("confirm-title").textContent = question;
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
+}
+
+/** `choices` are pairs of a value and its text. It is left alone if they are the same, since it may be open. */
+export function offer(select, choices) {
+  const [known, chosen] = [JSON.stringify(choices), select.value];
+  if (select.dataset.choices === known) return;
+  select.dataset.choices = known;
+  fill(select, choices.map(([value, text]) => element("option", { value }, text)));
+  if (choices.some(([value]) => value === chosen)) select.value = chosen;
 }

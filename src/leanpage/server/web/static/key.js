@@ -6,6 +6,10 @@ import { word } from "./words.js";
 
 let key = forThisTab.get("key");
 let asking = null;
+let hasWorked = false;
+
+/** From now on the page may show what belongs to this key. */
+export const keyWorked = () => (hasWorked = true);
 
 /** A header holds bytes, and the server compares those of UTF-8. */
 export const authorization = () => key && `Bearer ${String.fromCharCode(...new TextEncoder().encode(key))}`;
@@ -20,11 +24,13 @@ export function askForKey() {
       event.preventDefault();
       key = byId("key").value.trim();
       forThisTab.set("key", key);
+      if (hasWorked) return location.reload(); // so that nothing of the first key is left
       asking = null;
       event.target.reset();
       dialog.close();
-      resolve();
+      return resolve();
     };
+    document.querySelector("main").hidden = hasWorked;
     dialog.showModal();
   });
   return asking;

@@ -1,7 +1,8 @@
 // A page's picture, with boxes over it in the page's own frame.
 
 import { limiter, picture } from "./api.js";
-import { element, errorNotice, shape } from "./dom.js";
+import { byId, element, shape } from "./dom.js";
+import { errorNotice } from "./errors.js";
 import { word } from "./words.js";
 
 const BOX_MARGIN = 0.004; // of the page's width, so that a box does not touch its print
@@ -22,9 +23,13 @@ export function whenNear(node, signal, act) {
   signal.addEventListener("abort", () => observer.disconnect());
 }
 
-/** If the picture cannot be had, `node` says why. */
+/** If the picture cannot be had, `node` says why. If it needs a password, the file's view is told. */
 export function loadPicture(node, path, signal, show) {
-  loading(() => picture(path, signal)).then(show, (error) => signal.aborted || node.append(errorNotice(error)));
+  loading(() => picture(path, signal)).then(show, (error) => {
+    if (signal.aborted) return;
+    node.prepend(errorNotice(error));
+    if (error.code === "password") byId("file-view").dispatchEvent(new Event("locked"));
+  });
 }
 
 export class Sheet {
@@ -55,6 +60,12 @@ export class Sheet {
 
   addBox(box, reader, listeners) {
     return this.#drawing.appendChild(this.#box(box, { "data-reader": reader, ...listeners }));
+  }
+
+  /** Lights this one box, or none. */
+  mark(box, reader) {
+    this.#drawing.querySelector(".lit")?.remove();
+    if (box) this.#drawing.firstChild.after(this.#box(box, { "data-reader": reader, class: "box lit" }));
   }
 
   /** The box and what is printed around it, large enough to read. */

@@ -2,7 +2,8 @@
 
 import { get } from "./api.js";
 import { barTable, columns, legend } from "./charts.js";
-import { byId, element, errorNotice, fill, notice, tile } from "./dom.js";
+import { byId, element, fill, notice, tile } from "./dom.js";
+import { errorNotice } from "./errors.js";
 import { day, money, number, percent, tokens, tokensOf, word } from "./words.js";
 
 const DAY_MS = 86_400_000;

@@ -1,6 +1,7 @@
 // One page: its picture beside its blocks. Pointing at either side lights both.
 
 import { dotted, element, fill, notice } from "./dom.js";
+import { serverWords } from "./errors.js";
 import { inert } from "./markup.js";
 import { Sheet, loadPicture, whenNear } from "./sheet.js";
 import { spentOn } from "./standing.js";
@@ -37,17 +38,17 @@ export class Spread {
     const isSame = JSON.stringify(page.blocks) === JSON.stringify(this.page?.blocks);
     this.page = page;
     if (!isSame) this.#drawBlocks();
-    this.drawWords();
+    this.#drawWords();
   }
 
-  drawWords() {
+  #drawWords() {
     const { number, status, reason, notes, attachment } = this.page;
     this.#title.textContent = dotted(word("page", { number }), attachment);
     this.#sheet?.relabel();
     fill(
       this.#notices,
-      TONES[status] && notice(TONES[status], word(`status.${status}`), reason),
-      notes.length && notice("plain", null, notes),
+      TONES[status] && notice(TONES[status], word(`status.${status}`), serverWords(reason)),
+      notes.length && notice("plain", null, serverWords(notes.join("; "))),
     );
     for (const { block, node } of this.#pairs) {
       node.ariaLabel = dotted(named("kind", block.kind), named("reader", block.reader));
@@ -74,6 +75,7 @@ export class Spread {
       pair.node.onfocus = () => {
         for (const { node } of this.#pairs) node.tabIndex = node === pair.node ? 0 : -1; // one tab stop a page
         this.#light(pair);
+        this.#reveal(pair.box);
       };
     }
     const nodes = this.#pairs.map(({ node }) => node);
@@ -88,6 +90,12 @@ export class Spread {
     const show = (src) => node.prepend(element("img", { src, alt: "" }));
     if (block.image) whenNear(this.node, this.#signal, () => loadPicture(node, block.image, this.#signal, show));
     return fill(node, inert(block.html));
+  }
+
+  /** On a phone, the picture scrolls in a window of its own. */
+  #reveal(box) {
+    const frame = this.#about.parentNode;
+    if (box) frame.scrollTop += box.getBoundingClientRect().top - frame.getBoundingClientRect().top - frame.clientHeight / 2;
   }
 
   #light(lit) {

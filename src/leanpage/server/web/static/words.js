@@ -11,6 +11,7 @@ const wishes = [lasting.get("language"), ...navigator.languages.map((tag) => tag
 let language = wishes.find((name) => name in LANGUAGES) ?? "en";
 
 export const hasWord = (name) => name in en;
+export const isEnglish = () => language === "en";
 
 /** `{name}` stands for a value. An entry with two forms has the first for a `count` of 1. */
 export function word(name, values = {}) {
@@ -32,6 +33,7 @@ export function translatePage() {
   for (const node of document.querySelectorAll("[data-word]")) node.textContent = word(node.dataset.word);
   for (const node of document.querySelectorAll("[data-label]")) node.ariaLabel = word(node.dataset.label);
   for (const node of document.querySelectorAll("[data-example]")) node.placeholder = word("example", node.dataset);
+  for (const node of document.querySelectorAll("[data-placeholder]")) node.placeholder = word(node.dataset.placeholder);
   document.getElementById("language").lang = LANGUAGES[language === "en" ? "zh" : "en"].tag;
 }
 

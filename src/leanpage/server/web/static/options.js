@@ -1,0 +1,114 @@
+// The settings for all files, and the lists of fields that are saved in this browser.
+
+import { byId, fill, offer } from "./dom.js";
+import { errorNotice } from "./errors.js";
+import { lasting } from "./storage.js";
+import { named, word } from "./words.js";
+
+const PLAIN = ["mode", "lang", "encoding", "budget", "budget_tokens"];
+const [OWN, SAVED] = ["own", "saved:"];
+
+export class Options {
+  #batch;
+  #info;
+  #saving = Promise.resolve(true);
+  #error = null;
+
+  constructor(batch, info) {
+    [this.#batch, this.#info] = [batch, info];
+    const { settings } = batch.view;
+    for (const name of PLAIN) byId("options").elements[name].value = settings[name] ?? "";
+    byId("options").elements.mode.value = settings.mode ?? info.mode;
+    const isPreset = typeof settings.schema === "string";
+    const text = settings.fields ?? (settings.schema && !isPreset ? JSON.stringify(settings.schema, null, 1) : "");
+    const saved = [...this.#schemas()].find(([, one]) => JSON.stringify(parsed(one)) === JSON.stringify(parsed(text)));
+    byId("field-list").value = saved?.[1] ?? text;
+    byId("schema-name").value = saved?.[0] ?? "";
+    this.#drawChoices(isPreset ? settings.schema : saved ? SAVED + saved[0] : text && OWN);
+
+    byId("options").onsubmit = (event) => event.preventDefault();
+    byId("options").onchange = ({ target }) => {
+      if (target.id === "wanted") this.#choose(target.value);
+      if (target.id !== "schema-name") this.#save();
+    };
+    byId("save-schema").onclick = () => this.#keepSchema(byId("field-list").value.trim());
+    byId("forget-schema").onclick = () => this.#keepSchema("");
+  }
+
+  /** Resolves to whether the server has the settings that are shown. */
+  saved() {
+    return this.#saving;
+  }
+
+  drawWords() {
+    this.#drawChoices(byId("wanted").value);
+  }
+
+  #schemas() {
+    return new Map(lasting.get(this.#batch.memory("schemas")) ?? []);
+  }
+
+  #choose(choice) {
+    const name = choice.startsWith(SAVED) ? choice.slice(SAVED.length) : "";
+    byId("schema-name").value = name;
+    if (name) byId("field-list").value = this.#schemas().get(name) ?? "";
+  }
+
+  /** Empty text forgets it. */
+  #keepSchema(text) {
+    const [name, schemas] = [byId("schema-name").value.trim(), this.#schemas()];
+    if (!name) return byId("schema-name").focus();
+    if (text) schemas.set(name, text);
+    else schemas.delete(name);
+    lasting.set(this.#batch.memory("schemas"), [...schemas]);
+    return this.#drawChoices(text ? SAVED + name : OWN);
+  }
+
+  #settings() {
+    const given = PLAIN.map((name) => [name, byId("options").elements[name].value.trim() || null]);
+    const [choice, text] = [byId("wanted").value, byId("field-list").value.trim()];
+    const isTyped = choice === OWN || choice.startsWith(SAVED);
+    const wanted = isTyped ? parsed(text) : choice && { schema: choice };
+    if (wanted.fault) throw { code: "invalid_value", message: `JSON Schema: ${wanted.fault}` };
+    return { ...Object.fromEntries(given), ...wanted };
+  }
+
+  #save() {
+    this.#saving = this.#saving
+      .then(() => this.#batch.configure(this.#settings()))
+      .then(() => null, (error) => error)
+      .then((error) => {
+        this.#error = error;
+        this.#draw();
+        return !error;
+      });
+    this.#draw();
+  }
+
+  #drawChoices(chosen) {
+    offer(byId("wanted"), [
+      ["", word("wanted.text")],
+      ...this.#info.presets.map((name) => [name, named("preset", name)]),
+      ...[...this.#schemas().keys()].map((name) => [SAVED + name, name]),
+      [OWN, word("preset.own")],
+    ]);
+    byId("wanted").value = chosen;
+    this.#draw();
+  }
+
+  #draw() {
+    const choice = byId("wanted").value;
+    byId("typed").hidden = choice !== OWN && !choice.startsWith(SAVED);
+    byId("forget-schema").hidden = !choice.startsWith(SAVED);
+    byId("mode-hint").textContent = word(`mode.${byId("options").elements.mode.value}.${choice ? "fields" : "hint"}`);
+    fill(byId("option-notices"), this.#error && errorNotice(this.#error));
+  }
+}
+
+function parsed(text) {
+  try {
+    return text.startsWith("{") ? { schema: JSON.parse(text) } : text && { fields: text };
+  } catch (error) {
+    return { fault: error.message };
+  }
+}

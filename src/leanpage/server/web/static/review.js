@@ -1,0 +1,158 @@
+// A file's values, to be accepted or corrected. Enter takes one, and goes to the next that is in doubt.
+
+import { byId, element, fill, isolated } from "./dom.js";
+import { attempt, serverWords } from "./errors.js";
+import { Print } from "./print.js";
+import { isEnglish, named, percent, word } from "./words.js";
+
+export class Review {
+  #correct;
+  #goOn;
+  #values = new Map(); // by pointer, as are the inputs
+  #inputs = new Map();
+  #shape = null; // what the inputs were made for
+  #current = null;
+  #saving = Promise.resolve();
+  #print = new Print((picked, adds) => this.#pick(picked, adds));
+
+  /** `correct` sends a correction, after which `show` is called. `goOn` is called when no doubt is left ahead. */
+  constructor(correct, goOn) {
+    [this.#correct, this.#goOn] = [correct, goOn];
+  }
+
+  show(file) {
+    this.#values = new Map(file?.values.map((value) => [value.pointer, value]));
+    const shape = file && JSON.stringify([file.extraction_job, file.values.map((one) => [one.pointer, one.is_removed])]);
+    this.#print.useJob(file?.extraction_job);
+    if (this.#shape !== (this.#shape = shape)) this.#build(file);
+    for (const [pointer, input] of this.#inputs) drawInput(input, this.#values.get(pointer));
+    this.#showPrint();
+  }
+
+  /** The next one in doubt, after this value and round again. False if there is none. */
+  focusDoubt(after = null, step = 1) {
+    const pointers = step > 0 ? [...this.#inputs.keys()] : [...this.#inputs.keys()].reverse();
+    const start = pointers.indexOf(after) + 1;
+    const next = [...pointers.slice(start), ...pointers.slice(0, start)].find((one) => this.#values.get(one).doubts.length);
+    this.#inputs.get(next)?.focus();
+    this.#inputs.get(next)?.select();
+    return next !== undefined;
+  }
+
+  #build(file) {
+    const focused = byId("values").contains(document.activeElement) && this.#current;
+    this.#inputs.clear();
+    const single = (value) => {
+      const name = value.name.split(/(?<=[._])/).map((piece) => [piece, element("wbr")]);
+      return element("label", { class: "field" }, element("span", {}, isolated(name)), this.#input(value), element("span"));
+    };
+    const singles = file?.values.filter((value) => !value.item) ?? [];
+    fill(byId("values"), singles.map(single), file?.arrays.map((array) => this.#table(array, file.values)));
+    if (!this.#inputs.has(this.#current) || !file) this.#current = file?.values.find((one) => one.evidence)?.pointer;
+    if (focused) this.#inputs.get(this.#current)?.focus();
+  }
+
+  #table({ pointer, name, columns }, values) {
+    const items = Map.groupBy(values.filter((value) => value.item?.replace(/\/\d+$/, "") === pointer), (value) => value.item);
+    const button = (text, correction, then) => element("button", { class: "quiet", click: () => attempt(() => this.#send(correction).then(then)) }, text);
+    const row = ([item, cells], place) => {
+      const isRemoved = cells[0].is_removed;
+      const action = { action: isRemoved ? "undo" : "remove_item", pointer: item };
+      const toggle = button(word(isRemoved ? "undo" : "remove"), action, () => byId("values").querySelector(`[data-item="${CSS.escape(item)}"] button`).focus());
+      const shown = cells.map((value) => element("td", {}, isRemoved ? element("s", {}, value.text) : this.#input(value)));
+      return element("tr", { "data-item": item }, element("th", { scope: "row" }, String(place + 1)), shown, element("td", {}, toggle));
+    };
+    const head = element("tr", {}, element("td"), columns.map((column) => element("th", { scope: "col" }, isolated(column))), element("td"));
+    const table = element("table", {}, element("caption", {}, isolated(name)), items.size && head, [...items].map(row));
+    const focusNew = () => [...this.#inputs].find(([at]) => `${at}/`.startsWith(`${pointer}/${items.size}/`))?.[1].focus();
+    return element("div", { class: "items" }, element("div", { class: "scroller" }, table), button(word("addItem"), { action: "add_item", pointer }, focusNew));
+  }
+
+  #input({ pointer, name, type, choices }) {
+    const offered = type === "boolean" ? ["true", "false"] : choices;
+    const input = element("input", { "aria-label": name, dir: "auto", autocomplete: "off", spellcheck: "false", "data-type": type });
+    input.placeholder = type === "date" ? "YYYY-MM-DD" : offered.join(" / ");
+    input.onfocus = () => {
+      this.#current = pointer;
+      this.#showPrint();
+    };
+    input.onblur = () => isEdited(input) && attempt(() => this.#set(pointer));
+    input.onkeydown = (event) => this.#onKey(event, pointer);
+    this.#inputs.set(pointer, input);
+    return input;
+  }
+
+  #onKey(event, pointer) {
+    const step = event.altKey && { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (event.isComposing) return; // Enter then picks a word of the input method
+    if (step) this.focusDoubt(pointer, step);
+    else if (event.key === "Escape") event.target.value = event.target.dataset.saved;
+    else if (event.key !== "Enter") return;
+    else if (!event.repeat) attempt(() => this.#accept(pointer));
+    event.preventDefault();
+  }
+
+  /** After a value that was in no doubt, the focus stays, so that a spot check does not lead out of the file. */
+  async #accept(pointer) {
+    const wasDoubted = this.#values.get(pointer).doubts.length > 0;
+    await this.#set(pointer);
+    if (!this.focusDoubt(pointer) && wasDoubted) this.#goOn();
+  }
+
+  async #set(pointer, where = {}) {
+    const input = this.#inputs.get(pointer);
+    const [saved, text] = [input.dataset.saved, input.value];
+    input.dataset.saved = text;
+    try {
+      await this.#send({ pointer, text, ...where });
+    } catch (error) {
+      [input.dataset.saved, input.ariaInvalid] = [saved, "true"];
+      throw error;
+    }
+  }
+
+  /** One at a time, so that answers come in their order. */
+  #send(correction) {
+    const sent = this.#saving.then(() => this.#correct(correction));
+    this.#saving = sent.catch(() => {});
+    return sent;
+  }
+
+  #pick({ text, page, box }, adds) {
+    const input = this.#inputs.get(this.#current);
+    if (!input) return;
+    input.value = adds ? `${input.value} ${text}`.trim() : text;
+    attempt(() => this.#set(this.#current, { page, box }));
+    input.focus({ preventScroll: true });
+  }
+
+  #showPrint() {
+    const value = this.#values.get(this.#current);
+    const undo = () => attempt(() => this.#send({ action: "undo", pointer: value.pointer }).then(() => this.#inputs.get(value.pointer).focus()));
+    const first = value?.is_changed && element("div", {}, word("firstRead"), " ", element("q", {}, isolated(String(value.first ?? word("absent")))));
+    const back = value?.is_checked && element("button", { class: "quiet", click: undo }, word("undo"));
+    this.#print.show(value, [value?.doubts.map((doubt) => element("div", { class: "doubt" }, doubtOf(doubt))), first, back]);
+  }
+}
+
+const isEdited = (input) => input.value !== input.dataset.saved;
+
+/** What a person is typing is left alone. */
+function drawInput(input, value) {
+  if (input.dataset.saved === undefined || !isEdited(input)) {
+    input.value = value.text;
+    input.ariaInvalid = null;
+  }
+  input.dataset.saved = value.text;
+  input.dataset.standing = value.doubts.length ? "doubted" : value.is_checked ? "checked" : "";
+  input.setAttribute("aria-description", value.doubts.map(({ kind }) => named("doubt", kind)).join(" "));
+  input.size = Math.min(Math.max(value.text.length, 5), 30);
+  const sureness = value.is_checked ? "✓" : value.evidence ? percent(value.evidence.confidence) : "";
+  if (input.nextSibling) input.nextSibling.textContent = sureness;
+}
+
+/** The server's line adds nothing to the two plainest kinds. */
+export function doubtOf({ kind, message }) {
+  const isPlain = /: is (unsure|missing)$/.test(message);
+  return element("div", {}, named("doubt", kind), isEnglish() && " ", !isPlain && serverWords(message));
+}
