@@ -1,4 +1,4 @@
-"""The web page in a real Chromium."""
+"""The web page in a real Chromium or Firefox."""
 
 import base64
 import os
@@ -11,6 +11,8 @@ from playwright.sync_api import expect, sync_playwright
 from serving import PATIENCE_SECONDS
 
 _ONLY_LOOPBACK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+_NO_NAMES = {"network.dns.disabled": True}
+_PROGRAMS = {"chromium": ["chromium", "chromium-browser", "google-chrome"], "firefox": ["firefox-esr", "firefox"]}
 _DROP = """files => {
     const dataTransfer = new DataTransfer();
     for (const [name, data] of files) {
@@ -24,13 +26,18 @@ _WATCH_POLICY = """addEventListener("securitypolicyviolation", (event) => {
 
 
 @contextmanager
-def chromium():
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+def launched(name):
+    program = next(filter(None, map(shutil.which, _PROGRAMS[name])), None)
     if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not installed")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
     expect.set_options(timeout=PATIENCE_SECONDS * 1000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=[_ONLY_LOOPBACK])
+        if name == "chromium":
+            yield playwright.chromium.launch(executable_path=program, args=[_ONLY_LOOPBACK])
+        else:  # this channel drives a Firefox that was not built for Playwright
+            yield playwright.firefox.launch(
+                channel="moz-firefox", executable_path=program, firefox_user_prefs=_NO_NAMES
+            )
 
 
 @contextmanager
@@ -55,15 +62,39 @@ def drop(page, files):
     page.evaluate(_DROP, [[name, base64.b64encode(data).decode()] for name, data in files.items()])
 
 
-def downloaded(page, button):
+def drop_folder(page, folder):
+    """Only Chromium can be told to drag one from outside. In Firefox it is chosen."""
+    expect(page.locator("#choose")).to_be_visible()
+    if page.context.browser.browser_type.name != "chromium":
+        page.set_input_files("#folder-picker", folder)
+        return
+    tools, data = page.context.new_cdp_session(page), {"items": [], "files": [str(folder)], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        tools.send("Input.dispatchDragEvent", {"type": step, "x": 50, "y": 100, "data": data})
+
+
+def downloaded(page, menu, choice):
+    page.select_option(menu, label=choice)
     with page.expect_download() as coming:
-        page.get_by_role("button", name=button, exact=True).click()
+        page.click(f"{menu} + button")
     return coming.value.suggested_filename, Path(coming.value.path()).read_bytes()
+
+
+def open_file(page, name):
+    page.get_by_role("link", name="Documents").click()
+    page.locator("#files").get_by_role("link", name=name).click()
+    expect(page.locator("#file-name")).to_have_text(name)
+
+
+def enter(page, label, text):
+    """Leaving a box is what saves it."""
+    page.get_by_label(label).fill(text)
+    page.keyboard.press("Tab")
 
 
 def tab_to(page, selector):
     """By the Tab key alone, with the focus in sight at each stop."""
-    for _ in range(40):
+    for _ in range(60):
         page.keyboard.press("Tab")
         is_there, is_marked = page.evaluate(
             """selector => {

@@ -58,6 +58,33 @@ class Client(httpx2.Client):
         return sum(s.value for s in samples if s.name == f"leanpage_{name}" and labels.items() <= s.labels.items())
 
 
+class Batch:
+    def __init__(self, client, **settings):
+        self.client, self.path = client, f"/v1/batches/{client.post('/v1/batches', json=settings).json()['id']}"
+
+    def get(self, part=""):
+        return self.client.get(self.path + part)
+
+    def send(self, method, part, **body):
+        return self.client.request(method, self.path + part, json=body)
+
+    def configure(self, **settings):
+        return self.send("PUT", "/settings", **settings)
+
+    def add(self, files):
+        posts = ({"files": {"file": ("upload", data)}, "data": {"name": name}} for name, data in files.items())
+        return [self.client.post(f"{self.path}/files", **post).json()["id"] for post in posts]
+
+    def settled(self):
+        """Its rows, once none is worked on."""
+        until(lambda: not {"pricing", "waiting", "reading"} & {row["state"] for row in self.get().json()["files"]})
+        return self.get().json()["files"]
+
+    def run(self):
+        assert self.send("POST", "/run").status_code == 202
+        return self.settled()
+
+
 @contextmanager
 def serving(settings=None, **options):
     server = Server(resolve_settings(port=0, **settings or {}), resolve_options(**options))

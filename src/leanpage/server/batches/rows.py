@@ -12,6 +12,8 @@ from leanpage.server.tasks import CONVERT, ESTIMATE, EXTRACT
 
 State = Literal["pricing", "ready", "waiting", "reading", "done", "review", "failed", "cancelled"]
 
+_LASTING_FAULTS = ("unreadable_document", "password")  # another run would end the same way
+
 
 class BatchFile(BaseModel):
     id: str
@@ -22,7 +24,9 @@ class BatchFile(BaseModel):
     pages_done: int | None
     job: str | None = Field(description="The one that is reading it, or else that of its result.")
     has_result: bool = Field(description="It may be that of earlier settings.")
-    needs_run: bool = Field(description="It has no whole result for the present settings, and none is on its way.")
+    needs_run: bool = Field(
+        description="It has no whole result for the present settings, none is on its way, and a run may give one."
+    )
     quality: float | None
     to_review: int
     unanswered: str | None = Field(description="budget or model, if a model was needed and gave no answer.")
@@ -55,6 +59,7 @@ def row_of(batch: Batch, entry: Entry, jobs: list[Job]) -> BatchFile:
         state = "review" if summary.get("to_review") else "done"
     estimate = summary.get("estimate") if priced and is_for(priced, pricing) else None
     shown, known = reading or result, summary if result else {}
+    may_run = state not in ("waiting", "reading") and (error or {}).get("code") not in _LASTING_FAULTS
     return BatchFile(
         id=entry.id,
         name=entry.name,
@@ -64,7 +69,7 @@ def row_of(batch: Batch, entry: Entry, jobs: list[Job]) -> BatchFile:
         pages_done=shown.pages_done if shown else None,
         job=shown.id if shown else None,
         has_result=bool(result),
-        needs_run=state not in ("waiting", "reading") and (not is_current or bool(known.get("unanswered"))),
+        needs_run=may_run and (not is_current or bool(known.get("unanswered"))),
         quality=known.get("quality"),
         to_review=known.get("to_review", 0),
         unanswered=known.get("unanswered"),

@@ -69,7 +69,7 @@ export function confirmRemoval(question) {
 
 /** `choices` are pairs of a value and its text. It is left alone if they are the same, since it may be open. */
 export function offer(select, choices) {
-  const [known, chosen] = [JSON.stringify(choices), select.value];
+  const [known, chosen] = [JSON.stringify(choices), select.selectedIndex > 0 && select.value];
   if (select.dataset.choices === known) return;
   select.dataset.choices = known;
   fill(select, choices.map(([value, text]) => element("option", { value }, text)));

@@ -69,7 +69,7 @@ export class Pile {
     const verb = settings.schema || settings.fields ? "extractAll" : "convertAll";
     byId("run").textContent = dotted(word(verb, { count: toRun.length }), priceOf(toRun, mayPay));
     byId("run").hidden = !toRun.length;
-    byId("price").hidden = !mayPay || !toRun.some((file) => !file.estimate && !isBusy(file) && file.state !== "failed");
+    byId("price").hidden = !mayPay || !toRun.some((file) => !file.estimate && !isBusy(file));
     byId("cancel").hidden = !files.some(isBusy);
     const count = files.filter((file) => file.state === "review").length;
     byId("review").textContent = word("reviewAll", { count });

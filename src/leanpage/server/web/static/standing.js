@@ -12,7 +12,7 @@ export function priceOf(files, mayPay) {
   const estimates = estimatesOf(files);
   const usage = sumOf(estimates.map((estimate) => estimate.usage));
   const isPaid = usage.cost || estimates.some((estimate) => estimate.calls && !estimate.is_priced);
-  if (mayPay && files.some((file) => !file.estimate && file.state !== "failed")) {
+  if (mayPay && files.some((file) => !file.estimate)) {
     return isPaid ? word("soFar", { amount: amount(usage) }) : word("notPriced");
   }
   return isPaid ? word("about", { amount: amount(usage) }) : word("free");

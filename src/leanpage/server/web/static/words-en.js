@@ -121,6 +121,7 @@ export default {
   noPrice: "The server has no price for this model",
   atMost: "At most",
   "atMost.hint": "If every answer runs to its limit",
+  wholePages: "If a model read every page",
   youSave: "You save {share} of the tokens",
   budgetLeft: "Budget left",
   noBudget: "No budget",

@@ -121,6 +121,7 @@ export default {
   noPrice: "服务器未设置该模型的价格",
   atMost: "最多",
   "atMost.hint": "若每次回答都达到长度上限",
+  wholePages: "若全部由模型识别",
   youSave: "可节省 {share} 的 token",
   budgetLeft: "剩余预算",
   noBudget: "未设预算",
