@@ -75,7 +75,7 @@ def test_corrections_are_checked_kept_when_the_file_is_read_again_and_exported()
             ("1.pdf", "238.00"),
             ("broken.pdf", ""),
         ]
-        assert rows[0]["courier"] == "'=Quill" and "damaged" in " ".join(rows[2].values())
+        assert rows[0]["courier"] == "'=Quill" and "not a document" in " ".join(rows[2].values())
         assert [row["description"] for row in table(batch, "&rows=items")] == [
             "Hand saw",
             "Nails",

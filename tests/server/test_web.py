@@ -325,7 +325,7 @@ def test_a_folder_is_reviewed_by_keyboard_and_taken_away_with_its_corrections(br
         page.locator(".box.word").last.click()
         expect(value("remark")).to_have_value("Our driver Quill will call first")
         expect(value("due")).to_have_value("2025-04-01")
-        value("items[1].description").fill("Mallet")
+        value("items[0].description").fill("Mallet")
         page.click("#next-file")
         expect(page.locator("#file-name")).to_have_text("march/b.pdf")
         for name in ("due", "remark"):

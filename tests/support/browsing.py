@@ -3,15 +3,17 @@
 import base64
 import os
 import shutil
-from contextlib import contextmanager
+import tempfile
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from serving import PATIENCE_SECONDS
+from serving import PATIENCE_SECONDS, until
 
 _ONLY_LOOPBACK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-_NO_NAMES = {"network.dns.disabled": True}
+# With the second, a window that is not on a screen still has the focus.
+_FIREFOX = {"network.dns.disabled": True, "focusmanager.testmode": True}
 _PROGRAMS = {"chromium": ["chromium", "chromium-browser", "google-chrome"], "firefox": ["firefox-esr", "firefox"]}
 _DROP = """files => {
     const dataTransfer = new DataTransfer();
@@ -31,13 +33,16 @@ def launched(name):
     if not program:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
     expect.set_options(timeout=PATIENCE_SECONDS * 1000)
-    with sync_playwright() as playwright:
-        if name == "chromium":
-            yield playwright.chromium.launch(executable_path=program, args=[_ONLY_LOOPBACK])
-        else:  # this channel drives a Firefox that was not built for Playwright
-            yield playwright.firefox.launch(
-                channel="moz-firefox", executable_path=program, firefox_user_prefs=_NO_NAMES
-            )
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
+        # This channel drives a Firefox that was not built for Playwright.
+        own = (
+            {"channel": "moz-firefox", "firefox_user_prefs": _FIREFOX}
+            if name == "firefox"
+            else {"args": [_ONLY_LOOPBACK]}
+        )
+        with closing(playwright[name].launch(executable_path=program, downloads_path=folder, **own)) as browser:
+            browser.downloads = Path(folder)
+            yield browser
 
 
 @contextmanager
@@ -51,6 +56,7 @@ def visiting(browser, url, width=1280, height=800, **settings):
         page.on("pageerror", lambda error: faults.append(error.stack or error.message))
         page.on("request", lambda sent: sent.url.removeprefix("blob:").startswith(url) or faults.append(sent.url))
         page.goto(url)
+        page.bring_to_front()
         try:
             yield page
         finally:
@@ -63,10 +69,10 @@ def drop(page, files):
 
 
 def drop_folder(page, folder):
-    """Only Chromium can be told to drag one from outside. In Firefox it is chosen."""
+    """Only Chromium can be told to drag one from outside. Firefox gets its files, named by their paths."""
     expect(page.locator("#choose")).to_be_visible()
     if page.context.browser.browser_type.name != "chromium":
-        page.set_input_files("#folder-picker", folder)
+        drop(page, {f"{folder.name}/{one.name}": one.read_bytes() for one in folder.iterdir()})
         return
     tools, data = page.context.new_cdp_session(page), {"items": [], "files": [str(folder)], "dragOperationsMask": 1}
     for step in ("dragEnter", "dragOver", "drop"):
@@ -75,9 +81,18 @@ def drop_folder(page, folder):
 
 def downloaded(page, menu, choice):
     page.select_option(menu, label=choice)
-    with page.expect_download() as coming:
-        page.click(f"{menu} + button")
-    return coming.value.suggested_filename, Path(coming.value.path()).read_bytes()
+    if (browser := page.context.browser).browser_type.name == "chromium":
+        with page.expect_download() as coming:
+            page.click(f"{menu} + button")
+        return coming.value.suggested_filename, Path(coming.value.path()).read_bytes()
+    # Firefox tells of no download that a script began. Until one is whole, it has an empty file and a `.part`.
+    page.click(f"{menu} + button")
+    until(lambda: [one.suffix != ".part" for one in browser.downloads.iterdir()] == [True])
+    [file] = browser.downloads.iterdir()
+    until(lambda: file.stat().st_size)
+    content = file.read_bytes()
+    file.unlink()
+    return file.name, content
 
 
 def open_file(page, name):
@@ -88,7 +103,8 @@ def open_file(page, name):
 
 def enter(page, label, text):
     """Leaving a box is what saves it."""
-    page.get_by_label(label).fill(text)
+    page.get_by_label(label).select_text()
+    page.keyboard.type(text)
     page.keyboard.press("Tab")
 
 

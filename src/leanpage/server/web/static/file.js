@@ -23,7 +23,7 @@ export class FileView {
   #isLocked = false;
   #tabs = new Tabs(byId("tabs"), () => this.#drawTab());
   #reading = new Reading();
-  #review = new Review((correction) => this.#correct(correction), () => this.#goOn());
+  #review = new Review((id, correction) => this.#correct(id, correction), () => this.#goOn());
 
   constructor(batch, table) {
     [this.#batch, this.#table] = [batch, table];
@@ -117,7 +117,7 @@ export class FileView {
   }
 
   #drawRemarks(remarks) {
-    const click = () => attempt(() => this.#correct({ action: "accept_remarks" }).then(() => this.#goOn()));
+    const click = () => attempt(() => this.#correct(this.id, { action: "accept_remarks" }).then(() => this.#goOn()));
     const accept = element("button", { id: "accept-remarks", click }, word("acceptRemarks"));
     const more = remarks.length > MOST_REMARKS && word("andMore", { count: remarks.length - MOST_REMARKS });
     const hadFocus = document.activeElement.id === accept.id;
@@ -143,8 +143,8 @@ export class FileView {
     await this.#batch.refresh();
   }
 
-  async #correct(correction) {
-    this.#take(await send("POST", `${this.#path}/corrections`, correction));
+  async #correct(id, correction) {
+    this.#take(await send("POST", `${this.#batch.path}/files/${id}/corrections`, correction));
     this.#batch.refresh();
   }
 

@@ -13,6 +13,7 @@ export class Options {
   #info;
   #saving = Promise.resolve(true);
   #error = null;
+  #isEdited = false;
 
   constructor(batch, info) {
     [this.#batch, this.#info] = [batch, info];
@@ -27,6 +28,7 @@ export class Options {
     this.#drawChoices(isPreset ? settings.schema : saved ? SAVED + saved[0] : text && OWN);
 
     byId("options").onsubmit = (event) => event.preventDefault();
+    byId("options").oninput = () => (this.#isEdited = true);
     byId("options").onchange = ({ target }) => {
       if (target.id === "wanted") this.#choose(target.value);
       if (target.id !== "schema-name") this.#save();
@@ -37,6 +39,7 @@ export class Options {
 
   /** Resolves to whether the server has the settings that are shown. */
   saved() {
+    if (this.#isEdited) this.#save(); // files may be dropped while the cursor is still in a box
     return this.#saving;
   }
 
@@ -74,6 +77,7 @@ export class Options {
   }
 
   #save() {
+    this.#isEdited = false;
     this.#saving = this.#saving
       .then(() => this.#batch.configure(this.#settings()))
       .then(() => null, (error) => error)

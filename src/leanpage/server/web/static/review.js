@@ -8,6 +8,7 @@ import { isEnglish, named, percent, word } from "./words.js";
 export class Review {
   #correct;
   #goOn;
+  #fileId = null;
   #values = new Map(); // by pointer, as are the inputs
   #inputs = new Map();
   #shape = null; // what the inputs were made for
@@ -15,12 +16,13 @@ export class Review {
   #saving = Promise.resolve();
   #print = new Print((picked, adds) => this.#pick(picked, adds));
 
-  /** `correct` sends a correction, after which `show` is called. `goOn` is called when no doubt is left ahead. */
+  /** `correct` sends a file's correction, after which `show` is called. `goOn` is called when no doubt is left ahead. */
   constructor(correct, goOn) {
     [this.#correct, this.#goOn] = [correct, goOn];
   }
 
   show(file) {
+    this.#fileId = file?.id;
     this.#values = new Map(file?.values.map((value) => [value.pointer, value]));
     const shape = file && JSON.stringify([file.extraction_job, file.values.map((one) => [one.pointer, one.is_removed])]);
     this.#print.useJob(file?.extraction_job);
@@ -94,9 +96,9 @@ export class Review {
 
   /** After a value that was in no doubt, the focus stays, so that a spot check does not lead out of the file. */
   async #accept(pointer) {
-    const wasDoubted = this.#values.get(pointer).doubts.length > 0;
+    const [fileId, wasDoubted] = [this.#fileId, this.#values.get(pointer).doubts.length > 0];
     await this.#set(pointer);
-    if (!this.focusDoubt(pointer) && wasDoubted) this.#goOn();
+    if (fileId === this.#fileId && !this.focusDoubt(pointer) && wasDoubted) this.#goOn();
   }
 
   async #set(pointer, where = {}) {
@@ -111,9 +113,10 @@ export class Review {
     }
   }
 
-  /** One at a time, so that answers come in their order. */
+  /** One at a time, so that answers come in their order. By its turn, another file may be in view. */
   #send(correction) {
-    const sent = this.#saving.then(() => this.#correct(correction));
+    const fileId = this.#fileId;
+    const sent = this.#saving.then(() => this.#correct(fileId, correction));
     this.#saving = sent.catch(() => {});
     return sent;
   }
