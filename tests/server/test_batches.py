@@ -166,8 +166,9 @@ def test_removal_leaves_nothing_but_the_answers_that_another_file_uses(door):
     with ScriptedServer(script=["Zebrawood ledger"]) as upstream, serving(endpoint=upstream.url, mode="full") as client:
         if door == "batch":
             batch = Batch(client)
-            paths = [f"/v1/files/{one}" for one in batch.add({"Zebrawood.pdf": data, "copy.pdf": data})]
-            batch.run()
+            batch.add({"Zebrawood.pdf": data, "copy.pdf": data})
+            one, other = batch.run()
+            paths = [f"/v1/files/{one['id']}", f"/v1/jobs/{other['job']}"]
         else:
             paths = [client.submit(data, name=name) for name in ("Zebrawood.pdf", "copy.pdf")]
             assert [client.ended(job)["status"] for job in paths] == ["done"] * 2

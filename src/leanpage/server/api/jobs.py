@@ -83,8 +83,15 @@ def cancel_job(caller: Caller, job_id: str) -> JobView:
 
 @router.delete("/{job_id}")
 def delete_job(caller: Caller, job_id: str) -> Deletion:
-    """Cancel the job, and remove its file, its results, and the cached answers that only it used."""
-    caller.service.jobs.delete(_job(caller, job_id))
+    """Cancel the job, and remove its file, its results, and the cached answers that only it used.
+
+    A job of a batch takes its file out of the batch, with that file's other jobs.
+    """
+    job, batches = _job(caller, job_id), caller.service.batches
+    if entry := batches.records.entry(job.entry or ""):
+        batches.remove(batches.records.batch(caller.owner, entry.batch), [entry])
+    else:
+        caller.service.jobs.delete(job)
     return Deletion(id=job_id, object="job")
 
 
