@@ -17,6 +17,9 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group("llama" if "llama_url" in item.fixturenames else item.path.stem))
         if {"llama_url", "redis_url"} & set(item.fixturenames) or "[redis" in item.name:
             item.add_marker(pytest.mark.slow)
+    # The slow files come first, so that no process is left alone with one at the end.
+    slow = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: ("llama_url" not in item.fixturenames, item.path not in slow))
 
 
 @pytest.fixture(scope="session")

@@ -51,6 +51,7 @@ def running(log, *options):
     command += ["-m", FOLDER / "text.gguf", "--mmproj", FOLDER / "vision.gguf", "--alias", "granite-docling-258M"]
     # DocTags are special tokens. Flash attention is slow in a build without AVX.
     command += ["--special", "-c", str(CONTEXT_TOKENS), "-np", "1", "-fa", "off", "--no-warmup", *options]
+    command += ["--threads", "1"]  # its threads spin while they wait for one another, and other tests run beside it
     with log.open("wb") as output, subprocess.Popen(command, stdout=output, stderr=output) as process:
         try:
             _await_health(process, f"http://127.0.0.1:{port}/health", log)
