@@ -52,16 +52,20 @@ def test_corrections_are_checked_kept_when_the_file_is_read_again_and_exported()
 
         for pointer, text, words in (
             ("/total", "plenty", "is not a number"),
+            *(("/total", slip, "is not a number") for slip in ("O.50", "l2.50", "23o", "1OOO", "5k")),
             ("/date", "03/04/2025", "is ambiguous"),
             ("/colour", "red", "no value at"),
         ):
             assert refusal(answer := correct(pointer=pointer, text=text)) == (400, "invalid_value")
             assert words in answer.json()["error"]["message"]
+        for text in ("RM12.50", "12,50 €", "12.50 EUR", "12.50元"):
+            assert correct(pointer="/total", text=text).json()["cells"]["total"][0] == "12.50"
         correct(pointer="/total", text="12.50")
         correct(pointer="/courier", text="=Quill")
         correct(action="remove_item", pointer="/items/0")
         correct(action="add_item", pointer="/items")
         correct(pointer="/items/2/description", text="Nails")
+        assert correct(action="add_item", pointer="/items").json()["cells"]["items[]"][0] == "2"
 
         batch.configure(fields=FIELDS, lang="en")
         assert [row["needs_run"] for row in batch.settled()] == [True] * 3
@@ -76,7 +80,7 @@ def test_corrections_are_checked_kept_when_the_file_is_read_again_and_exported()
             ("broken.pdf", ""),
         ]
         assert rows[0]["courier"] == "'=Quill" and "not a document" in " ".join(rows[2].values())
-        assert [row["description"] for row in table(batch, "&rows=items")] == [
+        assert [row["items.description"] for row in table(batch, "&rows=items")] == [
             "Hand saw",
             "Nails",
             "Hammer",
@@ -89,6 +93,20 @@ def test_corrections_are_checked_kept_when_the_file_is_read_again_and_exported()
 
         correct(action="undo", pointer="/total")
         assert batch.get(f"/files/{one}/fields").json()["data"]["total"] == 238
+
+
+def test_a_column_that_is_asked_for_later_joins_the_corrected_items():
+    with serving(mode="fast") as client:
+        batch = Batch(client, fields="courier, items[].description")
+        [one] = batch.add(first(1))
+        batch.run()
+        batch.send("POST", f"/files/{one}/corrections", pointer="/items/0/description", text="Mallet")
+        batch.configure(fields="courier, items[].description, items[].amount:number")
+        assert batch.run()[0]["state"] == "review"
+        items = [(row["items.description"], row["items.amount"]) for row in table(batch, "&rows=items")]
+        assert items == [("Mallet", "50.00"), ("Hand saw", "150.00")]
+        batch.configure()
+        assert batch.run()[0]["state"] == "done"
 
 
 def test_a_result_stays_until_a_new_one_succeeds_and_pages_are_one_files_own():

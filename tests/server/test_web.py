@@ -318,6 +318,12 @@ def test_a_folder_is_reviewed_by_keyboard_and_taken_away_with_its_corrections(br
         expect(value("due")).to_be_focused()
         page.keyboard.type("soon\n")
         expect(page.locator("#trouble")).to_contain_text("does not fit its field")
+        value("remark").press("Enter")
+        expect(value("due")).to_be_focused()
+        expect(page.locator("#evidence")).to_contain_text("was not saved")
+        value("remark").fill("Lost")
+        page.get_by_role("button", name="Undo").click(delay=150)
+        expect(value("remark")).to_have_attribute("data-standing", "doubted")
         value("due").fill("1 April 2025")
         page.keyboard.press("Enter")
         expect(value("remark")).to_be_focused()
@@ -375,6 +381,17 @@ def test_after_a_restart_a_locked_files_pictures_ask_for_its_password(browser):
         page.fill("#password", "sesame")
         page.keyboard.press("Enter")
         expect(page.locator(".sheet image")).to_have_attribute("href", re.compile("^blob:"))
+
+
+def test_a_second_tab_does_not_undo_the_budget_of_the_first(browser):
+    with serving(mode="fast") as client, visiting(browser, client.url) as page:
+        expect(page.locator("#choose")).to_be_visible()
+        [batch] = client.get("/v1/batches").json()
+        client.put(f"/v1/batches/{batch}/settings", json={"budget_tokens": "500"})
+        enter(page, "Languages", "de")
+        expect(page.get_by_label("Or in tokens")).to_have_value("500")
+        until(lambda: client.get(f"/v1/batches/{batch}").json()["settings"]["lang"] == "de")
+        assert client.get(f"/v1/batches/{batch}").json()["settings"]["budget_tokens"] == "500"
 
 
 def test_a_second_key_gets_a_clean_screen(browser, monkeypatch):

@@ -12,6 +12,7 @@ from leanpage.errors import UsageError
 from leanpage.extraction.assembly import column_name
 from leanpage.extraction.fields import Field, Path, Type
 from leanpage.extraction.normal import Conventions
+from leanpage.extraction.normal.currencies import currencies_in
 from leanpage.extraction.normal.values import value_of
 from leanpage.extraction.schema import Schema
 from leanpage.extraction.table import as_printed, value_at
@@ -45,6 +46,10 @@ class Value(NamedTuple):
     is_removed: bool
 
     @property
+    def holds_its_item(self) -> bool:
+        return not self.is_removed and (self.value is not None or bool(self.reasons))
+
+    @property
     def text(self) -> str:
         """An amount keeps the decimals that it is printed with."""
         if type(self.value) in (int, float):
@@ -60,7 +65,7 @@ class Corrected:
         self.arrays = {pointer(one.path): one for one in schema.wanted if one.field.item}
         for place, pinned in corrections.arrays.items():
             if place in self.arrays:
-                self._restore(self.arrays[place].path, pinned)
+                self._restore(self.arrays[place].path, self._with_new_columns(place, pinned))
 
     def values(self) -> list[Value]:
         """Every value that the schema has a place for, also those of removed items."""
@@ -99,15 +104,16 @@ class Corrected:
         }
 
     def extraction(self) -> dict[str, Any]:
-        """As its JSON, with the arrays closed up over the items that were removed."""
+        """As its JSON, with the arrays closed up over the items that were removed or left empty."""
         values = {one.path: one for one in self.values()}
+        held = {one.path[:end] for one in values.values() if one.holds_its_item for end in range(len(one.path) + 1)}
         evidence, review = dict[str, Any](), self.remarks()
 
         def built(own: Field, old: Path, new: Path) -> Any:
             if own.type is Type.OBJECT:
                 return {one.name: built(one, (*old, one.name), (*new, one.name)) for one in own.members}
             if own.item:
-                kept = (at for at in range(self._length(old)) if pointer((*old, at)) not in self._corrections.removed)
+                kept = (at for at in range(self._length(old)) if (*old, at) in held)
                 return [built(own.item, (*old, at), (*new, to)) for to, at in enumerate(kept)] or None
             evidence.update({pointer(new): values[old].evidence} if values[old].evidence else {})
             review.extend(f"{column_name(new)}: {line.partition(': ')[2]}" for line in values[old].reasons)
@@ -157,7 +163,7 @@ class Corrected:
         if not text:
             return None
         name, reading = column_name(known.path), value_of(text, known.field, Conventions())
-        if not reading:
+        if not reading or (known.field.type in (Type.NUMBER, Type.INTEGER) and _has_stray_letters(text)):
             wanted = (
                 f"one of {', '.join(map(str, known.field.choices))}" if known.field.choices else f"a {known.field.type}"
             )
@@ -185,9 +191,30 @@ class Corrected:
             place, name, saved = f"{pointer(array)}/", f"{column_name(array)}[", self._saved
             self._corrections.arrays[pointer(array)] = {
                 "items": list(value_at(saved["data"], array) or ()),
+                "count": self._length(array),
+                "columns": self._columns(pointer(array)),
                 "evidence": {at: one for at, one in saved["evidence"].items() if at.startswith(place)},
                 "review": [line for line in saved["review"] if line.startswith(name)],
             }
+
+    def _columns(self, place: str) -> list[str]:
+        item = self.arrays[place].field.item if place in self.arrays else None
+        return [member.name for member in item.members] if item else []
+
+    def _with_new_columns(self, place: str, pinned: dict[str, Any]) -> dict[str, Any]:
+        """Those that were asked for later come from the new reading, if it has as many items. Else they are missing."""
+        array, pinned, saved = self.arrays[place].path, deepcopy(pinned), self._saved
+        is_aligned = self._length(array) == pinned["count"]
+        for column in (one for one in self._columns(place) if one not in pinned["columns"]):
+            for at, item in enumerate(pinned["items"]):
+                name = column_name(path := (*array, at, column))
+                if not is_aligned or at >= pinned["count"]:
+                    pinned["review"].append(f"{name}: is missing")
+                    continue
+                pinned["items"][at] = (item or {}) | {column: value_at(saved["data"], path)}
+                pinned["evidence"] |= {key: one for key, one in saved["evidence"].items() if key == pointer(path)}
+                pinned["review"] += (line for line in saved["review"] if line.startswith(f"{name}: "))
+        return pinned
 
     def _restore(self, array: Path, pinned: Mapping[str, Any]) -> None:
         place, name, saved = f"{pointer(array)}/", column_name(array), self._saved
@@ -199,3 +226,11 @@ class Corrected:
         others = {at: one for at, one in saved["evidence"].items() if not at.startswith(place)}
         lines = [line for line in saved["review"] if not line.startswith((f"{name}[", f"{name}: is missing"))]
         saved["evidence"], saved["review"] = others | pinned["evidence"], lines + pinned["review"]
+
+
+def _has_stray_letters(amount: str) -> bool:
+    """A page's reader passes over them, but from a person `l2.50` is a slip, and not 2.50."""
+    currencies = currencies_in(amount, Conventions())
+    return any(
+        sign.isalpha() and not any(one.start <= at < one.end for one in currencies) for at, sign in enumerate(amount)
+    )

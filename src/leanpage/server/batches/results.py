@@ -48,7 +48,7 @@ class Result:
         troubled = (page for page in self.pages if page["status"] in (Status.DEGRADED, Status.FAILED))
         kinds = {f"page {page['number']} {page['status']}: {page['reason']}": "page" for page in troubled}
         lines = [line for line in kinds if line not in self.corrections.accepted]
-        if self.fields:
+        if self.fields and self.job is self.extraction_job:
             lines, kinds = [*lines, *self.fields.remarks()], kinds | self.fields.problem_kinds()
         return [_doubt(line, kinds) for line in dict.fromkeys(lines)]
 
@@ -59,15 +59,17 @@ class Result:
             column_name(one.path): [one.text[:LONGEST_CELL], bool(one.reasons)] for one in values if not _is_item(one)
         }
         for array in self.fields.arrays.values() if self.fields else ():
-            own = [one for one in values if one.path[: len(array.path)] == array.path and not one.is_removed]
+            own = [one for one in values if one.path[: len(array.path)] == array.path and one.holds_its_item]
             count = len({one.path[len(array.path)] for one in own})
             cells[f"{column_name(array.path)}[]"] = [str(count), any(one.reasons for one in own)]
-        doubts = remarks + [_doubt(line, kinds) for one in values for line in one.reasons]
+        # After a conversion the fields stay on show, but they are no longer what was asked for.
+        doubted = [one for one in values if one.reasons and self.job is self.extraction_job]
+        doubts = remarks + [_doubt(line, kinds) for one in doubted for line in one.reasons]
         qualities = [page["quality"] or 0 for page in self.pages]
         return {
             "job": self.job and self.job.id,
             "quality": round(fmean(qualities), 3) if qualities else None,
-            "to_review": len(remarks) + sum(bool(one.reasons) for one in values),
+            "to_review": len(remarks) + len(doubted),
             "unanswered": next((one["kind"] for one in doubts if one["kind"] in ("budget", "model")), None),
             "cells": dict(list(cells.items())[:MOST_COLUMNS]),
         }

@@ -7,7 +7,7 @@ const BUSY = ["uploading", "pricing", "waiting", "reading"];
 const BUSY_POLL_MS = 500;
 const IDLE_POLL_MS = 10_000; // another tab may change the batch
 const REST = 4; // times as long as a poll took, so that a large batch does not occupy the server
-const uploading = limiter(2);
+const uploading = limiter(1); // so that the table and the exports keep the order of the files
 
 export const isBusy = (file) => BUSY.includes(file.state);
 

@@ -40,7 +40,7 @@ async function start() {
     showView();
   }
 
-  batch.onChange = () => [table, pile, file].forEach((part) => part.draw());
+  batch.onChange = () => [options, table, pile, file].forEach((part) => part.draw());
   acceptFiles(info.endings, (files, skipped) => {
     location.hash = "documents";
     pile.skipped = skipped;

@@ -6,6 +6,7 @@ import { lasting } from "./storage.js";
 import { named, word } from "./words.js";
 
 const PLAIN = ["mode", "lang", "encoding", "budget", "budget_tokens"];
+const WANTED = ["schema", "fields"];
 const [OWN, SAVED] = ["own", "saved:"];
 
 export class Options {
@@ -14,21 +15,14 @@ export class Options {
   #saving = Promise.resolve(true);
   #error = null;
   #isEdited = false;
+  #underWay = 0; // changes that the server has not yet answered
+  #agreed; // what the form said when it last matched the server
 
   constructor(batch, info) {
     [this.#batch, this.#info] = [batch, info];
-    const { settings } = batch.view;
-    for (const name of PLAIN) byId("options").elements[name].value = settings[name] ?? "";
-    byId("options").elements.mode.value = settings.mode ?? info.mode;
-    const isPreset = typeof settings.schema === "string";
-    const text = settings.fields ?? (settings.schema && !isPreset ? JSON.stringify(settings.schema, null, 1) : "");
-    const saved = [...this.#schemas()].find(([, one]) => JSON.stringify(parsed(one)) === JSON.stringify(parsed(text)));
-    byId("field-list").value = saved?.[1] ?? text;
-    byId("schema-name").value = saved?.[0] ?? "";
-    this.#drawChoices(isPreset ? settings.schema : saved ? SAVED + saved[0] : text && OWN);
-
+    this.#fill();
     byId("options").onsubmit = (event) => event.preventDefault();
-    byId("options").oninput = () => (this.#isEdited = true);
+    byId("options").oninput = ({ target }) => void (this.#isEdited ||= target.id !== "schema-name");
     byId("options").onchange = ({ target }) => {
       if (target.id === "wanted") this.#choose(target.value);
       if (target.id !== "schema-name") this.#save();
@@ -43,8 +37,29 @@ export class Options {
     return this.#saving;
   }
 
+  /** Follows what another tab has changed. */
+  draw() {
+    if (!this.#isEdited && !this.#underWay && !this.#error && differing(this.#agreed, this.#stored()).length) this.#fill();
+  }
+
   drawWords() {
     this.#drawChoices(byId("wanted").value);
+  }
+
+  #stored() {
+    const { settings } = this.#batch.view;
+    return { ...settings, mode: settings.mode ?? this.#info.mode };
+  }
+
+  #fill() {
+    const settings = (this.#agreed = this.#stored());
+    for (const name of PLAIN) byId("options").elements[name].value = settings[name] ?? "";
+    const isPreset = typeof settings.schema === "string";
+    const text = settings.fields ?? (settings.schema && !isPreset ? JSON.stringify(settings.schema, null, 1) : "");
+    const saved = [...this.#schemas()].find(([, one]) => JSON.stringify(parsed(one)) === JSON.stringify(parsed(text)));
+    byId("field-list").value = saved?.[1] ?? text;
+    byId("schema-name").value = saved?.[0] ?? "";
+    this.#drawChoices(isPreset ? settings.schema : saved ? SAVED + saved[0] : text && OWN);
   }
 
   #schemas() {
@@ -73,20 +88,32 @@ export class Options {
     const isTyped = choice === OWN || choice.startsWith(SAVED);
     const wanted = isTyped ? parsed(text) : choice && { schema: choice };
     if (wanted.fault) throw { code: "invalid_value", message: `JSON Schema: ${wanted.fault}` };
-    return { ...Object.fromEntries(given), ...wanted };
+    return { ...Object.fromEntries(given), schema: null, fields: null, ...wanted };
   }
 
   #save() {
     this.#isEdited = false;
+    this.#underWay += 1;
     this.#saving = this.#saving
-      .then(() => this.#batch.configure(this.#settings()))
+      .then(() => this.#sendChanges())
       .then(() => null, (error) => error)
       .then((error) => {
-        this.#error = error;
-        this.#draw();
+        [this.#error, this.#underWay] = [error, this.#underWay - 1];
+        this.draw();
+        this.#drawHints();
         return !error;
       });
-    this.#draw();
+    this.#drawHints();
+  }
+
+  /** Only what was changed here, so that a budget that another tab has set stays. */
+  async #sendChanges() {
+    const settings = this.#settings();
+    const changed = differing(settings, this.#agreed).flatMap((name) => (PLAIN.includes(name) ? name : WANTED));
+    await this.#batch.refresh();
+    const changes = Object.fromEntries(changed.map((name) => [name, settings[name]]));
+    await this.#batch.configure({ ...this.#batch.view.settings, ...changes });
+    this.#agreed = settings;
   }
 
   #drawChoices(chosen) {
@@ -97,10 +124,10 @@ export class Options {
       [OWN, word("preset.own")],
     ]);
     byId("wanted").value = chosen;
-    this.#draw();
+    this.#drawHints();
   }
 
-  #draw() {
+  #drawHints() {
     const choice = byId("wanted").value;
     byId("typed").hidden = choice !== OWN && !choice.startsWith(SAVED);
     byId("forget-schema").hidden = !choice.startsWith(SAVED);
@@ -108,6 +135,9 @@ export class Options {
     fill(byId("option-notices"), this.#error && errorNotice(this.#error));
   }
 }
+
+const differing = (one, other) =>
+  [...PLAIN, ...WANTED].filter((name) => JSON.stringify(one[name]) !== JSON.stringify(other[name]));
 
 function parsed(text) {
   try {

@@ -22,7 +22,8 @@ export class Pile {
         const shown = seen ?? pricedPart(batch.view.settings);
         seen = null;
         if (!(await options.saved())) return byId("option-notices").scrollIntoView({ block: "center" });
-        // Leaving a field for this button changes the settings. Their price comes first.
+        await batch.refresh();
+        // Another tab may have changed the settings, as does leaving a box for this button. Their price comes first.
         return batch.view.may_pay && shown !== pricedPart(batch.view.settings) ? null : batch.run();
       });
     byId("price").onclick = () => attempt(() => batch.run(null, true));
@@ -95,9 +96,10 @@ function moneyTiles(toRun, { may_pay: mayPay, spending }) {
   const [usage, worst, full] = ["usage", "worst", "full"].map((name) => sumOf(estimatesOf(toRun).map((one) => one[name])));
   const saving = tokensOf(full) && 1 - tokensOf(usage) / tokensOf(full);
   const about = spending.is_priced ? dotted(tokens(usage), saving > 0 && word("youSave", { share: percent(saving) })) : word("noPrice");
+  const isKnown = toRun.every((file) => file.estimate);
   return [
-    mayPay && toRun.length && tile(word("expected"), priceOf(toRun, mayPay), about),
-    mayPay && toRun.length && tile(word("atMost"), amount(worst), word("atMost.hint")),
+    mayPay && toRun.length && tile(word("expected"), priceOf(toRun, mayPay), isKnown && about),
+    mayPay && toRun.length && isKnown && tile(word("atMost"), amount(worst), word("atMost.hint")),
     (mayPay || spending.tokens) && tile(word("spentTitle"), spending.cost ? money(spending.cost, currency) : spentTokens, spending.cost && spentTokens),
     (mayPay || left.some(Boolean)) && tile(word("budgetLeft"), dotted(...left) || word("noBudget")),
   ];

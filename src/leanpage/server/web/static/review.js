@@ -1,7 +1,7 @@
 // A file's values, to be accepted or corrected. Enter takes one, and goes to the next that is in doubt.
 
 import { byId, element, fill, isolated } from "./dom.js";
-import { attempt, serverWords } from "./errors.js";
+import { attempt, complain, errorNotice, serverWords } from "./errors.js";
 import { Print } from "./print.js";
 import { isEnglish, named, percent, word } from "./words.js";
 
@@ -11,6 +11,7 @@ export class Review {
   #fileId = null;
   #values = new Map(); // by pointer, as are the inputs
   #inputs = new Map();
+  #refusals = new Map(); // of what is typed in an input
   #shape = null; // what the inputs were made for
   #current = null;
   #saving = Promise.resolve();
@@ -35,7 +36,8 @@ export class Review {
   focusDoubt(after = null, step = 1) {
     const pointers = step > 0 ? [...this.#inputs.keys()] : [...this.#inputs.keys()].reverse();
     const start = pointers.indexOf(after) + 1;
-    const next = [...pointers.slice(start), ...pointers.slice(0, start)].find((one) => this.#values.get(one).doubts.length);
+    const isOpen = (one) => this.#values.get(one).doubts.length || this.#refusals.has(one);
+    const next = [...pointers.slice(start), ...pointers.slice(0, start)].find(isOpen);
     this.#inputs.get(next)?.focus();
     this.#inputs.get(next)?.select();
     return next !== undefined;
@@ -43,6 +45,8 @@ export class Review {
 
   #build(file) {
     const focused = byId("values").contains(document.activeElement) && this.#current;
+    for (const error of this.#refusals.values()) complain(error); // what was typed is about to go
+    this.#refusals.clear();
     this.#inputs.clear();
     const single = (value) => {
       const name = value.name.split(/(?<=[._])/).map((piece) => [piece, element("wbr")]);
@@ -88,10 +92,17 @@ export class Review {
     const step = event.altKey && { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (event.isComposing) return; // Enter then picks a word of the input method
     if (step) this.focusDoubt(pointer, step);
-    else if (event.key === "Escape") event.target.value = event.target.dataset.saved;
+    else if (event.key === "Escape") attempt(() => this.#dropTyping(pointer));
     else if (event.key !== "Enter") return;
     else if (!event.repeat) attempt(() => this.#accept(pointer));
     event.preventDefault();
+  }
+
+  #dropTyping(pointer) {
+    const input = this.#inputs.get(pointer);
+    [input.value, input.ariaInvalid] = [input.dataset.saved, null];
+    this.#refusals.delete(pointer);
+    this.#showPrint();
   }
 
   /** After a value that was in no doubt, the focus stays, so that a spot check does not lead out of the file. */
@@ -105,10 +116,12 @@ export class Review {
     const input = this.#inputs.get(pointer);
     const [saved, text] = [input.dataset.saved, input.value];
     input.dataset.saved = text;
+    this.#refusals.delete(pointer);
     try {
       await this.#send({ pointer, text, ...where });
     } catch (error) {
       [input.dataset.saved, input.ariaInvalid] = [saved, "true"];
+      if (this.#inputs.get(pointer) === input) this.#refusals.set(pointer, error);
       throw error;
     }
   }
@@ -129,12 +142,20 @@ export class Review {
     input.focus({ preventScroll: true });
   }
 
+  async #undo(pointer) {
+    this.#dropTyping(pointer);
+    await this.#send({ action: "undo", pointer });
+    this.#inputs.get(pointer)?.focus();
+  }
+
   #showPrint() {
     const value = this.#values.get(this.#current);
-    const undo = () => attempt(() => this.#send({ action: "undo", pointer: value.pointer }).then(() => this.#inputs.get(value.pointer).focus()));
+    const click = () => attempt(() => this.#undo(value.pointer));
+    const mousedown = (event) => event.preventDefault(); // leaving the input would save what is typed there
     const first = value?.is_changed && element("div", {}, word("firstRead"), " ", element("q", {}, isolated(String(value.first ?? word("absent")))));
-    const back = value?.is_checked && element("button", { class: "quiet", click: undo }, word("undo"));
-    this.#print.show(value, [value?.doubts.map((doubt) => element("div", { class: "doubt" }, doubtOf(doubt))), first, back]);
+    const back = value?.is_checked && element("button", { class: "quiet", click, mousedown }, word("undo"));
+    const refusal = this.#refusals.has(this.#current) && errorNotice(this.#refusals.get(this.#current));
+    this.#print.show(value, [refusal, value?.doubts.map((doubt) => element("div", { class: "doubt" }, doubtOf(doubt))), first, back]);
   }
 }
 

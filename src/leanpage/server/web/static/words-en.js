@@ -252,7 +252,7 @@ export default {
   "advice.queue_full": "Wait a little, and try again.",
   "error.shutting_down": "The server is stopping",
   "advice.shutting_down": "Try again when it is back.",
-  "error.not_found": "It has expired on the server",
+  "error.not_found": "It was removed, or has expired",
   "advice.not_found": "Add the file again.",
   "error.upstream_error": "The model did not answer",
   "advice.upstream_error": "Check that it is running, or choose the mode Fast, which needs none.",

@@ -252,7 +252,7 @@ export default {
   "advice.queue_full": "请稍后重试。",
   "error.shutting_down": "服务器正在关闭",
   "advice.shutting_down": "请在服务器恢复后重试。",
-  "error.not_found": "服务器上的文件已过期",
+  "error.not_found": "文件已被删除或已过期",
   "advice.not_found": "请重新添加文件。",
   "error.upstream_error": "模型没有响应",
   "advice.upstream_error": "请确认模型服务正在运行，或改用不需要模型的快速模式。",
