@@ -92,7 +92,7 @@ export async function* jobEvents(jobId, signal) {
 async function* eventsIn(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   const field = (line) => [line.slice(0, line.indexOf(":")), line.slice(line.indexOf(":") + 2)];
-  for (let rest = "", read; !(read = await reader.read()).done; ) {
+  for (let rest = "", read; !(read = await reader.read()).done;) {
     const messages = (rest + read.value).split("\n\n");
     rest = messages.pop();
     for (const message of messages) yield Object.fromEntries(message.split("\n").map(field));

@@ -72,6 +72,9 @@ export function offer(select, choices) {
   const [known, chosen] = [JSON.stringify(choices), select.selectedIndex > 0 && select.value];
   if (select.dataset.choices === known) return;
   select.dataset.choices = known;
-  fill(select, choices.map(([value, text]) => element("option", { value }, text)));
+  fill(
+    select,
+    choices.map(([value, text]) => element("option", { value }, text)),
+  );
   if (choices.some(([value]) => value === chosen)) select.value = chosen;
 }

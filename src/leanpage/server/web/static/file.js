@@ -23,7 +23,10 @@ export class FileView {
   #isLocked = false;
   #tabs = new Tabs(byId("tabs"), () => this.#drawTab());
   #reading = new Reading();
-  #review = new Review((id, correction) => this.#correct(id, correction), () => this.#goOn());
+  #review = new Review(
+    (id, correction) => this.#correct(id, correction),
+    () => this.#goOn(),
+  );
 
   constructor(batch, table) {
     [this.#batch, this.#table] = [batch, table];
@@ -88,7 +91,8 @@ export class FileView {
     const hasFields = Boolean(details.extraction_job);
     byId("fields-tab").hidden = !hasFields;
     byId("markdown-tab").hidden = byId("downloads").hidden = !details.document_job;
-    if (!before || hasFields !== Boolean(before.extraction_job)) this.#tabs.choose(byId(hasFields ? "fields-tab" : "reading-tab"));
+    if (!before || hasFields !== Boolean(before.extraction_job))
+      this.#tabs.choose(byId(hasFields ? "fields-tab" : "reading-tab"));
     else this.#drawTab();
     if (!before) byId("file-pages").value = details.pages ?? "";
     if (!before && !this.#review.focusDoubt()) (byId("accept-remarks") ?? byId("file-name")).focus();
@@ -97,7 +101,10 @@ export class FileView {
   #drawHead(file) {
     const { listed } = this.#table;
     const place = listed.findIndex(({ id }) => id === file.id);
-    for (const [name, other] of [["previous-file", listed[place - 1]], ["next-file", listed[place + 1]]]) {
+    for (const [name, other] of [
+      ["previous-file", listed[place - 1]],
+      ["next-file", listed[place + 1]],
+    ]) {
       byId(name).hidden = !other || other.isLocal;
       byId(name).href = `#file/${other?.id}`;
     }
@@ -122,7 +129,10 @@ export class FileView {
     const more = remarks.length > MOST_REMARKS && word("andMore", { count: remarks.length - MOST_REMARKS });
     const hadFocus = document.activeElement.id === accept.id;
     const title = word("toReview", { count: remarks.length });
-    fill(byId("remarks"), remarks.length && notice("warn", title, remarks.slice(0, MOST_REMARKS).map(doubtOf), more, accept));
+    fill(
+      byId("remarks"),
+      remarks.length && notice("warn", title, remarks.slice(0, MOST_REMARKS).map(doubtOf), more, accept),
+    );
     if (hadFocus) accept.focus();
   }
 

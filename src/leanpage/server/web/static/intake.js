@@ -8,12 +8,17 @@ export function acceptFiles(endings, take) {
   function offer(found) {
     const isInFolder = ({ name }) => name.includes("/");
     const shown = found.filter((one) => !isInFolder(one) || !/\/(\.|~\$)/.test(one.name));
-    const files = shown.filter((one) => !isInFolder(one) || endings.some((end) => one.name.toLowerCase().endsWith(end)));
+    const files = shown.filter(
+      (one) => !isInFolder(one) || endings.some((end) => one.name.toLowerCase().endsWith(end)),
+    );
     files.sort((one, other) => one.name.localeCompare(other.name, undefined, { numeric: true }));
     take(files, shown.length - files.length);
   }
 
-  for (const [button, picker] of [["choose", "picker"], ["choose-folder", "folder-picker"]]) {
+  for (const [button, picker] of [
+    ["choose", "picker"],
+    ["choose-folder", "folder-picker"],
+  ]) {
     byId(button).onclick = () => byId(picker).click();
     byId(picker).onchange = ({ target }) => {
       offer([...target.files].map((file) => ({ file, name: file.webkitRelativePath || file.name })));
@@ -46,7 +51,7 @@ async function filesIn(folder) {
   const reader = folder.createReader();
   const found = [];
   // A reader gives a hundred entries at a time.
-  for (let some; (some = await new Promise((...ends) => reader.readEntries(...ends))).length; ) {
+  for (let some; (some = await new Promise((...ends) => reader.readEntries(...ends))).length;) {
     for (const entry of some) {
       if (entry.isDirectory) found.push(...(await filesIn(entry)));
       else found.push({ file: await new Promise((...ends) => entry.file(...ends)), name: entry.fullPath.slice(1) });

@@ -26,7 +26,8 @@ async function start() {
     const [, name, id] = location.hash.match(/^#(spending|file)(?:\/(.+))?$/) ?? [null, "documents"];
     for (const view of ["documents", "file", "spending"]) byId(`${view}-view`).hidden = view !== name;
     const section = name === "spending" ? name : "documents";
-    for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${section}` ? "page" : null;
+    for (const link of document.querySelectorAll("nav a"))
+      link.ariaCurrent = link.hash === `#${section}` ? "page" : null;
     document.title = `${word(section)} · leanpage`;
     const left = file.id;
     file.show(id ?? null);

@@ -39,7 +39,8 @@ export class Options {
 
   /** Follows what another tab has changed. */
   draw() {
-    if (!this.#isEdited && !this.#underWay && !this.#error && differing(this.#agreed, this.#stored()).length) this.#fill();
+    if (!this.#isEdited && !this.#underWay && !this.#error && differing(this.#agreed, this.#stored()).length)
+      this.#fill();
   }
 
   drawWords() {
@@ -96,7 +97,10 @@ export class Options {
     this.#underWay += 1;
     this.#saving = this.#saving
       .then(() => this.#sendChanges())
-      .then(() => null, (error) => error)
+      .then(
+        () => null,
+        (error) => error,
+      )
       .then((error) => {
         [this.#error, this.#underWay] = [error, this.#underWay - 1];
         this.draw();

@@ -60,7 +60,8 @@ export class Pile {
       this.#batch.isOffline && notice("bad", word("reconnecting")),
       this.skipped && notice("plain", word("skipped", { count: this.skipped })),
       ["budget", "model"].map(
-        (cause) => stopped(cause) && notice("warn", word(`stopped.${cause}`, { count: stopped(cause) }), word(`doubt.${cause}`)),
+        (cause) =>
+          stopped(cause) && notice("warn", word(`stopped.${cause}`, { count: stopped(cause) }), word(`doubt.${cause}`)),
       ),
     );
   }
@@ -91,16 +92,28 @@ const pricedPart = (settings) => JSON.stringify({ ...settings, budget: null, bud
 /** Nothing is shown of money where none can be spent. */
 function moneyTiles(toRun, { may_pay: mayPay, spending }) {
   const { currency, money_left: moneyLeft, tokens_left: tokensLeft } = spending;
-  const left = [moneyLeft !== null && money(moneyLeft, currency), tokensLeft !== null && word("tokens", { count: tokensLeft })];
+  const left = [
+    moneyLeft !== null && money(moneyLeft, currency),
+    tokensLeft !== null && word("tokens", { count: tokensLeft }),
+  ];
   const spentTokens = word("tokens", { count: spending.tokens });
-  const [usage, worst, full] = ["usage", "worst", "full"].map((name) => sumOf(estimatesOf(toRun).map((one) => one[name])));
+  const [usage, worst, full] = ["usage", "worst", "full"].map((name) =>
+    sumOf(estimatesOf(toRun).map((one) => one[name])),
+  );
   const saving = tokensOf(full) && 1 - tokensOf(usage) / tokensOf(full);
-  const about = spending.is_priced ? dotted(tokens(usage), saving > 0 && word("youSave", { share: percent(saving) })) : word("noPrice");
+  const about = spending.is_priced
+    ? dotted(tokens(usage), saving > 0 && word("youSave", { share: percent(saving) }))
+    : word("noPrice");
   const isKnown = toRun.every((file) => file.estimate);
   return [
     mayPay && toRun.length && tile(word("expected"), priceOf(toRun, mayPay), isKnown && about),
     mayPay && toRun.length && isKnown && tile(word("atMost"), amount(worst), word("atMost.hint")),
-    (mayPay || spending.tokens) && tile(word("spentTitle"), spending.cost ? money(spending.cost, currency) : spentTokens, spending.cost && spentTokens),
+    (mayPay || spending.tokens) &&
+      tile(
+        word("spentTitle"),
+        spending.cost ? money(spending.cost, currency) : spentTokens,
+        spending.cost && spentTokens,
+      ),
     (mayPay || left.some(Boolean)) && tile(word("budgetLeft"), dotted(...left) || word("noBudget")),
   ];
 }

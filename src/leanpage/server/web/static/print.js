@@ -34,9 +34,15 @@ export class Print {
     const where = dotted(page ? word("page", { number: page }) : word("notPrinted"), locator);
     const read = text ? [chip, ` · ${where} `, element("q", {}, isolated(text))] : word("absent");
     const closeUp = element("div");
-    fill(byId("evidence"), value && [element("div", {}, element("strong", {}, isolated(value.name)), " ", read), closeUp, remarks]);
+    fill(
+      byId("evidence"),
+      value && [element("div", {}, element("strong", {}, isolated(value.name)), " ", read), closeUp, remarks],
+    );
     if (!this.#jobId) return;
-    this.#turnTo(page ?? this.#number).then((sheet) => box && sheet && fill(closeUp, sheet.closeUp(box, reader)), complain);
+    this.#turnTo(page ?? this.#number).then(
+      (sheet) => box && sheet && fill(closeUp, sheet.closeUp(box, reader)),
+      complain,
+    );
   }
 
   async #turnTo(wanted) {
@@ -57,7 +63,9 @@ export class Print {
   #turner(numbers, hasPicture) {
     const button = (step, name) => {
       const other = numbers[numbers.indexOf(this.#number) + step];
-      return other && element("button", { class: "quiet", click: () => this.#turnTo(other).catch(complain) }, word(name));
+      return (
+        other && element("button", { class: "quiet", click: () => this.#turnTo(other).catch(complain) }, word(name))
+      );
     };
     const hint = dotted(word("page", { number: this.#number }), hasPicture && word("pickHint"));
     return element("div", { class: "row hint" }, button(-1, "previousPage"), hint, button(1, "nextPage"));

@@ -25,7 +25,8 @@ export class Review {
   show(file) {
     this.#fileId = file?.id;
     this.#values = new Map(file?.values.map((value) => [value.pointer, value]));
-    const shape = file && JSON.stringify([file.extraction_job, file.values.map((one) => [one.pointer, one.is_removed])]);
+    const shape =
+      file && JSON.stringify([file.extraction_job, file.values.map((one) => [one.pointer, one.is_removed])]);
     this.#print.useJob(file?.extraction_job);
     if (this.#shape !== (this.#shape = shape)) this.#build(file);
     for (const [pointer, input] of this.#inputs) drawInput(input, this.#values.get(pointer));
@@ -50,33 +51,77 @@ export class Review {
     this.#inputs.clear();
     const single = (value) => {
       const name = value.name.split(/(?<=[._])/).map((piece) => [piece, element("wbr")]);
-      return element("label", { class: "field" }, element("span", {}, isolated(name)), this.#input(value), element("span"));
+      return element(
+        "label",
+        { class: "field" },
+        element("span", {}, isolated(name)),
+        this.#input(value),
+        element("span"),
+      );
     };
     const singles = file?.values.filter((value) => !value.item) ?? [];
-    fill(byId("values"), singles.map(single), file?.arrays.map((array) => this.#table(array, file.values)));
+    fill(
+      byId("values"),
+      singles.map(single),
+      file?.arrays.map((array) => this.#table(array, file.values)),
+    );
     if (!this.#inputs.has(this.#current) || !file) this.#current = file?.values.find((one) => one.evidence)?.pointer;
     if (focused) this.#inputs.get(this.#current)?.focus();
   }
 
   #table({ pointer, name, columns }, values) {
-    const items = Map.groupBy(values.filter((value) => value.item?.replace(/\/\d+$/, "") === pointer), (value) => value.item);
-    const button = (text, correction, then) => element("button", { class: "quiet", click: () => attempt(() => this.#send(correction).then(then)) }, text);
+    const items = Map.groupBy(
+      values.filter((value) => value.item?.replace(/\/\d+$/, "") === pointer),
+      (value) => value.item,
+    );
+    const button = (text, correction, then) =>
+      element("button", { class: "quiet", click: () => attempt(() => this.#send(correction).then(then)) }, text);
     const row = ([item, cells], place) => {
       const isRemoved = cells[0].is_removed;
       const action = { action: isRemoved ? "undo" : "remove_item", pointer: item };
-      const toggle = button(word(isRemoved ? "undo" : "remove"), action, () => byId("values").querySelector(`[data-item="${CSS.escape(item)}"] button`).focus());
-      const shown = cells.map((value) => element("td", {}, isRemoved ? element("s", {}, value.text) : this.#input(value)));
-      return element("tr", { "data-item": item }, element("th", { scope: "row" }, String(place + 1)), shown, element("td", {}, toggle));
+      const toggle = button(word(isRemoved ? "undo" : "remove"), action, () =>
+        byId("values")
+          .querySelector(`[data-item="${CSS.escape(item)}"] button`)
+          .focus(),
+      );
+      const shown = cells.map((value) =>
+        element("td", {}, isRemoved ? element("s", {}, value.text) : this.#input(value)),
+      );
+      return element(
+        "tr",
+        { "data-item": item },
+        element("th", { scope: "row" }, String(place + 1)),
+        shown,
+        element("td", {}, toggle),
+      );
     };
-    const head = element("tr", {}, element("td"), columns.map((column) => element("th", { scope: "col" }, isolated(column))), element("td"));
+    const head = element(
+      "tr",
+      {},
+      element("td"),
+      columns.map((column) => element("th", { scope: "col" }, isolated(column))),
+      element("td"),
+    );
     const table = element("table", {}, element("caption", {}, isolated(name)), items.size && head, [...items].map(row));
-    const focusNew = () => [...this.#inputs].find(([at]) => `${at}/`.startsWith(`${pointer}/${items.size}/`))?.[1].focus();
-    return element("div", { class: "items" }, element("div", { class: "scroller" }, table), button(word("addItem"), { action: "add_item", pointer }, focusNew));
+    const focusNew = () =>
+      [...this.#inputs].find(([at]) => `${at}/`.startsWith(`${pointer}/${items.size}/`))?.[1].focus();
+    return element(
+      "div",
+      { class: "items" },
+      element("div", { class: "scroller" }, table),
+      button(word("addItem"), { action: "add_item", pointer }, focusNew),
+    );
   }
 
   #input({ pointer, name, type, choices }) {
     const offered = type === "boolean" ? ["true", "false"] : choices;
-    const input = element("input", { "aria-label": name, dir: "auto", autocomplete: "off", spellcheck: "false", "data-type": type });
+    const input = element("input", {
+      "aria-label": name,
+      dir: "auto",
+      autocomplete: "off",
+      spellcheck: "false",
+      "data-type": type,
+    });
     input.placeholder = type === "date" ? "YYYY-MM-DD" : offered.join(" / ");
     input.onfocus = () => {
       this.#current = pointer;
@@ -152,10 +197,17 @@ export class Review {
     const value = this.#values.get(this.#current);
     const click = () => attempt(() => this.#undo(value.pointer));
     const mousedown = (event) => event.preventDefault(); // leaving the input would save what is typed there
-    const first = value?.is_changed && element("div", {}, word("firstRead"), " ", element("q", {}, isolated(String(value.first ?? word("absent")))));
+    const first =
+      value?.is_changed &&
+      element("div", {}, word("firstRead"), " ", element("q", {}, isolated(String(value.first ?? word("absent")))));
     const back = value?.is_checked && element("button", { class: "quiet", click, mousedown }, word("undo"));
     const refusal = this.#refusals.has(this.#current) && errorNotice(this.#refusals.get(this.#current));
-    this.#print.show(value, [refusal, value?.doubts.map((doubt) => element("div", { class: "doubt" }, doubtOf(doubt))), first, back]);
+    this.#print.show(value, [
+      refusal,
+      value?.doubts.map((doubt) => element("div", { class: "doubt" }, doubtOf(doubt))),
+      first,
+      back,
+    ]);
   }
 }
 

@@ -95,7 +95,8 @@ export class Spread {
   /** On a phone, the picture scrolls in a window of its own. */
   #reveal(box) {
     const frame = this.#about.parentNode;
-    if (box) frame.scrollTop += box.getBoundingClientRect().top - frame.getBoundingClientRect().top - frame.clientHeight / 2;
+    if (box)
+      frame.scrollTop += box.getBoundingClientRect().top - frame.getBoundingClientRect().top - frame.clientHeight / 2;
   }
 
   #light(lit) {

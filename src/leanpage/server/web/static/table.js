@@ -93,7 +93,11 @@ export class Table {
         this.draw();
       };
       const cell = ([column, text]) =>
-        element("th", { scope: "col", "data-column": column }, element("button", { click: () => sort(column) }, isolated(text)));
+        element(
+          "th",
+          { scope: "col", "data-column": column },
+          element("button", { click: () => sort(column) }, isolated(text)),
+        );
       fill(byId("files").tHead, element("tr", {}, columns.map(cell)));
     }
     for (const cell of byId("files").tHead.rows[0].cells) {
@@ -146,7 +150,11 @@ export class Table {
       element("td", { class: "state" }, state),
       figure([pages && number(pages), file.pages && ` (${file.pages})`]),
       figure(quality != null && percent(quality)),
-      figure(costOf(file) ? amount(file.usage) : file.needs_run && file.estimate?.calls && word("about", { amount: amount(file.estimate.usage) })),
+      figure(
+        costOf(file)
+          ? amount(file.usage)
+          : file.needs_run && file.estimate?.calls && word("about", { amount: amount(file.estimate.usage) }),
+      ),
       ...fields.map((name) => field(file.cells[name])),
     ];
   }
