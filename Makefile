@@ -14,7 +14,9 @@ demo: .venv/demo
 check: lint
 	$(PYTEST) -m "not slow"
 
+# Where Python may not write bytecode, every process that a test starts would compile the source again.
 test: lint
+	$(BIN)/python -m compileall -q src
 	$(PYTEST)
 
 lint: .venv/dev

@@ -49,7 +49,17 @@ def folder():
 
 @pytest.fixture(scope="module")
 def engine(folder, graphs):
-    return GraniteEngine(folder, graphs)
+    """It looks at each picture once: that takes longest, and most tests are of decoding."""
+    engine, seen = GraniteEngine(folder, graphs), {}
+    see = (networks := engine._loaded()).see
+
+    def see_once(picture, tiles):
+        if (key := (picture.tobytes(), tiles)) not in seen:
+            seen[key] = see(picture, tiles)
+        return seen[key]
+
+    networks.see = see_once
+    return engine
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@
 import base64
 
 import pytest
-from browsing import chromium
+from browsing import launched
 from making import OTHER_PROSE, PROSE, Pdf, blocks, cells, encoded, texts
 from PIL import Image
 
@@ -14,7 +14,7 @@ BOLD = "Helvetica-Bold"
 
 @pytest.fixture(scope="module")
 def printed():
-    with chromium() as browser:
+    with launched("chromium") as browser:
 
         def convert(html, tagged=True):
             page = browser.new_page()

@@ -92,8 +92,8 @@ async def set_batch_settings(caller: Caller, batch_id: str) -> BatchView:
     return await run_in_threadpool(_view, caller, batch_id)
 
 
-@router.post("/{batch_id}/run", openapi_extra=takes(Selection, JSON))
-async def run_batch(caller: Caller, batch_id: str) -> Response:
+@router.post("/{batch_id}/run", status_code=202, openapi_extra=takes(Selection, JSON))
+async def run_batch(caller: Caller, batch_id: str) -> dict[str, Any]:
     """Convert the files, or extract their fields. They wait their turn, also over a restart."""
     chosen, batches = await caller.body(Selection), caller.service.batches
 
@@ -103,7 +103,7 @@ async def run_batch(caller: Caller, batch_id: str) -> Response:
         batches.run(batch, ids, is_estimate=chosen.estimate)
 
     await run_in_threadpool(work)
-    return json_response({}, 202)
+    return {}
 
 
 @router.post("/{batch_id}/cancel")
