@@ -30,7 +30,9 @@ def before_call(context, case, kwargs):
     elif case.path == "/v1/chat/completions" and isinstance(body.get("messages"), list):
         body["model"] = ("leanpage", "scripted")[len(repr(body)) % 2]
         body["messages"].append({{"role": "user", "content": [{{"type": "document_url", "document_url": "{url}"}}]}})
-    elif case.path != "/v1/files":
+    elif case.path != "/v1/files" and not case.path.startswith("/v1/batches"):
+        if len(repr(body)) % 2:
+            body.clear()  # few random sets of options are all valid
         body.pop("file", None), body.pop("url", None)
         body["file_id"] = {ids}["file_id"]
 """

@@ -203,6 +203,7 @@ def test_of_many_files_each_says_what_went_wrong_with_it(browser):
             open_file(page, name)
             expect(page.locator(place)).to_contain_text(re.compile(words, re.DOTALL))
         page.click("#language")
+        expect(page.locator("#file-notices")).to_contain_text("此文件需要密码")
         assert not re.search("[a-z]{3}", page.inner_text("#file-notices"))
         page.fill("#password", "sesame")
         page.keyboard.press("Enter")

@@ -16,6 +16,7 @@ from typing import IO, Any, NoReturn
 from leanpage.executors.messages import Connection, FromWorker, ToWorker, WorkerSetup
 from leanpage.executors.resources import default_workers, resident_bytes, spare_workers, usable_cores, usable_memory
 from leanpage.executors.worker import Worker
+from leanpage.runtime.loading import is_loaded
 
 _PR_SET_PDEATHSIG = 1
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
@@ -45,9 +46,10 @@ class Processes:
         return max(self._cores // busy, min(self._cores, self._least_threads))
 
     def fork(self, count: int) -> list[Connection]:
-        # macOS's libraries do not survive a fork, and no library survives another thread's lock.
+        # macOS's libraries and OpenVINO do not survive a fork, and no library survives another thread's lock.
+        is_safe = sys.platform == "linux" and threading.active_count() == 1 and not is_loaded()
         forked: list[_Process] = []
-        for _ in range(count if sys.platform == "linux" and threading.active_count() == 1 else 0):
+        for _ in range(count if is_safe else 0):
             forked.append(self._fork(forked))
         return list(forked)
 
