@@ -10,7 +10,8 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from leanpage.ocr import classes, networks
-from leanpage.ocr.recognition import QUICK_HEIGHT, STRIP_HEIGHT, network_input
+from leanpage.ocr.networks import STRIP_HEIGHT
+from leanpage.ocr.recognition import QUICK_HEIGHT, network_input
 from leanpage.runtime.cache import MOST_BUNDLES
 
 pytestmark = pytest.mark.slow
@@ -65,7 +66,7 @@ def test_scoring_the_common_classes_first_gives_what_scoring_all_does(monkeypatc
 def test_a_kept_network_is_not_built_again_and_answers_alike(kept, monkeypatch):
     strips = [strip("Net amount 1,250.00")]
     (built,) = networks.RecogniserNetwork("auto")(strips)
-    monkeypatch.setattr(networks, "_edited_recogniser", None)
+    monkeypatch.setattr(networks, "_last", None)
     loaded = networks.RecogniserNetwork("auto")
     assert read(loaded, strips) == ["Net amount 1,250.00"]
     assert all(map(np.array_equal, built, loaded(strips)[0]))

@@ -216,7 +216,7 @@ def test_a_model_in_the_folder_reads_its_script_and_a_broken_one_is_named(no_tes
     (tmp_path / "broken.onnx").write_text("no model")
     words = "ТОРТ СМЕТАНА САХАР"
     assert "broken.onnx" in convert(picture(words), lang="ru", models_dir=tmp_path).pages[0].reason
-    network = networks._shipped(networks.RECOGNISER_FILE).read_bytes()
+    network = networks.shipped_file(networks.RECOGNISER).read_bytes()
     (tmp_path / "cyrillic.onnx").write_bytes(network.replace(b"character", b"withheld_"))
     letters = str.maketrans("ABCEHKMOPTXbdfgijklmnqr", "АВСЕНКМОРТХбгджзийлпфцч")
     alphabet = "\r\n".join(networks.recogniser("auto").alphabet[1:-1]).translate(letters)

@@ -45,7 +45,8 @@ ChunkOverlap = Annotated[str | None, _text("N", "Tokens that a chunk repeats of 
 Tokenizer = Annotated[str | None, _text("NAME", "For chunks: a hub id, or a tokenizer.json. Default: an estimate.")]
 Password = Annotated[str | None, _text("P", "For encrypted PDFs; or set LEANPAGE_PASSWORD.")]
 Encoding = Annotated[str | None, _text("NAME", "Of text files that are not Unicode, such as cp1252 or gbk.")]
-Precision = Annotated[str | None, _text("auto|f32", "auto uses bf16 on CPUs that have it.")]
+Precision = Annotated[str | None, _text("auto|f32", "auto uses 8-bit integers and bf16 where the CPU has them.")]
+Device = Annotated[str | None, _text("cpu|gpu", "gpu runs OCR on an Intel GPU. That is untested.")]
 ModelsDir = Annotated[str | None, _text("DIR", "PP-OCR models and Tesseract packs for further scripts.")]
 MinQuality = Annotated[str | None, _text("SHARE", "A page with fewer right words is degraded. Default: 0.8.")]
 Model = Annotated[str | None, _text("NAME", "A profile or a model's id. Default: the server's, or the embedded one.")]
@@ -80,6 +81,7 @@ READING = {
     "password": Password,
     "encoding": Encoding,
     "ocr_precision": Precision,
+    "ocr_device": Device,
     "models_dir": ModelsDir,
     "min_quality": MinQuality,
 }

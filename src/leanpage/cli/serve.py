@@ -37,6 +37,7 @@ def serve(
     include_headers_footers: flags.Furniture = None,
     tokenizer: flags.Tokenizer = None,
     ocr_precision: flags.Precision = None,
+    ocr_device: flags.Device = None,
     models_dir: flags.ModelsDir = None,
     min_quality: flags.MinQuality = None,
     concurrency: Annotated[str | None, _option("N", "Requests to the endpoints at once. Default: 64.")] = None,

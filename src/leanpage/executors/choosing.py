@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
+from leanpage.errors import UsageError
 from leanpage.executors.inline import InlineExecutor
 from leanpage.executors.protocol import Executor, Workload
 from leanpage.options import Options
-from leanpage.runtime.loading import is_inherited
+from leanpage.runtime.loading import NO_GPU, has_gpu, is_inherited
 
 PAGE_TIMEOUT_SECONDS = 180.0
 SHARED_PAGES_AT_ONCE = 8  # of one among many people's files, that wait for a model; each holds its pixels
@@ -14,6 +15,8 @@ SHARED_PAGES_AT_ONCE = 8  # of one among many people's files, that wait for a mo
 def start_executor(options: Options, default: str, workload: Workload) -> Executor:
     """Raises UsageError, and LeanpageError if a cluster cannot be used."""
     execution, kind = options.execution, options.execution.executor_or(default)
+    if options.reading.ocr_device == "gpu" and kind != "ray" and not has_gpu():
+        raise UsageError(NO_GPU)
     waiting = (
         min(options.requests_at_once, SHARED_PAGES_AT_ONCE) if workload.isolates_files else options.requests_at_once
     )

@@ -16,7 +16,7 @@ from leanpage.ocr.user_models import UserModel, models_in
 class InstalledRecognisers:
     """It looks on first need, and once for a document, so that a server sees what is installed while it runs."""
 
-    precision: str = "auto"
+    backend: str = "auto"
     languages: tuple[str, ...] = ()  # BCP 47 tags that the user named
     folder: Path | None = None
     _faults: list[str] = field(default_factory=list)
@@ -71,6 +71,6 @@ class InstalledRecognisers:
 
     @cached_property
     def _models(self) -> list[UserModel]:
-        models, faults = models_in(self.folder, self.precision) if self.folder else ([], [])
+        models, faults = models_in(self.folder, self.backend) if self.folder else ([], [])
         self._faults += faults
         return models

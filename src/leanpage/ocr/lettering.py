@@ -17,7 +17,8 @@ from leanpage.document.pixels import Pixels
 from leanpage.document.spatial import BoxIndex
 from leanpage.document.text import UNSPACED
 from leanpage.ocr.foreign import ForeignLine
-from leanpage.ocr.recognition import STRIP_HEIGHT, Reading
+from leanpage.ocr.networks import STRIP_HEIGHT
+from leanpage.ocr.recognition import Reading
 from leanpage.ocr.strips import clean_strip
 
 CAPITAL_HEIGHT, SMALL_HEIGHT, IDEOGRAPH_HEIGHT = 0.72, 0.49, 0.92  # ems, in a typical face

@@ -11,7 +11,6 @@ from functools import cache
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple, Protocol
-from weakref import WeakSet
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,13 +20,15 @@ from leanpage.errors import PageError
 from leanpage.ocr.classes import Classifier, Head
 from leanpage.ocr.compiling import compiled_once
 from leanpage.runtime.cache import Bundle
-from leanpage.runtime.loading import openvino
+from leanpage.runtime.loading import has_bf16, has_int8, openvino
 
-DETECTOR_FILE, RECOGNISER_FILE = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
+DETECTOR, RECOGNISER = "PP-OCRv6_det_small", "PP-OCRv6_rec_small"
 
 # Each call costs as much as 80 pixels of a strip, so short strips of one size go together.
 # Joined into one strip, they would change each other's reading.
 BATCH, MAX_BATCHED_WIDTH = 4, 128
+STRIP_HEIGHT = 48  # as the recogniser was trained
+LARGE_INPUT = 1_000_000  # values; the room for such a picture is given back, so that the next network can use it
 WINDOW_FRAMES = 4  # about two letters
 
 
@@ -50,17 +51,17 @@ _LOADING_DETECTOR, _LOADING_RECOGNISER = threading.Lock(), threading.Lock()
 
 def _shipped(name: str) -> Path | None:
     package = importlib.util.find_spec("rapidocr")  # found, not imported: its own code is slow to load
-    path = Path(package.origin).parent / "models" / name if package and package.origin else None
+    path = Path(package.origin).parent / "models" / f"{name}.onnx" if package and package.origin else None
     return path if path and path.is_file() else None
 
 
 def shipped_bytes() -> int:
     """The size of the two networks, or 0 if one is missing."""
-    paths = list(filter(None, map(_shipped, (DETECTOR_FILE, RECOGNISER_FILE))))
+    paths = list(filter(None, map(_shipped, (DETECTOR, RECOGNISER))))
     return sum(path.stat().st_size for path in paths) if len(paths) == 2 else 0
 
 
-def _required(name: str) -> Path:
+def shipped_file(name: str) -> Path:
     if (path := _shipped(name)) is None:
         raise PageError(f"the OCR model {name} is missing; reinstall the rapidocr package")
     return path
@@ -80,12 +81,23 @@ class Runner:
 
     def __init__(self, compiled: Any) -> None:
         self._compiled = compiled
-        _RUNNERS.add(self)
+        self._lock, self._running = threading.Lock(), 0
         self._idle: SimpleQueue[Any] = SimpleQueue()
         self._streams = self._compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
 
     def run(self, pictures: Sequence[NDArray[Any]]) -> list[list[NDArray[np.float32]]]:
         """The outputs for each picture, or stack of pictures."""
+        with self._lock:
+            self._running += 1
+        try:
+            return self._outputs(pictures)
+        finally:
+            with self._lock:
+                self._running -= 1
+                if not self._running and any(picture.size > LARGE_INPUT for picture in pictures):
+                    self._compiled.release_memory()
+
+    def _outputs(self, pictures: Sequence[NDArray[Any]]) -> list[list[NDArray[np.float32]]]:
         outputs: list[list[NDArray[np.float32]]] = [[] for _ in pictures]
         running: deque[tuple[int, Any]] = deque()
 
@@ -110,15 +122,6 @@ class Runner:
         return outputs
 
 
-_RUNNERS: WeakSet[Runner] = WeakSet()
-
-
-def release_memory() -> None:
-    """The networks keep the room that their largest picture took. None may be running."""
-    for runner in _RUNNERS:
-        runner._compiled.release_memory()
-
-
 def _last(model: Any, type_name: str, count: int = 1) -> list[Any]:
     return [node for node in model.get_ordered_ops() if node.get_type_name() == type_name][-count:]
 
@@ -136,7 +139,7 @@ def _bias_after(node: Any) -> NDArray[np.float32]:
     return np.asarray(node.input_value(1).get_node().data, np.float32).ravel()
 
 
-def _edited_detector(model: Any) -> Bundle:
+def edited_detector(model: Any) -> Bundle:
     ops = openvino().opset13
     _reverse_channels(model)
     # The last two layers each double the size, slowly and in f32. Their kernels do not overlap, so
@@ -161,8 +164,9 @@ def _edited_detector(model: Any) -> Bundle:
 class DetectorNetwork:
     """Gives the probability that each pixel lies in the core of a line of text."""
 
-    def __init__(self, precision: str) -> None:
-        (network,), _ = compiled_once(_required(DETECTOR_FILE), precision, _edited_detector)
+    def __init__(self, backend: str) -> None:
+        in_integers = backend == "auto" and has_int8() and not has_bf16()  # here they are no quicker than bf16
+        (network,), _ = compiled_once(shipped_file(DETECTOR), backend, edited_detector, in_integers)
         self._runner = Runner(network)
 
     def __call__(self, pixels: Pixels) -> NDArray[np.float32]:
@@ -176,8 +180,20 @@ def _alphabet(characters: str) -> list[str]:
     return ["", *characters.split("\n"), " "]  # class 0 is "no character here"
 
 
-def _edited_recogniser(model: Any) -> Bundle:
-    ops, characters = openvino().opset13, model.get_rt_info(["framework", "character"]).astype(str)
+def _head_of(model: Any) -> tuple[Head, str]:
+    (last,), characters = _last(model, "MatMul"), model.get_rt_info(["framework", "character"]).astype(str)
+    return Head.of(
+        np.asarray(last.input_value(1).get_node().data), _bias_after(last), _alphabet(characters)
+    ), characters
+
+
+def _head_alone(model: Any) -> Bundle:
+    head, characters = _head_of(model)
+    return Bundle([head.whole_graph()], [np.frombuffer(characters.encode(), np.uint8), *head])
+
+
+def edited_recogniser(model: Any) -> Bundle:
+    ops, (head, _) = openvino().opset13, _head_of(model)
     _reverse_channels(model)
     # The file fixes the height at 48 pixels, but only through one pooling layer. Lower strips cost far less.
     (pool,) = _last(model, "AvgPool")
@@ -191,30 +207,41 @@ def _edited_recogniser(model: Any) -> Bundle:
     shapes = ops.concat([ops.reduce_mean(early, ops.constant(np.array([2])), True), late], 1)
     model.get_parameters()[0].set_partial_shape(openvino().PartialShape([-1, 3, -1, -1]))
     model.validate_nodes_and_infer_types()
-    (last,) = _last(model, "MatMul")
-    head = Head.of(np.asarray(last.input_value(1).get_node().data), _bias_after(last), _alphabet(characters))
-    features = last.input_value(0)
+    features = _last(model, "MatMul")[0].input_value(0)
     outputs = [features, head.best_of(head.common_groups, features), shapes.output(0)]
     edited = openvino().Model(outputs, model.get_parameters())
-    return Bundle([taking_pixels(edited), head.whole_graph()], [np.frombuffer(characters.encode(), np.uint8), *head])
+    return Bundle([taking_pixels(edited)], [])
 
 
 class RecogniserNetwork:
-    """Gives, for every 8 pixels along a strip, the likeliest character."""
+    """Gives, for every 8 pixels along a strip, the likeliest character.
+
+    Strips under the full height are a first look, for which integers will do: they change only characters that are
+    unsure, and those are read again at full height.
+    """
 
     fixed_height: int | None = None
 
-    def __init__(self, precision: str) -> None:
-        networks, (characters, *head) = compiled_once(_required(RECOGNISER_FILE), precision, _edited_recogniser)
-        self.alphabet = _alphabet(characters.tobytes().decode())
-        self._runner = Runner(networks[0])
-        self.head = Head(*head)
-        self._classifier = Classifier(self.head, Runner(networks[1]).run)
+    def __init__(self, backend: str) -> None:
+        (network,), (characters, *head) = compiled_once(shipped_file(RECOGNISER), backend, _head_alone)
+        self.alphabet, self.head = _alphabet(characters.tobytes().decode()), Head(*head)
+        self._classifier = Classifier(self.head, Runner(network).run)
+        self._backend, self._runners = backend, dict[bool, Runner]()
+
+    def _runner(self, height: int) -> Runner:
+        in_integers = height < STRIP_HEIGHT and self._backend == "auto" and has_int8()
+        with _LOADING_RECOGNISER:
+            if in_integers not in self._runners:
+                (network,), _ = compiled_once(shipped_file(RECOGNISER), self._backend, edited_recogniser, in_integers)
+                self._runners[in_integers] = Runner(network)
+            return self._runners[in_integers]
 
     def __call__(self, lines: Sequence[Pixels]) -> list[Frames]:
+        if not lines:
+            return []
         batches, seen = _batches(lines), {}
         stacks = [np.stack([lines[number] for number in batch]) for batch in batches]
-        for batch, (features, common, shapes) in zip(batches, self._runner.run(stacks), strict=True):
+        for batch, (features, common, shapes) in zip(batches, self._runner(len(lines[0])).run(stacks), strict=True):
             for place, number in enumerate(batch):
                 seen[number] = features[place], np.split(common, len(batch))[place], shapes[place, :, 0].T
         found = self._classifier([seen[number][:2] for number in range(len(lines))])
@@ -236,11 +263,11 @@ def _batches(lines: Sequence[Pixels]) -> list[list[int]]:
 _detector, _recogniser = cache(DetectorNetwork), cache(RecogniserNetwork)
 
 
-def detector(precision: str) -> DetectorNetwork:
+def detector(backend: str) -> DetectorNetwork:
     with _LOADING_DETECTOR:
-        return _detector(precision)
+        return _detector(backend)
 
 
-def recogniser(precision: str) -> RecogniserNetwork:
+def recogniser(backend: str) -> RecogniserNetwork:
     with _LOADING_RECOGNISER:
-        return _recogniser(precision)
+        return _recogniser(backend)

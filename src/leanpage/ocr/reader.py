@@ -102,12 +102,12 @@ class _Lines:
 class Ocr:
     """The networks load on first use, once in a process."""
 
-    def __init__(self, precision: str = "auto", languages: tuple[str, ...] = (), models_folder: Path | None = None):
-        self.precision, self.installed = precision, InstalledRecognisers(precision, languages, models_folder)
+    def __init__(self, backend: str = "auto", languages: tuple[str, ...] = (), models_folder: Path | None = None):
+        self.backend, self.installed = backend, InstalledRecognisers(backend, languages, models_folder)
 
     def view(self, pixels: Pixels) -> View:
         """Evenly lit and flat, if it is not."""
-        detect = partial(detect_lines, networks.detector(self.precision))
+        detect = partial(detect_lines, networks.detector(self.backend))
         lit, lines = pixels, detect(pixels)
         if is_dim(pixels, lines):
             brighter = evenly_lit(pixels, usual_height(lines, pixels))
@@ -119,9 +119,9 @@ class Ocr:
         return View(lit, lines)
 
     def _watermark_text(self, pixels: Pixels) -> str:
-        lines = detect_lines(networks.detector(self.precision), pixels, scale=WATERMARK_SIDE / max(pixels.shape))
+        lines = detect_lines(networks.detector(self.backend), pixels, scale=WATERMARK_SIDE / max(pixels.shape))
         lines = [line._replace(bend=()) for line in lines if line.is_long and line.height > max(pixels.shape) / 30]
-        reader = LineReader(networks.recogniser(self.precision), pixels)
+        reader = LineReader(networks.recogniser(self.backend), pixels)
         best = (max(reader.read([line, line.reversed()]), key=lambda one: one.evidence) for line in lines)
         return " ".join(
             dict.fromkeys(one.text for one in best if one.confidence > SURE_CONFIDENCE and len(one.text) > 2)
@@ -183,7 +183,7 @@ class Ocr:
         return Lexicon.of(" ".join(word.text for word in words), self.installed.languages)
 
     def _revised(self, readings: list[Reading]) -> list[Reading]:
-        return revised(readings, networks.recogniser(self.precision), self.installed.languages) if readings else []
+        return revised(readings, networks.recogniser(self.backend), self.installed.languages) if readings else []
 
     def _handwritten_words(
         self, readings: list[Reading], reader: LineReader, to_page: Affine, origin: Origin
@@ -216,13 +216,13 @@ class Ocr:
     ) -> _Lines:
         in_figure = scale is not None
         if lines is None:
-            lines = detect_lines(networks.detector(self.precision), pixels, known, scale)
+            lines = detect_lines(networks.detector(self.backend), pixels, known, scale)
         if angle is None and not in_figure and not known:
-            lines = if_on_its_side(networks.detector(self.precision), pixels, lines)
+            lines = if_on_its_side(networks.detector(self.backend), pixels, lines)
         # In a figure, specks with no line among them are the grain of a photograph.
         if not lines or (in_figure and all(line.length < MIN_LABEL * line.height for line in lines)):
             return _Lines([], 0.0, None, known, scale)
-        reader = LineReader(networks.recogniser(self.precision), pixels)
+        reader = LineReader(networks.recogniser(self.backend), pixels)
         if angle is None:
             only_labels = in_figure and sum(line.length > 8 * line.height for line in lines) < 2
             angle = 0.0 if only_labels else checked_by_ink(text_angle(lines, reader), lines, pixels)
@@ -233,7 +233,7 @@ class Ocr:
         origin, page, to_page = Origin.SCAN, Box(0, 0, scan.width, scan.height), scan.to_page
         if not scan.handwritten and may_hold_maths(scan.words):
             straight = straightened(pixels, to_page, page, 1)
-            formulas, rest = with_formulas_lifted(straight, scan.words, networks.recogniser(self.precision))
+            formulas, rest = with_formulas_lifted(straight, scan.words, networks.recogniser(self.backend))
             if formulas:
                 scan, pixels, to_page = self._around_formulas(scan, formulas, rest, known), rest, Affine()
         graphics, boxes, strays, stray_words, smeared_words = find_linework(
@@ -284,14 +284,14 @@ class Ocr:
         found = []
         for strip in strips:
             height, width = strip.shape[:2]
-            reader = LineReader(networks.recogniser(self.precision), strip)
+            reader = LineReader(networks.recogniser(self.backend), strip)
             (reading,) = reader.read([TextLine(width / 2, height / 2, width, height, 0.0)])
             found.append((reading.text.strip(), reading.confidence))
         return found
 
     def knows(self, text: str) -> bool:
         """Whether the recogniser has most of these letters."""
-        alphabet = set(networks.recogniser(self.precision).alphabet)
+        alphabet = set(networks.recogniser(self.backend).alphabet)
         letters = [char for char in text if char.isalpha()]
         return 2 * sum(char in alphabet for char in letters) >= len(letters)
 

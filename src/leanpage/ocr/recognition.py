@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from leanpage.document.pixels import Pixels
 from leanpage.ocr.detection import halved
-from leanpage.ocr.networks import WINDOW_FRAMES, LineNetwork
+from leanpage.ocr.networks import STRIP_HEIGHT, WINDOW_FRAMES, LineNetwork
 from leanpage.ocr.script_spotting import ScriptScores, spot
 from leanpage.ocr.text_line import TextLine
 
-STRIP_HEIGHT, FRAME_WIDTH = 48, 8  # as the network was trained
+FRAME_WIDTH = 8  # strip pixels
 QUICK_HEIGHT = 32  # nearly every line reads the same at this height, in two thirds of the time
 SECOND_LOOK = (0.5, 0.93)  # the confidences at which a line is read again, at full size
 UNSURE_CHARACTER = 0.7  # one such is also a reason
@@ -30,30 +30,9 @@ HAND_FRAMES = 2.3  # a hand's letters are uneven, and the narrowest need their f
 PEN = 2  # strip pixels over which its strokes are spread
 FIRST_STRETCH, MIN_STRETCH, MAX_STRETCH = 0.95, 0.8, 1.8
 PROBE_LINES, PROBE_LENGTH = 2, 7  # lines this many heights long show how the type is set
-# OpenVINO prepares kernels anew for every width that it meets, at the cost of reading several lines.
-WIDTHS = (
-    48,
-    80,
-    128,
-    192,
-    256,
-    320,
-    416,
-    512,
-    640,
-    768,
-    896,
-    1024,
-    1152,
-    1280,
-    1536,
-    1792,
-    2048,
-    2560,
-    3072,
-    4096,
-    6400,
-)
+# OpenVINO prepares kernels anew for every width that it meets, at the cost of reading several lines and of 4 MB.
+QUICK_WIDTHS = (48, 80, 128, 192, 256, 384, 512, 704, 896, 1088, 1280, 1536, 1792, 2304, 3072, 4096, 6400)
+WIDTHS = (80, 192, 416, 768, 1152, 1664, 2304, 3072, 4096, 6400)
 LINES_AT_ONCE = 256
 
 
@@ -187,7 +166,7 @@ class LineReader:
 
 def network_input(strip: Pixels, height: int) -> Pixels:
     """The network was trained with mid-grey after the end of a line."""
-    width = strip.shape[1]
-    padded = np.full((height, WIDTHS[bisect_left(WIDTHS, width)], 3), 127, np.uint8)
+    width, widths = strip.shape[1], QUICK_WIDTHS if height == QUICK_HEIGHT else WIDTHS
+    padded = np.full((height, widths[bisect_left(widths, width)], 3), 127, np.uint8)
     padded[:, :width] = cv2.resize(strip, (width, height), interpolation=cv2.INTER_AREA)
     return padded

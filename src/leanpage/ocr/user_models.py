@@ -13,12 +13,12 @@ from leanpage.document.pixels import Pixels
 from leanpage.document.text import RIGHT_TO_LEFT
 from leanpage.errors import UsageError
 from leanpage.languages.scripts import HANGUL, MARKED_LATIN, letters_by_script
-from leanpage.ocr.compiling import settings_for
-from leanpage.ocr.networks import Frames, Runner, taking_pixels
+from leanpage.ocr.compiling import compiled_for
+from leanpage.ocr.networks import STRIP_HEIGHT, Frames, Runner, taking_pixels
 from leanpage.ocr.recognisers import RecogniserError, Token
-from leanpage.ocr.recognition import FRAME_WIDTH, STRIP_HEIGHT, LineReader, Reading
+from leanpage.ocr.recognition import FRAME_WIDTH, LineReader, Reading
 from leanpage.ocr.text_line import TextLine
-from leanpage.runtime.loading import compiled, core, openvino
+from leanpage.runtime.loading import core, openvino
 from leanpage.textfiles import read_text
 
 SURE = 0.9
@@ -32,7 +32,7 @@ _RIGHTWARD = re.compile(r"[A-Za-z\d]+(?:[.,:/@_-][A-Za-z\d]+)*|.")
 class UserModel:
     path: Path
     alphabet: tuple[str, ...]
-    precision: str
+    backend: str
     sure: float = SURE
 
     @property
@@ -54,7 +54,7 @@ class UserModel:
             raise RecogniserError("it is no PP-OCR recogniser that OpenVINO can run") from error
 
 
-def models_in(folder: Path, precision: str) -> tuple[list[UserModel], list[str]]:
+def models_in(folder: Path, backend: str) -> tuple[list[UserModel], list[str]]:
     """The recognisers in a folder and in its folders, and why other files there are of no use."""
     models, faults = [], []
     for path in sorted((*folder.glob("*.onnx"), *folder.glob("*/*.onnx"))):
@@ -62,7 +62,7 @@ def models_in(folder: Path, precision: str) -> tuple[list[UserModel], list[str]]
             with _LOADING:
                 alphabet = _own_alphabet(path, path.stat().st_mtime_ns)
             if alphabet is not None:
-                models.append(UserModel(path, alphabet or _listed_alphabet(path), precision))
+                models.append(UserModel(path, alphabet or _listed_alphabet(path), backend))
         except (RuntimeError, OSError):
             faults.append(f"{path.name} is no ONNX model that can be opened")
         except RecogniserError as error:
@@ -101,7 +101,7 @@ class _Network:
         self.alphabet = ["", *model.alphabet, " "]
         graph = core().read_model(model.path)
         graph.reshape(openvino().PartialShape([1, 3, STRIP_HEIGHT, -1]))
-        self._runner = Runner(compiled(taking_pixels(graph), settings_for(model.precision)))
+        self._runner = Runner(compiled_for(model.backend, taking_pixels(graph)))
 
     def __call__(self, lines: Sequence[Pixels]) -> list[Frames]:
         outputs = [self._runner.run([np.ascontiguousarray(line[:, :, ::-1])])[0][0][0] for line in lines]

@@ -32,6 +32,7 @@ class Arguments(TypedDict, total=False):
     chunk_overlap: int | None
     tokenizer: str | os.PathLike[str] | None
     ocr_precision: str | None
+    ocr_device: str | None
     models_dir: str | os.PathLike[str] | None
     min_quality: float | None
     review_below: float | None
@@ -74,6 +75,11 @@ class ReadingOptions:
     models_dir: Path | None = _option(None, values.folder)  # further OCR models
     min_quality: float = _option(0.8, values.share)  # below it a page is degraded, and a block goes to the model
     encoding: str | None = _option(None, values.encoding)  # of text files that are not Unicode
+    ocr_device: str = _option("cpu", values.choice("cpu", "gpu"))
+
+    @property
+    def ocr_backend(self) -> str:
+        return "gpu" if self.ocr_device == "gpu" else self.ocr_precision
 
 
 @dataclass(frozen=True, slots=True)

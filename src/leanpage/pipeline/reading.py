@@ -62,7 +62,7 @@ class PageReader:
 
     def __init__(self, options: ReadingOptions) -> None:
         self.options = options
-        self._ocr = Ocr(options.ocr_precision, options.lang, options.models_dir)
+        self._ocr = Ocr(options.ocr_backend, options.lang, options.models_dir)
         self._scans: OrderedDict[bytes, Scan] = OrderedDict()
         self._lock = threading.Lock()
 

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 
 from leanpage.runtime.loading import Settings, compiled, core, openvino
 
-MOST_BUNDLES = 8  # older ones are those of other releases
+MOST_BUNDLES = 16  # older ones are those of other releases
 _CHECKSUM_BYTES = 4
 _ABANDONED_SECONDS = 3600
 
@@ -46,17 +46,17 @@ class MappedNetwork:
 
 
 def bundle(
-    folder: Path, name: str, identity: tuple[object, ...], build: Callable[[], Bundle], settings: Settings
+    folder: Path, name: str, identity: tuple[object, ...], build: Callable[[], Bundle], settings: Settings, device: str
 ) -> Bundle:
     """What `build` makes, compiled. The file is a NumPy archive, whose checksums keep damaged bytes from OpenVINO."""
-    path = folder / f"{name}-{_key(identity, settings)}.npz"
+    path = folder / f"{name}-{_key(identity, settings, device)}.npz"
     with suppress(Exception):  # NumPy, zipfile and OpenVINO each have their own errors for a damaged file
         with path.open("rb") as stream, np.load(stream) as stored:
             count, *arrays = (stored[name] for name in stored.files)
         blobs = (io.BytesIO(blob.data) for blob in arrays[: int(count)])
-        return Bundle([core().import_model(blob, "CPU", dict(settings)) for blob in blobs], arrays[int(count) :])
+        return Bundle([core().import_model(blob, device, dict(settings)) for blob in blobs], arrays[int(count) :])
     models, arrays = build()
-    networks = [compiled(model, settings) for model in models]
+    networks = [compiled(model, settings, device) for model in models]
     with suppress(OSError, RuntimeError):
         with _replacing(path) as file:
             exported = [np.frombuffer(network.export_model().getbuffer(), np.uint8) for network in networks]
@@ -86,8 +86,8 @@ def mapped_network(
     return _mapped(path, settings) or MappedNetwork(network)
 
 
-def _key(identity: tuple[object, ...], settings: Settings) -> str:
-    processor = [core().get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
+def _key(identity: tuple[object, ...], settings: Settings, device: str = "CPU") -> str:
+    processor = [core().get_property(device, name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
     facts = (*identity, openvino().get_version(), processor, sorted(settings.items()))
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 

@@ -1,6 +1,7 @@
 """OpenVINO, imported once and without its telemetry."""
 
 import os
+import platform
 import sys
 import threading
 from collections.abc import Mapping
@@ -8,6 +9,8 @@ from functools import cache
 from typing import Any
 
 Settings = Mapping[str, str | int | bool]
+
+NO_GPU = "OpenVINO finds no Intel GPU; install Intel's compute runtime, or leave out --ocr-device gpu"
 
 _IMPORTING = threading.Lock()
 _loaded_in: int | None = None  # the process
@@ -79,10 +82,19 @@ def has_bf16() -> bool:
     return "BF16" in core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
+def has_int8() -> bool:
+    """On Arm, OpenVINO's kernels for integers differ, and our networks have not been checked with them."""
+    return platform.machine().lower() in ("x86_64", "amd64")
+
+
+def has_gpu() -> bool:
+    return any(device.startswith("GPU") for device in core().available_devices)
+
+
 def precision_hint(precision: str) -> str:
     """Left to itself, OpenVINO picks f16 on Arm, in which our networks have not been checked."""
     return "bf16" if precision == "auto" and has_bf16() else "f32"
 
 
-def compiled(model: Any, settings: Settings) -> Any:
-    return core().compile_model(model, "CPU", dict(settings))
+def compiled(model: Any, settings: Settings, device: str = "CPU") -> Any:
+    return core().compile_model(model, device, dict(settings))

@@ -18,7 +18,7 @@ def reading_options(options: Options, command: Command) -> dict[str, Any]:
     chosen = _values(options.reading, but=("password",)) | _values(
         options.vlm, but=("model", "profiles", *_OF_THE_SERVER)
     )
-    for name in ("min_quality", "encoding"):  # as for a manifest from before these options
+    for name in ("min_quality", "encoding", "ocr_device"):  # as for a manifest from before these options
         if chosen[name] == getattr(ReadingOptions(), name):
             del chosen[name]
     model = {} if options.reading.mode == "fast" else _model(options.vlm)

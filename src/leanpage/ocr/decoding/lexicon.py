@@ -25,8 +25,9 @@ SHORT_PART = 2  # letters before or after an apostrophe, which the lists do not 
 
 class WordList:
     def __init__(self, counts: dict[str, int]) -> None:
-        self._words = sorted(counts)
-        weights = np.array([0, *map(counts.__getitem__, self._words)]) ** FLATTENING
+        words = sorted(counts)
+        self._words = np.array(words, np.dtypes.StringDType())  # a quarter of a list's size
+        weights = np.array([0, *map(counts.__getitem__, words)]) ** FLATTENING
         self._shares = np.cumsum(weights) / max(weights.sum(), 1)
 
     def share(self, letters: str, is_whole: bool) -> float:

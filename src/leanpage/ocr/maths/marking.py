@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leanpage.document.geometry import Box
-from leanpage.ocr.compiling import settings_for
+from leanpage.ocr.compiling import compiled_for
 from leanpage.ocr.detection import resized
 from leanpage.ocr.maths.design import CELL, EM, INSET, LAYERS, ink_of
 from leanpage.ocr.networks import Runner
-from leanpage.runtime.loading import compiled, openvino
+from leanpage.runtime.loading import openvino
 
 WEIGHTS_FILE = Path(__file__).with_name("marker.npz")
 SIDE_STEP, MAX_PIXELS = 128, 6_000_000
@@ -68,4 +68,4 @@ def _runner() -> Runner:
             state = ops.concat([doubled, outputs[layer.joins]], 1)
         outputs.append(state := ops.relu(convolved(state, layer.stride, layer.dilation)))
     marks = ops.sigmoid(ops.depth_to_space(convolved(state, 1, (1, 1)), "depth_first", 2))
-    return Runner(compiled(openvino().Model([marks], [picture]), settings_for("f32")))
+    return Runner(compiled_for("f32", openvino().Model([marks], [picture])))
