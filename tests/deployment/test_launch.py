@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from llama_server import VARIABLES
 from redis_server import free_port
 from scripted_server import Answer, ScriptedServer
 from test_plan import items, planned
@@ -61,8 +62,7 @@ def launched(script, *given, program="llama-server"):
     Path(program).write_text(f"#!/bin/sh\n{script}\n")
     Path(program).chmod(0o755)
     command = [sys.executable, "-m", "leanpage", "plan", *map(str, given), "--launch"]
-    # Flash attention is slow in a build without AVX.
-    variables = {"PATH": f"{Path.cwd()}{os.pathsep}{os.environ['PATH']}", "LLAMA_ARG_FLASH_ATTN": "off"}
+    variables = VARIABLES | {"PATH": f"{Path.cwd()}{os.pathsep}{os.environ['PATH']}"}
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, env=os.environ | variables, **pipes) as process:
         try:

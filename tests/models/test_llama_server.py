@@ -1,12 +1,12 @@
 """The client against a real llama-server."""
 
-import numpy as np
 import pytest
-from llama_server import CONTEXT_TOKENS, LINES, PROMPT, paragraph
+from llama_server import CONTEXT_TOKENS, PROMPT
 from making import blocks
 from typesetting import displayed
 
 import leanpage
+from leanpage.gpu.probing import LINES
 from leanpage.vlm.engines.protocol import Call, Finish, Request
 from leanpage.vlm.engines.served import ServedEngine, Server
 from leanpage.vlm.profiles.profile import Chat
@@ -19,14 +19,14 @@ def engine(llama_url):
     return ServedEngine([llama_url], api_key=None, concurrency=1, timeout_seconds=600)
 
 
-def ask(engine, *, prompt=PROMPT, max_tokens=100, most_pieces=200):
-    image, pieces = paragraph(), []
+def ask(engine, picture, *, prompt=PROMPT, max_tokens=100, most_pieces=200):
+    pieces = []
 
     def listen(text):
         pieces.extend([text] if text else [])
         return len(pieces) < most_pieces
 
-    request = Request(np.asarray(image), (4, 1), prompt, max_tokens)
+    request = Request(picture, (4, 1), prompt, max_tokens)
     (completion,) = engine.client_for(None, Chat(keeps_special_tokens=True)).complete([Call(request, listen)])
     return completion, "".join(pieces)
 
@@ -36,15 +36,15 @@ def test_it_is_told_by_its_list_of_models(engine):
     assert (model.id, model.server, model.context_tokens) == ("granite-docling-258M", Server.LLAMA_CPP, CONTEXT_TOKENS)
 
 
-def test_a_paragraph_is_read_and_its_usage_is_the_servers_own_even_after_hanging_up(engine):
-    whole, text = ask(engine)
+def test_a_paragraph_is_read_and_its_usage_is_the_servers_own_even_after_hanging_up(engine, paragraph):
+    whole, text = ask(engine, paragraph)
     assert " ".join(LINES) in text and "<loc_" in text
     assert (whole.finish, whole.input_tokens, whole.reported) == (Finish.END, 347, True)
     # These find the picture in the server's cache, which is quick, and which its running counts leave out.
-    stopped, _ = ask(engine, most_pieces=3)
+    stopped, _ = ask(engine, paragraph, most_pieces=3)
     assert (stopped.finish, stopped.input_tokens, stopped.reported) == (Finish.STOPPED, 347, True)
     assert 3 <= stopped.output_tokens <= whole.output_tokens
-    cut, _ = ask(engine, max_tokens=2)
+    cut, _ = ask(engine, paragraph, max_tokens=2)
     assert (cut.finish, cut.input_tokens, cut.output_tokens) == (Finish.LENGTH, 347, 2)
 
 
@@ -56,7 +56,7 @@ def test_a_formula_is_read_at_the_price_that_was_estimated(llama_url):
     assert (converted.pages[0].status, blocks(converted, "formula")[0].reader) == ("ok", "model")
 
 
-def test_too_long_a_prompt_is_explained(engine):
-    completion, _ = ask(engine, prompt="word " * CONTEXT_TOKENS)
+def test_too_long_a_prompt_is_explained(engine, paragraph):
+    completion, _ = ask(engine, paragraph, prompt="word " * CONTEXT_TOKENS)
     assert "do not fit in the server's context" in completion.failure.cause
     assert (completion.failure.retry_seconds, completion.failure.may_be_billed) == (None, False)

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 import openai
 import pytest
-from llama_server import PROMPT, paragraph
+from llama_server import PROMPT
 from making import OTHER_PROSE, PROSE, Pdf, encoded
 from PIL import Image
 from scripted_server import Answer, ScriptedServer
@@ -251,8 +251,8 @@ def test_the_upstreams_faults_are_retried_or_reported():
         assert refusal(ask(client)) == (502, "upstream_error") and client.get("/v1/models").is_success
 
 
-def test_a_real_llama_server_answers_through_it(llama_url):
-    parts = [image_part(encoded(paragraph())), {"type": "text", "text": PROMPT}]
+def test_a_real_llama_server_answers_through_it(llama_url, paragraph):
+    parts = [image_part(encoded(Image.fromarray(paragraph))), {"type": "text", "text": PROMPT}]
     asked = {"model": "granite-docling-258M", "messages": [{"role": "user", "content": parts}], "temperature": 0}
     with serving(endpoint=llama_url, timeout=600, budget_tokens=20_000) as client:
         answer = client.openai().chat.completions.create(**asked, max_tokens=100)

@@ -3,32 +3,32 @@
 import os
 import subprocess
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import httpx2
 import pytest
-from PIL import Image, ImageDraw, ImageFont
 from redis_server import free_port
+
+from leanpage.gpu.probing import question_for
+from leanpage.options import resolve_options
+from leanpage.vlm.model import Model
+from leanpage.vlm.settings import ModelSettings
 
 _CACHES = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 FOLDER = Path(os.environ.get("LLAMA_SERVER_FOLDER") or _CACHES / "leanpage-tests" / "llama-server")
 CONTEXT_TOKENS = 4096
 _START_SECONDS = 120
 PROMPT = "Convert this page to docling."
-LINES = [
-    "Invoice 4711 is due in March. Please pay the whole amount to the",
-    "account that is named below, and quote the number of the invoice",
-    "so that we can match your payment.",
-]
-
-
-def paragraph():
-    """Tests share it, since the server keeps the last picture in its cache, and a new one takes long."""
-    # Four tiles and the overview: the server enlarges every picture to 2,048 pixels, so none takes fewer.
-    image = Image.new("RGB", (2048, 512), "white")
-    ImageDraw.Draw(image).multiline_text((120, 150), "\n".join(LINES), "black", ImageFont.load_default(56), spacing=20)
-    return image
+# conda-forge's build has no AVX, but its BLAS has, and takes half the time for a picture. Flash attention would not use
+# the BLAS. Further threads would spin while they wait for one another, since other tests run beside them.
+VARIABLES = {
+    "MTMD_BACKEND_DEVICE": "BLAS",
+    "LLAMA_ARG_FLASH_ATTN": "off",
+    "LLAMA_ARG_THREADS": "1",
+    "OMP_THREAD_LIMIT": "1",
+    "MKL_NUM_THREADS": "1",
+}
 
 
 @pytest.fixture(scope="session")
@@ -44,15 +44,23 @@ def llama_url(llama_folder, tmp_path_factory):
         yield url
 
 
+@pytest.fixture
+def paragraph(llama_url):
+    """The pixels that `leanpage doctor` sends. The server has a picture in its cache once one test has sent it."""
+    with closing(Model(ModelSettings.of(resolve_options(endpoint=llama_url)))) as model:
+        return question_for(model.backend().profile).picture
+
+
 @contextmanager
-def running(log, *options):
+def running(log):
     port = free_port()
     command = [FOLDER / "env/bin/llama-server", "--host", "127.0.0.1", "--port", str(port)]
     command += ["-m", FOLDER / "text.gguf", "--mmproj", FOLDER / "vision.gguf", "--alias", "granite-docling-258M"]
-    # DocTags are special tokens. Flash attention is slow in a build without AVX.
-    command += ["--special", "-c", str(CONTEXT_TOKENS), "-np", "1", "-fa", "off", "--no-warmup", *options]
-    command += ["--threads", "1"]  # its threads spin while they wait for one another, and other tests run beside it
-    with log.open("wb") as output, subprocess.Popen(command, stdout=output, stderr=output) as process:
+    command += ["--special", "-c", str(CONTEXT_TOKENS), "-np", "1", "--no-warmup"]  # DocTags are special tokens
+    with (
+        log.open("wb") as output,
+        subprocess.Popen(command, stdout=output, stderr=output, env=os.environ | VARIABLES) as process,
+    ):
         try:
             _await_health(process, f"http://127.0.0.1:{port}/health", log)
             yield f"http://127.0.0.1:{port}/v1"

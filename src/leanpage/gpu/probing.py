@@ -9,7 +9,7 @@ from leanpage.document.model import Kind
 from leanpage.document.text import folded, shared_runs
 from leanpage.vlm.meter import Place
 from leanpage.vlm.model import Model
-from leanpage.vlm.profiles.profile import Piece, Task
+from leanpage.vlm.profiles.profile import Piece, Profile, Task
 from leanpage.vlm.questions import Brief, Forecast, Form, Question, Reply, forecast
 
 LINES = (
@@ -61,13 +61,17 @@ def try_schema(model: Model) -> Probe:
     return _ask(model, Form("Answer in JSON.", _SCHEMA, "{}", 8, 48))
 
 
-def _ask(model: Model, form: Form | None) -> Probe:
-    profile = model.backend().profile
+def question_for(profile: Profile, form: Form | None = None) -> Question:
     frame = profile.frame(Task.TEXT, _WIDTH, _HEIGHT, _EM, False)
     size, em = frame.size or (round(_WIDTH * frame.scale), round(_HEIGHT * frame.scale)), _EM * frame.scale
     image = Image.new("RGB", size, "white")
     middle, font = (size[0] / 2, size[1] / 2), ImageFont.load_default(em)
     ImageDraw.Draw(image).multiline_text(middle, "\n".join(LINES), "black", font, "mm", spacing=0.3 * em)
     brief = Brief(Task.TEXT, frame, size, [Piece(Kind.PARAGRAPH, " ".join(LINES))], form=form)
-    [reply] = model.ask([Question(brief, np.asarray(image))], _PLACE)
-    return Probe(reply, forecast(profile, brief))
+    return Question(brief, np.asarray(image))
+
+
+def _ask(model: Model, form: Form | None) -> Probe:
+    question = question_for(profile := model.backend().profile, form)
+    [reply] = model.ask([question], _PLACE)
+    return Probe(reply, forecast(profile, question.brief))
