@@ -186,14 +186,19 @@ EVERYTHING = (
 )
 
 
-@settings(max_examples=60, deadline=None, derandomize=True)
-@given(
-    st.lists(st.tuples(st.sampled_from(PIECES), st.sampled_from(["", " ", " ", "   ", "\n"])), max_size=50),
-    st.sampled_from([Reader.TEXT, Reader.OCR]),
-)
-def test_every_value_of_any_page_has_evidence_that_is_printed(pieces, reader):
-    page = "".join(piece + gap for piece, gap in pieces)
-    for finding in read(page, EVERYTHING, reader=reader).values.values():
-        assert 0 < finding.evidence.confidence <= 1
-        assert finding.evidence.text
-        assert all(word in page for word in finding.evidence.text.split())
+PAGES = st.lists(
+    st.tuples(st.sampled_from(PIECES), st.sampled_from(["", " ", " ", "   ", "\n"])).map("".join), max_size=50
+).map("".join)
+
+
+@pytest.mark.parametrize(("has_encoders", "examples"), [(False, 45), (True, 15)])  # they more than double the time
+def test_every_value_of_any_page_has_evidence_that_is_printed(has_encoders, examples):
+    @settings(max_examples=examples)
+    @given(PAGES, st.sampled_from([Reader.TEXT, Reader.OCR]))
+    def check(page, reader):
+        for finding in read(page, EVERYTHING, reader=reader, has_encoders=has_encoders).values.values():
+            assert 0 < finding.evidence.confidence <= 1
+            assert finding.evidence.text
+            assert all(word in page for word in finding.evidence.text.split())
+
+    check()

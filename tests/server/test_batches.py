@@ -18,13 +18,16 @@ from leanpage.options.home import data_folder
 pytestmark = pytest.mark.slow
 
 FIELDS = "invoice_number, date:date, total:number, courier, items[].description, items[].amount:number"
-INVOICES = {
-    f"{number}.pdf": invoice(f"A-{number}", remark=f"Our driver Quill calls {number}").data() for number in range(10)
-}
 
 
 def first(count):
-    return dict(list(INVOICES.items())[:count])
+    return {f"{at}.pdf": invoice(f"A-{at}", remark=f"Our driver Quill calls {at}").data() for at in range(count)}
+
+
+def in_german(count):
+    """For tests of spending. English would have each worker load the encoders, which takes seconds."""
+    remark = "Die Ware wird von unserem Fahrer Quill gebracht, und er ruft Sie vor der Lieferung an."
+    return {f"{at}.pdf": Pdf().lines(72, 155, [f"Rechnungsnummer: A-{at}", remark]).data() for at in range(count)}
 
 
 def table(batch, query=""):
@@ -140,7 +143,7 @@ def test_cancel_ends_all_spending_and_the_report_equals_the_bill():
         serving({"jobs_at_once": 3}, endpoint=upstream.url) as client,
     ):
         batch = Batch(client, fields="invoice_number, courier")
-        batch.add(INVOICES)
+        batch.add(in_german(10))
         assert all(row["estimate"]["calls"] == 1 for row in batch.settled()) and upstream.requests == []
         batch.send("POST", "/run")
         until(lambda: len(upstream.requests) == 4 and all(seen.output_tokens for seen in upstream.requests))
@@ -156,7 +159,7 @@ def test_one_budget_holds_over_runs_and_a_restart_and_can_be_raised():
     with ScriptedServer(script=['{"courier": "Quill"}']) as upstream:
         with serving({"jobs_at_once": 1}, endpoint=upstream.url) as client:
             batch = Batch(client, **settings)
-            batch.add(first(4))
+            batch.add(in_german(4))
             worst = batch.settled()[0]["estimate"]["worst"]
             batch.configure(**settings, budget_tokens=str(budget := worst["input_tokens"] + worst["output_tokens"] + 5))
             assert [row["unanswered"] for row in batch.run()][-1] == "budget"
@@ -173,7 +176,7 @@ def test_one_budget_holds_over_runs_and_a_restart_and_can_be_raised():
 def test_a_model_that_is_down_is_not_a_value_that_is_missing():
     with ScriptedServer(script=[Answer("no", status=400)]) as upstream, serving(endpoint=upstream.url) as client:
         batch = Batch(client, fields="invoice_number, courier")
-        batch.add(first(1))
+        batch.add(in_german(1))
         [row] = batch.run()
         assert (row["state"], row["unanswered"], row["needs_run"]) == ("review", "model", True)
 

@@ -112,10 +112,12 @@ def command(*arguments):
 
 
 def until(is_so):
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    """It asks ever less often, since each request takes CPU time from the work that it waits for."""
+    started = time.monotonic()
     while not is_so():
-        assert time.monotonic() < deadline, "it never came to that"
-        time.sleep(0.02)
+        waited = time.monotonic() - started
+        assert waited < PATIENCE_SECONDS, "it never came to that"
+        time.sleep(min(0.02 + waited / 10, 0.25))
 
 
 def ledger_rows():
