@@ -39,7 +39,7 @@ def measure(count: int) -> str:
         began = time.monotonic()
         page.evaluate(_DROP, count)
         page.click("#run")
-        expect(page.locator("#standing")).to_have_text(f"{count:,} of {count:,} files read", timeout=count * 1000)
+        expect(page.locator("#progress")).to_have_text(f"{count:,} of {count:,} files read", timeout=count * 1000)
         seconds, began = time.monotonic() - began, time.monotonic()
         page.reload()
         page.wait_for_selector("#files tbody tr")

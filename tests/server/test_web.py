@@ -27,7 +27,7 @@ PRICES = {"price_input": "100", "price_output": "300 EUR"}
 MARKUP = "<img src=x onerror=window.ran=1>"
 FORMULA = r"$$A=\begin{pmatrix}1&7\\4&2\end{pmatrix}$$"
 PHOTO = Image.radial_gradient("L").convert("RGB")
-USE_BATCH = """async (id) => (await import("./web/storage.js")).lasting.set("batch:null", { id })"""
+USE_BATCH = """async (id) => (await import("./web/storage.js")).persistent.set("batch:null", { id })"""
 HOLD_UPLOADS = """() => {
     const [plain, released] = [fetch, new Promise((resolve) => (window.release = resolve))];
     window.fetch = async (url, options) => (options.body instanceof FormData && (await released), plain(url, options));
@@ -39,6 +39,10 @@ TORN = raw_pdf(b"BT /F 12 Tf 72 700 Td (The first sheet is sound.) Tj ET").repla
 def browser(request):
     with launched(request.param) as one:
         yield one
+
+
+# For the page's own logic. What a browser does its own way (layout, focus, streams, parsing, files) is tried in both.
+in_one_browser = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 
 
 def states(page):
@@ -103,7 +107,7 @@ def test_the_price_comes_first_and_the_result_stands_beside_its_page(browser):
         assert formula.locator("math").evaluate("node => node instanceof MathMLElement")
         expect(page.locator(".block th")).to_have_text(["Tree", "Count", "Age"])
         expect(page.locator(".block img")).not_to_have_js_property("naturalHeight", 0)
-        expect(page.locator(".sheet image")).to_have_attribute("href", re.compile("^blob:"))
+        expect(page.locator(".page-picture image")).to_have_attribute("href", re.compile("^blob:"))
         boxes, colours = {block["kind"]: block["box"] for block in document["pages"][0]["blocks"]}, set()
         for kind, block, reader in (("table", page.locator(".block table"), "text"), ("formula", formula, "model")):
             block.hover()
@@ -172,6 +176,7 @@ def test_pages_arrive_one_by_one_and_a_reloaded_page_can_still_cancel(browser):
         assert client.get("/v1/jobs").json()["data"] == []
 
 
+@in_one_browser
 def test_of_many_files_each_says_what_went_wrong_with_it(browser):
     papers = {
         "notes.pdf": b"plain words",
@@ -193,7 +198,7 @@ def test_of_many_files_each_says_what_went_wrong_with_it(browser):
         page.reload()
         expect(page.get_by_label("Or in tokens")).to_have_value("10")
         page.click("#run")
-        expect(page.locator("#pile-notices")).to_contain_text("The budget ran out for 1 file")
+        expect(page.locator("#batch-notices")).to_contain_text("The budget ran out for 1 file")
         for name, place, words in (
             ("notes.pdf", "#file-notices", "Save it as a PDF.*notes.pdf: not a document"),
             ("torn.pdf", "#reading", "Page 2 · Failed.*sheet is sound.*This page could not be read"),
@@ -280,12 +285,12 @@ def test_with_a_key_by_keyboard_on_a_narrow_screen_in_chinese(browser, monkeypat
         expect(page.locator("#values input:focus")).to_have_value("238.00")
         expect(page.locator(".close-up image")).to_have_attribute("href", re.compile("^blob:"))
         evidence = leanpage.extract(data, ["total:number"]).evidence["/total"]
-        assert list(evidence["box"]) == edges_of(page.locator("#evidence-sheet .lit")) and not spills_sideways(page)
+        assert list(evidence["box"]) == edges_of(page.locator("#evidence-page .lit")) and not spills_sideways(page)
 
         page.focus("#fields-tab")
         page.keyboard.press("ArrowRight")
-        expect(page.locator("#pages .sheet image")).to_have_attribute("href", re.compile("^blob:"))
-        assert page.locator("#pages .sheet").bounding_box()["width"] > 300
+        expect(page.locator("#pages .page-picture image")).to_have_attribute("href", re.compile("^blob:"))
+        assert page.locator("#pages .page-picture").bounding_box()["width"] > 300
         tab_to(page, ".block")
         page.keyboard.press("ArrowDown")
         expect(page.locator(".block.lit:focus")).to_have_text("Invoice")
@@ -309,7 +314,7 @@ def test_a_folder_is_reviewed_by_keyboard_and_taken_away_with_its_corrections(br
         page.reload()
         expect(page.locator("#wanted option:checked")).to_have_text("Tools")
         drop_folder(page, folder)
-        expect(page.locator("#pile-notices")).to_contain_text("1 file of the folder is no document")
+        expect(page.locator("#batch-notices")).to_contain_text("1 file of the folder is no document")
         run(page, "Extract from 2 files")
         run(page, "Review 2 files")
 
@@ -324,7 +329,7 @@ def test_a_folder_is_reviewed_by_keyboard_and_taken_away_with_its_corrections(br
         expect(page.locator("#evidence")).to_contain_text("was not saved")
         value("remark").fill("Lost")
         page.get_by_role("button", name="Undo").click(delay=150)
-        expect(value("remark")).to_have_attribute("data-standing", "doubted")
+        expect(value("remark")).to_have_attribute("data-status", "doubted")
         value("due").fill("1 April 2025")
         page.keyboard.press("Enter")
         expect(value("remark")).to_be_focused()
@@ -350,6 +355,7 @@ def test_a_folder_is_reviewed_by_keyboard_and_taken_away_with_its_corrections(br
         expect(page.locator("#files tbody th")).to_have_text(["march/a.pdf"])
 
 
+@in_one_browser
 def test_files_that_are_still_uploading_wait_their_turn(browser):
     with serving(mode="fast") as client, visiting(browser, client.url) as page:
         expect(page.locator("#choose")).to_be_visible()
@@ -368,6 +374,7 @@ def test_files_that_are_still_uploading_wait_their_turn(browser):
         expect(page.locator("#trouble")).to_contain_text("Only a PDF or a picture")
 
 
+@in_one_browser
 def test_after_a_restart_a_locked_files_pictures_ask_for_its_password(browser):
     with serving(mode="fast") as client:
         batch = Batch(client)
@@ -381,9 +388,10 @@ def test_after_a_restart_a_locked_files_pictures_ask_for_its_password(browser):
         open_file(page, "locked.pdf")
         page.fill("#password", "sesame")
         page.keyboard.press("Enter")
-        expect(page.locator(".sheet image")).to_have_attribute("href", re.compile("^blob:"))
+        expect(page.locator(".page-picture image")).to_have_attribute("href", re.compile("^blob:"))
 
 
+@in_one_browser
 def test_a_second_tab_does_not_undo_the_budget_of_the_first(browser):
     with serving(mode="fast") as client, visiting(browser, client.url) as page:
         expect(page.locator("#choose")).to_be_visible()
@@ -395,6 +403,7 @@ def test_a_second_tab_does_not_undo_the_budget_of_the_first(browser):
         assert client.get(f"/v1/batches/{batch}").json()["settings"]["budget_tokens"] == "500"
 
 
+@in_one_browser
 def test_a_second_key_gets_a_clean_screen(browser, monkeypatch):
     for name in ("NORTH", "SOUTH"):
         monkeypatch.setenv(name, name.lower())

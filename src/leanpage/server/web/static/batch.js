@@ -1,7 +1,7 @@
 // The batch as the server last told it, and the files that are still on their way there. It draws nothing.
 
 import { Refusal, get, limiter, remove, send, upload } from "./api.js";
-import { lasting } from "./storage.js";
+import { persistent } from "./storage.js";
 
 const BUSY = ["uploading", "pricing", "waiting", "reading"];
 const BUSY_POLL_MS = 500;
@@ -121,12 +121,12 @@ export class Batch {
   /** An answer that a later request has overtaken is dropped. */
   async #load() {
     const turn = (this.#turn += 1);
-    const known = lasting.get(this.memory("batch")) ?? this.#view;
+    const known = persistent.get(this.memory("batch")) ?? this.#view;
     const arrived = [...this.#uploads].filter((row) => row.hasArrived);
     const found = known && (await get(`/v1/batches/${known.id}`).catch(unlessExpired));
     if (turn !== this.#turn) return;
     this.#view = found ?? (await created(known?.settings));
-    lasting.set(this.memory("batch"), { id: this.#view.id, settings: this.#view.settings });
+    persistent.set(this.memory("batch"), { id: this.#view.id, settings: this.#view.settings });
     arrived.forEach((row) => this.#uploads.delete(row));
     this.runsUploads &&= this.isUploading;
   }

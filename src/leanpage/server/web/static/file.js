@@ -7,7 +7,7 @@ import { attempt, complain, errorNotice, serverWords } from "./errors.js";
 import { FORMATS, formatName, save } from "./formats.js";
 import { Reading } from "./reading.js";
 import { Review, doubtOf } from "./review.js";
-import { priceOf, spentOn, standingOf } from "./standing.js";
+import { priceOf, spentOn, statusOf } from "./status.js";
 import { Tabs } from "./tabs.js";
 import { word } from "./words.js";
 
@@ -110,7 +110,7 @@ export class FileView {
     }
     byId("file-name").textContent = file.name;
     const pages = file.page_count && word("pages", { count: file.page_count });
-    byId("file-state").textContent = dotted(standingOf(file), file.state !== "reading" && pages, spentOn(file.usage));
+    byId("file-state").textContent = dotted(statusOf(file), file.state !== "reading" && pages, spentOn(file.usage));
     const price = priceOf([file], this.#batch.view.may_pay);
     byId("run-file").textContent = dotted(word(file.has_result ? "readAgain" : "read"), price);
     byId("run-file").hidden = byId("file-pages").disabled = ["waiting", "reading"].includes(file.state);

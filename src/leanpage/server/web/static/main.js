@@ -5,10 +5,10 @@ import { Batch } from "./batch.js";
 import { byId, fill } from "./dom.js";
 import { complain } from "./errors.js";
 import { FileView } from "./file.js";
-import { acceptFiles } from "./intake.js";
+import { acceptFiles } from "./file-picker.js";
 import { forgetKey, keyWorked } from "./key.js";
 import { Options } from "./options.js";
-import { Pile } from "./pile.js";
+import { BatchControls } from "./batch-controls.js";
 import { drawSpending } from "./spending.js";
 import { Table } from "./table.js";
 import { switchLanguage, translatePage, word } from "./words.js";
@@ -20,7 +20,7 @@ async function start() {
   keyWorked();
   const batch = await Batch.open(info);
   const [options, table] = [new Options(batch, info), new Table(batch)];
-  const [pile, file] = [new Pile(batch, options, table), new FileView(batch, table)];
+  const [controls, file] = [new BatchControls(batch, options, table), new FileView(batch, table)];
 
   function showView() {
     const [, name, id] = location.hash.match(/^#(spending|file)(?:\/(.+))?$/) ?? [null, "documents"];
@@ -37,14 +37,14 @@ async function start() {
 
   function drawWords() {
     byId("limits").textContent = word("limits", { size: info.max_upload_bytes / MEGABYTE, hours: info.keep_hours });
-    for (const part of [options, table, pile, file]) part.drawWords();
+    for (const part of [options, table, controls, file]) part.drawWords();
     showView();
   }
 
-  batch.onChange = () => [options, table, pile, file].forEach((part) => part.draw());
+  batch.onChange = () => [options, table, controls, file].forEach((part) => part.draw());
   acceptFiles(info.endings, (files, skipped) => {
     location.hash = "documents";
-    pile.skipped = skipped;
+    controls.skipped = skipped;
     options.saved().finally(() => batch.add(files));
   });
   byId("forget-key").hidden = !info.key;

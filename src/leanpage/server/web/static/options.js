@@ -2,7 +2,7 @@
 
 import { byId, fill, offer } from "./dom.js";
 import { errorNotice } from "./errors.js";
-import { lasting } from "./storage.js";
+import { persistent } from "./storage.js";
 import { named, word } from "./words.js";
 
 const PLAIN = ["mode", "lang", "encoding", "budget", "budget_tokens"];
@@ -64,7 +64,7 @@ export class Options {
   }
 
   #schemas() {
-    return new Map(lasting.get(this.#batch.memory("schemas")) ?? []);
+    return new Map(persistent.get(this.#batch.memory("schemas")) ?? []);
   }
 
   #choose(choice) {
@@ -79,7 +79,7 @@ export class Options {
     if (!name) return byId("schema-name").focus();
     if (text) schemas.set(name, text);
     else schemas.delete(name);
-    lasting.set(this.#batch.memory("schemas"), [...schemas]);
+    persistent.set(this.#batch.memory("schemas"), [...schemas]);
     return this.#drawChoices(text ? SAVED + name : OWN);
   }
 

@@ -3,7 +3,7 @@
 import { jobEvents } from "./api.js";
 import { announce, byId, element, fill, notice } from "./dom.js";
 import { complain } from "./errors.js";
-import { Spread } from "./spread.js";
+import { PageView } from "./page-view.js";
 import { percent, word } from "./words.js";
 
 const ANNOUNCE_MS = 5000; // between two reports of progress to a screen reader
@@ -11,7 +11,7 @@ const ANNOUNCE_MS = 5000; // between two reports of progress to a screen reader
 export class Reading {
   #jobId = null;
   #control = new AbortController();
-  #spreads = new Map(); // by page number
+  #pageViews = new Map(); // by page number
   #announcedAt = 0;
   #worst = null;
 
@@ -28,7 +28,7 @@ export class Reading {
     if (jobId !== this.#jobId) {
       this.#control.abort();
       [this.#jobId, this.#control] = [jobId, new AbortController()];
-      this.#spreads.clear();
+      this.#pageViews.clear();
       fill(byId("pages"));
       if (jobId) this.#follow(jobId, this.#control.signal).catch(unlessRemoved);
     }
@@ -52,12 +52,12 @@ export class Reading {
   }
 
   #put(page, signal) {
-    if (this.#spreads.has(page.number)) return this.#spreads.get(page.number).update(page);
-    const spread = new Spread(page, signal);
+    if (this.#pageViews.has(page.number)) return this.#pageViews.get(page.number).update(page);
+    const view = new PageView(page, signal);
     let before = byId("pages").lastChild;
     while (before && Number(before.dataset.page) > page.number) before = before.previousSibling;
-    byId("pages").insertBefore(spread.node, before ? before.nextSibling : byId("pages").firstChild);
-    this.#spreads.set(page.number, spread);
+    byId("pages").insertBefore(view.node, before ? before.nextSibling : byId("pages").firstChild);
+    this.#pageViews.set(page.number, view);
     return this.#drawEmptiness();
   }
 
@@ -68,13 +68,13 @@ export class Reading {
   }
 
   #drawEmptiness() {
-    byId("no-pages").hidden = this.#spreads.size > 0;
-    byId("legend").hidden = !this.#spreads.size;
+    byId("no-pages").hidden = this.#pageViews.size > 0;
+    byId("legend").hidden = !this.#pageViews.size;
   }
 
   #drawWorst(pages) {
     const link = ({ number, status, quality }) => {
-      const click = () => this.#spreads.get(number)?.focus();
+      const click = () => this.#pageViews.get(number)?.focus();
       const how = status === "failed" ? word("state.failed") : percent(quality ?? 0);
       return element("button", { click }, `${word("page", { number })} · ${how}`);
     };

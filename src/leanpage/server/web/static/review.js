@@ -2,7 +2,7 @@
 
 import { byId, element, fill, isolated } from "./dom.js";
 import { attempt, complain, errorNotice, serverWords } from "./errors.js";
-import { Print } from "./print.js";
+import { EvidenceView } from "./evidence.js";
 import { isEnglish, named, percent, word } from "./words.js";
 
 export class Review {
@@ -15,7 +15,7 @@ export class Review {
   #shape = null; // what the inputs were made for
   #current = null;
   #saving = Promise.resolve();
-  #print = new Print((picked, adds) => this.#pick(picked, adds));
+  #evidence = new EvidenceView((picked, adds) => this.#pick(picked, adds));
 
   /** `correct` sends a file's correction, after which `show` is called. `goOn` is called when no doubt is left ahead. */
   constructor(correct, goOn) {
@@ -27,10 +27,10 @@ export class Review {
     this.#values = new Map(file?.values.map((value) => [value.pointer, value]));
     const shape =
       file && JSON.stringify([file.extraction_job, file.values.map((one) => [one.pointer, one.is_removed])]);
-    this.#print.useJob(file?.extraction_job);
+    this.#evidence.useJob(file?.extraction_job);
     if (this.#shape !== (this.#shape = shape)) this.#build(file);
     for (const [pointer, input] of this.#inputs) drawInput(input, this.#values.get(pointer));
-    this.#showPrint();
+    this.#showEvidence();
   }
 
   /** The next one in doubt, after this value and round again. False if there is none. */
@@ -125,7 +125,7 @@ export class Review {
     input.placeholder = type === "date" ? "YYYY-MM-DD" : offered.join(" / ");
     input.onfocus = () => {
       this.#current = pointer;
-      this.#showPrint();
+      this.#showEvidence();
     };
     input.onblur = () => isEdited(input) && attempt(() => this.#set(pointer));
     input.onkeydown = (event) => this.#onKey(event, pointer);
@@ -147,7 +147,7 @@ export class Review {
     const input = this.#inputs.get(pointer);
     [input.value, input.ariaInvalid] = [input.dataset.saved, null];
     this.#refusals.delete(pointer);
-    this.#showPrint();
+    this.#showEvidence();
   }
 
   /** After a value that was in no doubt, the focus stays, so that a spot check does not lead out of the file. */
@@ -193,7 +193,7 @@ export class Review {
     this.#inputs.get(pointer)?.focus();
   }
 
-  #showPrint() {
+  #showEvidence() {
     const value = this.#values.get(this.#current);
     const click = () => attempt(() => this.#undo(value.pointer));
     const mousedown = (event) => event.preventDefault(); // leaving the input would save what is typed there
@@ -202,7 +202,7 @@ export class Review {
       element("div", {}, word("firstRead"), " ", element("q", {}, isolated(String(value.first ?? word("absent")))));
     const back = value?.is_checked && element("button", { class: "quiet", click, mousedown }, word("undo"));
     const refusal = this.#refusals.has(this.#current) && errorNotice(this.#refusals.get(this.#current));
-    this.#print.show(value, [
+    this.#evidence.show(value, [
       refusal,
       value?.doubts.map((doubt) => element("div", { class: "doubt" }, doubtOf(doubt))),
       first,
@@ -220,7 +220,7 @@ function drawInput(input, value) {
     input.ariaInvalid = null;
   }
   input.dataset.saved = value.text;
-  input.dataset.standing = value.doubts.length ? "doubted" : value.is_checked ? "checked" : "";
+  input.dataset.status = value.doubts.length ? "doubted" : value.is_checked ? "checked" : "";
   input.setAttribute("aria-description", value.doubts.map(({ kind }) => named("doubt", kind)).join(" "));
   input.size = Math.min(Math.max(value.text.length, 5), 30);
   const sureness = value.is_checked ? "✓" : value.evidence ? percent(value.evidence.confidence) : "";

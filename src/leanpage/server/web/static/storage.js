@@ -3,7 +3,7 @@
 const PREFIX = "leanpage:";
 
 function storage(name) {
-  const tried = (use) => {
+  const guarded = (use) => {
     try {
       return use(window[name]);
     } catch {
@@ -11,13 +11,15 @@ function storage(name) {
     }
   };
   return {
-    get: (key) => tried((store) => JSON.parse(store.getItem(PREFIX + key))),
-    set: (key, value) => tried((store) => store.setItem(PREFIX + key, JSON.stringify(value))),
-    remove: (key) => tried((store) => store.removeItem(PREFIX + key)),
+    get: (key) => guarded((store) => JSON.parse(store.getItem(PREFIX + key))),
+    set: (key, value) => guarded((store) => store.setItem(PREFIX + key, JSON.stringify(value))),
+    remove: (key) => guarded((store) => store.removeItem(PREFIX + key)),
     keys: (start) =>
-      (tried(Object.keys) ?? []).filter((key) => key.startsWith(PREFIX + start)).map((key) => key.slice(PREFIX.length)),
+      (guarded(Object.keys) ?? [])
+        .filter((key) => key.startsWith(PREFIX + start))
+        .map((key) => key.slice(PREFIX.length)),
   };
 }
 
-export const lasting = storage("localStorage");
+export const persistent = storage("localStorage");
 export const forThisTab = storage("sessionStorage");

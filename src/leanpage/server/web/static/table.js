@@ -2,7 +2,7 @@
 
 import { byId, element, fill, isolated, offer } from "./dom.js";
 import { attempt, errorTitle } from "./errors.js";
-import { standingOf } from "./standing.js";
+import { statusOf } from "./status.js";
 import { amount, number, percent, tokensOf, word } from "./words.js";
 
 const STATES = ["failed", "review", "reading", "waiting", "pricing", "uploading", "ready", "cancelled", "done"];
@@ -135,7 +135,7 @@ export class Table {
     const { error, isLocal, page_count: pages, quality, to_review: doubts } = file;
     const dismiss = () => attempt(() => this.#batch.remove(file));
     const state = [
-      standingOf(file),
+      statusOf(file),
       error && `: ${errorTitle(error)}`,
       file.state === "review" && ` (${number(doubts)})`,
       error && isLocal && element("button", { class: "quiet", click: dismiss }, word("dismiss")),

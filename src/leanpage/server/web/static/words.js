@@ -2,12 +2,12 @@
 
 import en from "./words-en.js";
 import zh from "./words-zh.js";
-import { lasting } from "./storage.js";
+import { persistent } from "./storage.js";
 
 const LANGUAGES = { en: { words: en, tag: "en" }, zh: { words: zh, tag: "zh-Hans" } };
 const SMALL_AMOUNT_DIGITS = 3; // so that a small price never looks free
 
-const wishes = [lasting.get("language"), ...navigator.languages.map((tag) => tag.split("-")[0])];
+const wishes = [persistent.get("language"), ...navigator.languages.map((tag) => tag.split("-")[0])];
 let language = wishes.find((name) => name in LANGUAGES) ?? "en";
 
 export const hasWord = (name) => name in en;
@@ -25,7 +25,7 @@ export const named = (group, name) => (hasWord(`${group}.${name}`) ? word(`${gro
 
 export function switchLanguage() {
   language = language === "en" ? "zh" : "en";
-  lasting.set("language", language);
+  persistent.set("language", language);
 }
 
 export function translatePage() {

@@ -18,7 +18,7 @@ export function priceOf(files, mayPay) {
   return isPaid ? word("about", { amount: amount(usage) }) : word("free");
 }
 
-export function standingOf(file) {
+export function statusOf(file) {
   const { state, page_count: count, pages_done: done } = file;
   return dotted(
     word(`state.${state}`),

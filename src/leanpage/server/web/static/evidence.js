@@ -3,14 +3,14 @@
 import { get } from "./api.js";
 import { byId, dotted, element, fill, isolated } from "./dom.js";
 import { complain } from "./errors.js";
-import { Sheet } from "./sheet.js";
+import { PagePicture } from "./page-picture.js";
 import { named, word } from "./words.js";
 
-export class Print {
+export class EvidenceView {
   #onPick;
   #jobId = null;
   #control = new AbortController();
-  #pages = new Map(); // promises of a Sheet, or of null for a page that has no picture
+  #pages = new Map(); // promises of a PagePicture, or of null for a page that has no picture
   #number = null; // of the page in view
   #value = null;
 
@@ -24,7 +24,7 @@ export class Print {
     this.#control.abort();
     [this.#jobId, this.#control, this.#number] = [jobId, new AbortController(), null];
     this.#pages.clear();
-    fill(byId("evidence-sheet"));
+    fill(byId("evidence-page"));
   }
 
   /** `remarks` are shown under the close-up. */
@@ -40,7 +40,7 @@ export class Print {
     );
     if (!this.#jobId) return;
     this.#turnTo(page ?? this.#number).then(
-      (sheet) => box && sheet && fill(closeUp, sheet.closeUp(box, reader)),
+      (picture) => box && picture && fill(closeUp, picture.closeUp(box, reader)),
       complain,
     );
   }
@@ -49,15 +49,15 @@ export class Print {
     const [jobId, { signal }] = [this.#jobId, this.#control];
     const numbers = await this.#once("numbers", () => get(`/v1/jobs/${jobId}/pages`, signal));
     const number = (this.#number = wanted ?? numbers[0]);
-    const sheet = await this.#once(number, () => this.#sheetOf(`/v1/jobs/${jobId}/pages/${number}`, signal));
+    const picture = await this.#once(number, () => this.#pictureOf(`/v1/jobs/${jobId}/pages/${number}`, signal));
     if (number !== this.#number || signal.aborted) return null;
     const { page, box, reader } = this.#value?.evidence ?? {};
-    sheet?.mark(page === number && box, reader);
-    if (byId("evidence-sheet").dataset.shown !== `${jobId}/${number}` || !byId("evidence-sheet").firstChild) {
-      byId("evidence-sheet").dataset.shown = `${jobId}/${number}`;
-      fill(byId("evidence-sheet"), this.#turner(numbers, Boolean(sheet)), sheet?.node);
+    picture?.mark(page === number && box, reader);
+    if (byId("evidence-page").dataset.shown !== `${jobId}/${number}` || !byId("evidence-page").firstChild) {
+      byId("evidence-page").dataset.shown = `${jobId}/${number}`;
+      fill(byId("evidence-page"), this.#turner(numbers, Boolean(picture)), picture?.node);
     }
-    return sheet;
+    return picture;
   }
 
   #turner(numbers, hasPicture) {
@@ -78,20 +78,20 @@ export class Print {
     return this.#pages.get(key);
   }
 
-  async #sheetOf(path, signal) {
+  async #pictureOf(path, signal) {
     const [page, lines] = await Promise.all([get(path, signal), get(`${path}/lines`, signal)]);
     if (!page.width) return null;
-    const sheet = new Sheet(page, signal);
-    sheet.load();
+    const picture = new PagePicture(page, signal);
+    picture.load();
     for (const line of lines) {
       for (const own of line.words) {
         const click = (event) => {
           const isOneWord = event.shiftKey || event.altKey || ["number", "integer"].includes(this.#value?.type);
           this.#onPick({ ...(isOneWord ? own : line), page: page.number }, event.shiftKey);
         };
-        sheet.addBox(own.box, "person", { class: "box word", click, mousedown: (event) => event.preventDefault() });
+        picture.addBox(own.box, "person", { class: "box word", click, mousedown: (event) => event.preventDefault() });
       }
     }
-    return sheet;
+    return picture;
   }
 }

@@ -32,7 +32,7 @@ export function loadPicture(node, path, signal, show) {
   });
 }
 
-export class Sheet {
+export class PagePicture {
   #page;
   #drawing;
   #url; // a promise
@@ -43,7 +43,7 @@ export class Sheet {
   constructor(page, signal) {
     const { width, height } = (this.#page = page);
     this.#drawing = shape("svg", { viewBox: `0 0 ${width} ${height}`, role: "img" });
-    this.node = element("div", { class: "sheet" }, this.#drawing);
+    this.node = element("div", { class: "page-picture" }, this.#drawing);
     this.node.style.setProperty("--ratio", width / height);
     this.#url = new Promise((resolve) => (this.load = () => loadPicture(this.node, page.picture, signal, resolve)));
     this.clear();

@@ -3,28 +3,28 @@
 import { dotted, element, fill, notice } from "./dom.js";
 import { serverWords } from "./errors.js";
 import { inert } from "./markup.js";
-import { Sheet, loadPicture, whenNear } from "./sheet.js";
-import { spentOn } from "./standing.js";
+import { PagePicture, loadPicture, whenNear } from "./page-picture.js";
+import { spentOn } from "./status.js";
 import { named, percent, word } from "./words.js";
 
 const TONES = { blank: "plain", degraded: "warn", failed: "bad" };
 
-export class Spread {
-  node = element("section", { class: "spread page" });
+export class PageView {
+  node = element("section", { class: "side-by-side page" });
   #title = element("h3", { tabindex: -1 });
   #notices = element("div");
   #blocks = element("div", { class: "blocks" });
   #about = element("p", { class: "about", "aria-hidden": true, tabindex: -1 });
   #pairs = []; // each block, with its element and its box
-  #sheet;
+  #picture;
   #signal;
 
   constructor(page, signal) {
     this.#signal = signal;
-    this.#sheet = page.width ? new Sheet(page, signal) : null; // a failed page or an office file has no size
-    if (this.#sheet) whenNear(this.node, signal, this.#sheet.load);
+    this.#picture = page.width ? new PagePicture(page, signal) : null; // a failed page or an office file has no size
+    if (this.#picture) whenNear(this.node, signal, this.#picture.load);
     this.node.dataset.page = page.number;
-    const pictureSide = element("div", { class: "picture-side" }, this.#about, this.#sheet?.node);
+    const pictureSide = element("div", { class: "picture-side" }, this.#about, this.#picture?.node);
     const result = element("div", { class: "result" }, this.#notices, this.#blocks);
     const textSide = element("div", { class: "text-side" }, this.#title, result);
     fill(this.node, pictureSide, textSide);
@@ -44,7 +44,7 @@ export class Spread {
   #drawWords() {
     const { number, status, reason, notes, attachment } = this.page;
     this.#title.textContent = dotted(word("page", { number }), attachment);
-    this.#sheet?.relabel();
+    this.#picture?.relabel();
     fill(
       this.#notices,
       TONES[status] && notice(TONES[status], word(`status.${status}`), serverWords(reason)),
@@ -63,13 +63,13 @@ export class Spread {
 
   #drawBlocks() {
     const focused = this.#pairs.findIndex(({ node }) => node === document.activeElement);
-    this.#sheet?.clear();
+    this.#picture?.clear();
     this.#pairs = this.page.blocks.map((block) => ({ block, node: this.#blockNode(block) }));
     // Small boxes lie on top, so that each can be pointed at.
     for (const pair of this.#pairs.toSorted((one, other) => areaOf(other.block.box) - areaOf(one.block.box))) {
       const pointerenter = () => this.#light(pair);
       const click = () => pair.node.focus();
-      pair.box = this.#sheet?.addBox(pair.block.box, pair.block.reader, { pointerenter, click });
+      pair.box = this.#picture?.addBox(pair.block.box, pair.block.reader, { pointerenter, click });
       pair.node.onpointerenter = pointerenter;
       pair.node.onblur = () => this.#light(null);
       pair.node.onfocus = () => {

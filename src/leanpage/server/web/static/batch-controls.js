@@ -4,10 +4,10 @@ import { isBusy } from "./batch.js";
 import { announce, byId, confirmRemoval, dotted, fill, keepingFocus, notice, offer, tile } from "./dom.js";
 import { attempt } from "./errors.js";
 import { FORMATS, formatName, save } from "./formats.js";
-import { estimatesOf, priceOf } from "./standing.js";
+import { estimatesOf, priceOf } from "./status.js";
 import { amount, money, percent, sumOf, tokens, tokensOf, word } from "./words.js";
 
-export class Pile {
+export class BatchControls {
   skipped = 0; // files of the last folder that are no documents
   #batch;
   #table;
@@ -45,18 +45,18 @@ export class Pile {
   draw() {
     const { files, view } = this.#batch;
     byId("welcome").hidden = files.length > 0;
-    byId("pile").hidden = !files.length && !this.skipped;
+    byId("batch").hidden = !files.length && !this.skipped;
     const toRun = files.filter((file) => file.needs_run || (file.state === "uploading" && !this.#batch.runsUploads));
     fill(byId("money"), moneyTiles(toRun, view));
-    keepingFocus(byId("standing"), () => this.#drawButtons(files, toRun));
-    this.#drawStanding(files);
+    keepingFocus(byId("progress"), () => this.#drawButtons(files, toRun));
+    this.#drawProgress(files);
     offer(byId("export-kind"), exportsOf(files));
     for (const control of [byId("export-kind"), byId("export").elements[1]]) {
       control.hidden = !files.some((file) => file.has_result);
     }
     const stopped = (cause) => files.filter((file) => file.unanswered === cause && !isBusy(file)).length;
     fill(
-      byId("pile-notices"),
+      byId("batch-notices"),
       this.#batch.isOffline && notice("bad", word("reconnecting")),
       this.skipped && notice("plain", word("skipped", { count: this.skipped })),
       ["budget", "model"].map(
@@ -78,11 +78,11 @@ export class Pile {
     byId("review").hidden = !this.#table.nextToReview();
   }
 
-  #drawStanding(files) {
+  #drawProgress(files) {
     const busy = files.filter(isBusy).length;
     const done = files.filter((file) => ["done", "review"].includes(file.state)).length;
-    byId("standing").textContent = word("filesDone", { done, count: files.length });
-    if (this.#wasBusy && !busy) announce(byId("standing").textContent);
+    byId("progress").textContent = word("filesDone", { done, count: files.length });
+    if (this.#wasBusy && !busy) announce(byId("progress").textContent);
     this.#wasBusy = busy > 0;
   }
 }
