@@ -7,6 +7,7 @@ import leanpage
 from leanpage.extraction.embedded import read_file_data
 from leanpage.extraction.normal import Conventions
 from leanpage.extraction.schema import load_schema
+from leanpage.extraction.text import texts_of
 
 DIGITAL = "01,31,,25312000000123456789,1469.00,20250304,,9C2E"
 SWISS = "\r\n".join(
@@ -104,9 +105,9 @@ def test_what_is_left_to_pay_is_not_the_total():
 @pytest.mark.slow
 def test_pages_are_drawn_only_for_fields_that_a_code_can_give():
     document, drawn = page_with(EPC).page().text(72, 72, "Terms").convert(), []
-    read_file_data(document, load_schema(["colour", "surname"]).wanted, Conventions(), drawn.append)
+    read_file_data(document, texts_of(document), load_schema(["colour", "surname"]).wanted, Conventions(), drawn.append)
     assert drawn == []
-    read_file_data(document, load_schema(["iban"]).wanted, Conventions(), drawn.append)
+    read_file_data(document, texts_of(document), load_schema(["iban"]).wanted, Conventions(), drawn.append)
     assert drawn == [1, 2]
 
 

@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 import leanpage
 from leanpage.cli import app
 from leanpage.extraction.splitting import documents_in, page_range
+from leanpage.extraction.text import texts_of
 
 TERMS = "Terms of sale\nGoods remain ours until they are paid for in full, and the total is due in thirty days."
 
@@ -42,7 +43,8 @@ def form(name, town):
     ],
 )
 def test_where_documents_begin(pages, ranges):
-    parts = documents_in(document_of("\f".join(pages)), ())
+    document = document_of("\f".join(pages))
+    parts = documents_in(document, texts_of(document), ())
     assert [page_range([page.number for page in part.pages]) for part in parts] == ranges
 
 

@@ -22,7 +22,7 @@ from leanpage.extraction.served.planning import Plan, plan_for
 from leanpage.extraction.settings import FieldSettings
 from leanpage.extraction.splitting import documents_in, page_range
 from leanpage.extraction.tables.arrays import read_arrays
-from leanpage.extraction.text import texts_of
+from leanpage.extraction.text import PageText, texts_of
 from leanpage.extraction.typesetting import Typeset
 from leanpage.options import Options
 from leanpage.pipeline.pictures import PagePictures
@@ -67,16 +67,22 @@ def readings_of(
 ) -> list["CheapReading"]:
     """Of each document in the file if it `splits`, and else of the first. A saved document has no `pictures`."""
     typeset = Typeset(document)
-    parts = documents_in(typeset.document, settings.languages, typeset.starts)
-    pictures = None if typeset.is_changed else pictures
+    texts = texts_of(typeset.document)
+    parts = documents_in(typeset.document, texts, settings.languages, typeset.starts)
+    pictures, by_page = None if typeset.is_changed else pictures, {id(text.page): text for text in texts}
+
+    def reading_of(part: DocumentData) -> CheapReading:
+        own = [by_page[id(page)] for page in part.pages]
+        return CheapReading(part, own, typeset, pictures, schema, settings, waiting)
+
     if splits or len(parts) == 1:
-        return [CheapReading(part, typeset, pictures, schema, settings, waiting) for part in parts]
+        return list(map(reading_of, parts))
     ranges = (page_range([page.number for page in typeset.originals(part)]) for part in parts[:_MOST_LISTED])
     listed = ", ".join(ranges) + " and more" * (len(parts) > _MOST_LISTED)
     message = (
         f"the file holds {len(parts)} documents, on pages {listed}; only the first was read, and --split reads each"
     )
-    first = CheapReading(parts[0], typeset, pictures, schema, settings, waiting)
+    first = reading_of(parts[0])
     first.problems.append(Problem((), "several_documents", message))
     return [first]
 
@@ -87,6 +93,7 @@ class CheapReading:
     def __init__(
         self,
         document: DocumentData,
+        texts: list[PageText],
         typeset: Typeset,
         pictures: PagePictures | None,
         schema: Schema,
@@ -95,9 +102,10 @@ class CheapReading:
     ) -> None:
         self.document, self._pictures, self._schema, self._settings = document, pictures, schema, settings
         self._typeset, self.pages = typeset, typeset.originals(document)
-        self._texts, self.problems = texts_of(document), _page_problems(self.pages)
+        self._texts, self.problems = texts, _page_problems(self.pages)
         self._conventions, wanted = conventions_of(self._texts, settings.languages), schema.wanted
-        self._sources = [admitted(read_file_data(document, wanted, self._conventions, self._pixels), schema)]
+        stated = read_file_data(document, self._texts, wanted, self._conventions, self._pixels)
+        self._sources = [admitted(stated, schema)]
         claims = claims_of(self._sources[0], wanted)
         if not all(claims[one.path].is_exact for one in wanted):
             self._sources += [admitted(found, schema) for found in self._from_print(waiting)]

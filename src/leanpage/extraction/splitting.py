@@ -16,7 +16,7 @@ from leanpage.extraction.invoices.particulars import date_guesses, number_guesse
 from leanpage.extraction.invoices.totals import totals_of
 from leanpage.extraction.meaning.likeness import letters_of
 from leanpage.extraction.normal import Conventions, conventions_of
-from leanpage.extraction.text import PageText, texts_of
+from leanpage.extraction.text import PageText
 
 _PAGE_NUMBER = regex.compile(
     r"(?i)\b(?:page|seite|blatt|p[aá]gina|pag|strona|sida)\.?:? ?(\d{1,3})"
@@ -41,7 +41,7 @@ class _Head:
 
 
 def documents_in(
-    document: DocumentData, languages: tuple[str, ...], may_start: Container[int] | None = None
+    document: DocumentData, texts: list[PageText], languages: tuple[str, ...], may_start: Container[int] | None = None
 ) -> list[DocumentData]:
     """One at least. An electronic invoice goes with the pages that print its number, or else with the first.
 
@@ -50,7 +50,6 @@ def documents_in(
     chosen = [at for at, page in enumerate(document.pages) if may_start is None or page.number in may_start]
     if len(chosen) < 2:
         return [document]
-    texts = texts_of(document)
     starts = [chosen[at] for at in _starts([texts[at] for at in chosen], conventions_of(texts, languages))]
     if len(starts) == 1:
         return [document]

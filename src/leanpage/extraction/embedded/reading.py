@@ -20,17 +20,16 @@ from leanpage.extraction.fields import Path, Wanted
 from leanpage.extraction.findings import SURE, Finding, Findings, Problem
 from leanpage.extraction.meaning import meaning_of
 from leanpage.extraction.normal import Conventions
-from leanpage.extraction.text import texts_of
+from leanpage.extraction.text import PageText
 
 DOUBTFUL = 0.4
 _IBAN = re.compile(r"\b[A-Z]{2}[0-9]{2}(?: ?[A-Z0-9]){11,32}")
 
 
 def read_file_data(
-    document: DocumentData, wanted: list[Wanted], conventions: Conventions, pixels: PagePixels
+    document: DocumentData, texts: list[PageText], wanted: list[Wanted], conventions: Conventions, pixels: PagePixels
 ) -> Findings:
     """`pixels` gives an upright page by its number, or None if only the document's figures are at hand."""
-    texts = texts_of(document)
     meant = [(one, concept) for one in wanted if (concept := identity.meaning_on_card(one))]
     form = _Form(meant, Print(texts, conventions))
     for attachment in document.attachments if form.open_concepts else ():
