@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import secrets
 import tempfile
 from collections.abc import Iterable
@@ -18,6 +19,11 @@ def check_writable(folder: Path) -> None:
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise _cannot_write(folder, error) from error
+
+
+def portable_name(name: str, replacement: str = "") -> str:
+    """Without the signs that Windows refuses, and without outer dots, so never `..`. It may be empty."""
+    return re.sub(r'[<>:"|?*]', replacement, name).strip(". ")
 
 
 def write_atomically(path: Path, data: bytes | Iterable[bytes], *, is_sole_writer: bool = False) -> None:

@@ -22,11 +22,11 @@ from leanpage.writers.markdown import document_parts
 from leanpage.writers.passages import Text, captions_of, passages_of
 from leanpage.writers.registry import writer_named
 from leanpage.writers.text import text_parts
-from leanpage.writing import write_atomically
+from leanpage.writing import portable_name, write_atomically
 
 D = TypeVar("D", bound=DocumentData)
 
-
+TROUBLED = (Status.DEGRADED, Status.FAILED)  # pages whose text may be missing or wrong
 _SHOWN_PAGES, _SHOWN_ROWS, _SHOWN_BLOCKS = 3, 30, 60  # in a notebook
 
 
@@ -35,7 +35,7 @@ class Document(DocumentData):
     """A converted file. Where `include_headers_footers` is None, it is as when the file was converted."""
 
     def __repr__(self) -> str:
-        troubled = Counter(page.status for page in self.pages if page.status in (Status.DEGRADED, Status.FAILED))
+        troubled = Counter(page.status for page in self.pages if page.status in TROUBLED)
         facts = [
             f"{len(self.pages)} page{'s' * (len(self.pages) != 1)}",
             *(f"{n} {one}" for one, n in troubled.items()),
@@ -97,7 +97,7 @@ class Document(DocumentData):
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Writes NAME.md, with its figures in NAME_files, and returns its path. It replaces an earlier one."""
-        name = re.sub(r'[<>:"|?*]', "", re.split(r"[/\\]", self.source)[-1]).strip(". ") or "document"
+        name = portable_name(re.split(r"[/\\]", self.source)[-1]) or "document"
         stem = Path(name).stem
         if Path(folder, f"{stem}.md").resolve() == Path(self.source).resolve():
             stem = name

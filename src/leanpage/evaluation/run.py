@@ -12,8 +12,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from leanpage.api.converter import InternalConverter
-from leanpage.api.document import Document
-from leanpage.document.model import Status, Usage
+from leanpage.api.document import TROUBLED, Document
+from leanpage.document.model import Usage
 from leanpage.errors import LeanpageError, ModelError
 from leanpage.evaluation.comparing import compared
 from leanpage.evaluation.configurations import Configuration
@@ -122,7 +122,7 @@ def _tried(
                 cheap = document if is_cheap else conversion.document(CHEAP_READING)
                 data = conversion.extraction(dataset.schema, cheap, bool(is_cheap) or conversion.info().is_paged).data
             document = document if document.pages else cheap
-        unsound = [page for page in document.pages if page.status in (Status.DEGRADED, Status.FAILED)]
+        unsound = [page for page in document.pages if page.status in TROUBLED]
         troubles = [f"page {page.number} {page.status}: {page.reason}" for page in unsound[:1]]
         troubles = [text + f" (and {len(unsound) - 1} more)" * (len(unsound) > 1) for text in troubles]
         result.status = "degraded" if unsound else "ok"

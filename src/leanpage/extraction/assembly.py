@@ -66,6 +66,10 @@ def column_name(path: Path) -> str:
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
 
 
+def review_line(path: Path, message: str) -> str:
+    return f"{column_name(path)}: {message}" if path else message
+
+
 class _Shape:
     """Builds the value. An array closes up over the items that were dropped, and so their paths move."""
 
@@ -115,7 +119,7 @@ def _is_absent(value: Any) -> bool:
 
 def _reasons(placed: dict[Path, Finding], problems: list[Problem], schema: Schema, least: float) -> Iterator[str]:
     for problem in problems:
-        yield f"{column_name(problem.path)}: {problem.message}" if problem.path else problem.message
+        yield review_line(problem.path, problem.message)
     named = {problem.path for problem in problems}
     filled = {path[:length] for path in placed for length in range(len(path) + 1)}
     for path, finding in placed.items():

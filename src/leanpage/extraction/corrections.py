@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from leanpage.errors import UsageError
-from leanpage.extraction.assembly import column_name
+from leanpage.extraction.assembly import column_name, review_line
 from leanpage.extraction.fields import Field, Path, Type
 from leanpage.extraction.normal import Conventions
 from leanpage.extraction.normal.currencies import currencies_in
@@ -96,12 +96,7 @@ class Corrected:
         """By the line of the review."""
         paths = {pointer(path): path for path, _ in self._leaves(self._schema.whole, ())}
         paths |= {place: one.path for place, one in self.arrays.items()}
-        return {
-            f"{column_name(paths[one['path']])}: {one['message']}" if paths.get(one["path"]) else one["message"]: one[
-                "kind"
-            ]
-            for one in self._saved["problems"]
-        }
+        return {review_line(paths.get(one["path"], ()), one["message"]): one["kind"] for one in self._saved["problems"]}
 
     def extraction(self) -> dict[str, Any]:
         """As its JSON, with the arrays closed up over the items that were removed or left empty."""

@@ -11,7 +11,7 @@ from leanpage.gpu.candidates import grid_of
 from leanpage.gpu.memory import Engine
 from leanpage.gpu.planning import Plan
 
-VLLM_VERSION, LLAMA_CPP_BUILD = "0.35.0", "9222"
+VLLM_VERSION = "0.35.0"
 LOOPBACK = "127.0.0.1"
 PROGRAMS = {Engine.VLLM: ["vllm", "serve"], Engine.LLAMA_CPP: ["llama-server"]}
 _IMAGES = {Engine.VLLM: f"vllm/vllm-openai:v{VLLM_VERSION}", Engine.LLAMA_CPP: "ghcr.io/ggml-org/llama.cpp:server-cuda"}

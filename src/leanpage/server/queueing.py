@@ -28,7 +28,7 @@ class _Work:
 
 
 class WorkQueue:
-    """The oldest work of whoever has least under way goes first, so one key's pile does not hold up the others."""
+    """The oldest work of whoever has least under way goes first, so one key's backlog does not hold up the others."""
 
     def __init__(self, name: str, workers: int, size: int, metrics: Metrics) -> None:
         self._name, self._workers, self._size, self._metrics = name, workers, size, metrics

@@ -23,6 +23,7 @@ from leanpage.server.worker_tasks import WriteOnOriginal, written
 from leanpage.writers.figures import linked_figures
 from leanpage.writers.html import block_html
 from leanpage.writers.registry import WRITERS, writer_named
+from leanpage.writing import portable_name
 
 ZIP = "zip"
 MEDIA_TYPES = {writer.name: writer.media_type for writer in WRITERS} | {ZIP: "application/zip"}
@@ -59,7 +60,7 @@ def rendered(document: Document, format_: Format, opened: Callable[[], AbstractC
 
 
 def stem_of(name: str) -> str:
-    return re.sub(r'[<>:"|?*]', "_", name.rpartition(".")[0] or name).strip(". ") or "document"
+    return portable_name(name.rpartition(".")[0] or name, "_") or "document"
 
 
 def attachment(name: str) -> dict[str, str]:

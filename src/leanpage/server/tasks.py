@@ -8,11 +8,11 @@ from typing import Any
 
 from leanpage.api.conversion import Conversion, OnPage
 from leanpage.api.converter import InternalConverter
-from leanpage.api.document import Document
+from leanpage.api.document import TROUBLED, Document
 from leanpage.api.estimates import Estimate
 from leanpage.api.rendering import rendering_of
 from leanpage.cancellation import Cancellation
-from leanpage.document.model import Status, Usage
+from leanpage.document.model import Usage
 from leanpage.errors import UsageError
 from leanpage.executors.inputs import Input
 from leanpage.executors.outputs import Requirements
@@ -59,7 +59,7 @@ class Result:
         if self.extraction:
             return self.extraction.is_partial
         pages = self.document.pages if self.document else ()
-        return any(page.status in (Status.DEGRADED, Status.FAILED) for page in pages)
+        return any(page.status in TROUBLED for page in pages)
 
 
 class Accounts:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from leanpage.api.document import Document
+from leanpage.api.document import TROUBLED, Document
 from leanpage.document.model import Kind, Page, Status
 from leanpage.errors import UsageError
 from leanpage.extraction.splitting import page_range
@@ -83,9 +83,10 @@ class Reading:
 def _parts(document: Document) -> list[Part]:
     parts, used = [Part([], "")], 0
     for number, text in (piece for page in document.pages for piece in _pieces(document, page)):
-        if (used := used + _tokens(text)) > PART_TOKENS and parts[-1].text:
+        if used + (tokens := _tokens(text)) > PART_TOKENS and parts[-1].text:
             parts.append(Part([], ""))
-            used = _tokens(text)
+            used = 0
+        used += tokens
         parts[-1] = Part([*parts[-1].pages, number], "\n".join(filter(None, (parts[-1].text, text))))
     return parts
 
@@ -112,6 +113,6 @@ def _passage(chunk: dict[str, Any]) -> str:
 
 
 def _troubles(pages: Sequence[Page]) -> list[str]:
-    numbers = [str(page.number) for page in pages if page.status in (Status.DEGRADED, Status.FAILED)]
+    numbers = [str(page.number) for page in pages if page.status in TROUBLED]
     listed = ", ".join(numbers[:_MOST_LISTED]) + " and more" * (len(numbers) > _MOST_LISTED)
     return [f"Text may be missing or wrong on these pages, which were read badly: {listed}."] * bool(numbers)

@@ -182,13 +182,9 @@ async def get_batch_table(
     caller: Caller, batch_id: str, to: Literal["xlsx", "csv"] = "xlsx", rows: str | None = None
 ) -> Response:
     """The fields of all files, with the corrections. `rows` names an array, each of whose items then has a row."""
-    batches = caller.service.batches
 
     def write(file: IO[bytes]) -> str:
-        batch = _batch(caller, batch_id)
-        states = {row.id: row for row in batches.rows(batch)}
-        listed = [(entry, states[entry.id]) for entry in batches.records.entries(batch) if entry.id in states]
-        file.writelines(exports.table(listed, batches.result, to, rows))
+        file.writelines(exports.table(caller.service.batches.results(_batch(caller, batch_id)), to, rows))
         return f"{'fields' if rows is None else 'items'}.{to}"
 
     return await _download(caller, write, MEDIA_TYPES[to])

@@ -94,10 +94,9 @@ def get_file(caller: Caller, file_id: str) -> FileView:
 @router.delete("/v1/files/{file_id}")
 def delete_file(caller: Caller, file_id: str) -> Deletion:
     """Jobs that were made from it keep their own copy. A file of a batch goes with all its results."""
-    store, batches = caller.service.store, caller.service.batches
-    if entry := batches.records.entry(store.file(caller.owner, file_id).id):
-        batches.remove(batches.records.batch(caller.owner, entry.batch), [entry])
-    store.remove([file_id])
+    file = caller.service.store.file(caller.owner, file_id)
+    if not caller.service.batches.remove_entry(caller.owner, file.id):
+        caller.service.store.remove([file.id])
     return Deletion(id=file_id, object="file")
 
 

@@ -87,10 +87,8 @@ def delete_job(caller: Caller, job_id: str) -> Deletion:
 
     A job of a batch takes its file out of the batch, with that file's other jobs.
     """
-    job, batches = _job(caller, job_id), caller.service.batches
-    if entry := batches.records.entry(job.entry or ""):
-        batches.remove(batches.records.batch(caller.owner, entry.batch), [entry])
-    else:
+    job = _job(caller, job_id)
+    if not caller.service.batches.remove_entry(caller.owner, job.entry):
         caller.service.jobs.delete(job)
     return Deletion(id=job_id, object="job")
 

@@ -1,7 +1,7 @@
 """A batch's results as one spreadsheet or one zip."""
 
-import re
 import zipfile
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -23,33 +23,32 @@ from leanpage.server.results import rendered
 from leanpage.server.store import Job
 from leanpage.writers.figures import linked_figures
 from leanpage.writers.registry import writer_named
+from leanpage.writing import portable_name
 
 LEFT_OUT = "leanpage-notes.txt"
 _WITH_FIGURES = {"md", "json", "chunks"}
 
-Listed = Sequence[tuple[Entry, BatchFile]]
 
-
-def table(listed: Listed, result_of: Callable[[Entry], Result], form: str, array: str | None) -> Iterator[bytes]:
+def table(results: Iterable[tuple[BatchFile, Result]], form: str, array: str | None) -> Iterator[bytes]:
     """Its columns are the fields that were asked for last. A file without them has a row that says why."""
-    extracted = [job for entry, _ in listed if (job := result_of(entry).extraction_job)]
+    waiting = deque(results)  # a result keeps the fields that it has loaded, so each is let go once it is written
+    extracted = [result.extraction_job for _, result in waiting if result.extraction_job]
     if not extracted:
         raise UsageError("no fields have been extracted yet")
     schema = schema_of(max(extracted, key=lambda job: job.created))
     columns = Columns(schema, array)
 
     def rows() -> Iterator[Row]:
-        for entry, row in listed:
-            result = result_of(entry)
+        while waiting:
+            row, result = waiting.popleft()
             if not (result.fields and result.extraction_job):
                 reason = row.error["message"] if row.error else "its fields have not been read"
-                yield from columns.rows_of(entry.name, {"data": None, "review": [reason]})
+                yield from columns.rows_of(row.name, {"data": None, "review": [reason]})
                 continue
             saved = result.fields.extraction()
-            saved["review"] += ["it was read with other fields"] * (
-                schema_of(result.extraction_job).json != schema.json
-            )
-            yield from columns.rows_of(entry.name, saved)
+            if schema_of(result.extraction_job).json != schema.json:
+                saved["review"].append("it was read with other fields")
+            yield from columns.rows_of(row.name, saved)
 
     return workbook(rows(), columns) if form == "xlsx" else csv_lines(rows(), columns)
 
@@ -92,5 +91,5 @@ def write_zip(
 
 def _safe(name: str) -> PurePosixPath:
     """A client chose it, so it must not lead out of the folder into which the zip is unpacked."""
-    parts = (re.sub(r'[<>:"|?*]', "_", part).strip(". ") for part in name.split("/"))
+    parts = (portable_name(part, "_") for part in name.split("/"))
     return PurePosixPath(*filter(None, parts)) if name.strip("./ ") else PurePosixPath("document")

@@ -12,7 +12,7 @@ from leanpage.server.refusals import not_found
 from leanpage.server.store import DONE, Job, Store, new_id
 from leanpage.server.tasks import CONVERT, ESTIMATE, EXTRACT, Order
 
-_BUDGETS = ("budget", "budget_tokens")
+BUDGETS = ("budget", "budget_tokens")
 _RENEWAL_SHARE = 0.01  # of the time for which a batch is kept, so that not every change rewrites all its rows
 
 
@@ -39,9 +39,8 @@ class Batch:
 
     def order(self, pages: str | None = None, *, is_estimate: bool = False) -> Order:
         settings = self.settings
-        options = settings.model_dump(exclude={"schema_", "fields"}, exclude_none=True) | (
-            {"pages": pages} if pages else {}
-        )
+        options = settings.model_dump(exclude={"schema_", "fields"}, exclude_none=True)
+        options |= {"pages": pages} if pages else {}
         task = ESTIMATE if is_estimate else CONVERT if (settings.schema_, settings.fields) == (None, None) else EXTRACT
         return Order(task, options, settings.schema_, settings.fields, self.id)
 
@@ -62,7 +61,7 @@ def is_for(job: Job, order: Order) -> bool:
     """Whether the job was made with this order. A budget changes neither a price nor what is asked for."""
 
     def essence(request: dict[str, Any]) -> dict[str, Any]:
-        return request | {"options": {name: one for name, one in request["options"].items() if name not in _BUDGETS}}
+        return request | {"options": {name: one for name, one in request["options"].items() if name not in BUDGETS}}
 
     return essence(json.loads(job.request)) == essence(asdict(order))
 
@@ -97,9 +96,8 @@ class Records:
 
     def renew(self, batch: Batch) -> None:
         """A batch is kept, with all that belongs to it, for as long as it is worked on."""
-        if (
-            expires := time.time() + self._store.keep_seconds
-        ) - batch.expires < _RENEWAL_SHARE * self._store.keep_seconds:
+        expires = time.time() + self._store.keep_seconds
+        if expires - batch.expires < _RENEWAL_SHARE * self._store.keep_seconds:
             return
         entries = "SELECT id FROM entries WHERE batch = ?"
         self._write("UPDATE batches SET expires = ? WHERE id = ?", expires, batch.id)

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from statistics import fmean
 from typing import Any
 
-from leanpage.document.model import Status
+from leanpage.api.document import TROUBLED
 from leanpage.extraction.assembly import column_name
 from leanpage.extraction.corrections import Corrected, Corrections, Value
 from leanpage.extraction.fields import wanted_in
@@ -43,18 +43,21 @@ class Result:
         """The number, status, reason and quality of each."""
         return self._store.page_facts(self.document_job) if self.document_job else []
 
+    @cached_property
+    def _problem_kinds(self) -> dict[str, str]:
+        return self.fields.problem_kinds() if self.fields else {}
+
     def remarks(self) -> list[dict[str, str]]:
         """What is to be reviewed apart from single values."""
-        troubled = (page for page in self.pages if page["status"] in (Status.DEGRADED, Status.FAILED))
+        troubled = (page for page in self.pages if page["status"] in TROUBLED)
         kinds = {f"page {page['number']} {page['status']}: {page['reason']}": "page" for page in troubled}
         lines = [line for line in kinds if line not in self.corrections.accepted]
         if self.fields and self.job is self.extraction_job:
-            lines, kinds = [*lines, *self.fields.remarks()], kinds | self.fields.problem_kinds()
+            lines, kinds = [*lines, *self.fields.remarks()], kinds | self._problem_kinds
         return [_doubt(line, kinds) for line in dict.fromkeys(lines)]
 
     def summary(self) -> dict[str, Any]:
         values, remarks = self.fields.values() if self.fields else [], self.remarks()
-        kinds = self.fields.problem_kinds() if self.fields else {}
         cells = {
             column_name(one.path): [one.text[:LONGEST_CELL], bool(one.reasons)] for one in values if not _is_item(one)
         }
@@ -64,7 +67,7 @@ class Result:
             cells[f"{column_name(array.path)}[]"] = [str(count), any(one.reasons for one in own)]
         # After a conversion the fields stay on show, but they are no longer what was asked for.
         doubted = [one for one in values if one.reasons and self.job is self.extraction_job]
-        doubts = remarks + [_doubt(line, kinds) for one in doubted for line in one.reasons]
+        doubts = remarks + [_doubt(line, self._problem_kinds) for one in doubted for line in one.reasons]
         qualities = [page["quality"] or 0 for page in self.pages]
         return {
             "job": self.job and self.job.id,
@@ -76,13 +79,13 @@ class Result:
 
     def details(self) -> dict[str, Any]:
         doubtful = (page for page in self.pages if page["reason"] or (page["quality"] or 0) < WORTH_A_LOOK)
-        fields, kinds = self.fields, self.fields.problem_kinds() if self.fields else {}
+        fields = self.fields
         return {
             "remarks": self.remarks(),
             "worst_pages": sorted(doubtful, key=lambda page: page["quality"] or 0)[:WORST_PAGES],
             "document_job": self.document_job and self.document_job.id,
             "extraction_job": self.extraction_job and self.extraction_job.id,
-            "values": [_value_view(one, kinds) for one in fields.values()] if fields else [],
+            "values": [_value_view(one, self._problem_kinds) for one in fields.values()] if fields else [],
             "arrays": [
                 {
                     "pointer": place,

@@ -1,7 +1,7 @@
-"""Feeds a batch's entries to the queue a few at a time, so that a pile of files holds up nobody else."""
+"""Feeds a batch's entries to the queue a few at a time, so that a large batch holds up nobody else."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -11,7 +11,7 @@ from leanpage.document.model import Usage
 from leanpage.errors import LeanpageError
 from leanpage.executors.inputs import Input
 from leanpage.options import Options, with_options
-from leanpage.server.batches.records import Batch, Entry, Records, Settings, is_for, latest
+from leanpage.server.batches.records import BUDGETS, Batch, Entry, Records, Settings, is_for, latest
 from leanpage.server.batches.results import Result
 from leanpage.server.batches.rows import BatchFile, row_of
 from leanpage.server.jobs import ANSWER, Jobs
@@ -42,7 +42,7 @@ class Batches:
     def configure(self, batch: Batch, settings: Settings) -> None:
         """Files that wait to be run were asked for at the old price, so only a new budget leaves them waiting."""
         self._check(changed := replace(batch, settings=settings))
-        budgets = dict.fromkeys(("budget", "budget_tokens"))
+        budgets = dict.fromkeys(BUDGETS)
         with self._lock:
             self.records.set_settings(batch, settings)
             if settings.model_copy(update=budgets) != batch.settings.model_copy(update=budgets):
@@ -107,10 +107,18 @@ class Batches:
             with self._lock:
                 self._jobs.erase(entry.id, [*(job.id for job in self.records.jobs_of(entry)), entry.id])
 
+    def remove_entry(self, owner: str, id_: str | None) -> bool:
+        """Returns whether there was an entry of that id."""
+        if entry := self.records.entry(id_ or ""):
+            self.remove(self.records.batch(owner, entry.batch), [entry])
+        return entry is not None
+
     def rows(self, batch: Batch) -> list[BatchFile]:
-        with self._lock:
-            entries, jobs = self.records.entries(batch), self.records.jobs(batch)
-        return [row_of(batch, entry, jobs[entry.id]) for entry in entries]
+        return [row_of(batch, entry, jobs) for entry, jobs in self._entries_with_jobs(batch)]
+
+    def results(self, batch: Batch) -> Iterator[tuple[BatchFile, Result]]:
+        for entry, jobs in self._entries_with_jobs(batch):
+            yield row_of(batch, entry, jobs), Result(self._store, entry, jobs)
 
     def details(self, batch: Batch, entry_id: str) -> dict[str, Any]:
         with self._lock:
@@ -139,6 +147,11 @@ class Batches:
             self.records.change([entry.id], corrections=result.stored_corrections())
             self._summarise(self.entry(batch, entry_id))
 
+    def _entries_with_jobs(self, batch: Batch) -> list[tuple[Entry, list[Job]]]:
+        with self._lock:
+            entries, jobs = self.records.entries(batch), self.records.jobs(batch)
+        return [(entry, jobs[entry.id]) for entry in entries]
+
     def _check(self, batch: Batch, pages: str | None = None) -> None:
         Task(self._accounts, batch.owner, batch.order(pages), "")
 
@@ -155,10 +168,10 @@ class Batches:
                 self._submit(batch, entry)
 
     def _submit(self, batch: Batch, entry: Entry) -> None:
-        order, priced = batch.order(entry.pages, is_estimate=entry.pending == ESTIMATE), self.records.jobs_of(entry)
+        order, jobs = batch.order(entry.pages, is_estimate=entry.pending == ESTIMATE), self.records.jobs_of(entry)
         summary = {name: one for name, one in json.loads(entry.summary).items() if name != "error"}
         try:
-            if not ((known := latest(priced, ESTIMATE)) and is_for(known, order)):
+            if not ((known := latest(jobs, ESTIMATE)) and is_for(known, order)):
                 file, password = self._store.file(batch.owner, entry.id), self._jobs.passwords.get(entry.id)
                 order = replace(order, options={**order.options, **({"password": password} if password else {})})
                 self._jobs.submit(batch.owner, Input(entry.name, file.size, self._store.path(file.id)), order, entry.id)
