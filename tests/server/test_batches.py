@@ -181,11 +181,11 @@ def test_a_model_that_is_down_is_not_a_value_that_is_missing():
         assert (row["state"], row["unanswered"], row["needs_run"]) == ("review", "model", True)
 
 
-@pytest.mark.parametrize("door", ["batch", "job"])
-def test_removal_leaves_nothing_but_the_answers_that_another_file_uses(door):
+@pytest.mark.parametrize("way", ["batch", "job"])
+def test_removal_leaves_nothing_but_the_answers_that_another_file_uses(way):
     data = Pdf().text(72, 200, "Zebrawood ledger").data()
     with ScriptedServer(script=["Zebrawood ledger"]) as upstream, serving(endpoint=upstream.url, mode="full") as client:
-        if door == "batch":
+        if way == "batch":
             batch = Batch(client)
             batch.add({"Zebrawood.pdf": data, "copy.pdf": data})
             one, other = batch.run()

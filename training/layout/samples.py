@@ -33,9 +33,7 @@ def labelled_pages(path: Path, is_tex: bool, chance: random.Random) -> Iterator[
             with file.page(number) as page:
                 words = [entry.word for entry in page.layer.visible]
                 truth = (
-                    _tex_truth(words, number)
-                    if is_tex
-                    else [(word.box, word.color[2] & 7, len(word.text)) for word in words]
+                    _tex_truth(words) if is_tex else [(word.box, word.color[2] & 7, len(word.text)) for word in words]
                 )
                 for word in words:
                     word.color, word.tag = (0, 0, 0) if is_tex else (*word.color[:2], word.color[2] & ~7), None
@@ -51,7 +49,7 @@ def labelled_pages(path: Path, is_tex: bool, chance: random.Random) -> Iterator[
         file.close()
 
 
-def _tex_truth(words: list[Word], number: int) -> Truth:
+def _tex_truth(words: list[Word]) -> Truth:
     """Plain black on the first or the last line of a page is a running head or a page number, unless it is maths."""
     known = [word for word in words if word.color[0] == RED]
     truth = [(word.box, word.color[2], len(word.text)) for word in known]

@@ -87,7 +87,7 @@ def evaluate(dataset: Dataset, configurations: Sequence[Configuration], progress
         with InternalConverter(options) as converter, _watched_model(options) as model:
             for number, sample in enumerate(dataset.samples):
                 progress(f"{configuration.name}: {number} of {len(dataset.samples)} files")
-                result, troubles = _tried(sample, dataset, converter, model)
+                result, troubles = _evaluated(sample, dataset, converter, model)
                 if result.language != UNKNOWN_LANGUAGE:
                     languages.setdefault(sample.name, result.language)
                 trial.files.append(result)
@@ -105,7 +105,7 @@ def evaluate(dataset: Dataset, configurations: Sequence[Configuration], progress
     return evaluation
 
 
-def _tried(
+def _evaluated(
     sample: Sample, dataset: Dataset, converter: InternalConverter, model: "_WatchedModel | None"
 ) -> tuple[FileResult, list[str]]:
     result, truth = FileResult(sample.name), sample.truth

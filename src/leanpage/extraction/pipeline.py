@@ -1,4 +1,4 @@
-"""The one way from a document to its fields, behind every door."""
+"""The one way from a document to its fields, for the library, the command and the server."""
 
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING

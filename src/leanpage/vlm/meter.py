@@ -153,7 +153,7 @@ class Meter:
         expected = self.tariff.expected(forecast)
         answer: Reservation | Wait | Exhausted | None = Exhausted("the budget allows no paid call")
         if not self._is_barred:
-            reserve = partial(self._budget.reserve, _tokens(worst), worst.cost, (_tokens(expected), expected.cost))
+            reserve = partial(self._budget.reserve, worst.tokens, worst.cost, (expected.tokens, expected.cost))
             answer = self._of_budget.before_call(reserve, self._is_strict)
         if isinstance(answer, Exhausted) and not may_shrink:
             self._tell(cost.OVER_BUDGET, Spend(), Spend(), 0.0)
@@ -182,7 +182,7 @@ class Meter:
             finish = partial(self._ledger.finish, estimated=is_estimated, seconds=seconds, endpoint=endpoint)
             self._of_ledger.after_call(partial(finish, ticket.row, outcome, spend))
         if ticket.reservation:
-            self._of_budget.after_call(partial(self._budget.settle, ticket.reservation, _tokens(spend), spend.cost))
+            self._of_budget.after_call(partial(self._budget.settle, ticket.reservation, spend.tokens, spend.cost))
         self._overrun.leave(forecast, completion)  # only now, so that the next call finds this one's true count charged
         self._tell(outcome, spend, Spend(), seconds)
         return spend
@@ -284,10 +284,6 @@ def _mostly_useless(outcomes: list[str]) -> str | None:
         return None
     counts = ", ".join(f"{count} {outcome}" for outcome, count in sorted(useless.items()))
     return f"{counts}, of {len(outcomes)}; is --model right?"
-
-
-def _tokens(spend: Spend) -> int:
-    return spend.input_tokens + spend.output_tokens
 
 
 def total(spends: Iterable[Spend]) -> Spend:

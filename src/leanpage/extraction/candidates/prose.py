@@ -16,7 +16,7 @@ from leanpage.extraction.index.cells import Span
 from leanpage.extraction.index.document import DocumentIndex
 from leanpage.extraction.index.proper_names import Definition, definitions_in, names_in
 from leanpage.extraction.index.sentences import Sentence
-from leanpage.extraction.meaning.kinds import Kind
+from leanpage.extraction.meaning.kinds import FREE_FORM, Kind
 from leanpage.extraction.meaning.likeness import bag_of, found, letters_of, share
 from leanpage.extraction.meaning.query import Query
 
@@ -27,7 +27,6 @@ _BEFORE, _AFTER, _REACH = 5, 4, 20  # words
 _LONGEST_ANSWER, _LEAST_ANSWER = 40, -3.0  # tokens; logits
 _LONGEST_JOINT = 12  # characters, such as "; and (2) "
 _LOWEST_LOGIT = -30.0
-_NAMED = (None, Kind.PERSON, Kind.ORGANISATION, Kind.NAME, Kind.PLACE, Kind.JOB, Kind.TITLE)
 _WORD = regex.compile(r"\p{Han}{1,3}|[^\s\p{Han}]+")
 _OPENS_SERIES = regex.compile(r"(?i)\b(?:between|among|zwischen|entre|tra|tussen):?(?: \(\w\))?(?: the)? $")
 _GOES_ON = regex.compile(r"(?i)(?:\b(?:and|und|et|y|e|en),?|;)(?: \(\w\))?(?: the)? $")
@@ -108,7 +107,7 @@ class Prose:
                     Candidate(choice, (Span(span.cell, one.start, one.end),), {"printed_choice": 1})
                     for one in terms[:1]
                 ]
-        if query.field.type is Type.TEXT and query.kind in _NAMED and not query.field.choices:
+        if query.field.type is Type.TEXT and query.kind in FREE_FORM and not query.field.choices:
             names = [
                 (name, is_whole) for name, is_whole in names_in(span) if name.text and not self._joins_short_name(name)
             ]

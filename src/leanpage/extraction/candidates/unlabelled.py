@@ -14,12 +14,11 @@ from leanpage.extraction.index.cells import Cell, Span, is_prose, runs_on
 from leanpage.extraction.index.document import DocumentIndex
 from leanpage.extraction.index.labels import COLON
 from leanpage.extraction.index.names import LEGAL_FORM, address_likeness
-from leanpage.extraction.meaning.kinds import Kind
+from leanpage.extraction.meaning.kinds import FREE_FORM, Kind
 from leanpage.extraction.meaning.query import Query
 from leanpage.extraction.meaning.terms import terms_in
 
 _HEAD_CELLS, _MOST = 14, 6
-_FREE = (None, Kind.PERSON, Kind.ORGANISATION, Kind.NAME, Kind.PLACE, Kind.JOB, Kind.TITLE)
 
 
 class Unlabelled:
@@ -33,7 +32,7 @@ class Unlabelled:
         found = [*self._by_type(query), *self._choices(query)]
         if query.field.type is Type.TEXT and not query.field.choices and query.wordings:
             found += (one for address in self._addresses for one in of_address(address, query))
-            found += self._lines(query) if query.kind in _FREE else ()
+            found += self._lines(query) if query.kind in FREE_FORM else ()
         for one in found:
             cell = one.spans[0].cell
             one.cues |= self._about(cell)

@@ -26,6 +26,8 @@ class Kind(StrEnum):
     SENTENCES = auto()
 
 
+# Their values are names or titles, which have no fixed form. None is a field whose kind is not known.
+FREE_FORM = (None, Kind.PERSON, Kind.ORGANISATION, Kind.NAME, Kind.PLACE, Kind.JOB, Kind.TITLE)
 _WORDS = {
     Kind.PERSON: "person surname forename employee patient doctor author student manager guest passenger applicant "
     "cashier candidate signer signatory",

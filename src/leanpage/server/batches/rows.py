@@ -1,4 +1,4 @@
-"""How each entry of a batch stands. Pure."""
+"""The state of each entry of a batch. Pure."""
 
 import json
 from typing import Any, Literal
