@@ -12,8 +12,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from leanpage.api.converter import InternalConverter
-from leanpage.api.document import Document
-from leanpage.document.model import Status, Usage
+from leanpage.api.document import TROUBLED, Document
+from leanpage.document.model import Usage
 from leanpage.errors import LeanpageError, ModelError
 from leanpage.evaluation.comparing import compared
 from leanpage.evaluation.configurations import Configuration
@@ -87,7 +87,7 @@ def evaluate(dataset: Dataset, configurations: Sequence[Configuration], progress
         with InternalConverter(options) as converter, _watched_model(options) as model:
             for number, sample in enumerate(dataset.samples):
                 progress(f"{configuration.name}: {number} of {len(dataset.samples)} files")
-                result, troubles = _tried(sample, dataset, converter, model)
+                result, troubles = _evaluated(sample, dataset, converter, model)
                 if result.language != UNKNOWN_LANGUAGE:
                     languages.setdefault(sample.name, result.language)
                 trial.files.append(result)
@@ -105,7 +105,7 @@ def evaluate(dataset: Dataset, configurations: Sequence[Configuration], progress
     return evaluation
 
 
-def _tried(
+def _evaluated(
     sample: Sample, dataset: Dataset, converter: InternalConverter, model: "_WatchedModel | None"
 ) -> tuple[FileResult, list[str]]:
     result, truth = FileResult(sample.name), sample.truth
@@ -122,7 +122,7 @@ def _tried(
                 cheap = document if is_cheap else conversion.document(CHEAP_READING)
                 data = conversion.extraction(dataset.schema, cheap, bool(is_cheap) or conversion.info().is_paged).data
             document = document if document.pages else cheap
-        unsound = [page for page in document.pages if page.status in (Status.DEGRADED, Status.FAILED)]
+        unsound = [page for page in document.pages if page.status in TROUBLED]
         troubles = [f"page {page.number} {page.status}: {page.reason}" for page in unsound[:1]]
         troubles = [text + f" (and {len(unsound) - 1} more)" * (len(unsound) > 1) for text in troubles]
         result.status = "degraded" if unsound else "ok"
