@@ -6,8 +6,8 @@ It writes docs/reference.md, and adds what is new to tests/data/surface.txt. Not
 import dataclasses
 import enum
 import inspect
-import re
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import typer.main
@@ -15,8 +15,16 @@ import typer.main
 import leanpage
 import leanpage.stream
 from leanpage.cli import app
+from leanpage.document.model import Kind, MarkStyle
 from leanpage.options import Arguments
+from leanpage.options.groups import PARSERS
 from leanpage.server.app import create_app
+from leanpage.server.settings import ServerSettings
+from leanpage.sources.registry import FORMATS
+from leanpage.vlm.profiles.choosing import built_in
+from leanpage.vlm.profiles.formats import FORMATS as ANSWER_FORMATS
+from leanpage.vlm.profiles.user import _RULES as IMAGE_RULES
+from leanpage.writers.registry import WRITERS
 
 ROOT = Path(__file__).resolve().parent.parent
 REFERENCE, PINNED = ROOT / "docs/reference.md", ROOT / "tests/data/surface.txt"
@@ -85,58 +93,108 @@ def surface() -> set[str]:
 
 
 def reference() -> str:
-    lines = ["# Reference", "", "Made from the code by `make reference`.", "", "## Commands"]
-    shown: set[tuple[str, str]] = set()
+    sections = (_commands, _settings, _formats, _profiles, _python, _routes)
+    parts = ["# Reference", "This page is generated from the code by `make reference`."]
+    return "\n\n".join([*parts, *(part for section in sections for part in section())]) + "\n"
+
+
+def _commands() -> Iterator[str]:
+    options = {name: [one for one in command.params if _is_shown(one)] for name, command in commands()}
+    # Commands may word the same flag differently, and each wording is then a row.
+    uses = Counter(_option_row(one) for listed in options.values() for one in listed)
+    yield "## Commands"
+    yield "Each command is listed with its own options. Its `--help` also shows which shared options it takes."
     for name, command in commands():
         words = [one.metavar or one.name.upper() for one in command.params if one.param_type_name == "argument"]
-        lines += ["", f"### `{' '.join([name, *words])}`", "", " ".join(command.help.split())]
-        visible = [one for one in command.params if one.param_type_name == "option" and not one.hidden]
-        known = [one for one in visible if (one.name, one.help) in shown]
-        rows = [
-            _row(f"`{', '.join([*o.opts, *o.secondary_opts])}{f' {o.metavar}' * bool(o.metavar)}`", o.help)
-            for o in visible
-            if o not in known
-        ]
-        lines += ["", "| Option | Meaning |", "|---|---|", *rows] * bool(rows)
-        lines += ["", f"As above: {', '.join(f'`{one.opts[0]}`' for one in known)}."] * bool(known)
-        shown.update((one.name, one.help) for one in visible)
-    lines += ["", "## Python", "", f"`**options` are {', '.join(f'`{name}`' for name in Arguments.__annotations__)}."]
-    lines += ["", "| Name | Has | Meaning |", "|---|---|---|"]
-    lines += [_row(f"`{name}`", _members(export), _summary(export)) for name, export in exports()]
-    lines += [
-        "",
-        "## HTTP",
-        "",
-        "A running server describes each in full, at `/docs`.",
-        "",
-        "| Route | Does |",
-        "|---|---|",
-    ]
-    lines += [_row(f"`{name}`", one.get("description", one["summary"]).partition("\n")[0]) for name, one in routes()]
-    return "\n".join(lines) + "\n"
+        yield f"### `{' '.join([name, *words])}`"
+        yield " ".join(command.help.split())
+        if own := [row for row in map(_option_row, options[name]) if uses[row] == 1]:
+            yield _table(("Option", "Meaning"), own)
+    yield "## Shared options"
+    yield _table(("Option", "Meaning"), [row for row, count in uses.items() if count > 1])
+
+
+def _is_shown(parameter) -> bool:
+    return parameter.param_type_name == "option" and not parameter.hidden
+
+
+def _option_row(option) -> tuple[str, str]:
+    flags = ", ".join([*option.opts, *option.secondary_opts])
+    return f"`{flags}{f' {option.metavar}' * bool(option.metavar)}`", option.help
+
+
+def _settings() -> Iterator[str]:
+    yield "## Settings"
+    yield "`leanpage.toml` takes these names, and each is also a variable such as `LEANPAGE_MODE`:"
+    yield _code(PARSERS) + "."
+    no_keywords = [name for name in PARSERS if name not in Arguments.__annotations__]
+    yield f"Python takes them as keywords too, except {_code(no_keywords)}."
+    yield "The [server's](serve.md) settings go under `[serve]`. All but `keys` are variables too."
+    defaults = {one.name: str(one.default or "").removesuffix(".0") for one in dataclasses.fields(ServerSettings)}
+    yield _table(("Setting", "Default"), [(f"`{name}`", default or "Not set") for name, default in defaults.items()])
+
+
+def _formats() -> Iterator[str]:
+    yield "## Formats"
+    yield _table(("Input", "Endings"), [(one.name, _code(one.suffixes)) for one in FORMATS])
+    names = {one.name: f"`NAME{'_files/table-1' * one.is_many}{one.ending}`" for one in WRITERS}
+    yield _table(("`--to`", "Writes"), [(f"`{name}`", file) for name, file in names.items()])
+    yield f"A block's `kind` is one of {_code(Kind)}. A mark's `style` is one of {_code(MarkStyle)}."
+
+
+def _profiles() -> Iterator[str]:
+    alike = defaultdict(list)
+    for one in built_in().values():
+        scripts = ", ".join(sorted(one.scripts)) if one.scripts else "Any"
+        licence = "; ".join(filter(None, (one.licence, one.restrictions)))
+        alike[scripts, licence, "Yes" if one.tried else "No"].append(one.name)
+    yield "## Model profiles"
+    yield "Scripts are ISO 15924 codes, with `Viet` for Vietnamese."
+    header = ("Profile", "Scripts it is asked to read", "Licence", "Run against the model")
+    yield _table(header, [(_code(names), *facts) for facts, names in alike.items()])
+    yield f"In your own profile, `format` is one of {_code(ANSWER_FORMATS)}. `image_tokens` may have these rules:"
+    keys = {name: _code(one.name for one in dataclasses.fields(rule)) for name, rule in IMAGE_RULES.items()}
+    yield _table(("`rule`", "Other keys"), [(f"`{name}`", listed) for name, listed in keys.items()])
+
+
+def _python() -> Iterator[str]:
+    yield "## Python"
+    yield "These names and the two [loaders](retrieval.md) are public. Other modules may change."
+    for module in (leanpage, leanpage.stream):
+        members = {name: _members(getattr(module, name)) for name in module.__all__}
+        rows = [(f"`{name}`", listed) for name, listed in members.items() if listed]
+        yield _table((f"In `{module.__name__}`", "Parameters or members"), rows)
+        yield f"There are also {_code(name for name, listed in members.items() if not listed)}."
 
 
 def _members(export: object) -> str:
     if inspect.isfunction(export):
-        names = [
-            "**" * (one.kind is one.VAR_KEYWORD) + one.name for one in inspect.signature(export).parameters.values()
-        ]
-    elif isinstance(export, enum.EnumType):
-        names = [member.name for member in export]
-    else:
-        names = [field.name for field in dataclasses.fields(export)] if dataclasses.is_dataclass(export) else []
-        names += [name + "()" * callable(member) for name, member in methods(export)]
+        listed = inspect.signature(export).parameters.values()
+        own = [one for one in listed if one.name not in Arguments.__annotations__]
+        return _code("**" * (one.kind is one.VAR_KEYWORD) + one.name for one in own)
+    if isinstance(export, enum.EnumType):
+        return _code(member.name for member in export)
+    names = [field.name for field in dataclasses.fields(export)] if dataclasses.is_dataclass(export) else []
+    return _code(names + [name + "()" * callable(member) for name, member in methods(export)])
+
+
+def _routes() -> Iterator[str]:
+    yield "## HTTP routes"
+    yield "A running server describes each one at `/docs`."
+    paths = openapi()["paths"]
+    yield _table(("Path", "Methods"), [(f"`{path}`", ", ".join(map(str.upper, paths[path]))) for path in paths])
+
+
+def _code(names: Iterable[str]) -> str:
     return ", ".join(f"`{name}`" for name in names)
 
 
-def _summary(export: object) -> str:
-    """A dataclass without a docstring has its signature as one."""
-    first = (export.__doc__ or "").strip().partition("\n")[0]
-    return "" if re.match(r"\w+\(", first) else first
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join([_row(header), "|---" * len(header) + "|", *map(_row, rows)])
 
 
-def _row(*cells: str | None) -> str:
-    return "| " + " | ".join((cell or "").replace("|", "\\|") for cell in cells) + " |"
+def _row(cells: Sequence[str]) -> str:
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
 if __name__ == "__main__":

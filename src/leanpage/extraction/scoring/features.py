@@ -1,6 +1,6 @@
 """What the scorer is told of each candidate: its cues, and how well its words fit the field's.
 
-Any change here, or to a cue, needs the scorer trained again: see docs/extract.md.
+Any change here, or to a cue, needs the scorer trained again: see training/README.md.
 """
 
 from collections import defaultdict
