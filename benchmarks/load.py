@@ -2,7 +2,7 @@
 
 python benchmarks/load.py [photos] [pages]
 
-It needs the dev extra, takes about three minutes, and prints the tables of docs/serve.md and docs/scale.md.
+It needs the dev extra, takes about three minutes, and prints figures for docs/serve.md and docs/scale.md.
 """
 
 import argparse

@@ -2,7 +2,7 @@
 
 python benchmarks/serve.py [--waves N] [--pairs N]
 
-It needs the dev extra, takes about two minutes, and prints the tables of docs/serve.md.
+It needs the dev extra, takes about two minutes, and prints figures for docs/serve.md.
 """
 
 import argparse

@@ -120,7 +120,7 @@ def _is_shown(parameter) -> bool:
 
 def _option_row(option) -> tuple[str, str]:
     flags = ", ".join([*option.opts, *option.secondary_opts])
-    return f"`{flags}{f' {option.metavar}' * bool(option.metavar)}`", option.help
+    return f"`{flags}{f' {option.metavar}' * bool(option.metavar)}`", option.help.replace("<", "&lt;")
 
 
 def _settings() -> Iterator[str]:
