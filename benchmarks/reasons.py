@@ -16,22 +16,22 @@ from unittest.mock import patch
 from tools import keeps_furniture, score
 
 import leanpage
-from leanpage.pipeline.regions import asking
+from leanpage.pipeline import model_reader
 
 SUITES = "olm-math,olm-old-math,olm-columns,olm-tables,olm-margins,tables,tables-latex,formulas,scans"
 
 
 def read(files: Iterable[Path], reason: str | None, outputs: Path) -> tuple[int, dict[str, list[Path]]]:
     """The tokens spent, and a file for each region that routing picks, by its reason."""
-    tokens, picked, route = 0, defaultdict(list), asking.regions_of
+    tokens, picked, route = 0, defaultdict(list), model_reader.regions_of
 
-    def chosen(page: asking.OpenPage) -> list[asking.ModelRegion]:
+    def chosen(page: model_reader.OpenPage) -> list[model_reader.ModelRegion]:
         regions = [(region.reason.partition(":")[0], region) for region in route(page)]
         for name, _ in regions:
             picked[name].append(path)
         return [region for name, region in regions if name == reason]
 
-    with patch.object(asking, "regions_of", chosen), leanpage.Converter(mode="auto", no_cache=True) as converter:
+    with patch.object(model_reader, "regions_of", chosen), leanpage.Converter(mode="auto", no_cache=True) as converter:
         for path in files:
             document = converter.convert(path)
             markdown = document.to_markdown(include_headers_footers=keeps_furniture(path.parents[1].name))

@@ -13,9 +13,9 @@ from scripted_server import Answer, ScriptedServer
 import leanpage
 from leanpage.options import resolve_options
 from leanpage.vlm.engines.protocol import Completion, Finish
-from leanpage.vlm.meter import Meter, Place
+from leanpage.vlm.meter import Meter
 from leanpage.vlm.overrun import Overrun
-from leanpage.vlm.questions import Forecast
+from leanpage.vlm.questions import Forecast, Place
 from leanpage.vlm.settings import ModelSettings
 
 pytestmark = pytest.mark.slow

@@ -8,7 +8,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
-from leanpage.api.document import Document, as_instance_of
 from leanpage.api.futures import as_finished
 from leanpage.cancellation import Cancellation
 from leanpage.document.model import DocumentData, Page, Status
@@ -22,19 +21,16 @@ from leanpage.executors.protocol import Executor, R, Task, WorkerLostError
 from leanpage.executors.stores import PageStore, SavedPage
 from leanpage.executors.tasks import PageResult
 from leanpage.extraction.settings import FieldSettings
-from leanpage.layout.document import finished_so_far
 from leanpage.options import Options
-from leanpage.pipeline.block_languages import with_languages
-from leanpage.pipeline.page import failed_page
 from leanpage.pipeline.whole_file import FileInfo
 
 if TYPE_CHECKING:
+    from leanpage.api.document import Document
     from leanpage.api.estimates import Estimate, Estimator
     from leanpage.extraction.result import Extraction
     from leanpage.extraction.schema import Schema
-    from leanpage.vlm.meter import Place
     from leanpage.vlm.model import Model
-    from leanpage.vlm.questions import Forecast
+    from leanpage.vlm.questions import Forecast, Place
 
 LEDGER_PAGES = 64  # that are written down together
 
@@ -85,12 +81,17 @@ class Conversion:
             raise naming(self._input.name, error) from error.__cause__
 
     def document(self, requirements: Requirements | None = None) -> Document:
+        from leanpage.api.document import Document, as_instance_of
+
         output = WholeDocument(requirements or Requirements())
         self.read(output.requirements)
         return as_instance_of(self.assemble(output), Document)
 
     def pages(self) -> Iterator[Page]:
         """In order, each as soon as it has been read. None is kept."""
+        from leanpage.layout.document import finished_so_far
+        from leanpage.pipeline.block_languages import with_languages
+
         info = self.info()
         if not info.is_paged:
             yield from self.document().pages
@@ -187,6 +188,8 @@ class Conversion:
             try:
                 result = self._result(future)
             except WorkerLostError as error:
+                from leanpage.pipeline.page import failed_page
+
                 result = PageResult(SavedPage.of(failed_page(number, str(error))))
             if saves:
                 self._store.save_page(result.page)

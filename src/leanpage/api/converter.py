@@ -16,7 +16,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
 from leanpage.api.conversion import Conversion, OnPage
-from leanpage.api.document import Document
 from leanpage.api.futures import Inbox, as_finished, closed_at_exit, in_thread
 from leanpage.api.rendering import rendering_of
 from leanpage.api.resources import Resources
@@ -31,6 +30,7 @@ from leanpage.pipeline.whole_file import with_chosen_pages
 from leanpage.sources.opening import Source
 
 if TYPE_CHECKING:
+    from leanpage.api.document import Document
     from leanpage.api.estimates import Estimate
     from leanpage.extraction.result import Extraction
     from leanpage.extraction.schema import Schema
@@ -117,6 +117,7 @@ class Converter:
         `schema` is JSON Schema or the path of its file, a Pydantic class, a preset's name, or a list such as
         ["number", "date:date"].
         """
+        from leanpage.api.document import Document
         from leanpage.extraction.schema import load_schema
 
         wanted = load_schema(schema)

@@ -1,14 +1,11 @@
 """Hands a run's files to one converter, a few at a time."""
 
-import gc
 import math
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
 from functools import partial
-from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from leanpage.api.converter import InternalConverter, Post
@@ -19,16 +16,14 @@ from leanpage.batch.resume.inputs import opened_input
 from leanpage.batch.resume.resuming import Resumption
 from leanpage.cancellation import Cancellation
 from leanpage.errors import LeanpageError, OutputError, naming
-from leanpage.executors.protocol import Workload
+from leanpage.executors.protocol import Executor, Workload
 from leanpage.options import Options
 
 if TYPE_CHECKING:
     from leanpage.api.estimates import Estimate
     from leanpage.extraction.schema import Schema
 
-BYTES_A_PAGE = 50_000  # for a guess before any file is open
 PATIENCE_SECONDS = 30.0  # after which the user learns that no worker has started
-_OF_MANY_PAGES = (".pdf", ".tif", ".tiff")
 
 
 def convert_jobs(
@@ -43,10 +38,10 @@ def convert_jobs(
     """Returns whether a budget refused a call."""
     with _converter_for(list(jobs.values()), options) as converter:
         converter.resources.run_id = resumption.run
+        executor = _started_executor(converter)
         model = None if options.reading.mode == "fast" else converter.resources.model()
         watcher.begin(model.meter.resume() if model and is_resumed else None)
-        _prepare(reads_with_model=bool(model) and resumption.command.requirements.model_reading)
-        executor, warn_at = converter.resources.executor(), time.monotonic() + PATIENCE_SECONDS
+        warn_at = time.monotonic() + PATIENCE_SECONDS
 
         def run(number: int, cancellation: Cancellation, post: Post) -> tuple[int, Outcome]:
             file = FileRun(converter, model, resumption, progress, jobs[number])
@@ -76,8 +71,7 @@ def estimate_jobs(
 ) -> "list[Estimate | LeanpageError]":
     """In their order. Raises UsageError and ModelError."""
     with _converter_for(jobs, options) as converter:
-        _prepare(reads_with_model=True)
-        converter.resources.executor()  # now, while there is no other thread, so that its workers can be forked
+        _started_executor(converter)
         estimator = converter.resources.estimator()
 
         def run(job: Job, cancellation: Cancellation, _post: Post) -> "Estimate | LeanpageError":
@@ -91,23 +85,10 @@ def estimate_jobs(
 
 
 def _converter_for(jobs: Sequence[Job], options: Options) -> InternalConverter:
-    return InternalConverter(options, "processes", Workload(len(jobs), _guess_at_pages(jobs), may_fork=True))
+    return InternalConverter(options, "processes", Workload(len(jobs), len(jobs), may_fork=True))
 
 
-def _prepare(reads_with_model: bool) -> None:
-    """What is loaded before a fork is loaded once. These are settings of the whole process, unfit for the library."""
-    import_module("leanpage.sources.pdf.file")
-    if reads_with_model:
-        import_module("leanpage.pipeline.model_reader")
-    gc.freeze()
+def _started_executor(converter: InternalConverter) -> Executor:
+    """First of all: workers can be forked only while there is no other thread, and they load while the rest does."""
     sys.setswitchinterval(0.0005)  # the threads that pass messages need the interpreter briefly, and at once
-
-
-def _guess_at_pages(jobs: Sequence[Job]) -> int:
-    path = jobs[0].path if len(jobs) == 1 else None
-    if not isinstance(path, Path) or path.suffix.lower() not in _OF_MANY_PAGES:
-        return len(jobs)
-    try:
-        return 1 + path.stat().st_size // BYTES_A_PAGE
-    except OSError:
-        return 1
+    return converter.resources.executor()

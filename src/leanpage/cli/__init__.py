@@ -1,7 +1,6 @@
 """The command line: parse, call the library, present the result."""
 
 import atexit
-import gc
 import os
 import signal
 import sys
@@ -25,17 +24,17 @@ from leanpage.cli.serve import serve
 from leanpage.cli.tokens import tokens
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command()(convert)
-app.command()(extract)
-app.command()(estimate)
-app.command()(report)
-app.command()(plan)
-app.command()(doctor)
-app.command()(serve)
-app.command()(mcp)
+app.command("convert")(convert)
+app.command("extract")(extract)
+app.command("estimate")(estimate)
+app.command("report")(report)
+app.command("plan")(plan)
+app.command("doctor")(doctor)
+app.command("serve")(serve)
+app.command("mcp")(mcp)
 app.command("filter")(filter_answer)
 app.command("eval")(evaluate)
-app.command()(tokens)
+app.command("tokens")(tokens)
 app.add_typer(models, name="models")
 
 
@@ -61,7 +60,9 @@ def main() -> None:
     # Python would wait for the pages in hand. Nothing needs tidying first: an output is whole or absent.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    gc.set_threshold(50_000)  # imports and pages make many small objects, and hardly a cycle
+    # Typer builds a validator for every option of every command that it knows.
+    if named := [one for one in app.registered_commands if [one.name] == sys.argv[1:2]]:
+        app.registered_commands, app.registered_groups = named, []
     statuses: list[int] = []
     atexit.register(_end_quickly, statuses)  # now, so that it comes after those of the libraries
     try:

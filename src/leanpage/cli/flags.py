@@ -12,6 +12,7 @@ import typer
 
 from leanpage.cli.console import say
 from leanpage.errors import LeanpageError, UsageError
+from leanpage.executors.first_worker import ONE_THREAD
 from leanpage.writers.registry import writer_named, writer_names
 
 if TYPE_CHECKING:
@@ -130,9 +131,7 @@ def options_of(parameters: Mapping[str, Any], defaults: Mapping[str, Any] | None
 
     # Libraries warn of odd files in their own words; the user gets one line of ours.
     logging.getLogger().addHandler(logging.NullHandler())
-    # Pages keep the cores busy. Further threads inside NumPy and OpenCV would only spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    os.environ.update(ONE_THREAD | dict(os.environ))
     given = {name: value for name, value in parameters.items() if name not in _OWN and value != ()}
     options = resolve_options(defaults, **given)
     # These two are known only further up than `options`.

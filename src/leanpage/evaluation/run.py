@@ -31,9 +31,8 @@ from leanpage.sources.opening import Source
 from leanpage.vlm import embedded
 from leanpage.vlm.backends import Backend
 from leanpage.vlm.counting import own_count
-from leanpage.vlm.meter import Place
 from leanpage.vlm.model import Model
-from leanpage.vlm.questions import Question, Reply
+from leanpage.vlm.questions import Place, Question, Reply
 from leanpage.vlm.settings import ModelSettings
 
 if TYPE_CHECKING:

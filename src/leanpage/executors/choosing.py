@@ -41,5 +41,7 @@ def start_executor(options: Options, default: str, workload: Workload) -> Execut
         workers = 1 if kind == "inline" else execution.workers
         has_model = options.reading.mode != "fast" and not options.vlm.endpoint
         least_threads = 2 if workload.isolates_files else 1  # a lone page should not crawl on a worker that began busy
-        launcher = Processes(WorkerSetup(timeout, embedded), workers, has_model, least_threads)
+        launcher = Processes(
+            WorkerSetup(timeout, embedded, options.reading.mode != "fast"), workers, has_model, least_threads
+        )
     return Pool(launcher, timeout, waiting, workload)

@@ -11,9 +11,8 @@ from leanpage.executors.open_files import OpenFiles
 from leanpage.executors.protocol import Channel
 
 if TYPE_CHECKING:
-    from leanpage.vlm.meter import Place
     from leanpage.vlm.profiles.profile import Profile
-    from leanpage.vlm.questions import Question, Reply
+    from leanpage.vlm.questions import Place, Question, Reply
     from leanpage.vlm.settings import ModelSettings
 
 

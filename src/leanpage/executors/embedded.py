@@ -9,8 +9,8 @@ from leanpage.vlm.asking import ask
 from leanpage.vlm.backends import embedded_backend
 from leanpage.vlm.cost import CachedAnswer, Exhausted, Origin, Spend, Wait
 from leanpage.vlm.engines.protocol import Completion
-from leanpage.vlm.meter import Place, Tariff, Ticket
-from leanpage.vlm.questions import Forecast, Question, Reply
+from leanpage.vlm.meter import Tariff, Ticket
+from leanpage.vlm.questions import Forecast, Place, Question, Reply
 from leanpage.vlm.settings import ModelSettings
 
 

@@ -18,10 +18,10 @@ from leanpage.executors.stores import PageStore, SavedPage
 if TYPE_CHECKING:
     from leanpage.vlm.cost import CachedAnswer, Exhausted, Origin, Spend, Wait
     from leanpage.vlm.engines.protocol import Completion
-    from leanpage.vlm.meter import Place, Ticket
+    from leanpage.vlm.meter import Ticket
     from leanpage.vlm.model import Model
     from leanpage.vlm.profiles.profile import Profile
-    from leanpage.vlm.questions import Forecast, Question, Reply
+    from leanpage.vlm.questions import Forecast, Place, Question, Reply
 
 BLOCK_BYTES = 1 << 20
 _IDS = itertools.count()

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 class WorkerSetup:
     timeout: float  # of a page, in seconds
     embedded: ModelSettings | None  # as in `WorkerState`
+    with_model: bool = False  # whether its pages may be shown to one
 
 
 @dataclass(frozen=True, slots=True)

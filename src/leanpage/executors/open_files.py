@@ -1,5 +1,7 @@
 """The files that a worker has open, so that a page need not open its own."""
 
+from __future__ import annotations
+
 import io
 import threading
 from collections import OrderedDict
@@ -7,15 +9,17 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from leanpage.errors import InputError
 from leanpage.executors.host import FileHost
 from leanpage.executors.inputs import CHANGED, FileRef, stamp_of
 from leanpage.executors.protocol import Channel
-from leanpage.pipeline.reading import PageReader
 from leanpage.sources.opening import Content, explaining_read_errors, open_source
 from leanpage.sources.protocol import PagedFile, SourceFile
+
+if TYPE_CHECKING:
+    from leanpage.pipeline.reading import PageReader
 
 IDLE_FILES = 4
 # PDFium keeps every object that it has parsed until the file is closed.
@@ -42,6 +46,8 @@ class OpenFiles:
     @contextmanager
     def opened(self, ref: FileRef, channel: Channel) -> Iterator[OpenFile]:
         """Raises InputError."""
+        from leanpage.pipeline.reading import PageReader
+
         with self._lock:
             if ref.id not in self._files:
                 stack, content = ExitStack(), content_of(ref, channel)

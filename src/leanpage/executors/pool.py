@@ -83,6 +83,8 @@ class Pool:
                 self._hosts[host.id] = host
                 self._scheduler.add(QueuedTask(task, host, future, self._clock))
                 self._dispatch()
+                if len(self._workers) < self._scheduler.size:
+                    self._wake.set()
         return future
 
     def release(self, host: FileHost) -> None:

@@ -13,16 +13,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any, NoReturn
 
+from leanpage.executors import first_worker
 from leanpage.executors.messages import Connection, FromWorker, ToWorker, WorkerSetup
 from leanpage.executors.resources import default_workers, resident_bytes, spare_workers, usable_cores, usable_memory
-from leanpage.executors.worker import Worker
 from leanpage.runtime.loading import is_loaded
 
 _PR_SET_PDEATHSIG = 1
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _GRACE_SECONDS = 30.0
-# Pages keep the cores busy. Further threads inside NumPy and OpenCV would only spin.
-_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
 # -P keeps the working folder, which holds the user's files, off the path of imports.
 _COMMAND = ("-P", "-c", "from leanpage.executors.processes import started; started()")
 
@@ -48,15 +46,15 @@ class Processes:
     def fork(self, count: int) -> list[Connection]:
         # macOS's libraries and OpenVINO do not survive a fork, and no library survives another thread's lock.
         is_safe = sys.platform == "linux" and threading.active_count() == 1 and not is_loaded()
-        forked: list[_Process] = []
-        for _ in range(count if is_safe else 0):
-            forked.append(self._fork(forked))
-        return list(forked)
+        forked = first_worker.claim()
+        while is_safe and len(forked) < count:
+            forked.append(first_worker.fork_worker(tuple(end for _, *ends in forked for end in ends)))
+        return [self._forked(*one) for one in forked]
 
     def start(self) -> Connection:
         import subprocess
 
-        variables = _ONE_THREAD | dict(os.environ) | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+        variables = first_worker.ONE_THREAD | dict(os.environ) | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
         command = [sys.executable, *_COMMAND, str(os.getpid())]
         child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=variables)
         assert child.stdin and child.stdout
@@ -65,20 +63,14 @@ class Processes:
     def close(self) -> None:
         pass
 
-    def _fork(self, others: "list[_Process]") -> "_Process":
-        (orders, to_worker), (from_worker, results), parent = os.pipe(), os.pipe(), os.getpid()
-        if not (pid := os.fork()):
-            for descriptor in (to_worker, from_worker, *(end for other in others for end in other.descriptors())):
-                os.close(descriptor)
-            _work(parent, os.fdopen(orders, "rb"), os.fdopen(results, "wb"), self._setup)
-        os.close(orders)
-        os.close(results)
+    def _forked(self, pid: int, from_worker: int, to_worker: int) -> Connection:
         return _Process(
             pid,
             os.fdopen(from_worker, "rb"),
             os.fdopen(to_worker, "wb"),
             lambda: os.kill(pid, signal.SIGKILL),
             lambda: os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]),
+            self._setup,
         )
 
 
@@ -90,15 +82,12 @@ class _Process:
         outgoing: IO[bytes],
         kill: Callable[[], None],
         wait: Callable[[], int],
-        setup: WorkerSetup | None = None,
+        setup: WorkerSetup,
     ) -> None:
         self._pid, self._incoming, self._outgoing, self._kill, self._wait = pid, incoming, outgoing, kill, wait
-        self._setup = setup  # for a worker that has not inherited it
+        self._setup: WorkerSetup | None = setup  # until it is sent
         self._status: int | None = None
         self._lock = threading.Lock()  # once it is reaped, its id may be another's
-
-    def descriptors(self) -> tuple[int, int]:
-        return self._incoming.fileno(), self._outgoing.fileno()
 
     def send(self, message: ToWorker) -> None:
         _write(self._outgoing, message)
@@ -142,10 +131,10 @@ class _Process:
 def started() -> NoReturn:
     """Where a worker begins that was not forked."""
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    _work(int(sys.argv[1]), incoming, outgoing, None)
+    work(int(sys.argv[1]), incoming, outgoing)
 
 
-def _work(parent: int, incoming: IO[bytes], outgoing: IO[bytes], setup: WorkerSetup | None) -> NoReturn:
+def work(parent: int, incoming: IO[bytes], outgoing: IO[bytes]) -> NoReturn:
     status, sending = 1, threading.Lock()
 
     def send(message: FromWorker) -> None:
@@ -160,8 +149,11 @@ def _work(parent: int, incoming: IO[bytes], outgoing: IO[bytes], setup: WorkerSe
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         logging.getLogger().addHandler(logging.NullHandler())  # libraries warn of odd files in their own words
         _keep_freed_memory()
-        ready: WorkerSetup = setup or _read(incoming)
-        Worker(ready, send).serve(lambda: _read(incoming), _end_with(parent, ready.timeout))
+        from leanpage.executors.worker import Worker, import_readers
+
+        import_readers()
+        setup: WorkerSetup = _read(incoming)
+        Worker(setup, send).serve(lambda: _read(incoming), _end_with(parent, setup.timeout))
         status = 0
     except EOFError:
         pass

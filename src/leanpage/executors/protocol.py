@@ -33,7 +33,7 @@ class Workload:
     """What a pool is to expect."""
 
     files: int = 1
-    pages: int = 1  # a guess, by which the first workers are started
+    pages: int = 1  # that there are at least, for which workers are started at once
     may_fork: bool = False  # the pool is made in the main thread of a process that is leanpage's own
     isolates_files: bool = False  # they come from different people
 

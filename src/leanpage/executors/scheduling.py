@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from leanpage.executors.host import FileHost
 from leanpage.executors.protocol import Task
 
-QUEUEING_SECONDS = 0.3  # tasks wait this long before another worker is started for them
+QUEUEING_SECONDS = 0.3  # tasks wait this long before another worker is started for them, unless they are many
 
 
 @dataclass(slots=True, eq=False)
@@ -81,7 +81,7 @@ class Scheduler:
     def workers_wanted(self, workers: Sequence[WorkerLoad], now: float, drained_at: float) -> int:
         """`drained_at` is when no task last had to queue."""
         starting = sum(not worker.is_ready for worker in workers)
-        is_overdue = now - drained_at > QUEUEING_SECONDS or not workers
+        is_overdue = now - drained_at > QUEUEING_SECONDS or self.queued > self.size or not workers
         usual = min(self.size - len(workers), self.queued - starting) if is_overdue else 0
         starved = sum(now - self.queues[host][0].queued_at > QUEUEING_SECONDS for host in self._starved(workers))
         return max(usual, min(self.size + self._spare - len(workers), starved - starting), 0)

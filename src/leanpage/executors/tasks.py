@@ -1,4 +1,7 @@
-"""What workers do for a file: open it, read or price each page, assemble the pages, and find fields."""
+"""What workers do for a file: open it, read or price each page, assemble the pages, and find fields.
+
+The caller only names these tasks, so the code that does their work is imported where it is used.
+"""
 
 from __future__ import annotations
 
@@ -16,11 +19,7 @@ from leanpage.executors.outputs import Assembly, Output
 from leanpage.executors.packing import IN_MEMORY, spooled
 from leanpage.executors.protocol import Channel, R
 from leanpage.executors.stores import SavedPage
-from leanpage.layout.document import Buffer
-from leanpage.layout.draft import PageDraft
-from leanpage.pipeline.page import SecondReading, convert_page
-from leanpage.pipeline.pictures import PagePictures
-from leanpage.pipeline.whole_file import FileInfo, finished_pages, info_of
+from leanpage.pipeline.whole_file import FileInfo, info_of
 from leanpage.sources.opening import paged
 from leanpage.sources.protocol import LARGE_PIXELS, FlowingFile
 
@@ -28,10 +27,13 @@ if TYPE_CHECKING:
     from leanpage.extraction.pipeline import CheapReading, FoundFields
     from leanpage.extraction.schema import Schema
     from leanpage.extraction.settings import FieldSettings
+    from leanpage.layout.document import Buffer
+    from leanpage.layout.draft import PageDraft
     from leanpage.pipeline.model_reader import Forecasts
-    from leanpage.vlm.meter import Place
+    from leanpage.pipeline.page import SecondReading
+    from leanpage.pipeline.pictures import PagePictures
     from leanpage.vlm.profiles.profile import Profile
-    from leanpage.vlm.questions import Forecast
+    from leanpage.vlm.questions import Forecast, Place
 
 PAGES_A_TIMEOUT = 100  # that are assembled in the time that one page may take to read
 CHARACTERS_A_PAGE = 1000  # of a flowing file, when it is searched for fields
@@ -111,6 +113,8 @@ class Assemble(Generic[R]):
             return self.output.make(Assembly(document, pages, shown, self.file.options, model, context.channel))
 
     def _finished(self, context: TaskContext) -> tuple[DocumentData, Iterable[Page]]:
+        from leanpage.pipeline.finishing import finished_pages
+
         info, needs = self.info, self.output.requirements
         drafts = _SavedDrafts(context.channel, self.first, len(info.numbers))
         spools = needs.spools and len(drafts) > IN_MEMORY
@@ -167,12 +171,16 @@ class ForecastFields(_FieldsTask):
 
 
 def pictures_of(file: FileRef, context: TaskContext) -> PagePictures:
+    from leanpage.pipeline.pictures import PagePictures
+
     return PagePictures(lambda: content_of(file, context.channel), file.name, file.open_options)
 
 
 def _read(
     file: FileRef, number: int, context: TaskContext, second: SecondReading | None, with_lines: bool
 ) -> SavedPage:
+    from leanpage.pipeline.page import convert_page
+
     with context.files.opened(file, context.channel) as opened:
         if isinstance(opened.file, FlowingFile):
             from leanpage.pipeline.flowing_page import convert_flowing_page

@@ -33,7 +33,13 @@ from leanpage.executors.protocol import P, R
 from leanpage.runtime.loading import limit_threads
 
 LONGEST_BEAT_SECONDS = 5.0
+_READERS = ("executors.tasks", "sources.pdf.file", "pipeline.page", "pipeline.finishing")
 _MOST_TASKS = 1024  # the pool sends far fewer, and a thread starts only when none is idle
+
+
+def import_readers(with_model: bool = False) -> None:
+    for name in (*_READERS, *["pipeline.model_reader"] * with_model):
+        import_module(f"leanpage.{name}")
 
 
 class Worker:
@@ -45,7 +51,7 @@ class Worker:
 
     def serve(self, receive: Callable[[], ToWorker], on_beat: Callable[[], None]) -> None:
         """Returns when `receive` raises EOFError."""
-        import_module("leanpage.executors.tasks")  # before it says that it is ready, and the clock runs
+        import_readers(self._setup.with_model)  # before it says that it is ready, and the clock runs
         gc.freeze()
         gc.set_threshold(50_000)  # a page makes many small objects, and hardly a cycle
         threads, queue = ThreadPoolExecutor(_MOST_TASKS, "task"), ThreadPoolExecutor(1, "queue")

@@ -7,10 +7,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from leanpage.document.model import Kind
 from leanpage.document.text import folded, shared_runs
-from leanpage.vlm.meter import Place
 from leanpage.vlm.model import Model
 from leanpage.vlm.profiles.profile import Piece, Profile, Task
-from leanpage.vlm.questions import Brief, Forecast, Form, Question, Reply, forecast
+from leanpage.vlm.questions import Brief, Forecast, Form, Place, Question, Reply, forecast
 
 LINES = (
     "Invoice 4711 is due in March. Please pay the whole amount to the",

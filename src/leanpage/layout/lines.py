@@ -33,7 +33,7 @@ class Style(NamedTuple):
 
 def style_of(words: Iterable[Word]) -> Style:
     """The size and font of most characters. Bold, italic and monospace need nearly all of them."""
-    counts: Counter[tuple[float, str, Color]] = Counter()
+    counts: defaultdict[tuple[float, str, Color], int] = defaultdict(int)
     total = bold = italic = monospace = measured = 0
     all_monospace = True  # a line of code may hold nothing but a brace
     for word in words:
@@ -87,10 +87,16 @@ class Fragment:
 
     def __init__(self, words: list[Word]) -> None:
         self.words = words
-        main = max(words, key=lambda word: len(word.text))
+        main = words[0]
+        right = main.box.right
+        for word in words:  # one plain loop, since a page makes hundreds of these
+            if len(word.text) > len(main.text):
+                main = word
+            if word.box.right > right:
+                right = word.box.right
         self.size, self.baseline = main.size, main.baseline
         # Subscripts and tall symbols are left out of the height, so that lines do not overlap.
-        self.box = Box(words[0].box.left, main.box.top, max(word.box.right for word in words), main.box.bottom)
+        self.box = Box(words[0].box.left, main.box.top, right, main.box.bottom)
         if len(words) == 1 and (formula := main.formula) and formula.box.height > 1.8 * main.size:  # a display
             self.box = self.box._replace(top=formula.box.top, bottom=formula.box.bottom)
 
@@ -212,7 +218,8 @@ def _chains(words: Sequence[Word], em: float) -> list[list[Word]]:
                 _, end_top, end_right, end_bottom = ends[number]
                 if end_right < farthest or end_bottom < top or end_top > bottom:
                     continue
-                smaller, larger = sorted((size, end_bottom - end_top))
+                other = end_bottom - end_top
+                smaller, larger = (size, other) if size < other else (other, size)
                 if left - end_right <= WORD_SPACE * smaller and larger < 2.3 * smaller:
                     share = (min(bottom, end_bottom) - max(top, end_top)) / smaller
                     if share > best_share:

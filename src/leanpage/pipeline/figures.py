@@ -2,7 +2,6 @@
 
 import math
 
-import cv2
 import numpy as np
 
 from leanpage.document.geometry import Box
@@ -27,6 +26,8 @@ def cut_figure(page: SourcePage, reading: PageReading, box: Box) -> Image:
 
 
 def packed(pixels: Pixels) -> Image:
+    import cv2
+
     pixels = np.ascontiguousarray(pixels)
     rows = pixels[:: max(1, len(pixels) // 32), :, 1]
     lossless = max(pixels.shape) > MAX_JPEG_SIDE or rows.shape[1] < 2 or np.mean(rows[:, 1:] == rows[:, :-1]) > FLAT

@@ -1,17 +1,23 @@
 """Checks doubtful fonts and words of a text layer against what the page shows."""
 
+from __future__ import annotations
+
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
-from leanpage.document.content import Origin, Word
+from leanpage.document.content import Glyph, Origin, Word
 from leanpage.document.geometry import Box
 from leanpage.document.text import similarity
-from leanpage.ocr.reader import Ocr
 from leanpage.pipeline import spelling, trust
 from leanpage.sources.pdf.fonts import is_pictorial
 from leanpage.sources.pdf.words import LayerWord
 from leanpage.sources.protocol import SourcePage
+
+if TYPE_CHECKING:
+    from leanpage.ocr.reader import Ocr
 
 SAMPLES, SAMPLE_WORDS = 3, 8
 SAMPLE_EM = 32  # pixels
@@ -25,7 +31,7 @@ class CheckedText:
     partly_garbled: bool = False  # some trusted text has holes that OCR cannot fill
 
 
-def check_fonts(page: SourcePage, ocr: Ocr) -> CheckedText:
+def check_fonts(page: SourcePage, ocr: Callable[[], Ocr]) -> CheckedText:
     by_font: defaultdict[str, list[LayerWord]] = defaultdict(list)
     for entry in page.layer.visible:
         by_font[entry.word.font.name].append(entry)
@@ -41,7 +47,7 @@ def check_fonts(page: SourcePage, ocr: Ocr) -> CheckedText:
             trusted |= {word: word for word in words}
         elif spelling.is_misspelt([word.text for word in words]):
             checked.garbled += words
-        elif not trust.font_suspicion(words, sum(entry.unmapped for entry in entries)):
+        elif not trust.font_suspicion(words, sum(entry.unmapped for entry in entries)) or _has_its_shapes(words, page):
             trusted |= _repaired(words, page, ocr)
         elif (verdict := _shows_its_text(words, page, ocr)) is False:
             checked.garbled += words
@@ -54,7 +60,18 @@ def check_fonts(page: SourcePage, ocr: Ocr) -> CheckedText:
     return checked
 
 
-def _shows_its_text(words: list[Word], page: SourcePage, ocr: Ocr) -> bool | None:
+def _has_its_shapes(words: list[Word], page: SourcePage) -> bool:
+    """Code and abbreviations look like no language either. This clears their fonts without OCR."""
+    if not trust.is_plain_latin("".join(word.text for word in words)):
+        return False
+    glyphs: dict[str, Glyph] = {}
+    for word in words:
+        if not word.turns and not glyphs.keys() >= set(word.text):
+            glyphs |= {glyph.text: glyph for glyph in page.glyphs(word) if glyph.font.name == word.font.name}
+    return trust.heights_fit(list(glyphs.values()))
+
+
+def _shows_its_text(words: list[Word], page: SourcePage, ocr: Callable[[], Ocr]) -> bool | None:
     """None if OCR can read neither the sample nor the script that the layer states."""
     runs = [[words[0]]]
     for before, word in pairwise(words):
@@ -74,10 +91,10 @@ def _shows_its_text(words: list[Word], page: SourcePage, ocr: Ocr) -> bool | Non
     # In a script that it lacks, OCR may be sure of a few signs or zeros.
     sure = sum(confidence for _, confidence in readings) > 0.9 * len(readings)
     legible = sure and 2 * sum(map(str.isalpha, seen)) > len(stated)
-    return False if legible or ocr.knows(stated) else None
+    return False if legible or ocr().knows(stated) else None
 
 
-def _repaired(words: list[Word], page: SourcePage, ocr: Ocr) -> dict[Word, Word]:
+def _repaired(words: list[Word], page: SourcePage, ocr: Callable[[], Ocr]) -> dict[Word, Word]:
     """A sound font may still lack the meaning of a few glyphs, mostly ligatures: read those words again."""
     holed = [
         word
@@ -96,10 +113,10 @@ def _repaired(words: list[Word], page: SourcePage, ocr: Ocr) -> dict[Word, Word]
     return {word: repairs.get(word, word) for word in words}
 
 
-def _read_again(runs: list[list[Word]], page: SourcePage, ocr: Ocr) -> list[tuple[str, float]]:
+def _read_again(runs: list[list[Word]], page: SourcePage, ocr: Callable[[], Ocr]) -> list[tuple[str, float]]:
     strips = []
     for run in runs:
         size = max(word.size for word in run)
         area = Box.around(word.box for word in run).grown(0.15 * size, 0.2 * size)
         strips.append(page.render(area, min(SAMPLE_EM / size, 4000 / area.width)))
-    return ocr.read_strips(strips)
+    return ocr().read_strips(strips) if strips else []

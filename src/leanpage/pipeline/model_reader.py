@@ -1,19 +1,22 @@
 """A page's second reading, by a model; or the forecast of what that would take."""
 
+from __future__ import annotations
+
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from leanpage.errors import ModelError
 from leanpage.layout.draft import Draft
-from leanpage.pipeline.regions.asking import may_ask_twice, question_for, regions_of, with_regions_read
 from leanpage.pipeline.regions.open_page import OpenPage
-from leanpage.pipeline.regions.routing import ModelRegion, declined
+from leanpage.pipeline.regions.routing import ModelRegion, declined, route
 from leanpage.pipeline.regions.whole_page import is_beyond_regions, page_forecast, read_whole
 from leanpage.vlm.counting import own_count
-from leanpage.vlm.meter import Place
-from leanpage.vlm.model import ModelClient
 from leanpage.vlm.profiles.profile import Profile
-from leanpage.vlm.questions import Forecast, forecast
+from leanpage.vlm.questions import Forecast, Place, forecast
+
+if TYPE_CHECKING:
+    from leanpage.vlm.model import ModelClient
 
 
 class ModelReader:
@@ -28,7 +31,17 @@ class ModelReader:
         with suppress(ModelError):  # with no server to say what it has, there is no saving to speak of
             is_whole = is_whole or is_beyond_regions(page, self._model.profile())
             self.baselines.append((place, page_forecast(page, self._model.profile(), is_sent=is_whole)))
-        return (read_whole if is_whole else with_regions_read)(page, self._model, place)
+        if is_whole:
+            return read_whole(page, self._model, place)
+        if not (regions := regions_of(page)):
+            return page.drafts
+        from leanpage.pipeline.regions.asking import with_regions_read
+
+        return with_regions_read(page, regions, self._model, place)
+
+
+def regions_of(page: OpenPage) -> list[ModelRegion]:
+    return route(page.drafts, page.reading.handwritten, page.min_quality)
 
 
 @dataclass(slots=True)
@@ -45,6 +58,8 @@ class Forecaster:
         self._profile, self._mode, self.forecasts = profile, mode, Forecasts()
 
     def __call__(self, page: OpenPage) -> list[Draft]:
+        from leanpage.pipeline.regions.asking import may_ask_twice, question_for
+
         profile = self._profile
 
         def asked(region: ModelRegion, roomy: bool) -> Forecast:

@@ -1,11 +1,15 @@
 """Reads one page with the cheapest reader that can be trusted, region by region."""
 
+from __future__ import annotations
+
 import hashlib
 import math
 import threading
 from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from leanpage.document.content import Origin, PageContent, Word
 from leanpage.document.geometry import Affine, Box
@@ -13,16 +17,16 @@ from leanpage.document.model import TextLayer
 from leanpage.document.pixels import Pixels
 from leanpage.document.spatial import BoxIndex
 from leanpage.languages.scripts import LATIN, MARKED_LATIN, script_of
-from leanpage.ocr.detection import letter_height
-from leanpage.ocr.reader import Ocr, Scan, View
 from leanpage.ocr.tesseract_packs import accents_remark
 from leanpage.options.groups import ReadingOptions
 from leanpage.pipeline import trust
-from leanpage.pipeline.flat_page import FlatPage
 from leanpage.pipeline.fonts import check_fonts
-from leanpage.pipeline.hidden_layer import better_of_both
 from leanpage.pipeline.trust import Region
 from leanpage.sources.protocol import MOST_RENDERED_PIXELS, SCAN_SCALE, SourcePage
+
+if TYPE_CHECKING:
+    from leanpage.ocr.reader import Ocr, Scan, View
+    from leanpage.pipeline.flat_page import FlatPage
 
 MIN_SCALE, PICTURE_SCALE, DRAWN_SCALE = 1.6, 2.4, 2.6  # pixels per point
 DETECTION_SCALE = 1.25  # pixels per point, for the first look at a region
@@ -62,14 +66,22 @@ class PageReader:
 
     def __init__(self, options: ReadingOptions) -> None:
         self.options = options
-        self._ocr = Ocr(options.ocr_backend, options.lang, options.models_dir)
         self._scans: OrderedDict[bytes, Scan] = OrderedDict()
         self._lock = threading.Lock()
+
+    @cached_property
+    def _ocr(self) -> Ocr:
+        """Most pages need neither it nor OpenCV, which take longer to import than such a page takes to read."""
+        from leanpage.ocr.reader import Ocr
+
+        return Ocr(self.options.ocr_backend, self.options.lang, self.options.models_dir)
 
     def read(self, page: SourcePage) -> PageReading:
         return self._read_pixels(page) if page.is_only_pixels else self._read_layered(page)
 
     def _read_pixels(self, page: SourcePage) -> PageReading:
+        from leanpage.ocr.detection import letter_height
+
         for scale in page.pixel_scales:
             pixels = page.render(page.box, scale)
             if scale == page.pixel_scales[-1] or letter_height(pixels) >= SHARP_LETTER_HEIGHT:
@@ -77,6 +89,8 @@ class PageReader:
         return self._read_view(page, self._ocr.view(pixels), scale)
 
     def _read_view(self, page: SourcePage, view: View, scale: float) -> PageReading:
+        from leanpage.pipeline.flat_page import FlatPage
+
         scan = self._ocr.read(view.pixels, Origin.SCAN, lines=view.lines)
         scan = self._ocr.as_print(scan, view.pixels, is_creased=bool(view.flat))
         to_page = Affine.scaling(1 / scale)
@@ -84,7 +98,7 @@ class PageReader:
         content.graphics.add(scan.graphics, to_page)
         content.fold = scan.fold and scan.fold / scale
         reading = PageReading(content, Affine.scaling(scale).then(scan.to_page).then(to_page), scan.turns)
-        reading.languages = self._ocr.installed.languages
+        reading.languages = self.options.lang
         if view.watermark:  # layout sets it aside, as it does a typed one
             size, middle = content.width / 8, Box(*(content.box.center_x, content.box.center_y) * 2)
             box = middle.grown(content.width / 3, content.height / 3)
@@ -94,12 +108,12 @@ class PageReader:
         return reading
 
     def _read_layered(self, page: SourcePage) -> PageReading:
-        layer, checked = page.layer, check_fonts(page, self._ocr)
+        layer, checked = page.layer, check_fonts(page, lambda: self._ocr)
         typed = checked.trusted + _not_yet_printed(layer.fields, checked.trusted)
         pictures = trust.picture_regions([(image.box, image.pixels_per_point) for image in layer.images])
         graphics = replace(layer.graphics, pictures=[region.box for region in pictures])
         reading = PageReading(PageContent(page.box.width, page.box.height, list(typed), graphics))
-        reading.languages = self._ocr.installed.languages
+        reading.languages = self.options.lang
         stamps = [Region(box, Origin.PICTURE) for box in layer.stamps]
         regions = [
             *filter(trust.may_hold_text, (*pictures, *stamps)),
@@ -170,6 +184,8 @@ class PageReader:
         return confirmed
 
     def _with_hidden_layer(self, scan: Scan, hidden: list[Word]) -> tuple[list[Word], int]:
+        from leanpage.pipeline.hidden_layer import better_of_both
+
         if kept := _instead_of_unread(scan, hidden, "the hidden text was kept unchecked"):
             return [replace(word, origin=Origin.UNCHECKED_LAYER) for word in kept], len(hidden)
         stated = "".join(word.text for word in hidden)

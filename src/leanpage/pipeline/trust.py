@@ -1,8 +1,9 @@
 """Which reader a part of a page can be trusted to. Pure policy, which `reading` and `fonts` carry out.
 
 - Visible text in a sound font is used as it is. Form fields and typed notes become words in their place.
-- Of a font with unmapped glyphs, unlikely letter frequencies or stray signs, OCR reads three samples. If it disagrees,
-  or the font's words break their script's spelling, the font's regions go to OCR. So does a word with a lost glyph.
+- Of a font with unmapped glyphs, unlikely letter frequencies or stray signs, OCR reads three samples, unless the
+  heights of its glyphs bear their letters out. If OCR disagrees, or the font's words break their script's spelling, the
+  font's regions go to OCR. So does a word with a lost glyph.
 - Text that is covered, clipped or coloured like its ground is hidden if drawing it changes no pixel. It is kept word by
   word where OCR sees the same, and else dropped with a note. Over a scan in a script that no recogniser has, it is
   kept, and the page is degraded.
@@ -16,9 +17,10 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import median
 from string import ascii_lowercase
 
-from leanpage.document.content import Graphics, Origin, Word
+from leanpage.document.content import Glyph, Graphics, Origin, Word
 from leanpage.document.geometry import Box
 from leanpage.document.spatial import clusters, touching_groups
 from leanpage.document.text import similarity
@@ -29,6 +31,14 @@ COMMON_LETTERS, MIN_COMMON_SHARE = frozenset("etaoinsrl"), 0.5
 MIN_LETTERS = 10
 MAX_ODD_WORDS = 0.3
 MIN_AGREEMENT = 0.6
+# Whether a character's ink rises above the small letters, and whether it hangs below the line.
+SHAPES = {
+    **dict.fromkeys("acemnorsuvwxz", (False, False)),
+    **dict.fromkeys("bdhkl0123456789ABCDEFGHIKLMNOPRSTUVWXYZ", (True, False)),
+    **dict.fromkeys("gpqy", (False, True)),
+}
+SHAPE_STEP = 0.08  # ems, by which a tall letter is higher than any small one, and a hanging one lower
+MIN_SHAPES = 7  # different characters; a wrong map gives each the right shape less than half of the time
 MIN_PICTURE_WIDTH, MIN_PICTURE_HEIGHT = 24.0, 8.0  # points; no word fits in less
 MIN_OUTLINE_SEGMENTS, MIN_LETTER_SEGMENTS = 120, 15
 MAX_REGIONS = 12  # more are read as one
@@ -90,6 +100,28 @@ def _has_stray_scripts(words: Sequence[Word]) -> bool:
         for char in ideographs
     )
     return len(ideographs) >= MIN_LETTERS and common < 0.6 * len(ideographs)
+
+
+def is_plain_latin(text: str) -> bool:
+    """Whether the heights of its glyphs can speak for it: a font may map its Latin letters alone rightly."""
+    others = sum(not char.isascii() and unicodedata.category(char) not in ("Pd", "Pi", "Pf") for char in text)
+    letters = sum(char.isascii() and char.isalnum() for char in text)
+    return not others and letters >= MIN_AGREEMENT * len(text)
+
+
+def heights_fit(glyphs: Sequence[Glyph]) -> bool:
+    """Whether each of these different characters is as high and as low as the letter that it is said to be."""
+    judged = [(glyph, *SHAPES[glyph.text]) for glyph in glyphs if glyph.text in SHAPES]
+    small = [glyph for glyph, is_tall, hangs in judged if not (is_tall or hangs)]
+    # Capitals and digits are all alike in this, so without both kinds one character could stand for another.
+    if len(judged) < MIN_SHAPES or not 0 < len(small) < len(judged):
+        return False
+    top = median((glyph.baseline - glyph.box.top) / glyph.size for glyph in small) + SHAPE_STEP
+    return all(
+        (glyph.baseline - glyph.box.top > top * glyph.size) == is_tall
+        and (glyph.box.bottom - glyph.baseline > SHAPE_STEP * glyph.size) == hangs
+        for glyph, is_tall, hangs in judged
+    )
 
 
 def agrees(stated: str, seen: str) -> bool:

@@ -1,16 +1,12 @@
-"""What is learnt of a file before its pages are read, and what is decided once they all are."""
+"""What is learnt of a file before its pages are read, and which of them are wanted."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
 from typing import TypeVar
 
 from leanpage.document.content import OutlineEntry
-from leanpage.document.model import Attachment, DocumentData, Mark, MarkStyle, Metadata, Page
+from leanpage.document.model import Attachment, DocumentData, Metadata
 from leanpage.errors import InputError
-from leanpage.layout.document import Buffer, Pages, finished
 from leanpage.options.values import PageSelection
-from leanpage.pipeline.block_languages import with_languages
 from leanpage.sources.opening import MAX_PAGES, paged
 from leanpage.sources.protocol import LARGE_PIXELS, FlowingFile, PagedFile, SourceFile
 
@@ -44,31 +40,6 @@ def info_of(file: SourceFile, selection: PageSelection | None) -> FileInfo:
         if (pixels := paged(file).most_pixels(number)) > LARGE_PIXELS:
             info.large_pages[number] = pixels
     return replace(info, metadata=file.metadata())
-
-
-def finished_pages(drafts: Pages, info: FileInfo, languages: Sequence[str] | None, buffer: Buffer) -> Iterator[Page]:
-    """It holds a page at a time. `languages` are those that the user named, or None if blocks need none."""
-    if info.saved_from is not None:
-        return (draft.page for draft in drafts)
-    pages = finished(drafts, info.outline, buffer) if info.is_paged else _flowing_pages(drafts, info.outline)
-    return pages if languages is None else with_languages(pages, languages, buffer)
-
-
-def _flowing_pages(drafts: Pages, outline: Sequence[OutlineEntry]) -> Iterator[Page]:
-    """Stated pages are finished as they are. Those of an attached PDF are finished together, as if it were alone."""
-    for at, (attachment, group) in enumerate(groupby(drafts, lambda draft: draft.page.attachment)):
-        run = list(group) if attachment else []
-        pages = finished(run, outline, list) if any(one.drafts for one in run) else (one.page for one in run or group)
-        for page in pages:
-            for block in page.blocks if attachment else ():
-                for text in (block, *(block.table.cells if block.table else ())):
-                    text.marks = tuple(_renamed(mark, at) for mark in text.marks)
-            yield page
-
-
-def _renamed(mark: Mark, attachment: int) -> Mark:
-    """Two attachments may each have a note 1."""
-    return replace(mark, url=f"{mark.url}-{attachment}") if mark.style is MarkStyle.FOOTNOTE else mark
 
 
 def with_chosen_pages(document: D, selection: PageSelection | None) -> D:

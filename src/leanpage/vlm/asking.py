@@ -10,8 +10,8 @@ from leanpage.vlm.cost import CachedAnswer, StoreError, key_of
 from leanpage.vlm.counting import own_count
 from leanpage.vlm.engines.protocol import Call, Finish, Request
 from leanpage.vlm.listeners import FormListener, Listener, ParsedAnswer
-from leanpage.vlm.meter import Place, total
-from leanpage.vlm.questions import Question, Reply, forecast
+from leanpage.vlm.meter import total
+from leanpage.vlm.questions import Place, Question, Reply, forecast
 
 
 def ask(

@@ -12,8 +12,8 @@ from leanpage.cancellation import Cancellation
 from leanpage.errors import LeanpageError, ModelError
 from leanpage.vlm.cost import BudgetExhaustedError, CachedAnswer, Exhausted, Origin, Spend, StoreError, Wait
 from leanpage.vlm.engines.protocol import Completion, Failure, Finish
-from leanpage.vlm.meter import Place, Tariff, Ticket
-from leanpage.vlm.questions import Forecast
+from leanpage.vlm.meter import Tariff, Ticket
+from leanpage.vlm.questions import Forecast, Place
 
 MAX_ATTEMPTS = 4
 BUDGET_PAUSE_SECONDS = 0.05  # while others' calls hold what is left

@@ -17,7 +17,7 @@ from leanpage.vlm import cost
 from leanpage.vlm.cost import Exhausted, Origin, PageRecord, Price, Reservation, Spend, StoreError, Wait
 from leanpage.vlm.engines.protocol import Completion, Finish
 from leanpage.vlm.overrun import Overrun
-from leanpage.vlm.questions import Forecast
+from leanpage.vlm.questions import Forecast, Place
 from leanpage.vlm.settings import ModelSettings
 
 SLOWEST_TOKENS_A_SECOND = 5  # with the time-out, this bounds a call that is priced by the hour
@@ -31,13 +31,6 @@ _COUNTS_MORE = (
 
 T = TypeVar("T")
 Watcher = Callable[[str, Spend, Spend, float], None]  # given each row's outcome, spend, saving and seconds
-
-
-@dataclass(frozen=True, slots=True)
-class Place:
-    file: str
-    page: int | None
-    language: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,12 +7,11 @@ from typing import Protocol
 
 from leanpage.cancellation import Cancellation
 from leanpage.vlm import backends
-from leanpage.vlm.asking import ask
 from leanpage.vlm.backends import Backend
 from leanpage.vlm.cost import PageRecord
-from leanpage.vlm.meter import Meter, Place
+from leanpage.vlm.meter import Meter
 from leanpage.vlm.profiles.profile import Profile
-from leanpage.vlm.questions import Forecast, Question, Reply
+from leanpage.vlm.questions import Forecast, Place, Question, Reply
 from leanpage.vlm.settings import ModelSettings
 
 
@@ -69,6 +68,8 @@ class Model:
 
     def ask(self, questions: Sequence[Question], place: Place) -> list[Reply]:
         """Raises ModelError, as `backend` does."""
+        from leanpage.vlm.asking import ask
+
         return ask(self.backend(), self.meter, questions, place, self.cancellation, self.cache_scope)
 
     def close(self) -> None:

@@ -29,6 +29,15 @@ class Form:
 
 
 @dataclass(frozen=True, slots=True)
+class Place:
+    """Which a call is about, for the ledger."""
+
+    file: str
+    page: int | None
+    language: str
+
+
+@dataclass(frozen=True, slots=True)
 class Brief:
     """A question without its pixels, which is all that its price depends on."""
 

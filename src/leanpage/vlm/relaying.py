@@ -14,10 +14,10 @@ from leanpage.vlm.engines.protocol import Completion, Failure, Finish
 from leanpage.vlm.engines.served import Relay, ServedModel
 from leanpage.vlm.listeners import cleaning_for
 from leanpage.vlm.media import MediaFile, Prepared, prepared
-from leanpage.vlm.meter import Place, total
+from leanpage.vlm.meter import total
 from leanpage.vlm.model import Model
 from leanpage.vlm.profiles.profile import SPARE_PROMPT_TOKENS
-from leanpage.vlm.questions import Forecast
+from leanpage.vlm.questions import Forecast, Place
 from leanpage.vlm.transcript import Transcript, is_refusal
 
 STEPS = ("downscale", "cache", "guard", "clean")  # that a client may skip

@@ -16,9 +16,8 @@ from leanpage.extraction.served.question import asked_part, brief_for
 from leanpage.extraction.served.weighing import kept_empty, weighed
 from leanpage.languages import language_of
 from leanpage.pipeline.pictures import PagePictures
-from leanpage.vlm.meter import Place
 from leanpage.vlm.model import ModelClient
-from leanpage.vlm.questions import Question, Reply
+from leanpage.vlm.questions import Place, Question, Reply
 
 
 class FieldQuery:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from leanpage.document.geometry import Box
 from leanpage.document.model import Kind, MarkStyle
+from leanpage.document.percentiles import percentile
 from leanpage.layout.draft import Draft, Regions
 from leanpage.layout.lines import Style, body_style
 from leanpage.layout.network import Graph, in_sequence
@@ -140,7 +141,7 @@ def _on_page(boxes: Floats, lengths: NDArray[np.int_], width: float, height: flo
     above, below = bottom < middle[:, None], top > middle[:, None]  # [block, other]
     areas = (right - left) * (bottom - top)
     # The frame that most of the text keeps to.
-    main = lengths >= np.percentile(lengths, 60)
+    main = lengths >= percentile(lengths, 60)
     start, end = left[main].min(), right[main].max()
     span = max(end - start, 1)
     return [

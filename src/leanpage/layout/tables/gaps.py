@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leanpage.document.content import Word
+from leanpage.document.percentiles import percentile
 from leanpage.document.text import starts_caseless
 from leanpage.layout.lines import Fragment
 from leanpage.layout.network import Graph, in_sequence, network
@@ -45,7 +46,7 @@ def gap_graph(lines: Sequence[Sequence[Word]], vertical: Sequence[Rule], em: flo
     line, after = numbers[before], before + 1
     left, _, right, bottom = np.array([word.box for word in words], float).T / em
     gaps = left[after] - right[before]
-    space = max(float(np.percentile(gaps[gaps < 0.7], 40)), 0.15) if np.any(gaps < 0.7) else 0.3
+    space = max(percentile(gaps[gaps < 0.7], 40), 0.15) if np.any(gaps < 0.7) else 0.3
     narrowest, widest = np.full(len(lines), np.inf), np.zeros(len(lines))
     np.minimum.at(narrowest, line, gaps)
     np.maximum.at(widest, line, gaps)

@@ -81,7 +81,7 @@ def white_borders(rows: Sequence[Row], em: float, ruled: Sequence[float] = ()) -
     starts, ends, is_telling = np.array(gaps).T  # one gap is enough in a heading, or in a row of many cells
     # A line with one phrase may be a title or a section's label, which crosses columns freely.
     spans = np.array([(a.box.left, a.box.right, 1 if len(row) > 1 or ruled else 0.4) for row in rows for a in row])
-    edges = np.unique(spans[:, :2])
+    edges = np.array(sorted(set(spans[:, :2].ravel().tolist())))
     places, widths = (edges[1:] + edges[:-1]) / 2, np.diff(edges)
     cuts = _coverage(places, *spans.T)
     borders: list[float] = []

@@ -1,6 +1,9 @@
 """`--mode auto`: asks a model about each region that routing picks."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from leanpage.document.model import Usage
 from leanpage.errors import ModelError
@@ -8,21 +11,19 @@ from leanpage.layout.draft import Draft
 from leanpage.pipeline.regions.answers import Outcome, checked, guess_for, with_outcomes
 from leanpage.pipeline.regions.crops import around_ink, padded
 from leanpage.pipeline.regions.open_page import OpenPage
-from leanpage.pipeline.regions.routing import ModelRegion, declined, route
+from leanpage.pipeline.regions.routing import ModelRegion, declined
 from leanpage.vlm.likeness import Reference
 from leanpage.vlm.listeners import CUT_OFF, LOOPED
-from leanpage.vlm.meter import Place
-from leanpage.vlm.model import ModelClient
 from leanpage.vlm.profiles.profile import Profile, Task
 from leanpage.vlm.questions import Brief, Question
+
+if TYPE_CHECKING:
+    from leanpage.vlm.model import ModelClient
+    from leanpage.vlm.questions import Place
 
 AT_ONCE = 16  # regions; bounds the pictures held in memory
 FORMULA_SLACK, FORMULA_MARGIN = 0.08, 0.3  # ems: for ink that overhangs its glyph's box; of clean paper
 SCANNED_FORMULA_GROWTH = 1.9  # OCR gives no markup to size the LaTeX by, and misses signs
-
-
-def regions_of(page: OpenPage) -> list[ModelRegion]:
-    return route(page.drafts, page.reading.handwritten, page.min_quality)
 
 
 def may_ask_twice(region: ModelRegion) -> bool:
@@ -30,10 +31,10 @@ def may_ask_twice(region: ModelRegion) -> bool:
     return region.is_scanned
 
 
-def with_regions_read(page: OpenPage, model: ModelClient, place: Place) -> list[Draft]:
-    outcomes = [Outcome(region) for region in regions_of(page)]
+def with_regions_read(page: OpenPage, regions: Sequence[ModelRegion], model: ModelClient, place: Place) -> list[Draft]:
+    outcomes = [Outcome(region) for region in regions]
     try:
-        profile = model.profile() if outcomes else None
+        profile = model.profile()
     except ModelError as error:
         profile = None
         for outcome in outcomes:

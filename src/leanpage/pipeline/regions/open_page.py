@@ -7,7 +7,6 @@ from leanpage.document.pixels import Pixels
 from leanpage.languages import language_of
 from leanpage.layout.draft import Draft
 from leanpage.pipeline.reading import PageReading
-from leanpage.pipeline.regions.crops import crop
 from leanpage.pipeline.regions.other_scripts import with_stand_ins
 from leanpage.sources.protocol import SourcePage
 
@@ -27,6 +26,8 @@ class OpenPage:
         return self.reading.content.box
 
     def picture(self, box: Box, scale: float) -> Pixels:
+        from leanpage.pipeline.regions.crops import crop
+
         return crop(self.source, self.reading.to_content, box, scale)
 
     def language(self) -> str:

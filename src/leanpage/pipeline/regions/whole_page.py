@@ -1,9 +1,12 @@
 """`--mode full`: the model reads the whole page, as its makers intend. The cheap reading checks it, and stands in."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
 from leanpage.document.geometry import Box
 from leanpage.document.model import Block, Kind, Reader, Usage
@@ -15,13 +18,13 @@ from leanpage.pipeline.quality import missed_share, quality_of
 from leanpage.pipeline.regions.checking import unknown_numbers
 from leanpage.pipeline.regions.open_page import OpenPage
 from leanpage.pipeline.regions.other_scripts import script_among, troubled_script, with_stand_ins
-from leanpage.vlm.cost.prices import from_units, to_units
 from leanpage.vlm.counting import own_count
 from leanpage.vlm.likeness import Reference, left_out
-from leanpage.vlm.meter import Place
-from leanpage.vlm.model import ModelClient
 from leanpage.vlm.profiles.profile import Piece, Profile, Task
-from leanpage.vlm.questions import Brief, Forecast, Question, Reply, forecast
+from leanpage.vlm.questions import Brief, Forecast, Place, Question, Reply, forecast
+
+if TYPE_CHECKING:
+    from leanpage.vlm.model import ModelClient
 
 REASON = "the whole page was sent"
 MAX_MISSED = 0.15  # of a page's words
@@ -125,6 +128,8 @@ def _share_out(usage: Usage, blocks: Sequence[Block]) -> None:
     def shares(whole: int) -> list[int]:
         most = [whole * length // total for length in lengths[:-1]]
         return [*most, whole - sum(most)]
+
+    from leanpage.vlm.cost.prices import from_units, to_units
 
     amounts = usage.input_tokens, usage.output_tokens, to_units(Decimal(str(usage.cost))), usage.cached_tokens or 0
     for block, read, written, units, cached in zip(blocks, *map(shares, amounts), strict=True):

@@ -63,7 +63,7 @@ class Characters:
     def boxes_in(self, frame: Affine) -> NDArray[np.float64]:
         xs, ys = self.boxes[:, 0::2], self.boxes[:, 1::2]
         xs, ys = frame.a * xs + frame.c * ys + frame.e, frame.b * xs + frame.d * ys + frame.f
-        return np.stack([xs.min(axis=1), ys.min(axis=1), xs.max(axis=1), ys.max(axis=1)], axis=1)
+        return np.stack([np.minimum(*xs.T), np.minimum(*ys.T), np.maximum(*xs.T), np.maximum(*ys.T)], axis=1)
 
 
 def read_characters(text_page: int, count: int) -> Characters:

@@ -23,13 +23,11 @@ from leanpage.sources.pdf import native, tags
 from leanpage.sources.pdf.annotations import Annotations, read_annotations
 from leanpage.sources.pdf.attachments import invoice_attachments
 from leanpage.sources.pdf.characters import Characters, read_characters
-from leanpage.sources.pdf.clusters import clusters_of
 from leanpage.sources.pdf.damage import PICTURE, DamageFinder
 from leanpage.sources.pdf.glyphs import GlyphReader
 from leanpage.sources.pdf.graphics import PageArtwork, read_artwork
 from leanpage.sources.pdf.line_ends import note_line_ends
 from leanpage.sources.pdf.overprints import repeats_in_line, without_overprints
-from leanpage.sources.pdf.shaped import shaped_words
 from leanpage.sources.pdf.signs import correct_signs
 from leanpage.sources.pdf.spans import SHAPED, TextObjects, take_text_objects
 from leanpage.sources.pdf.strikes import struck_characters
@@ -88,21 +86,19 @@ class PdfPage(SourcePage):
     def render(self, area: Box, scale: float) -> Pixels:
         """Draw part of the page, with its form fields, at `scale` pixels per point."""
         width, height = max(1, math.ceil(area.width * scale)), max(1, math.ceil(area.height * scale))
-        pixels = np.full((height, width, 4), 255, np.uint8)
+        pixels = np.full((height, width, 3), 255, np.uint8)
         place = (round(-area.left * scale), round(-area.top * scale))
         size = (round(self.box.width * scale), round(self.box.height * scale))
         how = (*place, *size, self.turns, raw.FPDF_ANNOT | raw.FPDF_REVERSE_BYTE_ORDER)
         with native.LOCK:
-            bitmap = raw.FPDFBitmap_CreateEx(width, height, raw.FPDFBitmap_BGRx, pixels.ctypes.data, 4 * width)
+            bitmap = raw.FPDFBitmap_CreateEx(width, height, raw.FPDFBitmap_BGR, pixels.ctypes.data, 3 * width)
             if not bitmap:
                 raise PageError("there is not enough memory to draw the page")
             raw.FPDF_RenderPageBitmap(bitmap, self._page, *how)
             if self._document.formenv:
                 raw.FPDF_FFLDraw(self._document.formenv, bitmap, self._page, *how)
             raw.FPDFBitmap_Destroy(bitmap)
-        import cv2  # ten times faster than NumPy at dropping a channel
-
-        return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB))
+        return pixels
 
     def damage(self, is_wordless: bool) -> str | None:
         with native.LOCK:
@@ -162,7 +158,12 @@ def _words_of(
     clipped = clipped_characters(characters, placed, painting.text_clips)
     struck, strokes = struck_characters(placed, painting.graphics.rules, annotations.struck)
     painting.graphics.rules = [rule for rule in painting.graphics.rules if rule not in strokes]
-    words = shaped_words(clusters_of(characters, placed, objects, frame)) if objects else []
+    words = []
+    if objects:
+        from leanpage.sources.pdf.clusters import clusters_of
+        from leanpage.sources.pdf.shaped import shaped_words
+
+        words = shaped_words(clusters_of(characters, placed, objects, frame))
     taken = repeats_in_line(characters, placed)
     taken[[place for entry in words for place in entry.places]] = True
     words = [entry for entry in words if entry.word.text]

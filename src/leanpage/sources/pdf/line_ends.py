@@ -13,6 +13,8 @@ _CUT_ANYWHERE = re.compile(f"[\uac00-\ud7a3]|{PHRASED.pattern}")
 
 
 def note_line_ends(words: Sequence[LayerWord], characters: Characters) -> None:
+    if not _CUT_ANYWHERE.search("".join(characters.texts)):
+        return
     spaced = {
         before.word: bool(characters.after_space[min(after.places)])
         for before, after in pairwise(words)

@@ -44,13 +44,17 @@ def without_overprints(words: list[LayerWord]) -> list[LayerWord]:
     for entry in reversed(words):
         box, rows = entry.word.box, seen.setdefault((entry.word.text, entry.invisible), {})
         row = int(box.top // OVERPRINT_BAND)
-        near = min(0.15 * entry.word.size, 0.4 * box.width, OVERPRINT_BAND) if rows else 0.0
+        if not rows.keys() & (row - 1, row, row + 1):
+            rows[row] = [box]
+            kept.append(entry)
+            continue
+        near = min(0.15 * entry.word.size, 0.4 * box.width, OVERPRINT_BAND)
         twins = (
             twin
             for boxes in filter(None, map(rows.get, (row - 1, row, row + 1)))
             for twin in boxes[bisect_left(boxes, (box.left - near,)) : bisect_left(boxes, (box.left + near, inf))]
         )
-        if not rows or not any(abs(twin.top - box.top) <= near for twin in twins):
+        if not any(abs(twin.top - box.top) <= near for twin in twins):
             insort(rows.setdefault(row, []), box)
             kept.append(entry)
     return kept[::-1]

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from leanpage.document.geometry import Affine, Box
+from leanpage.document.percentiles import percentile
 from leanpage.document.pixels import Pixels
 from leanpage.sources.pdf import native
 from leanpage.sources.pdf.characters import Characters
@@ -76,7 +77,7 @@ def _sign_in(ink: Box, em: float, baseline: float, render: Render) -> str | None
     def distance(strokes: list[tuple[float, ...]]) -> float:
         drawn = np.concatenate([np.linspace(stroke[:2], stroke[2:], SIDE) for stroke in strokes])
         apart = np.linalg.norm((points[:, None] - drawn) * (1, ink.height / ink.width), axis=2)
-        return float(max(np.percentile(apart.min(axis=axis), 90) for axis in (0, 1)))
+        return max(percentile(apart.min(axis=axis), 90) for axis in (0, 1))
 
     nearest, sign = min((distance(strokes), sign) for sign, strokes in _STROKES) if len(points) else (1, None)
     return sign if nearest < MAX_DISTANCE else None

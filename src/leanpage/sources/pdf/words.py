@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from leanpage.document.content import ASCENT, Word
 from leanpage.document.geometry import Affine, Box
 from leanpage.document.model import Mark, MarkStyle
+from leanpage.document.percentiles import percentile
 from leanpage.document.text import SOFT_HYPHEN, UNSPACED
 from leanpage.sources.pdf.characters import Characters
 
@@ -29,6 +30,7 @@ LETTER_WIDTH = 0.55
 MAX_LONE_ACCENTS = 1000
 MAX_TILT = math.radians(12)
 
+_NO_MARKS: tuple[Mark, ...] = ()
 _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2e9f\u2ef3\u2f00-\u2fd5]+")
 _ACCENTS = dict(
     zip("´`¨ˆ˜ˇ˘˚¸˙˝¯", "\u0301\u0300\u0308\u0302\u0303\u030c\u0306\u030a\u0327\u0307\u030b\u0304", strict=True)
@@ -69,13 +71,13 @@ def build_words(
     uneven = np.minimum.reduceat(placed.size, starts) < SCRIPT_SIZE * np.maximum.reduceat(placed.size, starts)
     mixed = uneven | (np.minimum.reduceat(numbers, starts) != np.maximum.reduceat(numbers, starts))
     maths = np.maximum.reduceat(np.array([run.font.math for run in characters.runs])[numbers], starts)
-    words = []
+    words, is_taken, run_of = [], taken.tolist(), numbers.tolist()
     for start, end, corner, is_mixed, is_math in zip(
         starts, [*starts[1:], len(numbers)], corners.tolist(), mixed.tolist(), maths.tolist(), strict=True
     ):
-        if taken[start]:
+        if is_taken[start]:
             continue
-        main, scripts = start, tuple[Mark, ...]()
+        main, scripts = start, _NO_MARKS
         if is_mixed:
             main = main_character(characters.texts, sizes, start, end)
             scripts = script_marks(characters.texts, sizes, baselines, range(start, end), main)
@@ -85,7 +87,7 @@ def build_words(
             if len(text) != end - start:
                 scripts = moved_to_end(scripts, end - start, len(text))
         if text:
-            run, size, angle = characters.runs[numbers[main]], sizes[main], angles[main]
+            run, size, angle = characters.runs[run_of[main]], sizes[main], angles[main]
             box = word_box(corner, size, baselines[main], angle)
             word = Word(text, box, size, run.font, run.color, turns=round(angle / (math.pi / 2)) % 4, scripts=scripts)
             word.has_math_font, word.is_slanted = is_math, MAX_TILT < angle % (math.pi / 2) < math.pi / 2 - MAX_TILT
@@ -122,20 +124,21 @@ def word_box(corners: list[float], size: float, baseline: float, angle: float) -
 
 def place_characters(characters: Characters, frame: Affine, turns: int) -> Placed:
     boxes, numbers, runs = characters.boxes_in(frame), characters.run_numbers, characters.runs
-    angle = (np.array([run.angle for run in runs])[numbers] + turns * math.pi / 2 + math.pi) % math.tau - math.pi
-    cos, sin = np.cos(angle), np.sin(angle)
+    angles = (np.array([run.angle for run in runs]) + turns * math.pi / 2 + math.pi) % math.tau - math.pi
+    angle, cos, sin = angles[numbers], np.cos(angles)[numbers], np.sin(angles)[numbers]
     width, height = boxes[:, 2] - boxes[:, 0], boxes[:, 3] - boxes[:, 1]
     middle = (boxes[:, 0] + width / 2) * cos + (boxes[:, 1] + height / 2) * sin
     reach = (width * np.abs(cos) + height * np.abs(sin)) / 2
-    origins = np.array([frame.point(*run.origin) for run in runs])[numbers]
-    baseline = origins[:, 1] * cos - origins[:, 0] * sin
+    xs, ys = np.array([run.origin for run in runs])[numbers].T
+    baseline = (frame.b * xs + frame.d * ys + frame.f) * cos - (frame.a * xs + frame.c * ys + frame.e) * sin
     size = np.array([run.size for run in runs])[numbers]
     # A Type 3 font may keep its real scale in a matrix of its own, which PDFium does not show.
     drawn = 2 * reach / LETTER_WIDTH
-    names = np.unique([run.font.name for run in runs], return_inverse=True)[1][numbers]
-    for name in np.unique(names):
+    fonts: dict[str, int] = {}
+    names = np.array([fonts.setdefault(run.font.name, len(fonts)) for run in runs])[numbers]
+    for name in fonts.values():
         of_font = names == name
-        ratio = float(np.percentile(drawn[of_font] / np.maximum(size[of_font], 1e-6), 60))
+        ratio = percentile(drawn[of_font] / np.maximum(size[of_font], 1e-6), 60)
         if ratio > 5 or (0 < ratio < 0.2 and np.count_nonzero(of_font) > 5):
             size[of_font] *= ratio
     # Vertical writing moves down the page within one object, so the object's origin says nothing about a character.
@@ -157,7 +160,7 @@ def _word_starts(characters: Characters, placed: Placed, cuts: NDArray[np.bool_]
         | np.diff(np.array([run.invisible for run in characters.runs])[characters.run_numbers])
     )
     texts = characters.texts
-    overhang = F_OVERHANG * np.array([text == "f" for text in texts[:-1]], bool)
+    overhang = F_OVERHANG * (np.array(texts[:-1], object) == "f")
     spaced = gap + overhang > np.where(characters.after_guessed_space[1:], GUESSED_WORD_GAP, WORD_GAP)
     for place in np.flatnonzero(spaced & ~apart & (gap < IDEOGRAPH_GAP)).tolist():
         if not texts[place].isascii() and UNSPACED.match(texts[place]) and UNSPACED.match(texts[place + 1]):
