@@ -16,10 +16,10 @@ from typing import IO, Any, NoReturn
 from leanpage.executors import first_worker
 from leanpage.executors.messages import Connection, FromWorker, ToWorker, WorkerSetup
 from leanpage.executors.resources import default_workers, resident_bytes, spare_workers, usable_cores, usable_memory
+from leanpage.runtime import heap
 from leanpage.runtime.loading import is_loaded
 
 _PR_SET_PDEATHSIG = 1
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _GRACE_SECONDS = 30.0
 # -P keeps the working folder, which holds the user's files, off the path of imports.
 _COMMAND = ("-P", "-c", "from leanpage.executors.processes import started; started()")
@@ -148,7 +148,7 @@ def work(parent: int, incoming: IO[bytes], outgoing: IO[bytes]) -> NoReturn:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C ends the run, and that ends its workers
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         logging.getLogger().addHandler(logging.NullHandler())  # libraries warn of odd files in their own words
-        _keep_freed_memory()
+        heap.tune_for_pages()
         from leanpage.executors.worker import Worker, import_readers
 
         import_readers()
@@ -161,14 +161,6 @@ def work(parent: int, incoming: IO[bytes], outgoing: IO[bytes]) -> NoReturn:
         traceback.print_exc()
     finally:
         os._exit(status)  # the page in hand is not waited for, and nothing that a fork inherited is tidied
-
-
-def _keep_freed_memory() -> None:
-    """glibc hands each picture's memory back to the system, which then has to clear it for the next."""
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
-        mallopt(_M_TRIM_THRESHOLD, 128 << 20)
-        mallopt(_M_ARENA_MAX, 1)  # tasks take turns, and each thread's arena would hoard its own
 
 
 def _end_with(parent: int, deadline: float) -> Callable[[], None]:

@@ -2,10 +2,8 @@
 crash or a hang. A task that waits for a model lets another go ahead.
 """
 
-import ctypes
 import gc
 import itertools
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -30,6 +28,7 @@ from leanpage.executors.messages import (
     Working,
 )
 from leanpage.executors.protocol import P, R
+from leanpage.runtime import heap
 from leanpage.runtime.loading import limit_threads
 
 LONGEST_BEAT_SECONDS = 5.0
@@ -96,8 +95,7 @@ class Worker:
     def _release_memory(self) -> None:
         """The next large page may go to another worker, which is admitted on the word that this one's is free."""
         self._state.has_read_large_page = False
-        if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-            trim(0)
+        heap.trim()
 
     def _close_file(self, host_id: int) -> None:
         with self.turn:

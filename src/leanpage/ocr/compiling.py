@@ -17,11 +17,13 @@ _EDITORS = ("networks.py", "classes.py", "quantisation.py", "ranges.npz")  # a c
 
 
 def compiled_for(backend: str, model: Any) -> Any:
-    return compiled(model, *_target(backend))
+    return compiled(model, *_target(backend, "LATENCY"))
 
 
-def compiled_once(source: Path, backend: str, edit: Callable[[Any], Bundle], in_integers: bool = False) -> Bundle:
-    """What `edit` makes of a file's model, compiled."""
+def compiled_once(
+    source: Path, backend: str, edit: Callable[[Any], Bundle], in_integers: bool = False, hint: str = "THROUGHPUT"
+) -> Bundle:
+    """What `edit` makes of a file's model, compiled. With the `hint` LATENCY, all threads work on one picture."""
 
     def build() -> Bundle:
         edited = edit(core().read_model(source))
@@ -32,12 +34,12 @@ def compiled_once(source: Path, backend: str, edit: Callable[[Any], Bundle], in_
     state, code = source.stat(), [Path(__file__).with_name(name).read_bytes() for name in _EDITORS]
     identity = state.st_size, state.st_mtime_ns, code, edit.__name__, in_integers
     # Between layers of integers, bf16 saves no time.
-    target = _target("f32" if in_integers else backend)
+    target = _target("f32" if in_integers else backend, hint)
     return bundle(cache_folder() / "graphs" / "ocr", source.stem, identity, build, *target)
 
 
-def _target(backend: str) -> tuple[Settings, str]:
-    settings = {"INFERENCE_PRECISION_HINT": precision_hint(backend), "PERFORMANCE_HINT": "THROUGHPUT"}
+def _target(backend: str, hint: str) -> tuple[Settings, str]:
+    settings = {"INFERENCE_PRECISION_HINT": precision_hint(backend), "PERFORMANCE_HINT": hint}
     if backend != "gpu":
         return {**settings, "ENABLE_CPU_PINNING": False}, "CPU"
     if not has_gpu():

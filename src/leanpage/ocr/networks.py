@@ -19,6 +19,7 @@ from leanpage.document.pixels import Pixels
 from leanpage.errors import PageError
 from leanpage.ocr.classes import Classifier, Head
 from leanpage.ocr.compiling import compiled_once
+from leanpage.runtime import heap
 from leanpage.runtime.cache import Bundle
 from leanpage.runtime.loading import has_bf16, has_int8, openvino
 
@@ -28,7 +29,7 @@ DETECTOR, RECOGNISER = "PP-OCRv6_det_small", "PP-OCRv6_rec_small"
 # Joined into one strip, they would change each other's reading.
 BATCH, MAX_BATCHED_WIDTH = 4, 128
 STRIP_HEIGHT = 48  # as the recogniser was trained
-LARGE_INPUT = 1_000_000  # values; the room for such a picture is given back, so that the next network can use it
+LARGE_INPUT = 1_000_000  # values; a process has its peak of memory on such a picture, so room is made and given back
 WINDOW_FRAMES = 4  # about two letters
 
 
@@ -87,6 +88,8 @@ class Runner:
 
     def run(self, pictures: Sequence[NDArray[Any]]) -> list[list[NDArray[np.float32]]]:
         """The outputs for each picture, or stack of pictures."""
+        if is_large := any(picture.size > LARGE_INPUT for picture in pictures):
+            heap.trim()
         with self._lock:
             self._running += 1
         try:
@@ -94,7 +97,7 @@ class Runner:
         finally:
             with self._lock:
                 self._running -= 1
-                if not self._running and any(picture.size > LARGE_INPUT for picture in pictures):
+                if is_large and not self._running:
                     self._compiled.release_memory()
 
     def _outputs(self, pictures: Sequence[NDArray[Any]]) -> list[list[NDArray[np.float32]]]:
@@ -166,7 +169,7 @@ class DetectorNetwork:
 
     def __init__(self, backend: str) -> None:
         in_integers = backend == "auto" and has_int8() and not has_bf16()  # here they are no quicker than bf16
-        (network,), _ = compiled_once(shipped_file(DETECTOR), backend, edited_detector, in_integers)
+        (network,), _ = compiled_once(shipped_file(DETECTOR), backend, edited_detector, in_integers, "LATENCY")
         self._runner = Runner(network)
 
     def __call__(self, pixels: Pixels) -> NDArray[np.float32]:

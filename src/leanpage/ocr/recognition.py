@@ -31,8 +31,9 @@ PEN = 2  # strip pixels over which its strokes are spread
 FIRST_STRETCH, MIN_STRETCH, MAX_STRETCH = 0.95, 0.8, 1.8
 PROBE_LINES, PROBE_LENGTH = 2, 7  # lines this many heights long show how the type is set
 # OpenVINO prepares kernels anew for every width that it meets, at the cost of reading several lines and of 4 MB.
-QUICK_WIDTHS = (48, 80, 128, 192, 256, 384, 512, 704, 896, 1088, 1280, 1536, 1792, 2304, 3072, 4096, 6400)
-WIDTHS = (80, 192, 416, 768, 1152, 1664, 2304, 3072, 4096, 6400)
+_LONG = (1536, 1792, 2048, 2560, 3072, 4096, 6400)
+QUICK_WIDTHS = (48, 80, 128, 192, 256, 320, 416, 512, 640, 768, 896, 1024, 1152, 1280, *_LONG)
+WIDTHS = (48, 80, 128, 192, 320, 512, 768, 1152, *_LONG)  # few lines are read at full height
 LINES_AT_ONCE = 256
 
 

@@ -14,6 +14,7 @@ from leanpage.pipeline.quality import quality_of
 from leanpage.pipeline.regions.other_scripts import script_among, troubled_script
 from leanpage.pipeline.regions.table_doubts import table_doubts
 from leanpage.pipeline.trust import MEANINGLESS
+from leanpage.vlm.profiles.granite import runs_embedded
 from leanpage.vlm.profiles.profile import Profile, Task
 
 HANDWRITING, POOR_PRINT, OTHER_SCRIPT = "handwriting", "print of low quality", "a script that OCR cannot read well"
@@ -71,6 +72,8 @@ def declined(region: ModelRegion, profile: Profile) -> str | None:
     """Why this model is not asked after all."""
     if region.reason == HANDWRITING and not profile.reads_handwriting:
         return f"{profile.name} reads it worse than OCR"
+    if region.reason == POOR_PRINT and runs_embedded(profile):
+        return f"{profile.name} reads it no better than OCR"
     script = troubled_script(region.words) or script_among(region.words)
     if region.task is not Task.FORMULA and script and not profile.reads(script):
         return f"{profile.name} is not made for {script_name(script)} text"
