@@ -2,7 +2,7 @@
 
     python benchmarks/run.py CORPUS SCORER [--suites pages,tables,...] [--rounds 3] [--llama FOLDER] [-o FOLDER]
 
-CORPUS holds a folder for each suite, with `input/` and `truth/`. SCORER is a script that takes a suite, a folder
+CORPUS holds a folder for each suite, with `input/` and, if it is to be scored, `truth/`. SCORER is a script that takes a suite, a folder
 of outputs and `--json`, and prints an object with `overall`. The suites `olm-*` are scored by `score-olmocr.py`
 beside it, which takes CORPUS in place of a suite. Needs Linux or macOS.
 """
@@ -12,28 +12,28 @@ import shutil
 import sys
 import tempfile
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from statistics import median
 
 import searchable
 from timing import Run, timed
-from tools import BASELINE, WHOLE_PAGES, command_for, score, serving, tools_for
+from tools import BASELINE, WHOLE_PAGES, command_for, olmocr_scores, score, serving, tokens_of, tools_for
 
-import leanpage
-
-SUITES = "pages,tables,scans,layout,tables-latex,olm-margins,olm-columns,olm-tables,olm-math"
-SUITES += ",olm-old-math,olm-tiny,olm-letters,photos,manuscripts,tables-pmc,office"
-HEADER = "| Suite | Tool | Score | Seconds | Time over `fast`'s | Tokens | Peak MiB |\n|---|---|---|---|---|---|---|"
+SUITES = "pages,long,scans,olm-margins,olm-columns,olm-tables,olm-math,olm-old-math,olm-tiny,olm-letters"
+SUITES += ",tables,tables-latex,tables-pmc,layout,photos,manuscripts,office"
+COLUMNS = ("Suite", "Tool", "Score", "Seconds", "Time over `fast`'s", "Tokens", "In `full`", "MiB", "Largest process")
+HEADER = f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|"
 
 
 @dataclass(frozen=True)
 class Row:
     suite: str
     tool: str
-    score: float
+    score: float | None  # None if the suite has no truth
     runs: list[Run]
     ratios: list[float]
-    tokens: int
+    tokens: tuple[int, int]  # spent, and estimated for whole pages
 
     @property
     def seconds(self) -> float:
@@ -41,9 +41,10 @@ class Row:
 
     def __str__(self) -> str:
         spread = f" ({min(self.ratios):.2f} to {max(self.ratios):.2f})" * (min(self.ratios) < max(self.ratios))
-        peak = max(run.peak_bytes for run in self.runs) / 2**20
-        cells = self.suite, self.tool, f"{self.score:.3f}", f"{self.seconds:.1f}", f"{median(self.ratios):.2f}{spread}"
-        return f"| {' | '.join(cells)} | {self.tokens:,} | {f'{peak:,.0f}' if peak else 'too brief'} |"
+        peaks = max(run.peak_bytes for run in self.runs), max(run.largest_bytes for run in self.runs)
+        cells = [self.suite, self.tool, "" if self.score is None else f"{self.score:.3f}", f"{self.seconds:.2f}"]
+        cells += [f"{median(self.ratios):.2f}{spread}", *(f"{count:,}" for count in self.tokens)]
+        return f"| {' | '.join([*cells, *(f'{peak >> 20:,}' if peak else 'too brief' for peak in peaks)])} |"
 
 
 def measured(name: str, suite: Path, tools: list[str], rounds: int, given: argparse.Namespace) -> list[Row]:
@@ -51,17 +52,38 @@ def measured(name: str, suite: Path, tools: list[str], rounds: int, given: argpa
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         # Tools take turns, so that a slow spell of the machine falls on all of them.
-        for tool in tools * rounds:
-            shutil.rmtree(outputs := Path(scratch, tool), ignore_errors=True)
+        for turn, tool in product(range(rounds), tools):
             with serving(given.llama if tool == WHOLE_PAGES else None) as server:
-                runs[tool].append(timed(command_for(tool, suite / "input", outputs, server), server))
+                command = command_for(tool, suite / "input", Path(scratch, str(turn), tool), server)
+                runs[tool].append(timed(command, server))
         for tool in tools:
             ratios = [run.seconds / ours.seconds for run, ours in zip(runs[tool], runs[BASELINE], strict=True)]
-            usages = [leanpage.Document.load(path).usage for path in Path(scratch, tool).glob("[!.]*.json")]
-            tokens = sum(usage.input_tokens + usage.output_tokens for usage in usages)
-            rows.append(Row(name, tool, score(suite, Path(scratch, tool), given.scorer), runs[tool], ratios, tokens))
+            outputs = Path(scratch, "0", tool)
+            found = score(suite, outputs, given.scorer) if (suite / "truth").is_dir() else None
+            rows.append(Row(name, tool, found, runs[tool], ratios, tokens_of(str(outputs))))
+            shutil.copytree(outputs, given.output / "results" / tool / name.strip("`"), dirs_exist_ok=True)
             print(rows[-1], flush=True)
     return rows
+
+
+def olmocr_totals(rows: list[Row], given: argparse.Namespace) -> list[Row]:
+    """For each tool, the benchmark's overall score, with the time and tokens of all its suites together."""
+    by_tool: dict[str, list[Row]] = {}
+    for row in (row for row in rows if row.suite.startswith("`olm-")):
+        by_tool.setdefault(row.tool, []).append(row)
+    totals = []
+    for tool, own in by_tool.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            for suite in (row.suite.strip("`") for row in own):
+                shutil.copytree(given.output / "results" / tool / suite, Path(scratch, suite))
+            overall = olmocr_scores(given.corpus, Path(scratch), given.scorer)["overall"]
+        runs, seconds = [run for row in own for run in row.runs], sum(row.seconds for row in own)
+        whole = Run(seconds, max(run.peak_bytes for run in runs), max(run.largest_bytes for run in runs))
+        ratio = seconds / sum(row.seconds for row in by_tool[BASELINE])
+        tokens = sum(row.tokens[0] for row in own), sum(row.tokens[1] for row in own)
+        totals.append(Row("olmOCR-bench", tool, overall, [whole], [ratio], tokens))
+        print(totals[-1], flush=True)
+    return totals
 
 
 def part_of(suite: Path, count: int, scratch: Path) -> Path:
@@ -91,7 +113,7 @@ def plot(rows: list[Row], path: Path) -> None:
         axes.grid(alpha=0.25)
         for row in (row for row in rows if row.suite == suite):
             axes.plot(row.seconds, row.score, "o", color="#1a5fc8" if "leanpage" in row.tool else "#777777")
-            label = row.tool.replace("`", "") + f"\n{row.tokens:,} tokens" * bool(row.tokens)
+            label = row.tool.replace("`", "") + f"\n{row.tokens[0]:,} tokens" * bool(row.tokens[0])
             offset, side = ((0, -7), "top") if "auto" in row.tool else ((0, 6), "bottom")
             axes.annotate(
                 label, (row.seconds, row.score), offset, textcoords="offset points", ha="center", va=side, size=8
@@ -110,14 +132,15 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path, default=Path("bench-output"))
     given = parser.parse_args()
     suites = [given.corpus / name for name in given.suites.split(",")]
-    if missing := [suite for suite in suites if not (suite / "input").is_dir() or not (suite / "truth").is_dir()]:
-        parser.error(f"{missing[0]} needs the folders input and truth; choose with --suites")
+    if missing := [suite for suite in suites if not (suite / "input").is_dir()]:
+        parser.error(f"{missing[0]} needs a folder named input; choose with --suites")
     if not given.llama:
         print("Whole pages on llama.cpp are left out; --llama adds them.", file=sys.stderr)
     print(HEADER)
     first, rows = suites[0], []
     for suite in suites:
         rows += measured(f"`{suite.name}`", suite, tools_for(suite), given.rounds, given)
+    rows += olmocr_totals(rows, given)
     with tempfile.TemporaryDirectory() as scratch:
         if given.llama:
             few, tools = part_of(first, given.llama_files, Path(scratch)), [*tools_for(first)[:2], WHOLE_PAGES]
@@ -127,7 +150,10 @@ def main() -> None:
     print("\n".join(more))
     given.output.mkdir(parents=True, exist_ok=True)
     (given.output / "benchmarks.md").write_text("\n".join([HEADER, *map(str, rows + one), *more, ""]), "utf-8")
-    plot(rows, given.output / "benchmarks.png")
+    plot(
+        [row for row in rows if row.score is not None and not row.suite.startswith("`olm-")],
+        given.output / "benchmarks.png",
+    )
     print(f"The table and the plot are in {given.output}.", file=sys.stderr)
 
 

@@ -17,17 +17,18 @@ SAMPLE_SECONDS = 0.1
 class Run:
     seconds: float
     peak_bytes: int
+    largest_bytes: int  # of any one process
 
 
 def timed(command: list, server: subprocess.Popen | None = None) -> Run:
     """Memory is the highest sum over its processes and the server's, so shared libraries count once for each."""
-    sums, ended = [0], threading.Event()
+    samples, ended = [[0]], threading.Event()
 
     def watch(pids: list[int]) -> None:
         while not ended.wait(SAMPLE_SECONDS):
             with suppress(psutil.Error):
                 family = [one for root in map(psutil.Process, pids) for one in (root, *root.children(recursive=True))]
-                sums.append(sum(one.memory_info().rss for one in family))
+                samples.append([one.memory_info().rss for one in family])
 
     with tempfile.TemporaryFile() as log:
         started = time.perf_counter()
@@ -38,4 +39,4 @@ def timed(command: list, server: subprocess.Popen | None = None) -> Run:
         if status not in (0, 3):
             log.seek(0)
             sys.exit(f"{command} failed:\n{log.read().decode(errors='replace')[-2000:]}")
-    return Run(seconds, max(sums))
+    return Run(seconds, max(map(sum, samples)), max(map(max, samples)))

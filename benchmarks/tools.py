@@ -30,15 +30,28 @@ def score(suite: Path, outputs: Path, scorer: Path) -> float:
     """olmOCR-bench's suites go to its own tests, in `score-olmocr.py` beside the scorer."""
     if not suite.name.startswith("olm-"):
         return json.loads(subprocess.check_output([sys.executable, scorer, suite, outputs, "--json"]))["overall"]
-    command = [peer_python("olmocr"), scorer.with_name("score-olmocr.py"), suite.parent, outputs, "--json"]
-    return json.loads(subprocess.check_output(command))[suite.name]
+    return olmocr_scores(suite.parent, outputs, scorer)[suite.name]
+
+
+def olmocr_scores(corpus: Path, outputs: Path, scorer: Path) -> dict[str, float]:
+    """Of each suite that has outputs, of the benchmark's `baseline` test, and their mean, `overall`."""
+    command = [peer_python("olmocr"), scorer.with_name("score-olmocr.py"), corpus, outputs, "--json"]
+    return json.loads(subprocess.check_output(command))
+
+
+def tokens_of(tag: str) -> tuple[int, int]:
+    """From the ledger: what a run spent, and its estimate for sending every page whole."""
+    report = json.loads(subprocess.check_output([sys.executable, "-m", "leanpage", "report", "--json", "--by", "tag"]))
+    own = [group for group in report["groups"] if group["tag"] == tag]
+    spent, full = (
+        sum(one[key]["input_tokens"] + one[key]["output_tokens"] for one in own) for key in ("usage", "full")
+    )
+    return spent, full
 
 
 def tools_for(suite: Path) -> list[str]:
-    if suite.name in (
-        "layout",
-        "office",
-    ):  # the first is scored from leanpage's own JSON; no peer here reads the second
+    # The first is scored from leanpage's own JSON, and no peer here reads the second.
+    if suite.name in ("layout", "office"):
         return [BASELINE, AUTO]
     if all(path.suffix.lower() == ".pdf" for path in (suite / "input").iterdir()):
         return [BASELINE, AUTO, "pymupdf4llm", "liteparse"]
@@ -53,7 +66,7 @@ def command_for(tool: str, inputs: Path, outputs: Path, server: subprocess.Popen
         return [peer_python(tool), HERE / "peers.py", tool, inputs, outputs]
     suite = inputs.parent.name
     options = ["--mode", MODES[tool], "--no-cache", *["--include-headers-footers"] * keeps_furniture(suite)]
-    options += ["--to", "md,json"] * (tool != BASELINE or suite == "layout")  # which has the tokens
+    options += ["--to", "md,json"] * (suite == "layout") + ["--tag", str(outputs)]
     if server:
         options += ["--endpoint", f"http://127.0.0.1:{server.args[-1]}/v1", "--concurrency", "1", "--timeout", "900"]
     return [sys.executable, "-m", "leanpage", "convert", inputs, "-o", outputs, *options]

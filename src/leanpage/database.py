@@ -186,3 +186,8 @@ def _create_private(path: Path) -> None:
     with _CREATING:
         if not path.exists():
             os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+
+
+def storable(text: str) -> str:
+    """A file's name need not be valid Unicode."""
+    return text.encode("utf-8", "backslashreplace").decode()

@@ -183,7 +183,7 @@ def test_ocr_opens_no_connection_and_loads_no_telemetry():
 
 def test_heavy_libraries_load_only_when_needed():
     put("a.pdf")
-    loaded = "print(sorted({'numpy', 'openvino', 'pydantic'} & set(sys.modules)))"
+    loaded = "print(sorted({'cv2', 'numpy', 'openvino', 'PIL', 'pydantic'} & set(sys.modules)))"
     assert python(f"import sys, leanpage.cli; {loaded}; leanpage.convert('a.pdf'); {loaded}") == "[]\n['numpy']\n"
 
 

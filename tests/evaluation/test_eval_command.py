@@ -184,3 +184,12 @@ def test_the_report_stands_alone_and_shows_the_worst_page_as_text():
     assert "<del>small hammer.</del> <ins>small&lt;script&gt;.</ins>" in page
     assert page.count("<circle") == 2
     assert not re.search(r"<script|<b>|src=|href=|url\(", page)
+
+
+def test_a_converted_folder_serves_as_truth_without_its_summary_table():
+    sample("a", Pdf().prose(PROSE))
+    sample("b", Pdf().prose(OTHER_PROSE))
+    assert CliRunner().invoke(app, ["convert", "in", "-o", "truth", "--mode", "fast"]).exit_code == 0
+    assert Path("truth/leanpage-summary.csv").exists()
+    status, output, _ = run("--mode", "fast")
+    assert status == 0 and "100.0%" in output and "field" not in output.lower()

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
+import leanpage
 from leanpage.ocr import classes, networks
 from leanpage.ocr.networks import STRIP_HEIGHT
 from leanpage.ocr.recognition import QUICK_HEIGHT, network_input
@@ -110,3 +111,24 @@ def test_threads_that_are_first_to_touch_a_tensor_do_not_deadlock():
     """Only a new process can show it, and then in about half of its runs."""
     for _ in range(3):
         subprocess.run([sys.executable, "-c", FIRST_USE], check=True, timeout=120)
+
+
+def test_integers_see_nearly_what_floats_see():
+    texts = ["Net amount 1,250.00 EUR", "Größe: 38 × 47 mm", "the quick brown fox, 1987"]
+    strips, rough, exact = list(map(strip, texts)), networks.recogniser("auto"), networks.recogniser("f32")
+    assert read(rough, strips) == read(exact, strips)
+    for one, other in zip(rough(strips), exact(strips), strict=True):
+        assert np.linalg.norm(one.features - other.features) < 0.12 * np.linalg.norm(other.features)
+
+
+def test_without_bf16_the_detector_works_in_integers_and_finds_the_same_line(monkeypatch):
+    monkeypatch.setattr(networks, "has_bf16", lambda: False)
+    pixels = np.pad(strip("Net amount due in March"), ((48, 48), (0, 0), (0, 0)), constant_values=255)[:, :320]
+    rough, exact = (networks.DetectorNetwork(backend)(pixels) > 0.3 for backend in ("auto", "f32"))
+    assert (rough & exact).sum() > 0.9 * (rough | exact).sum() > 0
+
+
+def test_a_missing_gpu_is_named_before_any_page_is_read(monkeypatch):
+    monkeypatch.setattr("leanpage.executors.choosing.has_gpu", lambda: False)
+    with pytest.raises(leanpage.UsageError, match="no Intel GPU"):
+        leanpage.convert(b"Some text", name="a.txt", ocr_device="gpu")

@@ -1,1 +1,1 @@
-"""The `Converter` that every door calls, and the results that users hold."""
+"""The `Converter` that the library, the command and the server call, and the results that users hold."""

@@ -267,7 +267,7 @@ class Converter:
 
 
 class InternalConverter(Converter):
-    """For leanpage's own doors, which resolve their options themselves and need more than a whole document."""
+    """For the command and the server, which resolve their options themselves and need more than a whole document."""
 
     def __init__(self, options: Options, default_executor: str = "inline", workload: Workload | None = None) -> None:
         self._begin(options, default_executor, workload or Workload())

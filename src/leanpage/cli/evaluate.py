@@ -32,29 +32,29 @@ _OWN = (
 )
 
 
-def _option(metavar: str, help_: str) -> Any:
-    return typer.Option(metavar=metavar, help=help_)
-
-
 @flags.taking(flags.READING, flags.SERVED, flags.PRICES, flags.SPENDING)
 def evaluate(
     context: typer.Context,
     source: Annotated[Path, typer.Argument(metavar="INPUT", help="A document, or a folder of them.")],
     truth: Annotated[Path, typer.Argument(metavar="TRUTH", help="A folder of files named alike, one such, or a CSV.")],
     as_json: flags.AsJson = False,
-    html: Annotated[Path | None, _option("FILE", "Write a report with a plot and the worst pages.")] = None,
-    accuracy: Annotated[str, _option("SHARE", "What is good enough, such as 0.98 or 98%.")] = "0.95",
-    metric: Annotated[str, _option("NAME", "overall, characters, words, tables, formulas or fields.")] = "overall",
-    cost_by: Annotated[str | None, _option("money|tokens|time", "Default: money, where that is known.")] = None,
-    mode: Annotated[list[str] | None, _option("fast,auto,full", "The modes to compare. Default: auto.")] = None,
-    model: Annotated[list[str] | None, _option("NAME,...", "The models to compare.")] = None,
-    image_scale: Annotated[list[str] | None, _option("0.5,1", "The sizes of a model's pictures to compare.")] = None,
-    weight_bits: Annotated[list[str] | None, _option("16,8,4", "The embedded model's weights to compare.")] = None,
-    compare: Annotated[
-        list[str] | None, _option("'NAME=VALUE ...'", "One configuration, by convert's options. May be repeated.")
+    html: Annotated[Path | None, flags.option("FILE", "Write a report with a plot and the worst pages.")] = None,
+    accuracy: Annotated[str, flags.option("SHARE", "What is good enough, such as 0.98 or 98%.")] = "0.95",
+    metric: Annotated[str, flags.option("NAME", "overall, characters, words, tables, formulas or fields.")] = "overall",
+    cost_by: Annotated[str | None, flags.option("money|tokens|time", "Default: money, where that is known.")] = None,
+    mode: Annotated[list[str] | None, flags.option("fast,auto,full", "The modes to compare. Default: auto.")] = None,
+    model: Annotated[list[str] | None, flags.option("NAME,...", "The models to compare.")] = None,
+    image_scale: Annotated[
+        list[str] | None, flags.option("0.5,1", "The sizes of a model's pictures to compare.")
     ] = None,
-    schema: Annotated[str | None, _option("FILE", "As for extract. Default: inferred from the truth's fields.")] = None,
-    fields: Annotated[str | None, _option("a,b:date,c:number", "The fields, in place of a schema.")] = None,
+    weight_bits: Annotated[list[str] | None, flags.option("16,8,4", "The embedded model's weights to compare.")] = None,
+    compare: Annotated[
+        list[str] | None, flags.option("'NAME=VALUE ...'", "One configuration, by convert's options. May be repeated.")
+    ] = None,
+    schema: Annotated[
+        str | None, flags.option("FILE", "As for extract. Default: inferred from the truth's fields.")
+    ] = None,
+    fields: Annotated[str | None, flags.option("a,b:date,c:number", "The fields, in place of a schema.")] = None,
     encoding: flags.Encoding = None,
     include_headers_footers: Annotated[
         bool | None,

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from leanpage.options import Options
 
 
-def _text(metavar: str, help_: str) -> Any:
+def option(metavar: str, help_: str) -> Any:
     return typer.Option(metavar=metavar, help=help_)
 
 
@@ -28,49 +28,49 @@ Inputs = Annotated[list[str], typer.Argument(metavar="INPUT...", help="Files, fo
 Output = Annotated[
     str | None, typer.Option("--output", "-o", metavar="DIR", help="Write here, mirroring the inputs. May be a URL.")
 ]
-SchemaFile = Annotated[str | None, _text("FILE", "JSON Schema, or invoice, receipt, id-card or vat-invoice-cn.")]
-FieldList = Annotated[str | None, _text("a,b:date,c:number", "The fields, in place of a schema; or a .txt or .csv.")]
-ReviewBelow = Annotated[str | None, _text("CHANCE", "List a field that is less likely right. Default: 0.8.")]
+SchemaFile = Annotated[str | None, option("FILE", "JSON Schema, or invoice, receipt, id-card or vat-invoice-cn.")]
+FieldList = Annotated[str | None, option("a,b:date,c:number", "The fields, in place of a schema; or a .txt or .csv.")]
+ReviewBelow = Annotated[str | None, option("CHANCE", "List a field that is less likely right. Default: 0.8.")]
 Split = Annotated[bool, typer.Option("--split", help="A result for each document in a file: NAME-1.json and so on.")]
-To = Annotated[str | None, _text(",".join(writer_names()), "Formats to write. Default: md.")]
-Mode = Annotated[str | None, _text("fast|auto|full", "A model reads nothing, the hard regions (default), or all.")]
-Pages = Annotated[str | None, _text("1-5,9", "Pages to read, counted from 1.")]
-Lang = Annotated[str | None, _text("CODE,...", "The languages of the documents, such as de, en-US or Chinese.")]
+To = Annotated[str | None, option(",".join(writer_names()), "Formats to write. Default: md.")]
+Mode = Annotated[str | None, option("fast|auto|full", "A model reads nothing, the hard regions (default), or all.")]
+Pages = Annotated[str | None, option("1-5,9", "Pages to read, counted from 1.")]
+Lang = Annotated[str | None, option("CODE,...", "The languages of the documents, such as de, en-US or Chinese.")]
 Furniture = Annotated[
     bool | None,
     typer.Option("--include-headers-footers/--no-headers-footers", help="Show them. JSON always has them."),
 ]
 PageMarkers = Annotated[bool | None, typer.Option("--page-markers", help="In Markdown, <!-- page N --> before each.")]
-ChunkTokens = Annotated[str | None, _text("N", "The most tokens of a chunk. Without it, 2,000 characters.")]
-ChunkOverlap = Annotated[str | None, _text("N", "Tokens that a chunk repeats of the one before. Default: 0.")]
-Tokenizer = Annotated[str | None, _text("NAME", "For chunks: a hub id, or a tokenizer.json. Default: an estimate.")]
-Password = Annotated[str | None, _text("P", "For encrypted PDFs; or set LEANPAGE_PASSWORD.")]
-Encoding = Annotated[str | None, _text("NAME", "Of text files that are not Unicode, such as cp1252 or gbk.")]
-Precision = Annotated[str | None, _text("auto|f32", "auto uses 8-bit integers and bf16 where the CPU has them.")]
-Device = Annotated[str | None, _text("cpu|gpu", "gpu runs OCR on an Intel GPU. That is untested.")]
-ModelsDir = Annotated[str | None, _text("DIR", "PP-OCR models and Tesseract packs for further scripts.")]
-MinQuality = Annotated[str | None, _text("SHARE", "A page with fewer right words is degraded. Default: 0.8.")]
-Model = Annotated[str | None, _text("NAME", "A profile or a model's id. Default: the server's, or the embedded one.")]
+ChunkTokens = Annotated[str | None, option("N", "The most tokens of a chunk. Without it, 2,000 characters.")]
+ChunkOverlap = Annotated[str | None, option("N", "Tokens that a chunk repeats of the one before. Default: 0.")]
+Tokenizer = Annotated[str | None, option("NAME", "For chunks: a hub id, or a tokenizer.json. Default: an estimate.")]
+Password = Annotated[str | None, option("P", "For encrypted PDFs; or set LEANPAGE_PASSWORD.")]
+Encoding = Annotated[str | None, option("NAME", "Of text files that are not Unicode, such as cp1252 or gbk.")]
+Precision = Annotated[str | None, option("auto|f32", "auto uses 8-bit integers and bf16 where the CPU has them.")]
+Device = Annotated[str | None, option("cpu|gpu", "gpu runs OCR on an Intel GPU. That is untested.")]
+ModelsDir = Annotated[str | None, option("DIR", "PP-OCR models and Tesseract packs for further scripts.")]
+MinQuality = Annotated[str | None, option("SHARE", "A page with fewer right words is degraded. Default: 0.8.")]
+Model = Annotated[str | None, option("NAME", "A profile or a model's id. Default: the server's, or the embedded one.")]
 ImageScale = Annotated[
-    str | None, _text("FACTOR", "Scales the pictures that a model sees, from 0.25 to 2. Default: 1.")
+    str | None, option("FACTOR", "Scales the pictures that a model sees, from 0.25 to 2. Default: 1.")
 ]
-WeightBits = Annotated[str | None, _text("16|8|4", "Of the embedded model's weights. Default: 8.")]
-Endpoint = Annotated[list[str] | None, _text("URL", "An OpenAI-compatible server, ending in /v1. May be repeated.")]
-Concurrency = Annotated[str | None, _text("N", "Requests at once. Default: 8.")]
-Timeout = Annotated[str | None, _text("SECONDS", "The longest wait for a token. Default: 120.")]
-PriceInput = Annotated[str | None, _text("AMOUNT", "For a million input tokens, such as 0.10 or '0.7 CNY'.")]
-PriceOutput = Annotated[str | None, _text("AMOUNT", "For a million output tokens.")]
-PriceRequest = Annotated[str | None, _text("AMOUNT", "For a request.")]
-PriceHour = Annotated[str | None, _text("AMOUNT", "For an hour of the server's time.")]
-Budget = Annotated[str | None, _text("AMOUNT", "The most that this run may cost.")]
-BudgetTokens = Annotated[str | None, _text("N", "The most tokens that this run may use.")]
+WeightBits = Annotated[str | None, option("16|8|4", "Of the embedded model's weights. Default: 8.")]
+Endpoint = Annotated[list[str] | None, option("URL", "An OpenAI-compatible server, ending in /v1. May be repeated.")]
+Concurrency = Annotated[str | None, option("N", "Requests at once. Default: 8.")]
+Timeout = Annotated[str | None, option("SECONDS", "The longest wait for a token. Default: 120.")]
+PriceInput = Annotated[str | None, option("AMOUNT", "For a million input tokens, such as 0.10 or '0.7 CNY'.")]
+PriceOutput = Annotated[str | None, option("AMOUNT", "For a million output tokens.")]
+PriceRequest = Annotated[str | None, option("AMOUNT", "For a request.")]
+PriceHour = Annotated[str | None, option("AMOUNT", "For an hour of the server's time.")]
+Budget = Annotated[str | None, option("AMOUNT", "The most that this run may cost.")]
+BudgetTokens = Annotated[str | None, option("N", "The most tokens that this run may use.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Tag = Annotated[str | None, _text("TEXT", "Marks this run in the ledger.")]
+Tag = Annotated[str | None, option("TEXT", "Marks this run in the ledger.")]
 NoCache = Annotated[bool | None, typer.Option("--no-cache/--cache", help="Neither reuse nor keep a model's answers.")]
-Workers = Annotated[str | None, _text("N", "Worker processes. Default: as many as the cores and memory allow.")]
-PageTimeout = Annotated[str | None, _text("SECONDS", "The longest that a page may take, a model aside. Default: 180.")]
-Ray = Annotated[str | None, _text("ADDRESS", "Read the pages on this Ray cluster: HOST:PORT, or auto.")]
-Progress = Annotated[str | None, _text("auto|plain|json|none", "How progress is shown on standard error.")]
+Workers = Annotated[str | None, option("N", "Worker processes. Default: as many as the cores and memory allow.")]
+PageTimeout = Annotated[str | None, option("SECONDS", "The longest that a page may take, a model aside. Default: 180.")]
+Ray = Annotated[str | None, option("ADDRESS", "Read the pages on this Ray cluster: HOST:PORT, or auto.")]
+Progress = Annotated[str | None, option("auto|plain|json|none", "How progress is shown on standard error.")]
 Force = Annotated[bool, typer.Option("--force", help="Also redo the files that an earlier run has finished.")]
 
 Group = Mapping[str, object]

@@ -26,7 +26,7 @@ class By(StrEnum):
 
 def report(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with every group.")] = False,
-    by: Annotated[By, typer.Option(help="What to group by.")] = By.DAY,
+    by: Annotated[By, typer.Option(metavar="|".join(By), help="What to group by.")] = By.DAY,
     since: Annotated[str | None, typer.Option(metavar="DATE", help="The first day, as 2026-01-31, in UTC.")] = None,
     until: Annotated[str | None, typer.Option(metavar="DATE", help="The last day, which is included.")] = None,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write every group as CSV.")] = None,

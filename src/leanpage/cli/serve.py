@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -14,24 +14,24 @@ _OWN = {"host", "port", "allow_no_key", "allowed_hosts", "fetch_hosts"}
 _OWN |= {"max_upload_mb", "keep_hours", "jobs_at_once", "queue_size"}
 
 
-def _option(metavar: str, help_: str) -> Any:
-    return typer.Option(metavar=metavar, help=help_)
-
-
 @flags.taking(flags.MODEL, flags.SERVED, flags.PRICES, flags.SPENDING)
 def serve(
     context: typer.Context,
-    host: Annotated[str | None, _option("H", "Default: 127.0.0.1. Any other needs LEANPAGE_API_KEY.")] = None,
-    port: Annotated[str | None, _option("N", "Default: 8800. With 0, a free one.")] = None,
+    host: Annotated[str | None, flags.option("H", "Default: 127.0.0.1. Any other needs LEANPAGE_API_KEY.")] = None,
+    port: Annotated[str | None, flags.option("N", "Default: 8800. With 0, a free one.")] = None,
     allow_no_key: Annotated[
         bool | None, typer.Option("--allow-no-key", help="Serve the network without a key.")
     ] = None,
-    allowed_hosts: Annotated[str | None, _option("HOST,...", "Further names of this server, as a proxy's.")] = None,
-    fetch_hosts: Annotated[str | None, _option("HOST[:PORT],...", "From which clients may have URLs fetched.")] = None,
-    max_upload_mb: Annotated[str | None, _option("N", "The largest file. Default: 100.")] = None,
-    keep_hours: Annotated[str | None, _option("N", "Until uploads and ended jobs expire. Default: 24.")] = None,
-    jobs_at_once: Annotated[str | None, _option("N", "Documents being read. Default: 4.")] = None,
-    queue_size: Annotated[str | None, _option("N", "Requests and jobs that may wait. Default: 256.")] = None,
+    allowed_hosts: Annotated[
+        str | None, flags.option("HOST,...", "Further names of this server, as a proxy's.")
+    ] = None,
+    fetch_hosts: Annotated[
+        str | None, flags.option("HOST[:PORT],...", "From which clients may have URLs fetched.")
+    ] = None,
+    max_upload_mb: Annotated[str | None, flags.option("N", "The largest file. Default: 100.")] = None,
+    keep_hours: Annotated[str | None, flags.option("N", "Until uploads and ended jobs expire. Default: 24.")] = None,
+    jobs_at_once: Annotated[str | None, flags.option("N", "Documents being read. Default: 4.")] = None,
+    queue_size: Annotated[str | None, flags.option("N", "Requests and jobs that may wait. Default: 256.")] = None,
     mode: flags.Mode = None,
     lang: flags.Lang = None,
     include_headers_footers: flags.Furniture = None,
@@ -40,7 +40,7 @@ def serve(
     ocr_device: flags.Device = None,
     models_dir: flags.ModelsDir = None,
     min_quality: flags.MinQuality = None,
-    concurrency: Annotated[str | None, _option("N", "Requests to the endpoints at once. Default: 64.")] = None,
+    concurrency: Annotated[str | None, flags.option("N", "Requests to the endpoints at once. Default: 64.")] = None,
     no_cache: flags.NoCache = None,
     workers: flags.Workers = None,
     page_timeout: flags.PageTimeout = None,

@@ -55,7 +55,7 @@ def shown(name: str) -> str:
 def _files_in(root: Path) -> Iterator[Path]:
     for folder, subfolders, names in os.walk(root):
         subfolders[:] = [name for name in subfolders if not name.startswith((".", "__MACOSX"))]
-        paths = (Path(folder, name) for name in names if not name.startswith((".", "~$")))
+        paths = (Path(folder, name) for name in names if not name.startswith((".", "~$", "leanpage-summary")))
         yield from (path for path in paths if path.suffix.lower() in (*ENDINGS, *UNREAD))
 
 

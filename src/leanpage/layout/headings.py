@@ -18,8 +18,6 @@ MAX_LEVEL = 6
 BOOKMARKED = 300.0  # by how much that raises the odds of a heading
 SAME_SIZE, SAME_MEASURED_SIZE = 0.96, 0.87
 
-Bookmarks = dict[tuple[int | None, str], int]  # the level, by page and title
-
 
 @dataclass(slots=True)
 class _Heading:

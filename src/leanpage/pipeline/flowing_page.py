@@ -12,6 +12,7 @@ from leanpage.layout.document import finished
 from leanpage.layout.draft import PageDraft
 from leanpage.pipeline.figures import packed
 from leanpage.pipeline.page import SecondReading, convert_page, failed_page
+from leanpage.pipeline.quality import is_only_low_quality
 from leanpage.pipeline.reading import PageReader
 from leanpage.sources.pictures import embedded_picture
 from leanpage.sources.protocol import AttachedPage, FlowingFile, PagedFile
@@ -91,8 +92,8 @@ class _Pictures:
         is_print = words >= FEW_WORDS or any(block.kind in (Kind.TABLE, Kind.FORMULA) for block in page.blocks)
         is_print &= any(block.kind is not Kind.FIGURE for block in page.blocks)
         if page.reason:  # that a logo or a photo has a few unclear words is no fault of the page
-            is_only_unclear = (page.quality or 0) < self._reader.options.min_quality and ";" not in page.reason
-            is_trifle = is_only_unclear and not is_print and not any(UNREAD in block.text for block in page.blocks)
+            has_unread = any(UNREAD in block.text for block in page.blocks)
+            is_trifle = is_only_low_quality(page.reason) and not is_print and not has_unread
             (figure.notes if is_trifle else self._problems).append(f"in {figure.locator}, {page.reason}")
         if is_print:
             return [_without_box(block, figure.locator) for block in page.blocks if block.text or block.usage]

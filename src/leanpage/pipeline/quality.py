@@ -14,6 +14,7 @@ from leanpage.pipeline.trust import MEANINGLESS
 ANSWERED, UNCHECKED = 0.9, 0.5
 SMALL_PRINT = 14.0  # pixels to the em
 
+_LOW_QUALITY = "many words may be wrong or missing"
 _Rated = tuple[float, float]  # a number of words, and the share of them that is right
 
 
@@ -49,7 +50,12 @@ def low_quality_reason(reading: PageReading) -> str:
         cause, helps = "its print has too few pixels", ["a closer picture or a scan at 300 dpi", *endpoint]
     else:
         cause, helps = "its print is unclear", ["a sharper, flat and evenly lit picture", *language, *endpoint]
-    return f"many words may be wrong or missing, as {cause}; try {', or '.join(helps)}"
+    return f"{_LOW_QUALITY}, as {cause}; try {', or '.join(helps)}"
+
+
+def is_only_low_quality(reason: str) -> bool:
+    """Whether a page's reason is that of `low_quality_reason`, with no other joined to it."""
+    return reason.startswith(_LOW_QUALITY) and reason.count(";") == 1
 
 
 def _of_block(draft: Draft) -> Iterator[_Rated]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from leanpage.batch.progress import Figures
 from leanpage.batch.resume.inputs import Identity, Mark
-from leanpage.database import Database
+from leanpage.database import Database, storable
 
 STARTED, DONE, PARTIAL, FAILED = "started", "done", "partial", "failed"
 BATCH_BYTES = 1 << 20
@@ -119,7 +119,7 @@ class Manifest:
         """Of the inputs whose outputs should have had this name."""
         query = f"""SELECT id, options, status, pages, outputs, stem, run, figures, {_INPUT}
             FROM files WHERE command = ? AND output = ? ORDER BY id"""
-        rows = self._rows(query, command, _storable(output))
+        rows = self._rows(query, command, storable(output))
         return [
             Record(
                 id_, _identity(*input_), options, status, pages, _marks(outputs), stem or output, run, _figures(figures)
@@ -137,7 +137,7 @@ class Manifest:
         statement = """INSERT INTO files (command, output, source, places, sha256, stamp, options, reading, status)
             VALUES (?, ?, ?, ?, ?, ?, '', '', ?)"""
         with self._database.writing() as connection:
-            row = connection.execute(statement, (command, _storable(output), *_columns(input_), STARTED))
+            row = connection.execute(statement, (command, storable(output), *_columns(input_), STARTED))
             return row.lastrowid or 0
 
     def begin(self, file: int, input_: Identity, options: str, reading: str, run: str, fresh: bool) -> None:
@@ -157,7 +157,7 @@ class Manifest:
         """Several only if version 0.1.0 wrote one over another."""
         query = f"""SELECT command, written.sha256, written.stamp, {_INPUT}
             FROM written JOIN files ON id = file WHERE name = ?"""
-        rows = self._rows(query, _storable(name))
+        rows = self._rows(query, storable(name))
         return [Written(command, _identity(*input_), Mark(sha256, stamp)) for command, sha256, stamp, *input_ in rows]
 
     def all_written(self) -> list[str]:
@@ -166,9 +166,9 @@ class Manifest:
     def add_written(self, file: int, stem: str, marks: Mapping[str, Mark]) -> None:
         with self._database.writing() as connection:
             for name, mark in marks.items():
-                connection.execute("DELETE FROM written WHERE name = ?", (_storable(name),))
-                connection.execute("INSERT INTO written VALUES (?, ?, ?, ?)", (_storable(name), file, *mark))
-            connection.execute("UPDATE files SET stem = ? WHERE id = ?", (_storable(stem), file))
+                connection.execute("DELETE FROM written WHERE name = ?", (storable(name),))
+                connection.execute("INSERT INTO written VALUES (?, ?, ?, ?)", (storable(name), file, *mark))
+            connection.execute("UPDATE files SET stem = ? WHERE id = ?", (storable(stem), file))
 
     def unfinished_runs(self) -> dict[str, bool]:
         """The newest first, each with whether it was killed. If not, its budget stopped it."""
@@ -259,7 +259,7 @@ def _identity(source: str, places: str | None, sha256: str, stamp: str) -> Ident
 
 
 def _columns(input_: Identity) -> tuple[str, ...]:
-    return _storable(input_.name), json.dumps(input_.places), *input_.mark
+    return storable(input_.name), json.dumps(input_.places), *input_.mark
 
 
 def _figures(stored: str | None) -> Figures | None:
@@ -268,7 +268,3 @@ def _figures(stored: str | None) -> Figures | None:
 
 def _marks(outputs: str) -> dict[str, Mark]:
     return {name: Mark(*mark) for name, mark in json.loads(outputs).items()}
-
-
-def _storable(name: str) -> str:
-    return name.encode("utf-8", "backslashreplace").decode()

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 EM = 16.0  # pixels, at which a page is shown
-STRIDE, CELL = 16, 2  # pixels: a picture's sides are multiples of the first, and the answer's cells are the second
+CELL = 2  # pixels to a cell of the answer; a picture's sides are multiples of 16
 INSET = 0.12  # ems, by which the mark lies inside a formula's box, so that two rows do not touch
 
 

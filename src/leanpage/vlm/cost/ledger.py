@@ -10,7 +10,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from leanpage.database import PATIENCE_SECONDS, Database, StoreError
+from leanpage.database import PATIENCE_SECONDS, Database, StoreError, storable
 from leanpage.vlm.cost.prices import PLACES, from_units, to_units
 from leanpage.vlm.cost.redis_connection import without_secrets
 
@@ -111,7 +111,7 @@ class Ledger:
         self, attempt: int, outcome: str, spend: Spend, *, estimated: bool, seconds: float, endpoint: str | None = None
     ) -> None:
         """`estimated` is false only if the server reported the tokens, or nothing can have been billed."""
-        where = None if endpoint is None else _storable(without_secrets(endpoint))
+        where = None if endpoint is None else storable(without_secrets(endpoint))
         with self._database.writing(waits_for_disk=False) as connection:  # its estimate is on the disk
             if not connection.execute(
                 "UPDATE attempts SET outcome = ?, estimated = ?, seconds = ?, endpoint = coalesce(?, endpoint),"
@@ -160,15 +160,15 @@ class Ledger:
         self._database.close()
 
     def _insert(self, origin: Origin, outcome: str, estimated: bool, seconds: float, spend: Spend, saved: Spend) -> int:
-        call = _storable(origin.task), _storable(without_secrets(origin.endpoint)), str(outcome), estimated, seconds
+        call = storable(origin.task), storable(without_secrets(origin.endpoint)), str(outcome), estimated, seconds
         row = (*self._origin(origin), *call, *self._spend(spend), *self._spend(saved))
         with self._database.writing() as connection:
             return connection.execute(f"INSERT INTO attempts VALUES (NULL{', ?' * len(row)})", row).lastrowid or 0
 
     def _origin(self, origin: Origin) -> tuple[object, ...]:
         now = f"{datetime.fromtimestamp(self._clock(), UTC):%Y-%m-%dT%H:%M:%S}Z"
-        names = map(_storable, (origin.model, origin.language, origin.tag, origin.currency))
-        return now, _storable(origin.run_id), _storable(origin.file), origin.page, *names
+        names = map(storable, (origin.model, origin.language, origin.tag, origin.currency))
+        return now, storable(origin.run_id), storable(origin.file), origin.page, *names
 
     def _spend(self, spend: Spend) -> tuple[int, ...]:
         numbers = int(spend.input_tokens), int(spend.output_tokens), *divmod(to_units(spend.cost), _UNITS_PER_MICRO)
@@ -184,11 +184,6 @@ def money_of(micros: int, femtos: int) -> Decimal:
 
 def open_ledger(folder: Path) -> Ledger:
     return Ledger(folder / "ledger.sqlite")
-
-
-def _storable(text: str) -> str:
-    """A file's name need not be valid Unicode."""
-    return text.encode("utf-8", "backslashreplace").decode()
 
 
 def _attempt(row: tuple[Any, ...]) -> Attempt:
