@@ -2,9 +2,9 @@
 
     python benchmarks/run.py CORPUS SCORER [--suites pages,tables,...] [--rounds 3] [--llama FOLDER] [-o FOLDER]
 
-CORPUS holds a folder for each suite, with `input/` and, if it is to be scored, `truth/`. SCORER is a script that takes a suite, a folder
-of outputs and `--json`, and prints an object with `overall`. The suites `olm-*` are scored by `score-olmocr.py`
-beside it, which takes CORPUS in place of a suite. Needs Linux or macOS.
+CORPUS holds a folder for each suite, with `input/` and, if it is to be scored, `truth/`. SCORER is a script that takes
+a suite, a folder of outputs and `--json`, and prints an object with `overall`. The suites `olm-*` are scored by
+`score-olmocr.py` beside it, which takes CORPUS in place of a suite. Needs Linux or macOS.
 """
 
 import argparse

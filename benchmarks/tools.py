@@ -42,7 +42,7 @@ def olmocr_scores(corpus: Path, outputs: Path, scorer: Path) -> dict[str, float]
 def tokens_of(tag: str) -> tuple[int, int]:
     """From the ledger: what a run spent, and its estimate for sending every page whole."""
     report = json.loads(subprocess.check_output([sys.executable, "-m", "leanpage", "report", "--json", "--by", "tag"]))
-    own = [group for group in report["groups"] if group["tag"] == tag]
+    own = [group for group in report["groups"] if group["key"] == tag]
     spent, full = (
         sum(one[key]["input_tokens"] + one[key]["output_tokens"] for one in own) for key in ("usage", "full")
     )

@@ -187,8 +187,8 @@ def test_the_report_stands_alone_and_shows_the_worst_page_as_text():
 
 
 def test_a_converted_folder_serves_as_truth_without_its_summary_table():
-    sample("a", Pdf().prose(PROSE))
-    sample("b", Pdf().prose(OTHER_PROSE))
+    sample("a", Pdf().prose(72, 300))
+    sample("b", Pdf().prose(72, 300, OTHER_PROSE))
     assert CliRunner().invoke(app, ["convert", "in", "-o", "truth", "--mode", "fast"]).exit_code == 0
     assert Path("truth/leanpage-summary.csv").exists()
     status, output, _ = run("--mode", "fast")

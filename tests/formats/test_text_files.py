@@ -12,7 +12,7 @@ from batches import numbered, put
 from hypothesis import given
 from hypothesis import strategies as st
 from invoicing import FIELDS, invoice
-from making import Pdf, blocks, cells, encoded, texts
+from making import OTHER_PROSE, Pdf, blocks, cells, encoded, texts
 from office import PICTURED, picture
 from paying import hunyuan
 from scripted_server import ScriptedServer
@@ -213,6 +213,18 @@ def test_the_fields_of_an_attached_invoice_have_their_boxes():
     alone = leanpage.extract(invoice().data(), FIELDS, mode="fast")
     assert found.data == alone.data and found.evidence["/total"]["page"] == 2
     assert found.evidence["/total"]["box"] == alone.evidence["/total"]["box"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("text", "status"), [("Orchard Foods", "ok"), (OTHER_PROSE, "degraded")])
+def test_an_unclear_picture_degrades_its_page_only_if_it_is_print(text, status):
+    message = mail()
+    message.add_alternative("<p>Look:<img src='cid:a'>", subtype="html")
+    image = Pdf().prose(72, 100, text, size=14).image().crop((100, 150, 1300, 600))
+    message.get_payload()[1].add_related(encoded(image), "image", "png", cid="<a>")
+    [page] = converted("a.eml", message.as_bytes(), min_quality=1).pages
+    remarks = [page.reason or "", *(note for block in page.blocks for note in block.notes)]
+    assert page.status == status and any("many words may be wrong" in remark for remark in remarks)
 
 
 @pytest.mark.slow

@@ -79,6 +79,15 @@ def test_unusual_but_true_text_stays_with_the_text_layer():
     assert readings(Pdf().text(72, 300, codes).convert()) == [(codes, "text")]
 
 
+@pytest.mark.parametrize("font", ["Courier", "Helvetica", "Times-Roman"])
+def test_code_is_cleared_by_the_heights_of_its_glyphs_without_ocr(font, monkeypatch):
+    code = "xmm0 vmaxpd ymm2, dup8 cmpxchg bswap"
+    assert font_suspicion([Word(word, Box(0, 0, 1, 1), 1) for word in code.split()], unmapped=0)
+    monkeypatch.setattr("leanpage.ocr.reader.Ocr", None)
+    document = Pdf().text(72, 300, code, font=font).convert()
+    assert readings(document) == [(code, "text")] and document.pages[0].status == "ok"
+
+
 def scan_of(text=PROSE):
     return Pdf().prose(72, 300, text, size=12).image()
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
@@ -71,11 +72,13 @@ def in_thread(work: Callable[[], R]) -> Future[R]:
 
 def closed_at_exit(generator: Generator[T, None, None]) -> Generator[T, None, None]:
     """Python would close one that is left open only after it has frozen the threads for which it then waits."""
+    import_module("pypdfium2")  # first, since its own handler ends PDFium, and the last to register runs first
+    atexit.unregister(_close_generators)
+    atexit.register(_close_generators)
     _GENERATORS.add(generator)
     return generator
 
 
-@atexit.register
 def _close_generators() -> None:
     for generator in list(_GENERATORS):
         with suppress(ValueError):  # a daemon thread is inside it

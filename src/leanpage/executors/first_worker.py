@@ -6,6 +6,7 @@ Its imports take as long as those of the command, and so both are done at once. 
 import os
 import signal
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -18,8 +19,7 @@ _unclaimed: list[tuple[int, int, int]] = []
 
 @contextmanager
 def forked() -> Iterator[None]:
-    """Only for a process that has no threads yet."""
-    if sys.platform == "linux":
+    if may_fork():
         with suppress(OSError):  # the pool then reports that it can start none
             _unclaimed.append(fork_worker(()))
     try:
@@ -27,6 +27,11 @@ def forked() -> Iterator[None]:
     finally:
         for pid, *_ in claim():
             os.kill(pid, signal.SIGKILL)
+
+
+def may_fork() -> bool:
+    """macOS's libraries and OpenVINO do not survive a fork, and no library survives another thread's lock."""
+    return sys.platform == "linux" and threading.active_count() == 1 and "openvino" not in sys.modules
 
 
 def claim() -> list[tuple[int, int, int]]:

@@ -17,7 +17,6 @@ from leanpage.executors import first_worker
 from leanpage.executors.messages import Connection, FromWorker, ToWorker, WorkerSetup
 from leanpage.executors.resources import default_workers, resident_bytes, spare_workers, usable_cores, usable_memory
 from leanpage.runtime import heap
-from leanpage.runtime.loading import is_loaded
 
 _PR_SET_PDEATHSIG = 1
 _GRACE_SECONDS = 30.0
@@ -44,10 +43,8 @@ class Processes:
         return max(self._cores // busy, min(self._cores, self._least_threads))
 
     def fork(self, count: int) -> list[Connection]:
-        # macOS's libraries and OpenVINO do not survive a fork, and no library survives another thread's lock.
-        is_safe = sys.platform == "linux" and threading.active_count() == 1 and not is_loaded()
         forked = first_worker.claim()
-        while is_safe and len(forked) < count:
+        while len(forked) < count and first_worker.may_fork():
             forked.append(first_worker.fork_worker(tuple(end for _, *ends in forked for end in ends)))
         return [self._forked(*one) for one in forked]
 

@@ -23,10 +23,6 @@ def limit_threads(count: int) -> None:
     _threads = count
 
 
-def is_loaded() -> bool:
-    return _loaded_in is not None
-
-
 def is_inherited() -> bool:
     """Whether this process was forked from one that had loaded OpenVINO.
 

@@ -13,9 +13,10 @@ from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-from leanpage.executors import pool, tasks
+from leanpage.executors import pool
+from leanpage.pipeline import page
 
-_convert_page, _FAULTS = tasks.convert_page, json.loads(os.environ.get("FAULTS", "{}"))
+_convert_page, _FAULTS = page.convert_page, json.loads(os.environ.get("FAULTS", "{}"))
 _hoard = []
 
 
@@ -39,7 +40,7 @@ def _faulty(file, number, *rest):
     return _convert_page(file, number, *rest)
 
 
-tasks.convert_page = _faulty
+page.convert_page = _faulty
 if "swell" in _FAULTS.values():
     pool.MOST_BYTES = 350_000_000
 if "leak" in _FAULTS.values():
