@@ -1,6 +1,7 @@
 """One page of a flowing file. Its text stands as it is, and its pictures are read as any picture is."""
 
 import io
+from collections.abc import Iterable
 from contextlib import closing, suppress
 from dataclasses import replace
 
@@ -55,7 +56,7 @@ class _Pictures:
         page, own = self._page, self._page.blocks
         page.blocks = [new for block in own for new in self._read(block)]
         if self._wrong_words:
-            stated = sum(word_count(block.text) for block in own)
+            stated = _words_in(own)
             page.quality = round(1 - self._wrong_words / (stated + self._words), 3)
         if self._problems and page.status is not Status.FAILED:
             page.status, page.reason = Status.DEGRADED, "; ".join(dict.fromkeys(self._problems))
@@ -86,7 +87,7 @@ class _Pictures:
         page = next(finished([convert_page(file, 1, self._reader, self._second_reading, False)], (), list))
         if page.status is Status.FAILED:
             raise PageError(page.reason)
-        words = sum(word_count(block.text) for block in page.blocks)
+        words = _words_in(page.blocks)
         self._words += words
         self._wrong_words += words * (1 - (page.quality or 0))
         is_print = words >= FEW_WORDS or any(block.kind in (Kind.TABLE, Kind.FORMULA) for block in page.blocks)
@@ -102,6 +103,10 @@ class _Pictures:
             figure.usage = figure.usage + block.usage if figure.usage and block.usage else figure.usage or block.usage
             figure.reader, figure.confidence, figure.reason = block.reader, block.confidence, block.reason
         return []
+
+
+def _words_in(blocks: Iterable[Block]) -> float:
+    return sum(word_count(word) for block in blocks for word in block.text.split())
 
 
 def _shown(file: PagedFile, data: bytes) -> Image:
