@@ -67,12 +67,14 @@ def measured(name: str, suite: Path, tools: list[str], rounds: int, given: argpa
 
 
 def olmocr_totals(rows: list[Row], given: argparse.Namespace) -> list[Row]:
-    """For each tool, the benchmark's overall score, with the time and tokens of all its suites together."""
+    """For each tool that read them all, the benchmark's overall score, with the suites' time and tokens added up."""
     by_tool: dict[str, list[Row]] = {}
     for row in (row for row in rows if row.suite.startswith("`olm-")):
         by_tool.setdefault(row.tool, []).append(row)
     totals = []
     for tool, own in by_tool.items():
+        if len(own) < len(by_tool[BASELINE]):
+            continue
         with tempfile.TemporaryDirectory() as scratch:
             for suite in (row.suite.strip("`") for row in own):
                 shutil.copytree(given.output / "results" / tool / suite, Path(scratch, suite))

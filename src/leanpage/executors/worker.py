@@ -94,7 +94,10 @@ class Worker:
 
     def _release_memory(self) -> None:
         """The next large page may go to another worker, which is admitted on the word that this one's is free."""
+        from leanpage.ocr.networks import release_memory
+
         self._state.has_read_large_page = False
+        release_memory()
         heap.trim()
 
     def _close_file(self, host_id: int) -> None:

@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple, Protocol
+from weakref import WeakSet
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,6 @@ from leanpage.document.pixels import Pixels
 from leanpage.errors import PageError
 from leanpage.ocr.classes import Classifier, Head
 from leanpage.ocr.compiling import compiled_once
-from leanpage.runtime import heap
 from leanpage.runtime.cache import Bundle
 from leanpage.runtime.loading import has_bf16, has_int8, openvino
 
@@ -29,7 +29,6 @@ DETECTOR, RECOGNISER = "PP-OCRv6_det_small", "PP-OCRv6_rec_small"
 # Joined into one strip, they would change each other's reading.
 BATCH, MAX_BATCHED_WIDTH = 4, 128
 STRIP_HEIGHT = 48  # as the recogniser was trained
-LARGE_INPUT = 1_000_000  # values; a process has its peak of memory on such a picture, so room is made and given back
 WINDOW_FRAMES = 4  # about two letters
 
 
@@ -82,25 +81,12 @@ class Runner:
 
     def __init__(self, compiled: Any) -> None:
         self._compiled = compiled
-        self._lock, self._running = threading.Lock(), 0
+        _RUNNERS.add(self)
         self._idle: SimpleQueue[Any] = SimpleQueue()
         self._streams = self._compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
 
     def run(self, pictures: Sequence[NDArray[Any]]) -> list[list[NDArray[np.float32]]]:
         """The outputs for each picture, or stack of pictures."""
-        if is_large := any(picture.size > LARGE_INPUT for picture in pictures):
-            heap.trim()
-        with self._lock:
-            self._running += 1
-        try:
-            return self._outputs(pictures)
-        finally:
-            with self._lock:
-                self._running -= 1
-                if is_large and not self._running:
-                    self._compiled.release_memory()
-
-    def _outputs(self, pictures: Sequence[NDArray[Any]]) -> list[list[NDArray[np.float32]]]:
         outputs: list[list[NDArray[np.float32]]] = [[] for _ in pictures]
         running: deque[tuple[int, Any]] = deque()
 
@@ -123,6 +109,15 @@ class Runner:
         while running:
             finish_oldest()
         return outputs
+
+
+_RUNNERS: WeakSet[Runner] = WeakSet()
+
+
+def release_memory() -> None:
+    """The networks keep the room that their largest picture took. None may be running."""
+    for runner in _RUNNERS:
+        runner._compiled.release_memory()
 
 
 def _last(model: Any, type_name: str, count: int = 1) -> list[Any]:
@@ -185,9 +180,8 @@ def _alphabet(characters: str) -> list[str]:
 
 def _head_of(model: Any) -> tuple[Head, str]:
     (last,), characters = _last(model, "MatMul"), model.get_rt_info(["framework", "character"]).astype(str)
-    return Head.of(
-        np.asarray(last.input_value(1).get_node().data), _bias_after(last), _alphabet(characters)
-    ), characters
+    weights = np.asarray(last.input_value(1).get_node().data)
+    return Head.of(weights, _bias_after(last), _alphabet(characters)), characters
 
 
 def _head_alone(model: Any) -> Bundle:
@@ -219,8 +213,8 @@ def edited_recogniser(model: Any) -> Bundle:
 class RecogniserNetwork:
     """Gives, for every 8 pixels along a strip, the likeliest character.
 
-    Strips under the full height are a first look, for which integers will do: they change only characters that are
-    unsure, and those are read again at full height.
+    Strips under the full height are a first look, for which integers will do: what they change is nearly always
+    unsure, and so is read again at full height.
     """
 
     fixed_height: int | None = None

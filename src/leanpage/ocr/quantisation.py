@@ -1,7 +1,7 @@
 """Rewrites a network's convolutions to work on 8-bit integers.
 
-With one scale for a whole tensor these networks read nothing, because their channels differ a hundredfold. So each
-input channel has a range of its own, which is folded into the weights. `training/calibrate.py` measures the ranges.
+The channels of these networks differ too much in range to share one scale. So each input channel has a scale of its
+own, which is folded into the weights. `training/calibrate.py` measures the ranges.
 """
 
 from pathlib import Path

@@ -31,9 +31,7 @@ PEN = 2  # strip pixels over which its strokes are spread
 FIRST_STRETCH, MIN_STRETCH, MAX_STRETCH = 0.95, 0.8, 1.8
 PROBE_LINES, PROBE_LENGTH = 2, 7  # lines this many heights long show how the type is set
 # OpenVINO prepares kernels anew for every width that it meets, at the cost of reading several lines and of 4 MB.
-_LONG = (1536, 1792, 2048, 2560, 3072, 4096, 6400)
-QUICK_WIDTHS = (48, 80, 128, 192, 256, 320, 416, 512, 640, 768, 896, 1024, 1152, 1280, *_LONG)
-WIDTHS = (48, 80, 128, 192, 320, 512, 768, 1152, *_LONG)  # few lines are read at full height
+WIDTHS = (48, 80, 128, 192, 256, 320, 416, 512, 640, *range(768, 1281, 128), 1536, 1792, 2048, 2560, 3072, 4096, 6400)
 LINES_AT_ONCE = 256
 
 
@@ -167,7 +165,7 @@ class LineReader:
 
 def network_input(strip: Pixels, height: int) -> Pixels:
     """The network was trained with mid-grey after the end of a line."""
-    width, widths = strip.shape[1], QUICK_WIDTHS if height == QUICK_HEIGHT else WIDTHS
-    padded = np.full((height, widths[bisect_left(widths, width)], 3), 127, np.uint8)
+    width = strip.shape[1]
+    padded = np.full((height, WIDTHS[bisect_left(WIDTHS, width)], 3), 127, np.uint8)
     padded[:, :width] = cv2.resize(strip, (width, height), interpolation=cv2.INTER_AREA)
     return padded

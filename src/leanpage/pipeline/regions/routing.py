@@ -72,7 +72,7 @@ def declined(region: ModelRegion, profile: Profile) -> str | None:
     """Why this model is not asked after all."""
     if region.reason == HANDWRITING and not profile.reads_handwriting:
         return f"{profile.name} reads it worse than OCR"
-    if region.reason == POOR_PRINT and runs_embedded(profile):
+    if region.reason == POOR_PRINT and runs_embedded(profile) and not any(word.formula for word in region.words):
         return f"{profile.name} reads it no better than OCR"
     script = troubled_script(region.words) or script_among(region.words)
     if region.task is not Task.FORMULA and script and not profile.reads(script):
