@@ -129,6 +129,7 @@ def main() -> None:
     parser.add_argument("scorer", type=Path)
     parser.add_argument("--suites", default=SUITES)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--skip", default="", help="peers to leave out, such as tesseract,rapidocr")
     parser.add_argument("--llama", type=Path, help="a folder with llama-server, text.gguf and vision.gguf")
     parser.add_argument("--llama-files", type=int, default=5, help="how many files of the first suite it reads")
     parser.add_argument("-o", "--output", type=Path, default=Path("bench-output"))
@@ -141,7 +142,8 @@ def main() -> None:
     print(HEADER)
     first, rows = suites[0], []
     for suite in suites:
-        rows += measured(f"`{suite.name}`", suite, tools_for(suite), given.rounds, given)
+        tools = [tool for tool in tools_for(suite) if tool not in given.skip.split(",")]
+        rows += measured(f"`{suite.name}`", suite, tools, given.rounds, given)
     rows += olmocr_totals(rows, given)
     with tempfile.TemporaryDirectory() as scratch:
         if given.llama:
