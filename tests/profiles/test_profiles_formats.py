@@ -1,5 +1,6 @@
 """Every model's answer becomes the same pieces."""
 
+import gc
 import time
 
 import pytest
@@ -399,7 +400,11 @@ def test_hostile_answers_take_linear_time(name, opening, unit, closing):
             parsed(name, task, answer)
         return time.process_time() - start
 
-    short, long = seconds(8_000), seconds(64_000)
+    gc.disable()  # a full collection of all that earlier tests have loaded may take longer than this does
+    try:
+        short, long = seconds(8_000), seconds(64_000)
+    finally:
+        gc.enable()
     assert long < 24 * short + 0.1
     assert long < 3
 
