@@ -394,7 +394,7 @@ def test_after_a_restart_a_locked_files_pictures_ask_for_its_password(browser):
 @in_one_browser
 def test_a_second_tab_does_not_undo_the_budget_of_the_first(browser):
     with serving(mode="fast") as client, visiting(browser, client.url) as page:
-        expect(page.locator("#choose")).to_be_visible()
+        expect(page.locator("#limits")).not_to_be_empty()  # it is filled last, once the page listens to its fields
         [batch] = client.get("/v1/batches").json()
         client.put(f"/v1/batches/{batch}/settings", json={"budget_tokens": "500"})
         enter(page, "Languages", "de")
