@@ -1,4 +1,4 @@
-"""NumPy's own function takes twenty times as long on a page's few values, and imports its masked arrays."""
+"""NumPy's own function is slow on a page's few values, and imports its masked arrays."""
 
 from typing import Any
 

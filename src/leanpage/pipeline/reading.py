@@ -77,7 +77,9 @@ class PageReader:
         return Ocr(self.options.ocr_backend, self.options.lang, self.options.models_dir)
 
     def read(self, page: SourcePage) -> PageReading:
-        return self._read_pixels(page) if page.is_only_pixels else self._read_layered(page)
+        reading = self._read_pixels(page) if page.is_only_pixels else self._read_layered(page)
+        reading.languages = self.options.lang
+        return reading
 
     def _read_pixels(self, page: SourcePage) -> PageReading:
         from leanpage.ocr.detection import letter_height
@@ -98,7 +100,6 @@ class PageReader:
         content.graphics.add(scan.graphics, to_page)
         content.fold = scan.fold and scan.fold / scale
         reading = PageReading(content, Affine.scaling(scale).then(scan.to_page).then(to_page), scan.turns)
-        reading.languages = self.options.lang
         if view.watermark:  # layout sets it aside, as it does a typed one
             size, middle = content.width / 8, Box(*(content.box.center_x, content.box.center_y) * 2)
             box = middle.grown(content.width / 3, content.height / 3)
@@ -113,7 +114,6 @@ class PageReader:
         pictures = trust.picture_regions([(image.box, image.pixels_per_point) for image in layer.images])
         graphics = replace(layer.graphics, pictures=[region.box for region in pictures])
         reading = PageReading(PageContent(page.box.width, page.box.height, list(typed), graphics))
-        reading.languages = self.options.lang
         stamps = [Region(box, Origin.PICTURE) for box in layer.stamps]
         regions = [
             *filter(trust.may_hold_text, (*pictures, *stamps)),

@@ -38,6 +38,7 @@ SHAPES = {
     **dict.fromkeys("gpqy", (False, True)),
 }
 SHAPE_STEP = 0.08  # ems, by which a tall letter is higher than any small one, and a hanging one lower
+MIN_PLAIN_SHARE = 0.6  # of letters and digits among all characters
 MIN_SHAPES = 7  # different characters; a wrong map gives each the right shape less than half of the time
 MIN_PICTURE_WIDTH, MIN_PICTURE_HEIGHT = 24.0, 8.0  # points; no word fits in less
 MIN_OUTLINE_SEGMENTS, MIN_LETTER_SEGMENTS = 120, 15
@@ -106,7 +107,7 @@ def is_plain_latin(text: str) -> bool:
     """Whether the heights of its glyphs can speak for it: a font may map its Latin letters alone rightly."""
     others = sum(not char.isascii() and unicodedata.category(char) not in ("Pd", "Pi", "Pf") for char in text)
     letters = sum(char.isascii() and char.isalnum() for char in text)
-    return not others and letters >= MIN_AGREEMENT * len(text)
+    return not others and letters >= MIN_PLAIN_SHARE * len(text)
 
 
 def heights_fit(glyphs: Sequence[Glyph]) -> bool:

@@ -26,7 +26,7 @@ SHORT_PART = 2  # letters before or after an apostrophe, which the lists do not 
 class WordList:
     def __init__(self, counts: dict[str, int]) -> None:
         words = sorted(counts)
-        self._words = np.array(words, np.dtypes.StringDType())  # a quarter of a list's size
+        self._words = np.array(words, np.dtypes.StringDType())  # smaller than a list of strings
         weights = np.array([0, *map(counts.__getitem__, words)]) ** FLATTENING
         self._shares = np.cumsum(weights) / max(weights.sum(), 1)
 
